@@ -1,0 +1,37 @@
+//! Why a command stops, and the exit code that says so.
+
+use std::fmt::Display;
+use std::io;
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The flags make no sense, whatever the input holds.
+    #[error("{0}")]
+    Usage(String),
+    /// Bad data, or a file that cannot be read or written.
+    #[error("{0}")]
+    Run(String),
+    /// Whoever read the output has stopped reading, which ends the run quietly.
+    #[error("the output was closed")]
+    PipeClosed,
+}
+
+impl Failure {
+    /// An I/O error at `place`, such as a file's name.
+    pub fn io(place: impl Display, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::PipeClosed,
+            _ => Self::Run(format!("{place}: {error}")),
+        }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::PipeClosed => 0,
+            Self::Run(_) => 1,
+            Self::Usage(_) => 2,
+        }
+    }
+}

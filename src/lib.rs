@@ -1,0 +1,3 @@
+//! Exact windows and aggregates over streams with late rows and retractions.
+
+pub use recant_operators::*;

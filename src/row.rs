@@ -1,0 +1,76 @@
+//! The one row type of the command line. One type keeps the dataflow's compile time down.
+
+use std::hash::{Hash, Hasher};
+
+use compact_str::CompactString;
+use recant::Number;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+/// A row as the operators take it: (key, (event time, values)). The time is 0 when the job has none.
+pub type Row = (Key, (i64, Values));
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Cell {
+    Null,
+    Number(Number),
+    Text(CompactString),
+}
+
+impl From<Option<Number>> for Cell {
+    fn from(number: Option<Number>) -> Self {
+        number.map_or(Self::Null, Self::Number)
+    }
+}
+
+/// The texts of the key columns, packed so that a short key needs no allocation and keys sort column by column, with
+/// null first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(SmallVec<[u8; 16]>);
+
+const NULL: u8 = 0;
+const END_OF_TEXT: u8 = 1;
+/// UTF-8 has no byte above 0xF4, so text can move up to make room for the two marks.
+const TEXT_SHIFT: u8 = 2;
+
+impl Key {
+    /// Appends the next column.
+    #[inline]
+    pub fn push(&mut self, column: Option<&str>) {
+        self.0.extend(column.unwrap_or_default().bytes().map(|byte| byte + TEXT_SHIFT));
+        self.0.push(if column.is_some() { END_OF_TEXT } else { NULL });
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.0.split_inclusive(|&byte| byte < TEXT_SHIFT).map(|column| match column {
+            [text @ .., END_OF_TEXT] => {
+                let bytes: SmallVec<[u8; 32]> = text.iter().map(|byte| byte - TEXT_SHIFT).collect();
+                Cell::Text(CompactString::from_utf8_lossy(&bytes))
+            }
+            _ => Cell::Null,
+        })
+    }
+}
+
+/// Where a row stands in the input. Origins sort in the order of reading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    /// The number of the block, counted over all files.
+    pub block: u32,
+    /// The number of the record within the block.
+    pub record: u32,
+}
+
+/// The cells that the aggregates read. The origin rides along for reports, and takes no part in matching a
+/// retraction with its row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Values {
+    pub cells: SmallVec<[Cell; 2]>,
+    pub origin: Origin,
+}
+
+impl Hash for Values {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.cells.hash(state);
+    }
+}
