@@ -1,0 +1,123 @@
+//! Signed counts by bucket index: a short list while they are few or far apart, an array where they crowd.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+/// A change of one logical time is often below this, and is then merged into its windows without ever being sorted.
+const SHORTEST_BACKLOG: usize = 256;
+/// The array grows only by so many slots for each listed bucket that it takes in, which bounds its size by the data.
+const SLOTS_PER_BUCKET: usize = 12;
+/// Below this many buckets a list is both smaller and quicker.
+const SMALLEST_ARRAY: usize = 32;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Buckets {
+    /// The index of `array[0]`.
+    first: i32,
+    array: Vec<i64>,
+    /// Buckets outside the array. The first `sorted` are in order, distinct and not zero; the rest are a backlog.
+    list: Vec<(i32, i64)>,
+    sorted: usize,
+}
+
+impl Buckets {
+    #[inline]
+    pub(super) fn add(&mut self, index: i32, count: i64) {
+        match self.array.get_mut(index.wrapping_sub(self.first) as u32 as usize) {
+            Some(slot) => *slot = slot.wrapping_add(count),
+            None => self.append(index, count),
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, index: i32, count: i64) {
+        self.list.push((index, count));
+        if self.list.len() >= 2 * self.sorted + SHORTEST_BACKLOG {
+            self.settle();
+        }
+    }
+
+    #[inline]
+    pub(super) fn merge(&mut self, other: &Self) {
+        other.list.iter().for_each(|&(index, count)| self.add(index, count));
+        if !other.array.is_empty() {
+            self.merge_array(other);
+        }
+        if self.sorted < self.list.len() {
+            self.settle();
+        }
+    }
+
+    fn merge_array(&mut self, other: &Self) {
+        let start = other.first.wrapping_sub(self.first) as u32 as usize;
+        match self.array.get_mut(start..start + other.array.len()) {
+            Some(slots) => {
+                slots.iter_mut().zip(&other.array).for_each(|(slot, count)| *slot = slot.wrapping_add(*count))
+            }
+            None => other.in_array().filter(|bucket| bucket.1 != 0).for_each(|(index, count)| self.add(index, count)),
+        }
+    }
+
+    /// Sorts the backlog into the list, and moves the list into the array if they lie close enough.
+    fn settle(&mut self) {
+        consolidate(&mut self.list);
+        self.sorted = self.list.len();
+        let (Some(&(mut low, _)), Some(&(mut high, _))) = (self.list.first(), self.list.last()) else { return };
+        if !self.array.is_empty() {
+            (low, high) = (low.min(self.first), high.max(self.first + (self.array.len() - 1) as i32));
+        } else if self.list.len() < SMALLEST_ARRAY {
+            return;
+        }
+        let span = high.abs_diff(low) as usize + 1;
+        if span <= self.array.len() + SLOTS_PER_BUCKET * self.list.len() {
+            let mut array = vec![0; span];
+            for (index, count) in self.in_array().chain(self.list.iter().copied()) {
+                array[index.abs_diff(low) as usize] = count;
+            }
+            *self = Self { first: low, array, list: Vec::new(), sorted: 0 };
+        }
+    }
+
+    /// Itself with no backlog, as [`Self::iter`] needs. After a merge that costs nothing.
+    #[inline]
+    pub(super) fn settled(&self) -> Cow<'_, Self> {
+        let mut settled = Cow::Borrowed(self);
+        if self.sorted < self.list.len() {
+            settled.to_mut().settle();
+        }
+        settled
+    }
+
+    /// (index, count) in rising order, with some counts of zero.
+    #[inline]
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = (i32, i64)> {
+        debug_assert_eq!(self.sorted, self.list.len(), "the backlog must be settled first");
+        let (below, above) = self.list.split_at(self.list.partition_point(|bucket| bucket.0 < self.first));
+        below.iter().copied().chain(self.in_array()).chain(above.iter().copied())
+    }
+
+    fn in_array(&self) -> impl DoubleEndedIterator<Item = (i32, i64)> {
+        self.array.iter().enumerate().map(|(offset, &count)| (self.first + offset as i32, count))
+    }
+
+    pub(super) fn is_zero(&self) -> bool {
+        self.settled().iter().all(|(_, count)| count == 0)
+    }
+
+    #[inline]
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.array.capacity() * size_of::<i64>() + self.list.capacity() * size_of::<(i32, i64)>()
+    }
+}
+
+fn consolidate(list: &mut Vec<(i32, i64)>) {
+    list.sort_by_key(|bucket| bucket.0);
+    list.dedup_by(|next, kept| {
+        if next.0 == kept.0 {
+            kept.1 = kept.1.wrapping_add(next.1);
+        }
+        next.0 == kept.0
+    });
+    list.retain(|bucket| bucket.1 != 0);
+}
