@@ -1,7 +1,61 @@
 //! Operators for differential dataflow that retract exactly.
+//!
+//! At every logical time, an operator's accumulated output is, bit for bit, what a fresh run on its accumulated input
+//! would give, whatever the order of arrival, the batching and the number of workers. Operators take and return
+//! differential's own collections. This package does no I/O; the `recant` package adds a runner and a command line.
+//!
+//! Start from the [`prelude`]: [`window`](WindowRows::window), [`group`](GroupRows::group), the [`aggregate`]s and the
+//! [`Watermark`].
 
+// Imports point one way, up this list of layers.
+
+// The vocabulary.
+mod change;
 mod error;
+mod event_time;
 mod number;
+mod quantile;
 
+// Plain data structures.
+pub mod aggregate;
+pub mod exact;
+pub mod sketch;
+
+// What every operator stands on.
+mod fold;
+mod shell;
+mod watermark;
+
+// Operators.
+mod convert;
+mod relational;
+mod window;
+
+pub use change::{Change, Rejection};
+pub use convert::{ToChanges, ToCollection};
 pub use error::{Error, Result};
+pub use event_time::Window;
 pub use number::{Number, Numeric};
+pub use quantile::Quantile;
+pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
+pub use shell::{LogicalTime, StateMeter};
+pub use watermark::{Lateness, Watermark, WatermarkRows};
+pub use window::{FinalWindows, Sliding, Tumbling, WindowRows, Windowed, Windows};
+pub use {differential_dataflow, timely};
+
+/// The operators' traits and the types that most dataflows name.
+pub mod prelude {
+    pub use crate::aggregate::{
+        Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
+    };
+    pub use crate::{Change, Lateness, Number, Rejection, Sliding, Tumbling, Watermark, Window};
+    pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
+}
+
+/// The operators' traits can gain methods, because only this package implements them.
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T: timely::progress::Timestamp, C> Sealed for differential_dataflow::Collection<'_, T, C> {}
+    impl<T: timely::progress::Timestamp, C> Sealed for timely::dataflow::Stream<'_, T, C> {}
+}

@@ -1,0 +1,9 @@
+//! What groups and windows share: rows are first combined where they are, and only their summaries travel.
+//!
+//! That keeps the work on rows away from the exchange, and spreads a hot key over all the workers.
+
+mod combine;
+mod slot;
+
+pub(crate) use combine::{Combine, Partial};
+pub(crate) use slot::Slot;

@@ -1,0 +1,38 @@
+//! How far the watermark trails the rows, and which rows it believes.
+
+use std::ops::RangeInclusive;
+
+use crate::error::{Result, require};
+
+/// How a [`Watermark`](crate::Watermark) follows the event times of rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lateness {
+    pub(super) allowed: i64,
+    pub(super) max_jump: Option<u64>,
+    pub(super) times: RangeInclusive<i64>,
+}
+
+impl Lateness {
+    /// The watermark trails the largest event time by `allowed`, which must not be negative.
+    pub fn new(allowed: i64) -> Result<Self> {
+        require(allowed >= 0, "the lateness", allowed, "zero or more")?;
+        Ok(Self { allowed, max_jump: None, times: i64::MIN..=i64::MAX })
+    }
+
+    /// Guards against a wrong clock: a row more than `jump` past the largest trusted time is admitted, but does not
+    /// move the watermark. Within a logical time, trust passes from row to row in order of event time.
+    ///
+    /// When such rows are more than half of the inserts in two logical times in a row (those without inserts aside),
+    /// the gap is real, and the least of them is trusted. The start of the stream is such a gap, so the watermark first
+    /// moves at the second logical time.
+    pub fn max_jump(self, jump: i64) -> Result<Self> {
+        require(jump >= 0, "the maximum jump", jump, "zero or more")?;
+        Ok(Self { max_jump: Some(jump.unsigned_abs()), ..self })
+    }
+
+    /// Ignores rows outside `times`. With [`Windows::times`](crate::Windows::times), a row whose window cannot be
+    /// represented does not move the watermark.
+    pub fn within(self, times: RangeInclusive<i64>) -> Self {
+        Self { times, ..self }
+    }
+}
