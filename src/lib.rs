@@ -1,3 +1,16 @@
 //! Exact windows and aggregates over streams with late rows and retractions.
+//!
+//! This package re-exports the operators of `recant-operators`, with the [`timely`] and [`differential_dataflow`] that
+//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads.
+
+mod runner;
 
 pub use recant_operators::*;
+pub use runner::{Flow, Input, Output, RunError, Runner, RunnerBuilder, Snapshot};
+
+/// The operators' traits and the types that most dataflows name.
+pub mod prelude {
+    pub use recant_operators::prelude::*;
+
+    pub use crate::Runner;
+}

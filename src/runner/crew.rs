@@ -1,0 +1,110 @@
+//! What a runner shares with its workers.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::RunError;
+
+/// Take in the changes that are waiting, then move the inputs to `time`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Order {
+    pub(super) number: u64,
+    pub(super) time: u64,
+    pub(super) finished: bool,
+}
+
+#[derive(Default)]
+struct Status {
+    built: usize,
+    order: Order,
+    /// The number of the latest order that has been carried out.
+    done: u64,
+    stopped: bool,
+    failure: Option<RunError>,
+}
+
+#[derive(Default)]
+pub(super) struct Crew {
+    status: Mutex<Status>,
+    status_changed: Condvar,
+    /// The shared side of each input and output, in the order in which the dataflow makes them.
+    ports: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    hand_overs: Mutex<Vec<Box<dyn Fn() -> bool + Send>>>,
+}
+
+/// Poison is ignored, because a panic ends the run and is reported through [`Crew::guard`].
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Crew {
+    /// The port with this index, made by whichever worker gets here first.
+    pub(super) fn port<P: Default + Send + Sync + 'static>(&self, index: usize) -> Arc<P> {
+        let mut ports = lock(&self.ports);
+        if ports.len() == index {
+            ports.push(Arc::new(P::default()));
+        }
+        ports[index].clone().downcast().expect("every worker must build the same dataflow")
+    }
+
+    pub(super) fn on_hand_over(&self, hand_over: impl Fn() -> bool + Send + 'static) {
+        lock(&self.hand_overs).push(Box::new(hand_over));
+    }
+
+    /// Releases every input's changes to the workers, and says whether there were any.
+    pub(super) fn hand_over(&self) -> bool {
+        lock(&self.hand_overs).iter().fold(false, |any, hand_over| hand_over() | any)
+    }
+
+    pub(super) fn publish(&self, order: Order) {
+        lock(&self.status).order = order;
+    }
+
+    /// The latest order, or `None` when the workers are to stop.
+    pub(super) fn order(&self) -> Option<Order> {
+        let status = lock(&self.status);
+        (!status.stopped).then_some(status.order)
+    }
+
+    pub(super) fn stop(&self) {
+        lock(&self.status).stopped = true;
+    }
+
+    pub(super) fn report_built(&self) {
+        self.report(|status| status.built += 1);
+    }
+
+    pub(super) fn report_done(&self, order: Order) {
+        self.report(|status| status.done = status.done.max(order.number));
+    }
+
+    /// Runs a worker's life. A panic stops the others, and becomes the result of whatever the caller waits for.
+    pub(super) fn guard(&self, work: impl FnOnce()) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            self.report(|status| {
+                status.failure.get_or_insert(RunError::Panic(text.unwrap_or("no message").to_owned()));
+                status.stopped = true;
+            });
+        }
+    }
+
+    pub(super) fn await_built(&self, workers: usize) -> Result<(), RunError> {
+        self.wait(|status| status.built == workers)
+    }
+
+    pub(super) fn await_done(&self, order: Order) -> Result<(), RunError> {
+        self.wait(|status| status.done == order.number)
+    }
+
+    fn report(&self, change: impl FnOnce(&mut Status)) {
+        change(&mut lock(&self.status));
+        self.status_changed.notify_one();
+    }
+
+    fn wait(&self, ready: impl Fn(&Status) -> bool) -> Result<(), RunError> {
+        let status = self.status_changed.wait_while(lock(&self.status), |s| s.failure.is_none() && !ready(s));
+        status.unwrap_or_else(PoisonError::into_inner).failure.clone().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,69 @@
+//! What a dataflow is built from.
+
+use std::sync::Arc;
+
+use differential_dataflow::{AsCollection, Data, VecCollection};
+use recant_operators::Watermark;
+use timely::dataflow::operators::Probe;
+use timely::dataflow::{ProbeHandle, Scope};
+
+use super::crew::Crew;
+use super::input::{ChunkFeeder, Feeder, Handle, Queue};
+use super::{Input, Output, Snapshot};
+
+/// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
+pub struct Flow<'s> {
+    scope: Scope<'s, u64>,
+    crew: Arc<Crew>,
+    ports: usize,
+    pub(super) feeders: Vec<Box<dyn Feeder>>,
+    pub(super) end: Handle<i64>,
+    pub(super) probe: ProbeHandle<u64>,
+}
+
+impl<'s> Flow<'s> {
+    pub(super) fn new(scope: Scope<'s, u64>, crew: Arc<Crew>) -> Self {
+        Self { scope, crew, ports: 0, feeders: Vec::new(), end: Handle::new(), probe: ProbeHandle::new() }
+    }
+
+    /// timely's own scope, for whatever else the dataflow needs.
+    pub fn scope(&self) -> Scope<'s, u64> {
+        self.scope
+    }
+
+    /// A new input, and the collection that it fills.
+    pub fn input<D: Clone + Send + 'static>(&mut self) -> (Input<D>, VecCollection<'s, u64, D>) {
+        let (mut handle, queue) = (Handle::new(), self.port::<Queue<D>>());
+        if self.scope.index() == 0 {
+            let (queue, workers) = (queue.clone(), self.scope.peers());
+            self.crew.on_hand_over(move || queue.hand_over(workers));
+        }
+        // Probing the inputs too makes a commit wait for every worker, even where no output depends on them.
+        let rows = handle.to_stream(self.scope).probe_with(&self.probe).as_collection();
+        let input = Input(Arc::clone(&queue));
+        self.feeders.push(Box::new(ChunkFeeder { queue, handle }));
+        (input, rows)
+    }
+
+    /// A watermark that stays at the beginning until [`Runner::finish`](super::Runner::finish) raises it to the end.
+    ///
+    /// Use it alone, or with another: `rows.watermark(lateness).max(flow.end_of_input())`.
+    pub fn end_of_input(&mut self) -> Watermark<'s, u64> {
+        Watermark::from_levels(self.end.to_stream(self.scope).as_collection())
+    }
+
+    /// Gathers a collection's changes for the caller. They are kept until [`Output::changes`] takes them.
+    pub fn output<D: Data + Send>(&mut self, rows: VecCollection<'s, u64, D>) -> Output<D> {
+        Output::gather(rows, self.port(), &self.probe)
+    }
+
+    /// Keeps the whole of a collection for the caller.
+    pub fn snapshot<D: Data + Send>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
+        Snapshot::gather(rows, self.port(), &self.probe)
+    }
+
+    fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {
+        self.ports += 1;
+        self.crew.port(self.ports - 1)
+    }
+}

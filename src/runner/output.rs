@@ -1,0 +1,80 @@
+//! From the workers to the caller.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::{Arc, Mutex};
+
+use differential_dataflow::consolidation::consolidate_updates;
+use differential_dataflow::{Data, VecCollection};
+use recant_operators::Change;
+use timely::container::CapacityContainerBuilder;
+use timely::dataflow::ProbeHandle;
+use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::{Operator, Probe};
+
+use super::crew::lock;
+
+type Updates<D> = Vec<(D, u64, isize)>;
+
+/// Hands each message to `keep`. The probe passes a logical time only once all of its messages have been kept.
+fn drain<D: 'static>(
+    rows: VecCollection<'_, u64, D>,
+    probe: &ProbeHandle<u64>,
+    mut keep: impl FnMut(&mut Updates<D>) + 'static,
+) {
+    let done = rows.inner.unary::<CapacityContainerBuilder<Vec<()>>, _, _, _>(Pipeline, "Output", |_, _| {
+        move |input, _| input.for_each(|_, updates| keep(updates))
+    });
+    done.probe_with(probe);
+}
+
+/// The changes to a collection that the caller has not taken yet.
+pub struct Output<D>(Arc<Mutex<Updates<D>>>);
+
+impl<D: Data + Send> Output<D> {
+    pub(super) fn gather(
+        rows: VecCollection<'_, u64, D>,
+        kept: Arc<Mutex<Updates<D>>>,
+        probe: &ProbeHandle<u64>,
+    ) -> Self {
+        let output = Self(kept.clone());
+        drain(rows, probe, move |updates| lock(&kept).append(updates));
+        output
+    }
+
+    /// Takes the changes so far: consolidated, and sorted by time, then retractions before inserts, then payload.
+    ///
+    /// Call it after a commit. After [`Runner::feed`](super::Runner::feed), it may hold part of the open time.
+    pub fn changes(&self) -> Vec<Change<D>> {
+        let mut updates = mem::take(&mut *lock(&self.0));
+        consolidate_updates(&mut updates);
+        updates.sort_by_key(|&(_, time, diff)| (time, diff > 0));
+        updates.into_iter().map(Change::from).collect()
+    }
+}
+
+/// The whole of a collection, as of the latest commit.
+pub struct Snapshot<D>(Arc<Mutex<BTreeMap<D, isize>>>);
+
+impl<D: Data + Send> Snapshot<D> {
+    pub(super) fn gather(
+        rows: VecCollection<'_, u64, D>,
+        counts: Arc<Mutex<BTreeMap<D, isize>>>,
+        probe: &ProbeHandle<u64>,
+    ) -> Self {
+        let snapshot = Self(counts.clone());
+        drain(rows, probe, move |updates| {
+            let mut counts = lock(&counts);
+            for (row, _, diff) in updates.drain(..) {
+                let count = counts.remove(&row).unwrap_or(0).wrapping_add(diff);
+                counts.extend((count != 0).then_some((row, count)));
+            }
+        });
+        snapshot
+    }
+
+    /// Every row with its net count, in order. Negative counts are included.
+    pub fn rows(&self) -> Vec<(D, isize)> {
+        lock(&self.0).iter().map(|(row, &count)| (row.clone(), count)).collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! One worker, and its ends of the inputs and outputs.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use timely::WorkerConfig;
+use timely::communication::Allocator;
+use timely::dataflow::ProbeHandle;
+use timely::worker::Worker;
+
+use super::Flow;
+use super::crew::{Crew, Order};
+use super::input::{Feeder, Handle};
+
+pub(super) struct Station {
+    feeders: Vec<Box<dyn Feeder>>,
+    end: Handle<i64>,
+    probe: ProbeHandle<u64>,
+    worker: Worker,
+}
+
+impl Station {
+    pub(super) fn new<H>(
+        allocator: Allocator,
+        config: WorkerConfig,
+        crew: &Arc<Crew>,
+        dataflow: &impl for<'s> Fn(&mut Flow<'s>) -> H,
+    ) -> (Self, H) {
+        let mut worker = Worker::new(config, allocator, Some(Instant::now()));
+        let (feeders, end, probe, handles) = worker.dataflow(|scope| {
+            let mut flow = Flow::new(scope, crew.clone());
+            let handles = dataflow(&mut flow);
+            (flow.feeders, flow.end, flow.probe, handles)
+        });
+        (Self { feeders, end, probe, worker }, handles)
+    }
+
+    /// Whichever worker first sees an order carried out reports it.
+    pub(super) fn follow_orders(mut self, crew: &Crew) {
+        let (mut obeyed, mut reported) = (Order::default(), true);
+        while let Some(order) = crew.order() {
+            if order != obeyed {
+                self.obey(order, obeyed);
+                (obeyed, reported) = (order, false);
+            } else if !reported && !self.probe.less_than(&order.time) {
+                crew.report_done(order);
+                reported = true;
+            } else {
+                self.worker.step_or_park(None);
+            }
+        }
+    }
+
+    /// Workers take chunks as they become free, so that a slow one holds nobody up.
+    fn obey(&mut self, order: Order, before: Order) {
+        for feeder in &mut self.feeders {
+            while feeder.feed_chunk() {
+                self.worker.step();
+            }
+        }
+        if order.finished && !before.finished {
+            self.end.send((i64::MAX, *self.end.time(), 1));
+        }
+        self.end.advance_to(order.time);
+        self.feeders.iter_mut().for_each(|feeder| feeder.advance_to(order.time));
+    }
+}
