@@ -1,0 +1,78 @@
+//! The flags that say where the output goes and how it looks.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Aligned columns, for people
+    Table,
+    /// Comma-separated values under a header
+    Csv,
+    /// One JSON object on each line
+    Jsonl,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct OutputArgs {
+    /// How to print rows [default: jsonl for -o FILE.jsonl or .ndjson, table on a terminal, otherwise csv]
+    #[arg(long = "output", id = "output_format", value_name = "FORMAT", help_heading = "Output")]
+    pub format: Option<Format>,
+
+    /// Write to FILE, not to standard output. A failed run leaves an older result whole
+    #[arg(short = 'o', id = "output_file", value_name = "FILE", help_heading = "Output")]
+    pub file: Option<PathBuf>,
+
+    /// In a CSV result, put no ' before text that a spreadsheet would run as a formula
+    #[arg(long, help_heading = "Output")]
+    pub verbatim: bool,
+
+    /// Also draw the result as a chart
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path, help_heading = "Output")]
+    pub plot: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    pub(super) fn choose_format(&self, on_terminal: bool) -> Format {
+        let named_as = |extension| self.file.as_deref().is_some_and(|file| has_extension(file, extension));
+        match self.format {
+            Some(format) => format,
+            None if named_as("jsonl") || named_as("ndjson") => Format::Jsonl,
+            None if on_terminal => Format::Table,
+            None => Format::Csv,
+        }
+    }
+}
+
+/// Refusing other extensions also keeps `--plot data.csv` from replacing what was meant as the input.
+fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    if path.extension().is_none() || has_extension(&path, "svg") {
+        Ok(path)
+    } else {
+        Err("charts are SVG: give a name that ends in .svg")
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flag_beats_the_extension_which_beats_the_terminal() {
+        let args = |format, file: Option<&str>| OutputArgs { format, file: file.map(Into::into), ..Default::default() };
+        assert_eq!(args(Some(Format::Csv), Some("a.jsonl")).choose_format(true), Format::Csv);
+        assert_eq!(args(None, Some("a.NDJSON")).choose_format(true), Format::Jsonl);
+        assert_eq!(args(None, None).choose_format(true), Format::Table);
+        assert_eq!(args(None, Some("a.txt")).choose_format(false), Format::Csv);
+    }
+
+    #[test]
+    fn a_chart_is_not_saved_under_another_format_s_name() {
+        assert_eq!(svg_path("a.svg"), Ok("a.svg".into()));
+        assert!(svg_path("a.png").is_err());
+    }
+}

@@ -1,0 +1,105 @@
+//! A command's rows, in the chosen format, on their way to a destination.
+
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, Write};
+
+use super::csv::Csv;
+use super::escape::visible;
+use super::jsonl::Jsonl;
+use super::table::Table;
+use super::{Destination, Format, OutputArgs, Purpose};
+use crate::failure::{Failure, Result};
+use crate::row::Cell;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub name: String,
+    /// Whether its text cells hold valid JSON, which JSON Lines embeds as such.
+    pub json: bool,
+}
+
+/// Writes nothing until the first row, flush or finish, so a run that fails early prints no header.
+pub struct Writer {
+    destination: Destination,
+    encoder: Encoder,
+    /// The CSV header, until it is written.
+    header: Option<Vec<Cell>>,
+}
+
+enum Encoder {
+    Table(Table),
+    Csv(Csv),
+    Jsonl(Jsonl),
+}
+
+impl Writer {
+    pub fn open(args: &OutputArgs, columns: Vec<Column>, purpose: Purpose) -> Result<Self> {
+        let destination = Destination::open(args.file.as_deref(), purpose)?;
+        let format = args.choose_format(destination.is_terminal());
+        let encoder = match format {
+            Format::Table => Encoder::Table(Table::new(&columns)),
+            Format::Csv => Encoder::Csv(Csv::new(purpose == Purpose::Result && !args.verbatim)),
+            Format::Jsonl => Encoder::Jsonl(Jsonl::new(&columns)),
+        };
+        let names = columns.into_iter().map(|column| Cell::Text(column.name.into()));
+        Ok(Self { destination, encoder, header: (format == Format::Csv).then(|| names.collect()) })
+    }
+
+    /// Takes one cell for each column.
+    pub fn row(&mut self, cells: &[Cell]) -> Result<()> {
+        self.write_header().and_then(|()| self.write_row(cells)).map_err(|error| self.failure(error))
+    }
+
+    /// Ends a logical time: readers can see every row so far.
+    pub fn flush(&mut self) -> Result<()> {
+        self.write_pending().and_then(|()| self.destination.flush()).map_err(|error| self.failure(error))
+    }
+
+    /// Puts the output in place, and returns notes for standard error.
+    pub fn finish(mut self) -> Result<Vec<String>> {
+        self.flush()?;
+        self.destination.finish()?;
+        Ok(match self.encoder {
+            Encoder::Csv(csv) => csv.note().into_iter().collect(),
+            Encoder::Table(_) | Encoder::Jsonl(_) => Vec::new(),
+        })
+    }
+
+    fn write_header(&mut self) -> io::Result<()> {
+        self.header.take().map_or(Ok(()), |names| self.write_row(&names))
+    }
+
+    fn write_pending(&mut self) -> io::Result<()> {
+        match &mut self.encoder {
+            Encoder::Table(table) => table.print_block(&mut self.destination),
+            Encoder::Csv(_) | Encoder::Jsonl(_) => self.write_header(),
+        }
+    }
+
+    fn write_row(&mut self, cells: &[Cell]) -> io::Result<()> {
+        // A table escapes its own text. The other formats are exact, except where a terminal would obey them.
+        if self.destination.is_terminal() && !matches!(self.encoder, Encoder::Table(_)) {
+            let mut line = Vec::new();
+            self.encoder.row(cells, &mut line)?;
+            let line = String::from_utf8_lossy(&line);
+            return writeln!(self.destination, "{}", visible(line.trim_end_matches('\n')));
+        }
+        self.encoder.row(cells, &mut self.destination)
+    }
+
+    fn failure(&self, error: io::Error) -> Failure {
+        Failure::io(self.destination.name(), error)
+    }
+}
+
+impl Encoder {
+    fn row(&mut self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Table(table) => table.row(cells, out),
+            Self::Csv(csv) => csv.row(cells, out),
+            Self::Jsonl(jsonl) => jsonl.row(cells, out),
+        }
+    }
+}
