@@ -1,0 +1,85 @@
+//! `--plot`: a result as an SVG chart, with a panel for each measure.
+//!
+//! Plotters draws the shapes. The axes are our own, because they must hold for any finite float and any time.
+
+mod axis;
+mod bars;
+mod canvas;
+mod lines;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use super::Destination;
+use crate::failure::{Failure, Result};
+use crate::row::Cell;
+
+/// A time and a finite value.
+type Point = (i64, f64);
+/// For each key, the points of each measure.
+type Series = BTreeMap<Vec<Cell>, Vec<Vec<Point>>>;
+
+pub struct Chart {
+    kind: Kind,
+    measures: Vec<String>,
+    series: Series,
+}
+
+enum Kind {
+    Lines { label_time: Box<dyn Fn(i64) -> String> },
+    Bars,
+}
+
+impl Chart {
+    /// A line for each series.
+    pub fn over_time(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
+        Self { kind: Kind::Lines { label_time }, measures, series: Series::new() }
+    }
+
+    /// A horizontal bar for each series.
+    pub fn by_group(measures: Vec<String>) -> Self {
+        Self { kind: Kind::Bars, measures, series: Series::new() }
+    }
+
+    /// Adds a row: its key cells, its time, and a value for each measure. Only finite numbers are drawn.
+    pub fn add(&mut self, series: &[Cell], time: i64, values: &[Cell]) {
+        let lines = match self.series.get_mut(series) {
+            Some(lines) => lines,
+            None => self.series.entry(series.to_vec()).or_insert(vec![Vec::new(); self.measures.len()]),
+        };
+        for (line, value) in lines.iter_mut().zip(values) {
+            if let Cell::Number(number) = value
+                && number.is_finite()
+            {
+                line.push((time, number.to_f64()));
+            }
+        }
+    }
+
+    pub fn write(self, mut destination: Destination) -> Result<()> {
+        let svg = self.render().map_err(|error| Failure::Run(format!("{}: {error}", destination.name())))?;
+        destination.write_all(svg.as_bytes()).map_err(|error| Failure::io(destination.name(), error))?;
+        destination.finish()
+    }
+
+    fn render(mut self) -> canvas::Drawn<String> {
+        self.series.values_mut().flatten().for_each(|line| line.sort_by_key(|&(time, _)| time));
+        match &self.kind {
+            Kind::Lines { label_time } => lines::render(&self.measures, &self.series, label_time),
+            Kind::Bars => bars::render(&self.measures, &self.series),
+        }
+    }
+}
+
+/// A key as a legend shows it.
+fn series_name(key: &[Cell]) -> String {
+    let part = |cell: &Cell| match cell {
+        Cell::Null => "(null)".to_owned(),
+        Cell::Number(number) => number.to_string(),
+        Cell::Text(text) if text.is_empty() => "(empty)".to_owned(),
+        Cell::Text(text) => text.to_string(),
+    };
+    if key.is_empty() { "all rows".to_owned() } else { key.iter().map(part).collect::<Vec<_>>().join(", ") }
+}

@@ -1,0 +1,15 @@
+//! Everything that a command writes: rows in a [`Format`], and a [`Chart`], each to a [`Destination`].
+
+mod args;
+mod chart;
+mod csv;
+mod destination;
+mod escape;
+mod jsonl;
+mod table;
+mod writer;
+
+pub use args::{Format, OutputArgs};
+pub use chart::Chart;
+pub use destination::{Destination, Purpose};
+pub use writer::{Column, Writer};
