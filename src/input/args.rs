@@ -1,0 +1,101 @@
+//! The flags of every command that reads rows.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
+
+use super::clock::{Clock, TimeUnit};
+use crate::failure::{Failure, Result};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Input", about = None, long_about = None)]
+pub struct InputArgs {
+    /// Files to read in order, each with its own header; .gz is unpacked. None, or -, is standard input
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// The format of the input [default: by extension, otherwise csv]
+    #[arg(long, value_name = "FORMAT")]
+    pub input: Option<Format>,
+
+    /// The column with each row's multiplicity: 1 inserts it, -1 retracts it [default: every row counts once]
+    #[arg(long, value_name = "COL")]
+    pub diff: Option<String>,
+
+    /// The column with the logical time, an integer that never falls
+    #[arg(long, value_name = "COL")]
+    pub epoch: Option<String>,
+
+    /// Without --epoch, start a new logical time every N rows [default: 10000]
+    #[arg(long, value_name = "N")]
+    pub batch: Option<NonZeroU64>,
+
+    /// Also end a logical time once its first row has waited this long [default: 200ms for live output from a pipe
+    /// without --epoch]
+    #[arg(long, value_name = "DURATION")]
+    pub linger: Option<String>,
+
+    /// The unit of times that are numbers [default: ms]
+    #[arg(long, value_name = "UNIT")]
+    pub time_unit: Option<TimeUnit>,
+
+    /// The zone of times that name none, of calendar windows and of printed times, as Europe/Paris or +05:30
+    /// [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    pub timezone: Option<String>,
+
+    /// How times are spelled, in strftime notation, as '%d/%m/%Y %H:%M'
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
+
+    /// The character between CSV fields, or `tab` [default: comma, semicolon, tab or bar, as the header shows]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    pub delimiter: Option<u8>,
+
+    /// The encoding of files that have no byte-order mark, as windows-1252 or utf-16le [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+
+    /// Read 1,5 as one and a half, and 1.500 as fifteen hundred
+    #[arg(long)]
+    pub decimal_comma: bool,
+
+    /// One more text that means null, in any column; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub null: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+}
+
+impl InputArgs {
+    pub fn clock(&self) -> Result<Clock> {
+        let zone = match &self.timezone {
+            None => TimeZone::UTC,
+            Some(name) => DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+                Failure::Usage(format!("--timezone {name:?} is not a known zone; try Europe/Paris, UTC or +05:30"))
+            })?,
+        };
+        Ok(Clock::new(self.time_unit.unwrap_or_default(), zone))
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("expected `tab` or one ASCII character, other than a quote or a line break"),
+    }
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("expected a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis")
+}

@@ -1,0 +1,90 @@
+//! The unit of parallel parsing.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::layout::{Fields, Layout};
+use super::value::quoted;
+use crate::row::{Origin, Row};
+
+/// Whole raw records of one file and one logical time.
+pub struct Block {
+    pub(super) number: u32,
+    pub(super) layout: Arc<Layout>,
+    pub(super) text: Vec<u8>,
+    pub(super) records: Vec<Record>,
+}
+
+/// Where a record is in its block's text, without its line break, and the line of the file on which it starts.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    pub start: u32,
+    pub end: u32,
+    pub line: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadRow {
+    pub origin: Origin,
+    /// The column, the value, the cause and the mend, but not the file or the line.
+    pub reason: String,
+}
+
+impl Record {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Block {
+    /// Counted from 0 over all files.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    pub fn records(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn file(&self) -> &str {
+        &self.layout.file
+    }
+
+    pub fn line(&self, record: u32) -> u64 {
+        self.records[record as usize].line
+    }
+
+    /// Calls `each` once for each record, in order, with its row and diff.
+    pub fn parse(&self, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
+        let valid_text = str::from_utf8(&self.text).ok();
+        let mut fields = Fields::new();
+        for (index, record) in (0..).zip(&self.records) {
+            let origin = Origin { block: self.number, record: index };
+            let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
+            each(match text.and_then(|text| self.layout.split(text, &mut fields)) {
+                Ok(()) => self.layout.row(&fields, origin).map_err(|reason| BadRow { origin, reason }),
+                Err(reason) => Err(BadRow { origin, reason }),
+            });
+        }
+    }
+
+    /// The record as one line of JSON: an object, or a string of the raw text if it cannot be parsed.
+    pub fn row_json(&self, record: u32) -> String {
+        let raw = &self.text[self.records[record as usize].range()];
+        self.layout.to_json(raw).unwrap_or_else(|| serde_json::Value::from(String::from_utf8_lossy(raw)).to_string())
+    }
+}
+
+fn utf8(record: &[u8]) -> Result<&str, String> {
+    str::from_utf8(record).map_err(|error| {
+        format!(
+            "the byte 0x{:02X} in {} is not UTF-8; name the file's encoding, as in --encoding windows-1252",
+            record[error.valid_up_to()],
+            quoted(&String::from_utf8_lossy(record)),
+        )
+    })
+}

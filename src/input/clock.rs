@@ -1,0 +1,109 @@
+//! The unit and the zone that give an integer time its meaning.
+
+use compact_str::ToCompactString;
+use jiff::tz::TimeZone;
+use jiff::{Span, SpanRelativeTo, Timestamp};
+use recant::Number;
+
+use crate::failure::{Failure, Result};
+use crate::row::Cell;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum TimeUnit {
+    S,
+    #[default]
+    Ms,
+    Us,
+    Ns,
+}
+
+/// How the input wrote its times, which is how the output writes them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TimeStyle {
+    #[default]
+    Number,
+    Text,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clock {
+    unit_name: &'static str,
+    nanos_per_unit: i64,
+    units_per_second: i64,
+    zone: TimeZone,
+}
+
+impl Clock {
+    pub(super) fn new(unit: TimeUnit, zone: TimeZone) -> Self {
+        let (unit_name, nanos_per_unit) = match unit {
+            TimeUnit::S => ("seconds", NANOS_PER_SECOND),
+            TimeUnit::Ms => ("milliseconds", 1_000_000),
+            TimeUnit::Us => ("microseconds", 1_000),
+            TimeUnit::Ns => ("nanoseconds", 1),
+        };
+        Self { unit_name, nanos_per_unit, units_per_second: NANOS_PER_SECOND / nanos_per_unit, zone }
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    pub fn nanos_per_unit(&self) -> i64 {
+        self.nanos_per_unit
+    }
+
+    /// The value of `flag` (written with its dashes) in time units. A day is 24 hours.
+    pub fn duration(&self, flag: &str, text: &str) -> Result<i64> {
+        let nanos = self.duration_in_nanos(flag, text)?;
+        let (per_unit, unit) = (i128::from(self.nanos_per_unit), self.unit_name);
+        if nanos % per_unit != 0 {
+            return Err(Failure::Usage(format!(
+                "{flag} {text} is not a whole number of {unit}; round it, or choose a finer --time-unit"
+            )));
+        }
+        i64::try_from(nanos / per_unit)
+            .map_err(|_| Failure::Usage(format!("{flag} {text} is too long: it passes 2^63 {unit}")))
+    }
+
+    pub(super) fn duration_in_nanos(&self, flag: &str, text: &str) -> Result<i128> {
+        let text = text.trim();
+        let bare = || text.parse::<Number>().ok()?.to_i128()?.checked_mul(self.nanos_per_unit.into());
+        let with_units = || text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok();
+        // Elsewhere `1M` is a month, so it must not pass for a minute.
+        let could_be_months = text.contains('M') && !text.contains('T');
+        bare().or_else(|| Some(with_units().filter(|_| !could_be_months)?.as_nanos())).ok_or_else(|| {
+            Failure::Usage(format!(
+                "{flag} {text:?} is not a duration, or is too long; write it as 500ms, 5m, 1h30m, 7d or a whole \
+                 number of {}",
+                self.unit_name
+            ))
+        })
+    }
+
+    /// A time as the output shows it. One beyond the years that RFC 3339 can write stays a number.
+    pub fn cell(&self, time: i64, style: TimeStyle) -> Cell {
+        let instant = if style == TimeStyle::Text { self.instant(time) } else { None };
+        let Some(instant) = instant else { return Cell::Number(time.into()) };
+        let offset = self.zone.to_offset(instant);
+        // RFC 3339 cannot write the offsets with seconds that zones had before standard time.
+        Cell::Text(if self.zone == TimeZone::UTC || offset.seconds() % 60 != 0 {
+            instant.to_compact_string()
+        } else {
+            instant.display_with_offset(offset).to_compact_string()
+        })
+    }
+
+    fn instant(&self, time: i64) -> Option<Timestamp> {
+        let nanos = time.rem_euclid(self.units_per_second) * self.nanos_per_unit;
+        Timestamp::new(time.div_euclid(self.units_per_second), nanos as i32).ok()
+    }
+
+    /// The instant in time units, rounded down, if 64 bits hold it.
+    #[inline]
+    pub(super) fn units(&self, instant: Timestamp) -> Option<i64> {
+        let fraction = instant.subsec_nanosecond().div_euclid(self.nanos_per_unit as i32);
+        instant.as_second().checked_mul(self.units_per_second)?.checked_add(fraction.into())
+    }
+}

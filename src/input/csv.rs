@@ -1,0 +1,116 @@
+//! The fields of one CSV record.
+//!
+//! A quote is special only at the start of a field, after any spaces. `csv-core` is not used because it reads `"a"b`
+//! as `ab`, where a bad quote has to be reported.
+
+use std::borrow::Cow;
+
+use memchr::memchr;
+
+use super::layout::Fields;
+use super::value::{Value, quoted};
+
+/// The header of one file, and where it puts the job's columns.
+pub struct Table {
+    pub delimiter: u8,
+    pub names: Vec<String>,
+    /// The position of each of the job's columns among `names`.
+    pub positions: Vec<usize>,
+}
+
+impl Table {
+    /// Fills `fields` with one field for each name in the header.
+    #[inline]
+    pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
+        split(record, self.delimiter, fields)?;
+        if fields.len() == self.names.len() { Ok(()) } else { Err(self.ragged(record, fields.len())) }
+    }
+
+    #[cold]
+    fn ragged(&self, record: &str, count: usize) -> String {
+        let (width, delimiter) = (self.names.len(), char::from(self.delimiter));
+        let mend = match (count < width, width) {
+            (true, _) => "add the missing fields, even if empty".to_owned(),
+            (false, 1) => format!("quote a cell that holds {delimiter:?}, or pass --delimiter or --decimal-comma"),
+            (false, _) => format!("quote a cell that holds {delimiter:?}"),
+        };
+        let plural = if count == 1 { "" } else { "s" };
+        format!("the row {} has {count} field{plural} but the header has {width}; {mend}", quoted(record))
+    }
+
+    /// The bytes of one column, if they can be found without minding quotes.
+    #[inline]
+    pub fn glance<'a>(&self, record: &'a [u8], column: usize) -> Option<&'a [u8]> {
+        let mut fields = record.split(|&byte| byte == self.delimiter).take_while(|field| !field.contains(&b'"'));
+        fields.nth(self.positions[column])
+    }
+}
+
+/// Splits a record. A quoted field keeps its quotes and loses the spaces around them.
+#[inline]
+pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {
+    fields.clear();
+    let mut rest = record;
+    loop {
+        let (field, length) = match rest.as_bytes().first() {
+            Some(b'"' | b' ') => maybe_quoted_field(rest, delimiter)?,
+            _ => bare_field(rest, delimiter),
+        };
+        fields.push(field);
+        match rest.get(length + 1..) {
+            Some(after_delimiter) => rest = after_delimiter,
+            None => return Ok(()),
+        }
+    }
+}
+
+/// The first field, and the distance to the delimiter after it.
+#[inline]
+fn bare_field(text: &str, delimiter: u8) -> (&str, usize) {
+    let length = text.bytes().position(|byte| byte == delimiter).unwrap_or(text.len());
+    (&text[..length], length)
+}
+
+fn maybe_quoted_field(text: &str, delimiter: u8) -> Result<(&str, usize), String> {
+    let bytes = text.as_bytes();
+    let skip_spaces = |from: usize| from + bytes[from..].iter().take_while(|&&b| b == b' ' && b != delimiter).count();
+    let start = skip_spaces(0);
+    if bytes.get(start) != Some(&b'"') {
+        return Ok(bare_field(text, delimiter));
+    }
+    let bad_quote =
+        || format!("bad quoting in {}; quote the whole cell, and double each quote inside it", quoted(text));
+    let mut end = start;
+    // A doubled quote is the same as a closing quote followed at once by an opening one.
+    while bytes.get(end) == Some(&b'"') {
+        end += memchr(b'"', &bytes[end + 1..]).ok_or_else(bad_quote)? + 2;
+    }
+    let length = skip_spaces(end);
+    if bytes.get(length).is_some_and(|&byte| byte != delimiter) {
+        return Err(bad_quote());
+    }
+    Ok((&text[start..end], length))
+}
+
+/// The text of a field from [`split`].
+#[inline]
+pub fn unquote(field: &str) -> Cow<'_, str> {
+    match field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if inner.contains('"') => inner.replace("\"\"", "\"").into(),
+        Some(inner) => inner.into(),
+        None => field.into(),
+    }
+}
+
+#[inline]
+pub fn value(field: &str) -> Value<'_> {
+    if matches!(field, "" | "\"\"") { Value::Null } else { Value::Text(unquote(field)) }
+}
+
+/// Whether a record has only spaces and empty fields. A lone `""` is not blank: it is how one column writes a null.
+#[inline]
+pub fn is_blank(record: &[u8], delimiter: u8) -> bool {
+    record.iter().all(|&byte| byte == delimiter || matches!(byte, b' ' | b'\t' | b'"'))
+        && record != b"\"\""
+        && record.split(|&byte| byte == delimiter).all(|field| matches!(field.trim_ascii(), b"" | b"\"\""))
+}

@@ -1,0 +1,188 @@
+//! The header of a CSV file: the first line that has the job's columns and is as wide as the row after it.
+
+use std::cmp::Reverse;
+
+use super::csv::{self, Table};
+use super::layout::Fields;
+use super::scanner::{Scan, Scanner};
+use super::schema::same_name;
+use super::value::{listed, quoted};
+
+const LINES_SEARCHED: usize = 20;
+
+pub struct Header {
+    pub table: Table,
+    pub text: Vec<u8>,
+    /// Stands just after the header.
+    pub scanner: Scanner,
+    /// The number of lines above it that are not blank.
+    pub titles: usize,
+}
+
+impl Header {
+    pub fn is_followed_by_row(&self, bytes: &[u8]) -> bool {
+        matches!(next_row(self.scanner.clone(), self.table.delimiter, bytes, false), Ok(Some(_)))
+    }
+}
+
+/// The line at fault, and the message.
+type Refusal = (u64, String);
+
+pub enum Search {
+    Settled(Result<Header, Refusal>),
+    /// More bytes are needed. If a line has all the columns, it is the header unless a better one follows.
+    Unsettled(Option<Header>),
+    Empty,
+}
+
+pub struct Rule<'a> {
+    pub columns: &'a [String],
+    /// The first one wins ties, and so is the delimiter of a file with one column.
+    pub delimiters: &'a [u8],
+}
+
+/// One line, split by one delimiter.
+struct Candidate {
+    delimiter: u8,
+    names: Vec<String>,
+    text: Vec<u8>,
+    line: u64,
+    titles: usize,
+    after: Scanner,
+}
+
+/// The bytes ran out before a question could be answered.
+struct NeedMore;
+
+impl Rule<'_> {
+    pub fn search(&self, bytes: &[u8], is_all: bool) -> Search {
+        let mut closest = None;
+        match (self.first_fit(bytes, is_all, &mut closest), closest) {
+            // With no exact fit, the closest line either heads a ragged row or shows which column is missing.
+            (Ok(Some(candidate)), _) | (Ok(None), Some(candidate)) => Search::Settled(self.header(candidate)),
+            (Ok(None), None) => Search::Empty,
+            (Err(NeedMore), closest) => Search::Unsettled(closest.and_then(|candidate| self.header(candidate).ok())),
+        }
+    }
+
+    fn first_fit(
+        &self,
+        bytes: &[u8],
+        is_all: bool,
+        closest: &mut Option<Candidate>,
+    ) -> Result<Option<Candidate>, NeedMore> {
+        let (mut lines, mut titles) = (Scanner::lines(), 0);
+        while titles < LINES_SEARCHED {
+            let start = lines.clone();
+            let Some((text, line)) = next_record(&mut lines, bytes, is_all)? else { break };
+            if self.delimiters.iter().any(|&delimiter| csv::is_blank(text, delimiter)) {
+                continue;
+            }
+            let mut candidates = Vec::new();
+            for &delimiter in self.delimiters {
+                let mut after = start.csv(delimiter);
+                let text = next_record(&mut after, bytes, is_all)?.map_or(text, |(record, _)| record);
+                let names = cells(text, delimiter).unwrap_or_default();
+                candidates.push(Candidate { delimiter, names, text: text.to_vec(), line, titles, after });
+            }
+            candidates.sort_by_key(|candidate| Reverse(candidate.names.len()));
+            // A delimiter that the line lacks says nothing about it.
+            let rivals = candidates.iter().filter(|candidate| candidate.names.len() > 1).count().max(1);
+            for candidate in candidates.into_iter().take(rivals) {
+                if self.could_head(&candidate) && self.fits_next_row(&candidate, bytes, is_all)? {
+                    return Ok(Some(candidate));
+                }
+                if closest.as_ref().is_none_or(|best| self.closeness(&candidate) > self.closeness(best)) {
+                    *closest = Some(candidate);
+                }
+            }
+            titles += 1;
+        }
+        Ok(None)
+    }
+
+    fn columns_found(&self, candidate: &Candidate) -> usize {
+        self.columns.iter().filter(|column| candidate.names.iter().any(|name| same_name(name, column))).count()
+    }
+
+    /// Among lines with none of the columns, one that looks like a table is the better one to show.
+    fn closeness(&self, candidate: &Candidate) -> (usize, bool) {
+        let found = self.columns_found(candidate);
+        (found, found == 0 && !self.columns.is_empty() && candidate.names.iter().skip(1).any(|name| !name.is_empty()))
+    }
+
+    fn could_head(&self, candidate: &Candidate) -> bool {
+        // A spreadsheet pads its title to the table's width, and with no column named nothing else rules it out.
+        let is_padded_title = candidate.names.len() > 1 && candidate.names[1..].iter().all(String::is_empty);
+        if self.columns.is_empty() { !is_padded_title } else { self.columns_found(candidate) == self.columns.len() }
+    }
+
+    fn fits_next_row(&self, candidate: &Candidate, bytes: &[u8], is_all: bool) -> Result<bool, NeedMore> {
+        let Some(row) = next_row(candidate.after.clone(), candidate.delimiter, bytes, is_all)? else {
+            // A last line heads an empty table only if no earlier line has as good a claim.
+            return Ok(false);
+        };
+        let width = |delimiter| cells(row, delimiter).map(|cells| cells.len());
+        Ok(match candidate.names.len() {
+            1 => self.delimiters.iter().filter_map(|&delimiter| width(delimiter)).max() == Some(1),
+            count => width(candidate.delimiter) == Some(count),
+        })
+    }
+
+    fn header(&self, candidate: Candidate) -> Result<Header, Refusal> {
+        let Candidate { delimiter, names, text, line, titles, after } = candidate;
+        if names.is_empty() {
+            return Err((line, "the header has a bad quote; quote whole names, and double each quote inside".into()));
+        }
+        let positions = self.columns.iter().map(|column| position(column, &names)).collect::<Result<_, _>>();
+        let positions = positions.map_err(|message| (line, message))?;
+        Ok(Header { table: Table { delimiter, names, positions }, text, scanner: after, titles })
+    }
+}
+
+/// A name spelled exactly as `column` beats those that differ in case.
+fn position(column: &str, names: &[String]) -> Result<usize, String> {
+    let mut matches: Vec<_> = (0..names.len()).filter(|&index| same_name(&names[index], column)).collect();
+    if matches.iter().any(|&index| names[index] == column.trim()) {
+        matches.retain(|&index| names[index] == column.trim());
+    }
+    let (column, is_garbled) = (quoted(column), names.iter().any(|name| name.contains(['\0', '\u{fffd}'])));
+    match matches[..] {
+        [index] => Ok(index),
+        [a, b, ..] => Err(format!("column {column} could be field {} or {} of the header; rename one", a + 1, b + 1)),
+        [] => {
+            let mend = match names.len() {
+                _ if is_garbled => "the header is not UTF-8 text, so pass --encoding, or unpack the file",
+                1 => "check the name, or pass --delimiter",
+                _ => "check the name",
+            };
+            Err(format!("no column {column} among {}; {mend}", listed(names)))
+        }
+    }
+}
+
+/// The next record and its line, or `None` if there is no sound one.
+fn next_record<'a>(scanner: &mut Scanner, bytes: &'a [u8], is_all: bool) -> Result<Option<(&'a [u8], u64)>, NeedMore> {
+    match scanner.next(bytes, is_all) {
+        Scan::Record { range, line } => Ok(Some((&bytes[range], line))),
+        Scan::Exhausted if !is_all => Err(NeedMore),
+        Scan::Exhausted | Scan::UnclosedQuote { .. } => Ok(None),
+    }
+}
+
+/// The next record that is not blank.
+fn next_row(mut scanner: Scanner, delimiter: u8, bytes: &[u8], is_all: bool) -> Result<Option<&[u8]>, NeedMore> {
+    while let Some((record, _)) = next_record(&mut scanner, bytes, is_all)? {
+        if !csv::is_blank(record, delimiter) {
+            return Ok(Some(record));
+        }
+    }
+    Ok(None)
+}
+
+fn cells(record: &[u8], delimiter: u8) -> Option<Vec<String>> {
+    let record = String::from_utf8_lossy(record);
+    let mut fields = Fields::new();
+    csv::split(&record, delimiter, &mut fields).ok()?;
+    Some(fields.iter().map(|field| csv::unquote(field).trim().to_owned()).collect())
+}

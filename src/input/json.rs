@@ -1,0 +1,208 @@
+//! The fields of one JSON document. Those that the job does not read are checked and skipped, never built.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use smallvec::{SmallVec, smallvec};
+
+use super::layout::Fields;
+use super::path;
+use super::schema::same_name;
+use super::value::{Complaint, Value, quoted};
+
+pub const MOST_LEVELS: usize = 512;
+
+/// The job's columns as a tree of keys.
+#[derive(Default)]
+pub struct Paths {
+    key: String,
+    /// The columns whose path ends here.
+    columns: Vec<usize>,
+    children: Vec<Paths>,
+}
+
+impl Paths {
+    pub fn new(names: &[String]) -> Result<Self, String> {
+        let mut root = Self::default();
+        for (column, name) in names.iter().enumerate() {
+            let keys = path::parse(name)
+                .ok_or_else(|| format!("{name:?} is not a JSON path; write a.b, or [\"a.b\"] for a key with a dot"))?;
+            keys.into_iter().fold(&mut root, Self::child).columns.push(column);
+        }
+        Ok(root)
+    }
+
+    fn child(&mut self, key: String) -> &mut Self {
+        let index = self.children.iter().position(|child| child.key == key).unwrap_or_else(|| {
+            self.children.push(Self { key, ..Self::default() });
+            self.children.len() - 1
+        });
+        &mut self.children[index]
+    }
+
+    /// Puts the raw JSON of each column that `object` has in its place in `fields`.
+    pub fn extract<'a>(&self, object: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
+        let mut deserializer = serde_json::Deserializer::from_str(object);
+        let found = deserializer.deserialize_map(Members(&self.children));
+        let found = found.and_then(|found| deserializer.end().map(|()| found)).map_err(|e| malformed(object, &e))?;
+        for (child, found) in self.children.iter().zip(found) {
+            if found.is_repeated {
+                return Err(format!("the key {} appears twice in one object; keep one", quoted(&child.key)));
+            }
+            for &column in &child.columns {
+                fields[column] = found.json;
+            }
+            if !child.children.is_empty() && found.json.starts_with('{') {
+                child.extract(found.json, fields)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn malformed(record: &str, error: &serde_json::Error) -> String {
+    let cause = if error.is_data() { "is not an object".to_owned() } else { format!("is not valid JSON ({error})") };
+    let cause = cause.replace("line 1 column", "byte");
+    format!("{} {cause}; each line must hold one whole JSON object", quoted(record))
+}
+
+/// The member that best fits a wanted key. One spelled exactly as wanted beats those that differ in case or spaces.
+#[derive(Clone, Copy, Default)]
+struct Found<'a> {
+    json: &'a str,
+    fit: Fit,
+    is_repeated: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    #[default]
+    None,
+    Loose,
+    Exact,
+}
+
+/// Visits an object, and finds a member for each of these keys.
+struct Members<'p>(&'p [Paths]);
+
+impl<'de> Visitor<'de> for Members<'_> {
+    type Value = SmallVec<[Found<'de>; 8]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut found: Self::Value = smallvec![Found::default(); self.0.len()];
+        while let Some(fits) = map.next_key_seed(Fits(self.0))? {
+            if fits.is_empty() {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            }
+            let json = map.next_value::<&RawValue>()?.get();
+            for (index, fit) in fits {
+                if fit >= found[index].fit {
+                    found[index] = Found { json, fit, is_repeated: fit == found[index].fit };
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Visits a member's key, and says which of these keys it fits.
+struct Fits<'p>(&'p [Paths]);
+
+impl<'de> DeserializeSeed<'de> for Fits<'_> {
+    type Value = SmallVec<[(usize, Fit); 2]>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Fits<'_> {
+    type Value = SmallVec<[(usize, Fit); 2]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        let mut fits = SmallVec::new();
+        for (index, wanted) in self.0.iter().enumerate() {
+            if wanted.key == key {
+                fits.push((index, Fit::Exact));
+            } else if same_name(&wanted.key, key) {
+                fits.push((index, Fit::Loose));
+            }
+        }
+        Ok(fits)
+    }
+}
+
+/// The value of a field from [`Paths::extract`], which is empty if the document lacks it.
+#[inline]
+pub fn value(json: &str) -> Result<Value<'_>, Complaint> {
+    Ok(match json.as_bytes() {
+        [] | b"null" => Value::Null,
+        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Value::Text(json[1..json.len() - 1].into()),
+        [b'"', ..] => {
+            let text: String =
+                serde_json::from_str(json).map_err(|_| "has half of a surrogate pair; mend the escape")?;
+            Value::Text(text.into())
+        }
+        [b'-' | b'0'..=b'9', ..] => Value::JsonNumber(json),
+        _ => Value::JsonOther(compact(json)),
+    })
+}
+
+/// Valid JSON without its optional spaces. Numbers and the order of keys stay as typed.
+pub fn compact(json: &str) -> String {
+    let mut strings = Strings::default();
+    json.chars().filter(|&c| strings.holds(c) || !c.is_ascii_whitespace()).collect()
+}
+
+pub fn is_too_deep(record: &[u8]) -> bool {
+    if record.len() <= MOST_LEVELS || memchr::memchr2_iter(b'[', b'{', record).nth(MOST_LEVELS).is_none() {
+        return false;
+    }
+    let (mut strings, mut depth) = (Strings::default(), 0_usize);
+    record.iter().filter(|&&byte| !strings.holds(byte.into())).any(|byte| {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MOST_LEVELS
+    })
+}
+
+/// Follows JSON text from its start, to tell strings from structure.
+#[derive(Default)]
+struct Strings {
+    is_inside: bool,
+    is_escaped: bool,
+}
+
+impl Strings {
+    fn holds(&mut self, next: char) -> bool {
+        self.is_inside ^= next == '"' && !self.is_escaped;
+        self.is_escaped = self.is_inside && next == '\\' && !self.is_escaped;
+        self.is_inside
+    }
+}
+
+/// The columns of a document down to `levels` levels, for messages.
+pub fn column_names(parent: &str, json: &str, levels: usize) -> Vec<String> {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(json).unwrap_or_default();
+    let names = members.iter().flat_map(|(key, json)| {
+        let name = path::join(parent, key);
+        let inner = if levels > 1 { column_names(&name, json.get(), levels - 1) } else { Vec::new() };
+        if inner.is_empty() { vec![name] } else { inner }
+    });
+    names.collect()
+}

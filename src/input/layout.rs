@@ -1,0 +1,122 @@
+//! From a record of one file to a row.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::schema::Columns;
+use super::value::{Complaint, Spelling, Value, quoted};
+use super::{Kind, csv, json};
+use crate::row::{Key, Origin, Row, Values};
+
+/// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
+pub type Fields<'a> = SmallVec<[&'a str; 16]>;
+
+pub enum Syntax {
+    Csv(csv::Table),
+    Json(json::Paths),
+}
+
+/// Everything needed to read the records of one file. An error is the reason for a bad row.
+pub struct Layout {
+    pub file: String,
+    pub syntax: Syntax,
+    pub columns: Arc<Columns>,
+    pub spelling: Arc<Spelling>,
+}
+
+impl Layout {
+    #[inline]
+    pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
+        match &self.syntax {
+            Syntax::Csv(table) => table.split(record, fields),
+            Syntax::Json(paths) => {
+                fields.clear();
+                fields.resize(self.columns.names.len(), "");
+                paths.extract(record, fields)
+            }
+        }
+    }
+
+    /// The fields of a sound record. What is wrong with any other is reported when its block is parsed.
+    pub fn fields_if_sound<'a>(&self, record: &'a [u8]) -> Option<Fields<'a>> {
+        let mut fields = Fields::new();
+        self.split(str::from_utf8(record).ok()?, &mut fields).ok()?;
+        Some(fields)
+    }
+
+    #[inline]
+    pub fn row(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), String> {
+        let (columns, spelling) = (&*self.columns, &*self.spelling);
+        let mut key = Key::default();
+        for column in columns.keys.clone() {
+            self.read(fields, column, |value| {
+                key.push(spelling.key(value));
+                Ok(())
+            })?;
+        }
+        let time = match columns.time {
+            Some(column) => self.read(fields, column, |value| spelling.time(value))?.0,
+            None => 0,
+        };
+        let mut cells = SmallVec::new();
+        for &(column, kind) in &columns.values {
+            cells.push(match kind {
+                Kind::Number => self.read(fields, column, |value| spelling.number(value))?.into(),
+                Kind::Item => self.read(fields, column, |value| spelling.item(value))?,
+            });
+        }
+        let diff = match columns.diff {
+            Some(column) => self.read(fields, column, |value| {
+                isize::try_from(spelling.integer(value)?).map_err(|_| "is too large a diff; split the row".into())
+            })?,
+            None => 1,
+        };
+        Ok(((key, (time, Values { cells, origin })), diff))
+    }
+
+    /// Gives one column to `meaning`, and names the column and the value if that complains.
+    #[inline(always)]
+    pub fn read<T>(
+        &self,
+        fields: &[&str],
+        column: usize,
+        meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
+    ) -> Result<T, String> {
+        let value = match &self.syntax {
+            Syntax::Csv(table) => csv::value(fields[table.positions[column]]),
+            Syntax::Json(_) => json::value(fields[column])
+                .map_err(|complaint| self.reason(column, &quoted(fields[column]), &complaint))?,
+        };
+        meaning(&value).map_err(|complaint| self.reason(column, &value.shown(), &complaint))
+    }
+
+    #[cold]
+    fn reason(&self, column: usize, value: &str, complaint: &str) -> String {
+        format!("column {}: {value} {complaint}", quoted(&self.columns.names[column]))
+    }
+
+    #[inline]
+    pub fn is_blank(&self, record: &[u8]) -> bool {
+        match &self.syntax {
+            Syntax::Csv(table) => csv::is_blank(record, table.delimiter),
+            Syntax::Json(_) => record.trim_ascii_start().is_empty(),
+        }
+    }
+
+    /// The record as one line of JSON, if it is sound enough to have that form.
+    pub fn to_json(&self, record: &[u8]) -> Option<String> {
+        match &self.syntax {
+            Syntax::Csv(table) => {
+                let string = |text: &str| serde_json::Value::from(text);
+                let members = table.names.iter().zip(self.fields_if_sound(record)?);
+                let members = members.map(|(name, field)| format!("{}:{}", string(name), string(&csv::unquote(field))));
+                Some(format!("{{{}}}", members.collect::<Vec<_>>().join(",")))
+            }
+            Syntax::Json(_) => {
+                let document: &serde_json::value::RawValue = serde_json::from_slice(record).ok()?;
+                Some(json::compact(document.get()))
+            }
+        }
+    }
+}

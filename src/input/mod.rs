@@ -1,0 +1,33 @@
+//! From files to rows, in three stages.
+//!
+//! 1. [`source`] unpacks and decodes bytes on a thread of its own, so that nothing else waits inside a read.
+//! 2. [`framer`] fixes what depends on order: headers, record boundaries, line numbers and logical times.
+//! 3. [`Block::parse`] does the rest, on any number of workers.
+
+mod args;
+mod block;
+mod clock;
+mod csv;
+mod dates;
+mod epochs;
+mod framer;
+mod header;
+mod json;
+mod layout;
+mod numbers;
+mod outbox;
+mod path;
+mod reader;
+mod scanner;
+mod schema;
+mod source;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use args::InputArgs;
+pub use block::{BadRow, Block};
+pub use clock::{Clock, TimeStyle};
+pub use reader::{Event, Reader};
+pub use schema::{Kind, Schema};

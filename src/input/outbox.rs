@@ -1,0 +1,69 @@
+//! Gathers records into blocks, and queues events for the [`Reader`](super::Reader).
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use super::block::Record;
+use super::layout::Layout;
+use super::{Block, Event};
+use crate::failure::{Failure, Result};
+
+const BLOCK_BYTES: usize = 64 << 10;
+
+/// Gathered records point into the caller's bytes, which must stay as they are until the next flush.
+pub struct Outbox {
+    events: SyncSender<Result<Option<Event>>>,
+    /// Whether anybody cares where logical times end.
+    pub cuts: bool,
+    next_block: u32,
+    block_start: usize,
+    records: Vec<Record>,
+}
+
+impl Outbox {
+    pub fn new(events: SyncSender<Result<Option<Event>>>, cuts: bool) -> Self {
+        Self { events, cuts, next_block: 0, block_start: 0, records: Vec::new() }
+    }
+
+    #[inline]
+    pub fn gather(&mut self, bytes: &[u8], range: Range<usize>, line: u64, layout: &Arc<Layout>) -> Result<()> {
+        if !self.records.is_empty() && range.end - self.block_start > BLOCK_BYTES {
+            self.flush(bytes, layout)?;
+        }
+        if self.records.is_empty() {
+            self.block_start = range.start;
+        }
+        // The limit on a record keeps these far below 2^32.
+        let (start, end) = ((range.start - self.block_start) as u32, (range.end - self.block_start) as u32);
+        self.records.push(Record { start, end, line });
+        Ok(())
+    }
+
+    /// Sends the gathered records, if any, as a block.
+    pub fn flush(&mut self, bytes: &[u8], layout: &Arc<Layout>) -> Result<()> {
+        let Some(last) = self.records.last() else { return Ok(()) };
+        let text = bytes[self.block_start..][..last.end as usize].to_vec();
+        let block = Block { number: self.next_block, layout: Arc::clone(layout), text, records: self.records.clone() };
+        self.records.clear();
+        self.next_block = self.next_block.wrapping_add(1);
+        self.send(Event::Block(Arc::new(block)))
+    }
+
+    /// Announces that a logical time has ended, if one has. Its records must have been flushed.
+    pub fn end_time(&self, ended: Option<i64>) -> Result<()> {
+        ended.filter(|_| self.cuts).map_or(Ok(()), |epoch| self.send(Event::EndOfTime { epoch }))
+    }
+
+    pub fn note(&self, note: String) -> Result<()> {
+        self.send(Event::Note(note))
+    }
+
+    pub fn finish(self, outcome: Result<()>) {
+        self.events.send(outcome.map(|()| None)).ok();
+    }
+
+    fn send(&self, event: Event) -> Result<()> {
+        self.events.send(Ok(Some(event))).map_err(|_| Failure::PipeClosed)
+    }
+}

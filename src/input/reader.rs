@@ -1,0 +1,108 @@
+//! The handle through which a command takes its input.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use super::epochs::Epochs;
+use super::framer::Framer;
+use super::outbox::Outbox;
+use super::schema::Columns;
+use super::source::{self, Source};
+use super::survey::Survey;
+use super::value::Spelling;
+use super::{Block, Clock, InputArgs, Schema, TimeStyle};
+use crate::failure::{Failure, Result};
+
+const PIPE_LINGER: Duration = Duration::from_millis(200);
+const QUEUED_CHUNKS: usize = 4;
+const QUEUED_EVENTS: usize = 32;
+
+pub enum Event {
+    Block(Arc<Block>),
+    /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
+    EndOfTime {
+        epoch: i64,
+    },
+    /// For standard error.
+    Note(String),
+}
+
+/// Reads ahead in the background. Its threads are never joined, since a read may block for ever; once the reader is
+/// dropped, each stops when it next has something to send.
+pub struct Reader {
+    /// The end is sent as `None`, so that a thread that dies cannot pass for a complete input.
+    events: Receiver<Result<Option<Event>>>,
+    has_ended: bool,
+    total_bytes: Option<u64>,
+    bytes_read: Arc<AtomicU64>,
+    time_style: Arc<OnceLock<TimeStyle>>,
+}
+
+impl Reader {
+    /// `live`: output is emitted for each logical time, so a pipe lingers by default.
+    /// `cuts`: logical times can affect the result. If not, no [`Event::EndOfTime`] comes and blocks may span them.
+    pub fn open(args: &InputArgs, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
+        let clock = args.clock()?;
+        let linger = args.linger.as_deref().map(|text| linger(text, &clock)).transpose()?;
+        let sources = Source::all(args)?;
+        let total_bytes: Option<u64> = sources.iter().map(|source| source.size).sum();
+        let lingers_by_default = live && total_bytes.is_none() && args.epoch.is_none();
+        let linger = linger.or(lingers_by_default.then_some(PIPE_LINGER));
+
+        let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
+        let (event_sender, events) = sync_channel(QUEUED_EVENTS);
+        let reader =
+            Self { events, has_ended: false, total_bytes, bytes_read: Arc::default(), time_style: Arc::default() };
+        let columns = Columns::new(schema, args);
+        let framer = Framer {
+            args: args.clone(),
+            survey: Survey::new(args, &columns, Arc::clone(&reader.time_style)),
+            columns: Arc::new(columns),
+            spelling: Arc::new(Spelling::new(args, clock)),
+            epochs: Epochs::new(args, linger),
+            chunks,
+            outbox: Outbox::new(event_sender, cuts),
+        };
+        let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
+        spawn("source", move || source::pump(&pumped, &bytes_read, &chunk_sender))?;
+        spawn("framer", move || framer.run(&sources))?;
+        Ok(reader)
+    }
+
+    /// The next event, or `None` at the end. An error comes after all the blocks before it.
+    pub fn next(&mut self) -> Result<Option<Event>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        let event = self.events.recv().map_err(|_| Failure::Run("reading stopped before the input ended".into()))??;
+        self.has_ended = event.is_none();
+        Ok(event)
+    }
+
+    /// The size of the files as stored, unless one is a pipe.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.total_bytes
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// The style of the first time in the input. It is settled before the block that holds that time is handed out.
+    pub fn time_style(&self) -> TimeStyle {
+        self.time_style.get().copied().unwrap_or_default()
+    }
+}
+
+fn linger(text: &str, clock: &Clock) -> Result<Duration> {
+    let nanos = u64::try_from(clock.duration_in_nanos("--linger", text)?);
+    nanos.map(Duration::from_nanos).map_err(|_| Failure::Usage(format!("--linger {text} is negative or too long")))
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let thread = thread::Builder::new().name(name.to_owned()).spawn(work);
+    thread.map(drop).map_err(|error| Failure::io("cannot start a thread", error))
+}

@@ -1,0 +1,128 @@
+//! Where records end. A scan resumes where it ran out of bytes, so a long record costs no more than short ones.
+
+use std::ops::Range;
+
+use memchr::{memchr2, memchr3};
+
+pub const MOST_RECORD_BYTES: usize = 64 << 20;
+
+pub enum Scan {
+    /// A record without its line break (LF, CRLF or CR), and the line on which it starts.
+    Record { range: Range<usize>, line: u64 },
+    /// No whole record is left.
+    Exhausted,
+    /// A quote that opens on this line has no proper end, so no later boundary can be trusted.
+    UnclosedQuote { line: u64 },
+}
+
+#[derive(Clone)]
+pub struct Scanner {
+    /// The delimiter after which a quote opens a field. Without one, quotes mean nothing.
+    delimiter: Option<u8>,
+    /// The start of the current record, and its line.
+    start: usize,
+    start_line: u64,
+    /// The first byte not yet looked at, and its line.
+    position: usize,
+    line: u64,
+    open_quote_line: Option<u64>,
+    /// A CR ends a record at once, since the LF that may follow could be slow to come.
+    follows_cr: bool,
+}
+
+impl Scanner {
+    /// A scanner of lines from the start of a file.
+    pub fn lines() -> Self {
+        Self {
+            delimiter: None,
+            start: 0,
+            start_line: 1,
+            position: 0,
+            line: 1,
+            open_quote_line: None,
+            follows_cr: false,
+        }
+    }
+
+    /// A scanner of CSV records from where this one stands, which must be between records.
+    pub fn csv(&self, delimiter: u8) -> Self {
+        Self { delimiter: Some(delimiter), ..self.clone() }
+    }
+
+    /// The line of the record that is not yet whole.
+    pub fn line(&self) -> u64 {
+        self.start_line
+    }
+
+    /// Drops the records already returned from `bytes`.
+    pub fn discard_scanned(&mut self, bytes: &mut Vec<u8>) {
+        bytes.drain(..self.start);
+        self.position -= self.start;
+        self.start = 0;
+    }
+
+    /// The next record. Between calls, `bytes` may only grow; `is_all` says that it no longer will.
+    #[inline(always)]
+    pub fn next(&mut self, bytes: &[u8], is_all: bool) -> Scan {
+        if self.follows_cr && self.position < bytes.len() {
+            self.follows_cr = false;
+            self.position += usize::from(bytes[self.position] == b'\n');
+            self.start = self.position;
+        }
+        loop {
+            let rest = &bytes[self.position..];
+            let found = match self.delimiter {
+                Some(_) => memchr3(b'\n', b'\r', b'"', rest),
+                None => memchr2(b'\n', b'\r', rest),
+            };
+            let Some(at) = found.map(|offset| self.position + offset) else { return self.run_out(bytes, is_all) };
+            self.position = at + 1;
+            match (bytes[at], self.open_quote_line) {
+                (b'"', None) => self.open_quote_line = self.starts_field(bytes, at).then_some(self.line),
+                (b'"', Some(line)) => match bytes.get(at + 1) {
+                    Some(b'"') => self.position += 1,
+                    None if !is_all => {
+                        self.position = at;
+                        return Scan::Exhausted;
+                    }
+                    // This is more likely the opening quote of a later row, and the rows between would be lost.
+                    Some(&next) if line != self.line && !self.may_follow_field(next) => {
+                        return Scan::UnclosedQuote { line };
+                    }
+                    _ => self.open_quote_line = None,
+                },
+                (byte, Some(_)) => self.line += u64::from(byte == b'\r' || bytes[at - 1] != b'\r'),
+                (byte, None) => {
+                    self.follows_cr = byte == b'\r';
+                    self.line += 1;
+                    return self.end_record(at);
+                }
+            }
+        }
+    }
+
+    fn run_out(&mut self, bytes: &[u8], is_all: bool) -> Scan {
+        self.position = bytes.len();
+        match self.open_quote_line {
+            Some(line) if is_all => Scan::UnclosedQuote { line },
+            None if is_all && self.start < bytes.len() => self.end_record(bytes.len()),
+            _ => Scan::Exhausted,
+        }
+    }
+
+    #[inline]
+    fn end_record(&mut self, end: usize) -> Scan {
+        let record = Scan::Record { range: self.start..end, line: self.start_line };
+        (self.start, self.start_line) = (self.position, self.line);
+        record
+    }
+
+    fn starts_field(&self, bytes: &[u8], at: usize) -> bool {
+        let is_delimiter = |byte: u8| Some(byte) == self.delimiter;
+        bytes[self.start..at].iter().copied().rfind(|&byte| byte != b' ' || is_delimiter(byte)).is_none_or(is_delimiter)
+    }
+
+    fn may_follow_field(&self, byte: u8) -> bool {
+        Some(byte) == self.delimiter || matches!(byte, b'\n' | b'\r' | b' ')
+    }
+}

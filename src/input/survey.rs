@@ -1,0 +1,130 @@
+//! Checks of the input as a whole, which look at records only until they are settled.
+
+use std::sync::{Arc, OnceLock};
+
+use jiff::civil::{Date, DateTime};
+
+use super::layout::{Layout, Syntax};
+use super::schema::{Columns, same_name};
+use super::value::{Complaint, listed, quoted};
+use super::{InputArgs, TimeStyle, json};
+
+const LEVELS_LISTED: usize = 4;
+
+pub struct Survey {
+    time_style: Arc<OnceLock<TimeStyle>>,
+    awaits_time: bool,
+    checks_unit: bool,
+    warns_of_diff: bool,
+    has_warned_of_missing: bool,
+    /// The columns that no header or document has had so far, and their names.
+    unseen: Vec<(usize, String)>,
+    /// The place and the columns of the first JSON document.
+    first_document: Option<(String, Vec<String>)>,
+    awaits_document: bool,
+    /// Warnings that have yet to be passed on.
+    pub notes: Vec<String>,
+}
+
+impl Survey {
+    pub fn new(args: &InputArgs, columns: &Columns, time_style: Arc<OnceLock<TimeStyle>>) -> Self {
+        Self {
+            time_style,
+            awaits_time: columns.time.is_some(),
+            checks_unit: args.time_unit.is_none(),
+            warns_of_diff: args.diff.is_none(),
+            unseen: columns.names.iter().cloned().enumerate().collect(),
+            has_warned_of_missing: false,
+            first_document: None,
+            awaits_document: false,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn start_file(&mut self, layout: &Layout) {
+        self.awaits_document = matches!(layout.syntax, Syntax::Json(_));
+        if let Syntax::Csv(table) = &layout.syntax {
+            self.unseen.clear();
+            self.look_for_diff(&layout.file, &table.names);
+        }
+    }
+
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        !self.awaits_time && !self.awaits_document && self.unseen.is_empty()
+    }
+
+    pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
+        let Some(fields) = layout.fields_if_sound(record) else { return Ok(()) };
+        if std::mem::take(&mut self.awaits_document) {
+            let names = json::column_names("", &String::from_utf8_lossy(record), LEVELS_LISTED);
+            self.look_for_diff(&layout.file, &names);
+            self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
+        }
+        self.unseen.retain(|&(column, _)| fields[column].is_empty());
+
+        let Some(column) = layout.columns.time.filter(|_| self.awaits_time) else { return Ok(()) };
+        let Ok((time, style)) = layout.read(&fields, column, |value| layout.spelling.time(value)) else {
+            return Ok(());
+        };
+        self.awaits_time = false;
+        self.time_style.get_or_init(|| style);
+        if self.checks_unit && style == TimeStyle::Number {
+            layout.read(&fields, column, |_| check_is_milliseconds(time))?;
+            if let Some(format) = date_format_of(time) {
+                self.notes.push(format!(
+                    "{}:{line}: the time {time} is read as milliseconds; if it is a date, pass --time-format {format}",
+                    layout.file
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A message, if there have been JSON documents and all of them lack one of the columns.
+    pub fn missing_column(&self) -> Option<String> {
+        let ((place, names), (_, column)) = (self.first_document.as_ref()?, self.unseen.first()?);
+        let mend = if column.contains('.') { "; write [\"a.b\"] for a key with a dot" } else { "; check the name" };
+        Some(format!("{place}: no row has the column {}; this one has {}{mend}", quoted(column), listed(names)))
+    }
+
+    /// A live input may never end, so it gets a warning long before the error.
+    pub fn warn_of_missing_column(&mut self) {
+        if !self.has_warned_of_missing
+            && let Some(message) = self.missing_column()
+        {
+            self.has_warned_of_missing = true;
+            self.notes.push(message);
+        }
+    }
+
+    fn look_for_diff(&mut self, file: &str, names: &[String]) {
+        if self.warns_of_diff && names.iter().any(|name| same_name(name, "diff")) {
+            self.warns_of_diff = false;
+            self.notes.push(format!(
+                "{file}: there is a column named diff, but every row counts as +1; pass --diff diff if it holds changes"
+            ));
+        }
+    }
+}
+
+fn check_is_milliseconds(time: i64) -> Result<(), Complaint> {
+    let (name, unit) = match time {
+        1_000_000_000..=10_000_000_000 => ("seconds", "s"),
+        100_000_000_000_001..=100_000_000_000_000_000 => ("microseconds", "us"),
+        100_000_000_000_000_001.. => ("nanoseconds", "ns"),
+        _ => return Ok(()),
+    };
+    Err(format!("looks like {name}; pass --time-unit {unit}, or --time-unit ms if it is milliseconds").into())
+}
+
+/// The format in which a number would be a recent date, as 20240331 is.
+fn date_format_of(time: i64) -> Option<&'static str> {
+    let digits = time.to_string();
+    match digits.len() {
+        _ if !digits.starts_with("19") && !digits.starts_with("20") => None,
+        8 => Date::strptime("%Y%m%d", &digits).ok().map(|_| "%Y%m%d"),
+        14 => DateTime::strptime("%Y%m%d%H%M%S", &digits).ok().map(|_| "%Y%m%d%H%M%S"),
+        _ => None,
+    }
+}

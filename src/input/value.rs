@@ -1,0 +1,150 @@
+//! What a cell means as a key, a number, a time or an integer, whichever format it came from.
+
+use std::borrow::Cow;
+
+use recant::Number;
+
+use super::{Clock, InputArgs, TimeStyle, dates, numbers};
+use crate::row::Cell;
+
+/// Null in a number or time column, in any case. In a key they are text.
+const NULL_WORDS: [&str; 5] = ["", "NA", "N/A", "#N/A", "null"];
+
+pub enum Value<'a> {
+    Null,
+    /// A CSV cell or a JSON string, without its quotes and escapes.
+    Text(Cow<'a, str>),
+    JsonNumber(&'a str),
+    /// A boolean, array or object, as compact JSON.
+    JsonOther(String),
+}
+
+/// What is wrong with a value and how to mend it, as the rest of a sentence that starts with the value.
+pub type Complaint = Cow<'static, str>;
+
+/// The flags that say how values are spelled.
+pub struct Spelling {
+    clock: Clock,
+    time_format: Option<String>,
+    decimal_mark: u8,
+    nulls: Vec<String>,
+}
+
+impl Spelling {
+    pub fn new(args: &InputArgs, clock: Clock) -> Self {
+        let decimal_mark = if args.decimal_comma { b',' } else { b'.' };
+        Self { clock, time_format: args.time_format.clone(), decimal_mark, nulls: args.null.clone() }
+    }
+
+    /// The text as typed, or `None` for a null.
+    #[inline]
+    pub fn key<'v>(&self, value: &'v Value) -> Option<&'v str> {
+        let text: &str = match value {
+            Value::Null => return None,
+            Value::Text(text) => text,
+            Value::JsonNumber(text) => text,
+            Value::JsonOther(text) => text,
+        };
+        (!self.nulls.iter().any(|null| null == text.trim())).then_some(text)
+    }
+
+    #[inline]
+    pub fn item(&self, value: &Value) -> Result<Cell, Complaint> {
+        match value {
+            Value::JsonNumber(_) => self.number(value).map(Cell::from),
+            _ => Ok(self.key(value).map_or(Cell::Null, |text| Cell::Text(text.into()))),
+        }
+    }
+
+    #[inline]
+    pub fn number(&self, value: &Value) -> Result<Option<Number>, Complaint> {
+        let Some(text) = self.key(value) else { return Ok(None) };
+        let mark = self.decimal_mark(value);
+        numbers::plain(text, mark).map_or_else(|| unusual_number(text.trim(), mark), |number| Ok(Some(number)))
+    }
+
+    #[inline]
+    pub fn integer(&self, value: &Value) -> Result<i64, Complaint> {
+        let integer = self.number(value).ok().flatten().and_then(Number::to_i64);
+        integer.ok_or("is not an integer; this column needs one in every row, of at most 64 bits".into())
+    }
+
+    /// The time in units, rounded down, and the way it was written.
+    #[inline]
+    pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
+        let text = self.key(value).unwrap_or_default();
+        if self.time_format.is_none()
+            && let Some(time) = numbers::plain(text, self.decimal_mark(value)).and_then(Number::to_i64)
+        {
+            return Ok((time, TimeStyle::Number));
+        }
+        self.unusual_time(text.trim(), self.decimal_mark(value))
+    }
+
+    fn unusual_time(&self, text: &str, mark: u8) -> Result<(i64, TimeStyle), Complaint> {
+        if is_null_word(text) {
+            return Err("is no time, and every row needs one; fill it in, or pass --on-error skip".into());
+        }
+        // Only a date has a dash here, and it should not pay for a failed attempt at a number.
+        let is_date = text.as_bytes().get(7) == Some(&b'-') && text.as_bytes()[4] == b'-';
+        let instant = if let Some(format) = &self.time_format {
+            dates::parse_as(format, text, self.clock.zone())
+                .map_err(|error| format!("does not fit --time-format {format:?}: {error}"))?
+        } else if !is_date && let Some(number) = numbers::parse(text, mark) {
+            let time = number.to_i64().or_else(|| Number::from(number.to_f64().floor()).to_i64());
+            return Ok((time.ok_or("is not a time that fits in 64 bits; use a coarser unit")?, TimeStyle::Number));
+        } else {
+            dates::parse(text, self.clock.zone())?
+        };
+        let time = self.clock.units(instant).ok_or("is too far from 1970 for its unit; pass a coarser --time-unit")?;
+        Ok((time, TimeStyle::Text))
+    }
+
+    #[inline]
+    fn decimal_mark(&self, value: &Value) -> u8 {
+        if matches!(value, Value::JsonNumber(_)) { b'.' } else { self.decimal_mark }
+    }
+}
+
+fn unusual_number(text: &str, mark: u8) -> Result<Option<Number>, Complaint> {
+    if is_null_word(text) {
+        return Ok(None);
+    }
+    numbers::parse(text, mark).map(Some).ok_or_else(|| numbers::complaint(text, mark).into())
+}
+
+fn is_null_word(text: &str) -> bool {
+    NULL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+impl Value<'_> {
+    /// The value as a message shows it.
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Null => "an empty value".to_owned(),
+            Self::Text(text) => quoted(text),
+            Self::JsonNumber(text) => quoted(text),
+            Self::JsonOther(text) => quoted(text),
+        }
+    }
+}
+
+/// Text from the input, made short and safe for a terminal.
+pub fn quoted(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 60;
+    match text.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The names of columns, for a message.
+pub fn listed(names: &[String]) -> String {
+    const MOST_NAMES: usize = 40;
+    let list = names.iter().take(MOST_NAMES).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        0 => "none".to_owned(),
+        1..=MOST_NAMES => list,
+        count => format!("{list} and {} more", count - MOST_NAMES),
+    }
+}
