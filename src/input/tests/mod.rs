@@ -1,0 +1,105 @@
+//! Tests of the whole input layer, from files on disk to rows.
+
+mod csv;
+mod json;
+mod logical_times;
+mod values;
+
+use std::fs;
+use std::path::MAIN_SEPARATOR;
+
+use clap::Parser;
+
+use super::{Event, InputArgs, Kind, Reader, Schema};
+use crate::row::Cell;
+
+#[derive(Parser)]
+struct Job {
+    #[command(flatten)]
+    input: InputArgs,
+    #[arg(long)]
+    key: Vec<String>,
+    #[arg(long)]
+    time: Option<String>,
+    #[arg(long)]
+    number: Vec<String>,
+    #[arg(long)]
+    item: Vec<String>,
+    #[arg(long)]
+    cuts: bool,
+}
+
+fn job(flags: &str) -> Job {
+    Job::parse_from(["test"].into_iter().chain(flags.split_whitespace()))
+}
+
+fn open(job: Job) -> Reader {
+    let numbers = job.number.into_iter().map(|name| (name, Kind::Number));
+    let values = numbers.chain(job.item.into_iter().map(|name| (name, Kind::Item))).collect();
+    Reader::open(&job.input, Schema { keys: job.key, time: job.time, values }, true, job.cuts).unwrap()
+}
+
+fn shown(cell: &Cell) -> String {
+    match cell {
+        Cell::Null => "-".to_owned(),
+        Cell::Number(number) => number.to_string(),
+        Cell::Text(text) => format!("<{text}>"),
+    }
+}
+
+/// One line for each row, bad row, note, end of a logical time and fatal error.
+fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
+    let directory = tempfile::tempdir().unwrap();
+    let mut job = job(flags);
+    for (name, bytes) in files {
+        fs::write(directory.path().join(name), bytes).unwrap();
+        job.input.files.push(directory.path().join(name));
+    }
+    let has_time = job.time.is_some();
+    let (mut reader, mut lines) = (open(job), Vec::new());
+    while let Some(event) = reader.next().transpose() {
+        match event {
+            Ok(Event::Block(block)) => block.parse(|parsed| {
+                lines.push(match parsed {
+                    Ok(((key, (time, values)), diff)) => {
+                        let time = has_time.then(|| Cell::Number(time.into()));
+                        let cells: Vec<_> = key.cells().chain(time).chain(values.cells).map(|c| shown(&c)).collect();
+                        if diff == 1 { cells.join(" ") } else { format!("{} x{diff}", cells.join(" ")) }
+                    }
+                    Err(bad) => {
+                        let record = bad.origin.record;
+                        format!("bad {}: {} in {}", block.line(record), bad.reason, block.row_json(record))
+                    }
+                });
+            }),
+            Ok(Event::EndOfTime { epoch }) => lines.push(format!("end {epoch}")),
+            Ok(Event::Note(note)) => lines.push(format!("note {note}")),
+            Err(failure) => {
+                lines.push(format!("fatal {failure}"));
+                break;
+            }
+        }
+    }
+    let prefix = format!("{}{MAIN_SEPARATOR}", directory.path().display());
+    lines.iter().map(|line| line.replace(&prefix, "")).collect()
+}
+
+fn csv(text: impl AsRef<[u8]>, flags: &str) -> Vec<String> {
+    read_files(&[("in.csv", text.as_ref())], flags)
+}
+
+fn jsonl(text: &str, flags: &str) -> Vec<String> {
+    read_files(&[("in.jsonl", text.as_bytes())], flags)
+}
+
+/// Compares lines with patterns, in which one `*` may stand for any text.
+#[track_caller]
+fn check(lines: Vec<String>, patterns: &[&str]) {
+    let fits = |line: &String, pattern: &str| match pattern.split_once('*') {
+        Some((start, part)) => line.starts_with(start) && line.contains(part),
+        None => line == pattern,
+    };
+    let all_fit =
+        lines.len() == patterns.len() && lines.iter().zip(patterns).all(|(line, pattern)| fits(line, pattern));
+    assert!(all_fit, "{lines:#?} does not fit {patterns:#?}");
+}
