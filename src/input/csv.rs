@@ -16,6 +16,8 @@ pub struct Table {
     pub names: Vec<String>,
     /// The position of each of the job's columns among `names`.
     pub positions: Vec<usize>,
+    /// The header has a space after each delimiter, so in this file that space is no part of a cell.
+    pub is_spaced: bool,
 }
 
 impl Table {
@@ -38,6 +40,15 @@ impl Table {
         format!("the row {} has {count} field{plural} but the header has {width}; {mend}", quoted(record))
     }
 
+    #[inline]
+    pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
+        let field = fields[self.positions[column]];
+        match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
+            "" | "\"\"" => Value::Null,
+            field => Value::Text(unquote(field)),
+        }
+    }
+
     /// The bytes of one column, if they can be found without minding quotes.
     #[inline]
     pub fn glance<'a>(&self, record: &'a [u8], column: usize) -> Option<&'a [u8]> {
@@ -47,7 +58,7 @@ impl Table {
 }
 
 /// Splits a record. A quoted field keeps its quotes and loses the spaces around them.
-#[inline]
+#[inline(always)]
 pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {
     fields.clear();
     let mut rest = record;
@@ -67,8 +78,24 @@ pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Res
 /// The first field, and the distance to the delimiter after it.
 #[inline]
 fn bare_field(text: &str, delimiter: u8) -> (&str, usize) {
-    let length = text.bytes().position(|byte| byte == delimiter).unwrap_or(text.len());
+    let length = distance_to(delimiter, text.as_bytes());
     (&text[..length], length)
+}
+
+/// The index of `wanted`, or the length. Most fields end within one word, too soon to repay a call of `memchr`.
+#[inline]
+fn distance_to(wanted: u8, bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(wanted));
+        // The lowest bit set is the top bit of the first byte that is zero.
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return 8 * index + zeros.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().position(|&byte| byte == wanted).unwrap_or(tail.len())
 }
 
 fn maybe_quoted_field(text: &str, delimiter: u8) -> Result<(&str, usize), String> {
@@ -100,11 +127,6 @@ pub fn unquote(field: &str) -> Cow<'_, str> {
         Some(inner) => inner.into(),
         None => field.into(),
     }
-}
-
-#[inline]
-pub fn value(field: &str) -> Value<'_> {
-    if matches!(field, "" | "\"\"") { Value::Null } else { Value::Text(unquote(field)) }
 }
 
 /// Whether a record has only spaces and empty fields. A lone `""` is not blank: it is how one column writes a null.

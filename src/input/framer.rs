@@ -73,7 +73,7 @@ impl Framer {
             }
             file.scanner.discard_scanned(&mut file.bytes);
             if file.bytes.len() > MOST_RECORD_BYTES {
-                return Err(file.failure(file.scanner.line(), TOO_LONG));
+                return Err(file.failure(file.scanner.start_line(), TOO_LONG));
             }
             self.receive(&mut file, None)?;
         }
@@ -204,7 +204,9 @@ impl Framer {
                 }
                 Err(RecvTimeoutError::Timeout) if wake == give_up => return Ok(false),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(file.failure(file.scanner.line(), "reading stopped")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(file.failure(file.scanner.start_line(), "reading stopped"));
+                }
             }
         }
     }

@@ -136,7 +136,8 @@ impl Rule<'_> {
         }
         let positions = self.columns.iter().map(|column| position(column, &names)).collect::<Result<_, _>>();
         let positions = positions.map_err(|message| (line, message))?;
-        Ok(Header { table: Table { delimiter, names, positions }, text, scanner: after, titles })
+        let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
+        Ok(Header { table: Table { delimiter, names, positions, is_spaced }, text, scanner: after, titles })
     }
 }
 

@@ -84,7 +84,7 @@ impl Layout {
         meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
     ) -> Result<T, String> {
         let value = match &self.syntax {
-            Syntax::Csv(table) => csv::value(fields[table.positions[column]]),
+            Syntax::Csv(table) => table.value(fields, column),
             Syntax::Json(_) => json::value(fields[column])
                 .map_err(|complaint| self.reason(column, &quoted(fields[column]), &complaint))?,
         };

@@ -50,7 +50,7 @@ impl Scanner {
     }
 
     /// The line of the record that is not yet whole.
-    pub fn line(&self) -> u64 {
+    pub fn start_line(&self) -> u64 {
         self.start_line
     }
 

@@ -1,8 +1,10 @@
 //! Checks of the input as a whole, which look at records only until they are settled.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use jiff::civil::{Date, DateTime};
+use recant::Number;
 
 use super::layout::{Layout, Syntax};
 use super::schema::{Columns, same_name};
@@ -71,11 +73,9 @@ impl Survey {
         self.time_style.get_or_init(|| style);
         if self.checks_unit && style == TimeStyle::Number {
             layout.read(&fields, column, |_| check_is_milliseconds(time))?;
-            if let Some(format) = date_format_of(time) {
-                self.notes.push(format!(
-                    "{}:{line}: the time {time} is read as milliseconds; if it is a date, pass --time-format {format}",
-                    layout.file
-                ));
+            let number = layout.read(&fields, column, |value| layout.spelling.number(value))?;
+            if let Some(advice) = number.and_then(advice_if_date) {
+                self.notes.push(format!("{}:{line}: the time {time} is read as milliseconds; {advice}", layout.file));
             }
         }
         Ok(())
@@ -118,13 +118,19 @@ fn check_is_milliseconds(time: i64) -> Result<(), Complaint> {
     Err(format!("looks like {name}; pass --time-unit {unit}, or --time-unit ms if it is milliseconds").into())
 }
 
-/// The format in which a number would be a recent date, as 20240331 is.
-fn date_format_of(time: i64) -> Option<&'static str> {
+/// What to do about a number that could be a recent date, as 20240331 or a spreadsheet's 45382.6 could.
+fn advice_if_date(time: Number) -> Option<&'static str> {
+    const SPREADSHEET_DAYS: Range<f64> = 30_000.0..60_000.0;
+    if time.to_i64().is_none() && SPREADSHEET_DAYS.contains(&time.to_f64()) {
+        return Some("if it counts a spreadsheet's days, format the column as dates and export it again");
+    }
     let digits = time.to_string();
     match digits.len() {
         _ if !digits.starts_with("19") && !digits.starts_with("20") => None,
-        8 => Date::strptime("%Y%m%d", &digits).ok().map(|_| "%Y%m%d"),
-        14 => DateTime::strptime("%Y%m%d%H%M%S", &digits).ok().map(|_| "%Y%m%d%H%M%S"),
+        8 => Date::strptime("%Y%m%d", &digits).ok().map(|_| "if it is a date, pass --time-format %Y%m%d"),
+        14 => {
+            DateTime::strptime("%Y%m%d%H%M%S", &digits).ok().map(|_| "if it is a date, pass --time-format %Y%m%d%H%M%S")
+        }
         _ => None,
     }
 }

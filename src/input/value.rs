@@ -37,7 +37,7 @@ impl Spelling {
     }
 
     /// The text as typed, or `None` for a null.
-    #[inline]
+    #[inline(always)]
     pub fn key<'v>(&self, value: &'v Value) -> Option<&'v str> {
         let text: &str = match value {
             Value::Null => return None,

@@ -26,6 +26,12 @@ fn delimiters_line_breaks_and_blank_rows_change_nothing() {
 }
 
 #[test]
+fn spaces_belong_to_a_key_unless_the_header_has_them_too() {
+    check(csv("rain, city\n4, Oslo\n7, \"Lima, PE\"\n", CITY_RAIN), &["<Oslo> 4", "<Lima, PE> 7"]);
+    check(csv("rain,city\n4, Oslo\n", CITY_RAIN), &["< Oslo> 4"]);
+}
+
+#[test]
 fn titles_are_skipped_and_counted() {
     let text = "Rainfall\n\nby city, in mm\ncity;rain\nOslo;4\n";
     check(csv(text, CITY_RAIN), &["note in.csv: skipped 2 lines above the header", "<Oslo> 4"]);
