@@ -65,10 +65,10 @@ impl Block {
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block: self.number, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
-            each(match text.and_then(|text| self.layout.split(text, &mut fields)) {
-                Ok(()) => self.layout.row(&fields, origin).map_err(|reason| BadRow { origin, reason }),
-                Err(reason) => Err(BadRow { origin, reason }),
-            });
+            match text.and_then(|text| self.layout.split(text, &mut fields)) {
+                Ok(()) => each(self.layout.row(&fields, origin)),
+                Err(reason) => each(Err(BadRow { origin, reason })),
+            }
         }
     }
 

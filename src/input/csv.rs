@@ -40,7 +40,7 @@ impl Table {
         format!("the row {} has {count} field{plural} but the header has {width}; {mend}", quoted(record))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
         let field = fields[self.positions[column]];
         match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
@@ -120,13 +120,18 @@ fn maybe_quoted_field(text: &str, delimiter: u8) -> Result<(&str, usize), String
 }
 
 /// The text of a field from [`split`].
-#[inline]
+#[inline(always)]
 pub fn unquote(field: &str) -> Cow<'_, str> {
     match field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(inner) if inner.contains('"') => inner.replace("\"\"", "\"").into(),
+        Some(inner) if inner.contains('"') => undouble_quotes(inner).into(),
         Some(inner) => inner.into(),
         None => field.into(),
     }
+}
+
+#[cold]
+fn undouble_quotes(text: &str) -> String {
+    text.replace("\"\"", "\"")
 }
 
 /// Whether a record has only spaces and empty fields. A lone `""` is not blank: it is how one column writes a null.

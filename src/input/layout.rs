@@ -1,4 +1,7 @@
 //! From a record of one file to a row.
+//!
+//! The path from a field to a cell is inlined by force: across calls, copying each `Result` through the stack costs
+//! about as much as the parsing.
 
 use std::sync::Arc;
 
@@ -6,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
-use super::{Kind, csv, json};
+use super::{BadRow, Kind, csv, json};
 use crate::row::{Key, Origin, Row, Values};
 
 /// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
@@ -45,31 +48,35 @@ impl Layout {
         Some(fields)
     }
 
-    #[inline]
-    pub fn row(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), String> {
+    #[inline(always)]
+    pub fn row(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), BadRow> {
+        let bad = |reason| BadRow { origin, reason };
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
         for column in columns.keys.clone() {
             self.read(fields, column, |value| {
                 key.push(spelling.key(value));
                 Ok(())
-            })?;
+            })
+            .map_err(bad)?;
         }
         let time = match columns.time {
-            Some(column) => self.read(fields, column, |value| spelling.time(value))?.0,
+            Some(column) => self.read(fields, column, |value| spelling.time(value)).map_err(bad)?.0,
             None => 0,
         };
         let mut cells = SmallVec::new();
         for &(column, kind) in &columns.values {
             cells.push(match kind {
-                Kind::Number => self.read(fields, column, |value| spelling.number(value))?.into(),
-                Kind::Item => self.read(fields, column, |value| spelling.item(value))?,
+                Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
+                Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
             });
         }
         let diff = match columns.diff {
-            Some(column) => self.read(fields, column, |value| {
-                isize::try_from(spelling.integer(value)?).map_err(|_| "is too large a diff; split the row".into())
-            })?,
+            Some(column) => self
+                .read(fields, column, |value| {
+                    isize::try_from(spelling.integer(value)?).map_err(|_| "is too large a diff; split the row".into())
+                })
+                .map_err(bad)?,
             None => 1,
         };
         Ok(((key, (time, Values { cells, origin })), diff))

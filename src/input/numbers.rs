@@ -7,7 +7,7 @@ const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1
 const THOUSANDS_MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
 /// Reads a short run of digits with an optional minus and decimal mark, which is nearly every number in practice.
-#[inline]
+#[inline(always)]
 pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
     let (sign, digits) = match text.as_bytes() {
         [b'-', digits @ ..] => (-1, digits),

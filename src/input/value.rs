@@ -48,7 +48,7 @@ impl Spelling {
         (!self.nulls.iter().any(|null| null == text.trim())).then_some(text)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
             Value::JsonNumber(_) => self.number(value).map(Cell::from),
@@ -56,7 +56,7 @@ impl Spelling {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, value: &Value) -> Result<Option<Number>, Complaint> {
         let Some(text) = self.key(value) else { return Ok(None) };
         let mark = self.decimal_mark(value);
@@ -70,7 +70,7 @@ impl Spelling {
     }
 
     /// The time in units, rounded down, and the way it was written.
-    #[inline]
+    #[inline(always)]
     pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
         let text = self.key(value).unwrap_or_default();
         if self.time_format.is_none()
