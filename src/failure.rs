@@ -35,3 +35,16 @@ impl Failure {
         }
     }
 }
+
+/// The library refuses parameters, and those come from flags.
+impl From<recant::Error> for Failure {
+    fn from(error: recant::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
+impl From<recant::RunError> for Failure {
+    fn from(error: recant::RunError) -> Self {
+        Self::Run(error.to_string())
+    }
+}

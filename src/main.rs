@@ -1,9 +1,33 @@
 //! The `recant` command. Its modules belong to the binary, so none of them is part of the library's API.
 
+// Imports point one way, up this list of layers.
+
+// The vocabulary.
 mod failure;
 mod row;
+
+// Bytes to rows, and back.
+mod input;
+mod output;
+
+// The commands.
+mod cli;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use failure::Failure;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() {}
+fn main() -> ExitCode {
+    let Err(failure) = cli::Command::parse().run() else { return ExitCode::SUCCESS };
+    if failure != Failure::PipeClosed {
+        // With standard error gone too, the exit code is all that can be said.
+        let _ = writeln!(io::stderr(), "error: {failure}");
+    }
+    failure.exit_code().into()
+}

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
-use recant::Number;
+use recant::{Number, Window};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -61,9 +61,9 @@ pub struct Origin {
     pub record: u32,
 }
 
-/// The cells that the aggregates read. The origin rides along for reports, and takes no part in matching a
-/// retraction with its row.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The cells that the aggregates read. The origin rides along for reports. It is not hashed, so it takes no part in
+/// matching a retraction with its row.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Values {
     pub cells: SmallVec<[Cell; 2]>,
     pub origin: Origin,
@@ -73,4 +73,12 @@ impl Hash for Values {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.cells.hash(state);
     }
+}
+
+/// A row of output, in the order of its columns and of sorting.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Record {
+    pub key: Key,
+    pub window: Option<Window>,
+    pub cells: Vec<Cell>,
 }

@@ -1,0 +1,98 @@
+//! The flags that every command shares.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use crate::failure::{Failure, Result};
+use crate::input::InputArgs;
+use crate::output::OutputArgs;
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+
+    /// Do not check that each retraction matches a live row, and save the memory for that
+    #[arg(long, requires = "diff", help_heading = "Input")]
+    pub trust_diffs: bool,
+
+    /// What a bad row does
+    #[arg(long, value_name = "ACTION", default_value = "fail", help_heading = "Input")]
+    pub on_error: OnError,
+
+    /// Save late and skipped rows in FILE, as JSON Lines with file, line, reason and row
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub rejects: Option<PathBuf>,
+
+    /// What to print
+    #[arg(long, value_name = "WHAT", default_value = "result", help_heading = "Output")]
+    pub emit: Emit,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+
+    /// Print rows, rate, latency and peak state on standard error
+    #[arg(long, help_heading = "Running")]
+    pub stats: bool,
+
+    /// The number of threads, which never changes the output [default: the cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    #[arg(help_heading = "Running")]
+    workers: Option<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum OnError {
+    /// Stop, and say where and why
+    Fail,
+    /// Count it, and go on
+    Skip,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Emit {
+    /// The final table, sorted
+    Result,
+    /// What each logical time changed, as `epoch`, `diff` and the row
+    Changes,
+    /// Each window once, when it closes
+    Closed,
+}
+
+impl RunArgs {
+    pub fn workers(&self) -> usize {
+        self.workers.map_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
+    }
+
+    pub fn checks_diffs(&self) -> bool {
+        self.input.diff.is_some() && !self.trust_diffs
+    }
+
+    /// Refuses to write over an input, or to write two outputs to one file.
+    pub fn check_paths(&self) -> Result<()> {
+        let mut taken: Vec<_> =
+            self.input.files.iter().filter_map(|file| Some(("an input", identity(file)?))).collect();
+        for (flag, path) in [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)] {
+            let Some(file) = path.as_deref().and_then(identity) else { continue };
+            if let Some((other, _)) = taken.iter().find(|taken| taken.1 == file) {
+                return Err(Failure::Usage(format!(
+                    "{flag} and {other} are both {}; choose another file",
+                    file.display()
+                )));
+            }
+            taken.push((flag, file));
+        }
+        Ok(())
+    }
+}
+
+/// The one name of an ordinary file, which need not exist yet.
+fn identity(path: &Path) -> Option<PathBuf> {
+    match path.canonicalize() {
+        _ if path == "-" => None,
+        Ok(found) => found.is_file().then_some(found),
+        Err(_) => std::path::absolute(path).ok(),
+    }
+}

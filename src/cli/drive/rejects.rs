@@ -1,0 +1,132 @@
+//! What becomes of the rows that do not reach the result: an error, or a count and a line in the rejects file.
+
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+
+use recant::{Change, Rejection};
+
+use super::parse::{Finding, add_weight};
+use crate::cli::args::{OnError, RunArgs};
+use crate::cli::job::Job;
+use crate::failure::{Failure, Result};
+use crate::input::Block;
+use crate::output::{Destination, Purpose};
+use crate::row::Origin;
+
+pub struct Rejects {
+    on_error: OnError,
+    diff_column: String,
+    has_lateness: bool,
+    file: Option<BufWriter<Destination>>,
+    late: u64,
+    between_windows: u64,
+    skipped: u64,
+    first_skipped: Option<String>,
+    /// What all the positive and all the negative diffs add up to. While both fit an `i64`, no count can overflow.
+    weights: [u128; 2],
+}
+
+impl Rejects {
+    pub fn open(job: &Job, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+        let file = args.rejects.as_deref().map(|path| Destination::open(Some(path), purpose)).transpose()?;
+        Ok(Self {
+            on_error: args.on_error,
+            diff_column: args.input.diff.clone().unwrap_or_default(),
+            has_lateness: job.has_lateness,
+            file: file.map(BufWriter::new),
+            late: 0,
+            between_windows: 0,
+            skipped: 0,
+            first_skipped: None,
+            weights: [0; 2],
+        })
+    }
+
+    pub fn late(&self) -> u64 {
+        self.late
+    }
+
+    /// Deals with one logical time's findings in the order of the input. They are all about rows in `blocks`.
+    pub fn take(&mut self, mut findings: Vec<Change<(Origin, Finding)>>, blocks: &[Arc<Block>]) -> Result<()> {
+        findings.sort_unstable();
+        for Change { payload: (origin, finding), .. } in findings {
+            let block = &blocks[origin.block.wrapping_sub(blocks[0].number()) as usize];
+            match finding {
+                Finding::Weights(weights) => self.weigh(block, weights)?,
+                Finding::Bad(reason) => self.bad(block, origin, &reason)?,
+                Finding::Rejected(Rejection::BetweenWindows) => self.between_windows += 1,
+                Finding::Rejected(Rejection::Late) => {
+                    self.late += 1;
+                    self.save(block, origin, "late")?;
+                }
+                Finding::Rejected(why @ Rejection::Unmatched) => {
+                    let mend = "make it repeat the inserted row's values, or pass --trust-diffs";
+                    self.bad(block, origin, &format!("column {:?}: {why}; {mend}", self.diff_column))?;
+                }
+                Finding::Rejected(why) => self.bad(block, origin, &why.to_string())?,
+            }
+        }
+        Ok(())
+    }
+
+    fn bad(&mut self, block: &Block, origin: Origin, reason: &str) -> Result<()> {
+        if self.on_error == OnError::Fail {
+            return Err(Failure::Run(format!("{}: {reason} (--on-error skip goes on)", place(block, origin))));
+        }
+        self.skipped += 1;
+        self.first_skipped.get_or_insert_with(|| format!("{}: {reason}", place(block, origin)));
+        self.save(block, origin, reason)
+    }
+
+    fn weigh(&mut self, block: &Block, weights: [u128; 2]) -> Result<()> {
+        let fits = |weights: [u128; 2]| weights.iter().all(|&weight| weight <= i64::MAX as u128);
+        let mut running = self.weights;
+        self.weights = [0, 1].map(|sign| running[sign] + weights[sign]);
+        if fits(self.weights) {
+            return Ok(());
+        }
+        let mut culprit = None;
+        block.parse(|parsed| {
+            if let Ok(((_, (_, values)), diff)) = parsed {
+                add_weight(&mut running, diff);
+                culprit = culprit.or((!fits(running)).then_some((values.origin, diff)));
+            }
+        });
+        let (origin, diff) = culprit.unwrap_or_default();
+        let (place, column) = (place(block, origin), &self.diff_column);
+        Err(Failure::Run(format!(
+            "{place}: column {column:?}: with {diff}, the diffs add up past 2^63; use smaller ones"
+        )))
+    }
+
+    fn save(&mut self, block: &Block, origin: Origin, reason: &str) -> Result<()> {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        let (name, reason) = (serde_json::Value::from(block.file()), serde_json::Value::from(reason));
+        let (line, row) = (block.line(origin.record), block.row_json(origin.record));
+        writeln!(file, r#"{{"file":{name},"line":{line},"reason":{reason},"row":{row}}}"#)
+            .map_err(|error| Failure::io(file.get_ref().name(), error))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.flush().map_err(|error| Failure::io(file.get_ref().name(), error))
+    }
+
+    /// Completes the file, and returns notes for standard error.
+    pub fn finish(mut self) -> Result<Vec<String>> {
+        self.flush()?;
+        let hint = if self.file.is_none() && self.late > 0 { "; --rejects FILE saves them" } else { "" };
+        self.file.map(|file| file.into_parts().0.finish()).transpose()?;
+        let rows = |count: u64, kind| format!("{count} {kind}{}", if count == 1 { "row" } else { "rows" });
+        let notes = [
+            self.has_lateness.then(|| format!("{}{hint}", rows(self.late, "late "))),
+            self.first_skipped.map(|first| format!("{} skipped, from {first}", rows(self.skipped, "bad "))),
+            (self.between_windows > 0).then(|| format!("{} fell between windows", rows(self.between_windows, ""))),
+        ];
+        Ok(notes.into_iter().flatten().collect())
+    }
+}
+
+fn place(block: &Block, origin: Origin) -> String {
+    format!("{}:{}", block.file(), block.line(origin.record))
+}

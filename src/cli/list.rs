@@ -1,0 +1,22 @@
+//! Comma-separated lists in flags.
+
+/// The items of a flag that may be repeated, trimmed. A comma inside double quotes does not separate.
+pub fn items(values: &[String]) -> impl Iterator<Item = &str> {
+    values.iter().flat_map(|value| {
+        let mut quoted = false;
+        let separates = move |character| {
+            quoted ^= character == '"';
+            character == ',' && !quoted
+        };
+        value.split(separates).map(str::trim).filter(|item| !item.is_empty())
+    })
+}
+
+/// A column's name, without the quotes that protected its commas.
+pub fn column(item: &str) -> String {
+    item.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(item).to_owned()
+}
+
+pub fn columns(values: &[String]) -> Vec<String> {
+    items(values).map(column).collect()
+}

@@ -1,0 +1,39 @@
+//! The commands. Each turns its flags into a [`job::Job`], which [`drive`] runs from the input to the output.
+
+mod aggregates;
+mod args;
+mod drive;
+mod group;
+mod job;
+mod list;
+mod window;
+
+use crate::failure::Result;
+
+const EXAMPLES: &str = "\
+Examples:
+  recant window requests.csv --time time --key host --size 5m --slide 1m --agg count,p99:latency_ms
+  recant group sales.csv --epoch day --diff diff --key shop --agg sum:amount --emit changes
+
+Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage.";
+
+/// Exact windows and aggregates over streams with late rows, corrections and retractions
+#[derive(clap::Parser)]
+#[command(name = "recant", version, after_help = EXAMPLES, max_term_width = 120)]
+pub enum Command {
+    /// Aggregate rows in windows of event time
+    #[command(after_help = window::EXAMPLES)]
+    Window(window::WindowArgs),
+    /// Aggregate rows by key
+    #[command(after_help = group::EXAMPLES)]
+    Group(group::GroupArgs),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Window(args) => drive::run(args.job()?, &args.run),
+            Self::Group(args) => drive::run(args.job()?, &args.run),
+        }
+    }
+}
