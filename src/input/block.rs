@@ -46,10 +46,6 @@ impl Block {
         self.records.len()
     }
 
-    pub fn bytes(&self) -> usize {
-        self.text.len()
-    }
-
     pub fn file(&self) -> &str {
         &self.layout.file
     }

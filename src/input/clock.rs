@@ -50,10 +50,6 @@ impl Clock {
         &self.zone
     }
 
-    pub fn nanos_per_unit(&self) -> i64 {
-        self.nanos_per_unit
-    }
-
     /// The value of `flag` (written with its dashes) in time units. A day is 24 hours.
     pub fn duration(&self, flag: &str, text: &str) -> Result<i64> {
         let nanos = self.duration_in_nanos(flag, text)?;

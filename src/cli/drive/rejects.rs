@@ -71,7 +71,7 @@ impl Rejects {
 
     fn bad(&mut self, block: &Block, origin: Origin, reason: &str) -> Result<()> {
         if self.on_error == OnError::Fail {
-            return Err(Failure::Run(format!("{}: {reason} (--on-error skip goes on)", place(block, origin))));
+            return Err(Failure::Run(format!("{}: {reason}", place(block, origin))));
         }
         self.skipped += 1;
         self.first_skipped.get_or_insert_with(|| format!("{}: {reason}", place(block, origin)));

@@ -1,0 +1,75 @@
+//! What the columns are called and what they hold.
+
+use crate::command::{Folder, recant};
+
+#[test]
+fn every_aggregate_has_its_name_and_value() {
+    let list = "count,count:v,sum:v,mean:v,min:v,max:v,var:v,stddev:v,median:v,exact-p50:v,exact-p99.9:v";
+    let run = recant(&format!("group --key k --agg {list}"), "k,v\na,1\na,3\na,\nb,\nc,2\nc,4\nc,6\n");
+    let header = "k,count,count_v,sum_v,mean_v,min_v,max_v,var_v,stddev_v,median_v,exact_p50_v,exact_p99.9_v";
+    assert_eq!(run.stdout.lines().next(), Some(header));
+    assert_eq!(run.rows(), ["a,3,2,4,2,1,3,2,1.4142135623730951,2,1,1", "b,1,0,,,,,,,,,", "c,3,3,12,4,2,6,4,2,4,4,4"]);
+}
+
+#[test]
+fn a_percentile_is_within_the_accuracy() {
+    let input: String = (0..=1000).fold("v\n".into(), |text, value| format!("{text}{value}\n"));
+    for accuracy in [0.1, 0.01, 0.0001] {
+        let run = recant(&format!("group --agg p29:v --accuracy {accuracy}"), &input);
+        assert!((run.rows()[0].parse::<f64>().unwrap() / 290.0 - 1.0).abs() <= accuracy, "{}", run.stdout);
+    }
+    assert_eq!(recant("group --agg exact-p29:v,exact-p5.7:v", &input).rows(), ["290,57"]);
+}
+
+#[test]
+fn sums_are_exact_past_64_bits_and_rounded_once() {
+    let sum = |values: &str| recant("group --agg sum:v", &format!("v\n{}", values.replace(' ', "\n"))).rows().concat();
+    assert_eq!(sum("9223372036854775807 9223372036854775807 3"), "18446744073709551617");
+    assert_eq!(sum("1e30 0.1 -1e30"), "0.1");
+    assert_eq!(sum("0.1 0.2 0.3"), "0.6");
+    assert_eq!(sum("6e35 2e35").parse(), Ok(6e35 + 2e35));
+}
+
+#[test]
+fn keys_are_text_and_null_is_a_group() {
+    let run = recant("group --key a,b --agg count", "a,b\n007,x\n7,x\nNA,x\n,x\n7,\n7,x\n");
+    assert_eq!(run.rows(), [",x,1", "007,x,1", "7,,1", "7,x,2", "NA,x,1"]);
+}
+
+#[test]
+fn each_file_has_its_own_header_and_format() {
+    let folder = Folder::new().with("1.csv", "a,b\n1,10\n").with("2.csv", "b,a\n20,2\n").with("3.jsonl", "{\"a\":4}\n");
+    assert_eq!(folder.run("group 1.csv 2.csv 3.jsonl - --agg sum:a", "A\n8\n").rows(), ["15"]);
+}
+
+#[test]
+fn windows_are_aligned_by_floor_division_and_offset() {
+    let run = recant("window --time t --size 7 --slide 3 --agg count", "t\n1\n6\n7\n");
+    assert_eq!(run.rows(), ["-3,4,1", "0,7,2", "3,10,2", "6,13,2"]);
+    assert_eq!(
+        recant("window --time t --size 10 --offset -3 --agg count", "t\n-4\n-3\n").rows(),
+        ["-13,-3,1", "-3,7,1"]
+    );
+    let gaps = recant("window --time t --size 2 --slide 10 --agg count", "t\n1\n5\n");
+    assert_eq!(gaps.says(&["1 row fell between windows"]).rows(), ["0,2,1"]);
+}
+
+#[test]
+fn times_print_as_the_input_had_them() {
+    let run = recant("window --time t --size 1h --agg count --output jsonl", "t\n2024-05-01 10:30\n");
+    let row = r#"{"window_start":"2024-05-01T10:00:00Z","window_end":"2024-05-01T11:00:00Z","count":1}"#;
+    assert_eq!(run.stdout.trim(), row);
+    assert_eq!(recant("window --time t --time-unit s --size 1m --agg count", "t\n61\n").rows(), ["60,120,1"]);
+}
+
+#[test]
+fn a_plot_shows_the_final_result_in_every_mode() {
+    for emit in ["result", "changes", "closed"] {
+        let folder = Folder::new();
+        let line =
+            format!("window --time t --key k --size 5 --agg count --diff d --epoch e --emit {emit} --plot p.svg");
+        folder.run(&line, "e,d,t,k\n0,1,1,kept<\n0,1,7,other\n0,1,1,gone\n1,-1,1,gone\n").rows();
+        let svg = folder.read("p.svg");
+        assert!(svg.contains("kept&lt;") && !svg.contains("gone"), "{emit}: {svg}");
+    }
+}

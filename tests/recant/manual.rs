@@ -1,0 +1,52 @@
+//! Runs every `console` block of the manual, and compares what it prints.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::command::{Folder, RECANT};
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain(["README.md".into()])
+        .collect()
+}
+
+/// Each command after a `$ `, with its continuation lines, and the lines that follow it.
+fn examples(page: &str) -> Vec<(String, String)> {
+    let mut examples: Vec<(String, String)> = Vec::new();
+    for block in page.split("```console\n").skip(1) {
+        for line in block.lines().take_while(|line| *line != "```") {
+            match (line.strip_prefix("$ "), examples.last_mut()) {
+                (Some(command), _) => {
+                    examples.push((command.replace("cargo run --release --", "recant"), String::new()))
+                }
+                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+                (None, Some((_, printed))) => *printed += &format!("{line}\n"),
+                (None, None) => panic!("output before any command: {line}"),
+            }
+        }
+    }
+    examples
+}
+
+#[test]
+#[cfg(unix)]
+fn every_example_prints_what_the_manual_shows() {
+    let path = format!("{}:{}", Path::new(RECANT).parent().unwrap().display(), env::var("PATH").unwrap());
+    let mut count = 0;
+    for page in pages() {
+        let folder = Folder::new();
+        std::os::unix::fs::symlink(fs::canonicalize("examples").unwrap(), folder.path("examples")).unwrap();
+        for (command, printed) in examples(&fs::read_to_string(&page).unwrap()) {
+            let mut shell = Command::new("sh");
+            let output =
+                shell.args(["-c", &format!("exec 2>&1\n{command}")]).env("PATH", &path).current_dir(folder.path(""));
+            let output = String::from_utf8(output.output().unwrap().stdout).unwrap();
+            assert_eq!(output, printed, "{}: {command}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count >= 5, "only {count} examples were found");
+}
