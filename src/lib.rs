@@ -14,3 +14,9 @@ pub mod prelude {
 
     pub use crate::Runner;
 }
+
+/// Runs the manual's Rust examples.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
