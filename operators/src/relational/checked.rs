@@ -103,6 +103,24 @@ struct Check<D> {
     late: Vec<((D, Rejection), isize)>,
 }
 
+impl<D> Check<D> {
+    /// Frees what retracted rows leave behind. Waiting until that is most of the state spreads the cost over them.
+    fn release(&mut self) {
+        if self.expiry.len() > 2 * self.live.len() {
+            let mut entries = std::mem::take(&mut self.expiry).into_vec();
+            entries.retain(|Reverse((_, fingerprint))| self.live.contains_key(fingerprint));
+            // A row that was retracted and inserted again is listed twice.
+            entries.sort_unstable();
+            entries.dedup();
+            entries.shrink_to_fit();
+            self.expiry = entries.into();
+        }
+        if self.live.capacity() > 8 * self.live.len() {
+            self.live.shrink_to(2 * self.live.len());
+        }
+    }
+}
+
 impl<D: Clone + Ord + Hash + 'static> Kernel for Check<D> {
     type In = D;
     type Out = D;
@@ -149,9 +167,10 @@ impl<D: Clone + Ord + Hash + 'static> Kernel for Check<D> {
             self.live.remove(&fingerprint);
             self.expiry.pop();
         }
+        self.release();
     }
 
     fn bytes(&self) -> usize {
-        self.live.capacity() * size_of::<(Fingerprint, isize)>() + self.expiry.len() * size_of::<(i64, Fingerprint)>()
+        self.live.len() * size_of::<(Fingerprint, isize)>() + self.expiry.len() * size_of::<(i64, Fingerprint)>()
     }
 }
