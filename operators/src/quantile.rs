@@ -29,7 +29,8 @@ impl Quantile {
 
     /// The fraction as a float.
     pub fn to_f64(self) -> f64 {
-        self.numerator as f64 / self.denominator as f64
+        // Dividing would round three times, and so miss the float that this was made from.
+        format!("{}e-{}", self.numerator, self.denominator.ilog10()).parse().expect("a decimal is a float")
     }
 
     /// The zero-based rank among `count` items, if there are any.
