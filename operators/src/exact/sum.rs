@@ -11,8 +11,9 @@ use crate::number::{Form, Number};
 /// The exact sum of any numbers, rounded once, when it is read.
 ///
 /// The order of the updates makes no difference, and a retraction leaves no trace, of NaN and the infinities too. A sum
-/// of integers is not rounded below 2<sup>126</sup>. An update costs O(1) for any diff; the state is 32 bytes for
-/// integers, and grows with the spread of the floats' exponents to about 1 KiB at most.
+/// of integers is not rounded below 2<sup>126</sup>, but from 2<sup>64</sup> on, a value that a float can hold exactly
+/// counts as a float. An update costs O(1) for any diff; the state is 32 bytes for integers, and grows with the spread
+/// of the floats' exponents to about 1 KiB at most.
 ///
 /// ```
 /// use recant_operators::{Number, exact::ExactSum};

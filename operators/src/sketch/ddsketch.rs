@@ -116,7 +116,7 @@ impl DdSketch {
         self.nans
     }
 
-    /// The bound on |estimate - item| / |item|.
+    /// The bound on |estimate - item| / |item|, before the estimate is rounded to a float. That shows among subnormals.
     pub fn relative_error(&self) -> f64 {
         LogScale::relative_error(self.scale)
     }
