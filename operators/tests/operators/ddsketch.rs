@@ -1,0 +1,79 @@
+//! `DdSketch` against exact quantiles, and against itself under other histories.
+
+use rand::RngExt;
+use recant_operators::sketch::DdSketch;
+use recant_operators::{Error, Number, Quantile};
+
+use crate::generate::{Random, changes, scattered, seeds, undo, wild_number};
+use crate::harness::{Batch, net};
+use crate::model::ranks;
+
+fn merged(accuracy: f64, parts: &[Batch<Number>]) -> DdSketch {
+    let mut total = DdSketch::new(accuracy).unwrap();
+    for part in parts {
+        let mut sketch = DdSketch::new(accuracy).unwrap();
+        part.iter().for_each(|&(value, diff)| sketch.update(value, diff));
+        total.merge(&sketch).unwrap();
+    }
+    total
+}
+
+fn percentiles(sketch: &DdSketch) -> Vec<Option<Number>> {
+    (0..=100).map(|percent| sketch.quantile(Quantile::new(f64::from(percent) / 100.0).unwrap())).collect()
+}
+
+/// Crowded values fill the sketch's array, and wild ones its list.
+fn value(random: &mut Random, wild_share: f64) -> Number {
+    if random.random_bool(wild_share) { wild_number(random) } else { random.random_range(-20.0..200.0_f64).into() }
+}
+
+#[test]
+fn every_percentile_is_within_the_accuracy() {
+    for accuracy in [0.0001, 0.001, 0.01, 0.05, 0.9] {
+        for (mut random, wild_share) in seeds(3).zip([0.0, 0.02, 1.0]) {
+            let values = net(&[(0..500).map(|_| (value(&mut random, wild_share), 2)).collect()]);
+            let sketch = merged(accuracy, &scattered(&mut random, &values, 2));
+            assert!(sketch.relative_error() <= accuracy);
+            for (percent, estimate) in (0..).zip(percentiles(&sketch)) {
+                let (item, estimate) = (ranks::percentile(&values, percent).unwrap(), estimate.unwrap());
+                // The estimate is itself a float, and so off by up to one step, which matters for subnormals.
+                let bound = item.to_f64().abs() * sketch.relative_error() * (1.0 + 1e-9) + 5e-324;
+                let near = item.is_finite() && (estimate.to_f64() - item.to_f64()).abs() <= bound;
+                assert!(estimate == item || near, "{estimate} for {item} at {accuracy}");
+            }
+        }
+    }
+}
+
+#[test]
+fn answers_depend_on_the_net_counts_alone() {
+    for (mut random, wild_share) in seeds(9).zip([0.0, 0.01, 1.0].repeat(3)) {
+        let changes = changes(&mut random, 900, |random, _| value(random, wild_share));
+        let changes: Vec<_> = changes.into_iter().map(|(value, diff)| (value, diff.clamp(-9, 9))).collect();
+        let answers = |sketch: &DdSketch| (percentiles(sketch), sketch.count(), sketch.nan_count());
+        let expected = answers(&merged(0.01, &[net(std::slice::from_ref(&changes))]));
+        let mut unmerged = DdSketch::default();
+        changes.iter().for_each(|&(value, diff)| unmerged.update(value, diff));
+        assert_eq!(answers(&unmerged), expected);
+        for parts in [2, 40] {
+            let mut parts = scattered(&mut random, &changes, parts);
+            assert_eq!(answers(&merged(0.01, &parts)), expected);
+            parts.push(undo(&parts));
+            assert!(merged(0.01, &parts).is_zero());
+        }
+    }
+}
+
+#[test]
+fn a_count_of_zero_is_not_a_zero_sketch() {
+    assert!(!merged(0.01, &[vec![(8.into(), 1), (3.into(), -1)]]).is_zero());
+    assert!(!merged(0.01, &[vec![(Number::NAN, 1)]]).is_zero());
+}
+
+#[test]
+fn a_merge_of_another_accuracy_is_refused_and_changes_nothing() {
+    let mut sketch = merged(0.01, &[vec![(7.into(), 2)]]);
+    let before = bincode::serialize(&sketch).unwrap();
+    assert!(matches!(sketch.merge(&merged(0.1, &[vec![(0.into(), 5)]])), Err(Error::Unlike { .. })));
+    assert_eq!(bincode::serialize(&sketch).unwrap(), before);
+}

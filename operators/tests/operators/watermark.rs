@@ -1,0 +1,72 @@
+//! The watermark, seen through which rows are late and when windows of length 1 close.
+
+use rand::RngExt;
+use recant_operators::prelude::*;
+
+use crate::generate::{history, pick, seeds};
+use crate::harness::{Batch, SETUPS, inserts, net};
+use crate::model::time::{Grid, Row};
+use crate::windows::{Job, LEVEL, Output, drifting_row};
+
+fn at(time: i64) -> Row {
+    (0, (time, 0))
+}
+
+fn late_times(job: Job, history: &[Batch<Row>]) -> Vec<i64> {
+    job.check(history);
+    let outputs = net(&job.dataflow().run(SETUPS[0], history).changes);
+    let late = outputs.into_iter().filter_map(|(output, _)| match output {
+        Output::Rejected((row, Rejection::Late)) => Some(row.1.0),
+        _ => None,
+    });
+    late.collect()
+}
+
+#[test]
+fn a_row_that_comes_and_goes_within_one_time_does_not_move_it() {
+    let history = [vec![(at(5), 1), (at(90), 2), (at(90), -1), (at(90), -1), (at(70), -1)], inserts([at(4), at(5)])];
+    assert_eq!(late_times(Job::new(Grid::tumbling(1), 0), &history), [4]);
+}
+
+#[test]
+fn it_does_not_fall_when_its_row_or_level_is_retracted() {
+    for row in [at(90), (LEVEL, (87, 0))] {
+        let history = [vec![(row, 1)], vec![(row, -1)], inserts([at(86), at(87)])];
+        assert_eq!(late_times(Job::new(Grid::tumbling(1), 3), &history), [86]);
+    }
+}
+
+#[test]
+fn a_row_outside_the_given_times_does_not_move_it() {
+    let history = [inserts([at(5), at(i64::MAX)]), inserts([at(4), at(6)])];
+    assert_eq!(late_times(Job::new(Grid::tumbling(1), 0), &history), [4]);
+}
+
+#[test]
+fn the_greater_of_rows_and_levels_counts() {
+    for mut random in seeds(3) {
+        let history = history(&mut random, |random, position| {
+            let (key, timed) = drifting_row(random, position);
+            (pick(random, &[key, key, key, LEVEL]), timed)
+        });
+        Job::new(Grid::tumbling(1), 4).check(&history);
+    }
+}
+
+#[test]
+fn a_maximum_jump_tells_stray_rows_from_real_gaps() {
+    for mut random in seeds(12) {
+        let stray_share = pick(&mut random, &[0.1, 0.5]);
+        let history = history(&mut random, |random, position| {
+            let stray = if random.random_bool(stray_share) { random.random_range(0..300) } else { 0 };
+            at(position + position / 25 * 100 + stray)
+        });
+        Job { max_jump: Some(pick(&mut random, &[0, 3, 20])), ..Job::new(Grid::tumbling(1), 2) }.check(&history);
+    }
+}
+
+#[test]
+fn a_negative_lateness_or_jump_is_refused() {
+    assert!(Lateness::new(-1).is_err());
+    assert!(Lateness::new(0).unwrap().max_jump(-1).is_err());
+}
