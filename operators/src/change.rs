@@ -28,6 +28,8 @@ impl<D, T> From<Change<D, T>> for (D, T, isize) {
 }
 
 /// Why a change went to an operator's `rejected` output, with its diff, and altered nothing else.
+///
+/// Rejected changes are passed on as they came, not consolidated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Rejection {

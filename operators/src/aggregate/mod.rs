@@ -68,7 +68,8 @@ use crate::Window;
     note = "numeric aggregates read numbers and `Option`s of them; pick a field with `.of(|row: &Row| row.field)`"
 )]
 pub trait Aggregate<V: ?Sized>: Clone + 'static {
-    /// What is kept for each key and window. States travel between workers, so they must be serializable.
+    /// What is kept for each key and window. States travel between workers, so they must be serializable. That
+    /// form is not for storage: it depends on the state's history, and may change between releases.
     type State: Clone + Send + Serialize + DeserializeOwned + 'static;
     /// The result. Floats go in a [`Number`](crate::Number).
     type Output: Clone + Ord + Debug + 'static;
@@ -111,7 +112,13 @@ pub trait Aggregate<V: ?Sized>: Clone + 'static {
 /// Where a state is read. The default is a group, which has no window.
 #[derive(Clone, Debug, Default)]
 pub struct Context {
-    pub(crate) window: Option<Window>,
+    window: Option<Window>,
+}
+
+impl From<Window> for Context {
+    fn from(window: Window) -> Self {
+        Self { window: Some(window) }
+    }
 }
 
 impl Context {

@@ -44,7 +44,7 @@ pub trait CheckTimedRows<'s, T: LogicalTime, D: 'static>: Sealed {
 /// The outputs of [`CheckRows::checked`].
 #[non_exhaustive]
 pub struct Checked<'s, T: LogicalTime, D: 'static> {
-    /// The changes that passed. No row's net count is ever negative.
+    /// The changes that passed, not consolidated. No row's net count is ever negative.
     pub rows: VecCollection<'s, T, D>,
     /// The changes that did not.
     pub rejected: VecCollection<'s, T, (D, Rejection)>,

@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::error::{Result, require};
 
+/// Leaves room for any window shorter than 2^60. In nanoseconds since 1970, it is in the year 2225.
+const LATEST_BELIEVED: i64 = 7 << 60;
+
 /// How a [`Watermark`](crate::Watermark) follows the event times of rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lateness {
@@ -16,7 +19,7 @@ impl Lateness {
     /// The watermark trails the largest event time by `allowed`, which must not be negative.
     pub fn new(allowed: i64) -> Result<Self> {
         require(allowed >= 0, "the lateness", allowed, "zero or more")?;
-        Ok(Self { allowed, max_jump: None, times: i64::MIN..=i64::MAX })
+        Ok(Self { allowed, max_jump: None, times: i64::MIN..=LATEST_BELIEVED })
     }
 
     /// Guards against a wrong clock: a row more than `jump` past the largest trusted time is admitted, but does not
@@ -30,8 +33,10 @@ impl Lateness {
         Ok(Self { max_jump: Some(jump.unsigned_abs()), ..self })
     }
 
-    /// Ignores rows outside `times`. With [`Windows::times`](crate::Windows::times), a row whose window cannot be
-    /// represented does not move the watermark.
+    /// Ignores rows outside `times`, so that one whose window cannot be represented does not move the watermark.
+    ///
+    /// The default is to ignore times above 7 * 2<sup>60</sup>, which serves any window shorter than 2<sup>60</sup>.
+    /// [`Windows::times`](crate::Windows::times) gives the exact range.
     pub fn within(self, times: RangeInclusive<i64>) -> Self {
         Self { times, ..self }
     }

@@ -29,7 +29,7 @@ pub struct Watermark<'s, T: LogicalTime> {
 }
 
 impl<'s, T: LogicalTime> Watermark<'s, T> {
-    /// The greatest level inserted so far, on any worker. Retractions do not lower it.
+    /// The greatest level inserted so far, on any worker. A retraction does not lower it, even in the same logical time.
     pub fn from_levels(levels: VecCollection<'s, T, i64>) -> Self {
         Self { levels: levels.inner.filter(|update| update.2 > 0).broadcast().as_collection() }
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::Windows;
 use crate::Window;
-use crate::aggregate::{Aggregate, Context};
+use crate::aggregate::Aggregate;
 use crate::fold::{Partial, Slot};
 use crate::shell::{Kernel, Sink};
 
@@ -161,9 +161,7 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
                 }
                 if *live {
                     let window = windows.starting_at(start);
-                    slot.refresh(aggregate, &Context { window: Some(window) }, |result, diff| {
-                        emit(window, result, diff)
-                    });
+                    slot.refresh(aggregate, &window.into(), |result, diff| emit(window, result, diff));
                 }
                 if slot.is_zero(aggregate) {
                     spent.push(start);
@@ -186,7 +184,7 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
         {
             let slot = earliest.remove();
             self.bytes -= slot.bytes(&self.aggregate);
-            if let Some(result) = slot.close(&self.aggregate, &Context { window: Some(window) }) {
+            if let Some(result) = slot.close(&self.aggregate, &window.into()) {
                 emit(window, result);
             }
         }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use recant_operators::prelude::*;
 
 use crate::generate::{history, pick, seeds};
-use crate::harness::{Batch, SETUPS, inserts, net};
+use crate::harness::{Batch, Dataflow, SETUPS, inserts, net};
 use crate::model::time::{Grid, Row};
 use crate::windows::{Job, LEVEL, Output, drifting_row};
 
@@ -69,4 +69,14 @@ fn a_maximum_jump_tells_stray_rows_from_real_gaps() {
 fn a_negative_lateness_or_jump_is_refused() {
     assert!(Lateness::new(-1).is_err());
     assert!(Lateness::new(0).unwrap().max_jump(-1).is_err());
+}
+
+#[test]
+fn a_row_at_the_end_of_time_does_not_move_it_by_default() {
+    let dataflow = Dataflow::<Row, i64>::new(|rows| {
+        let watermark = rows.watermark(Lateness::new(0).unwrap());
+        rows.window_with(Tumbling::new(10).unwrap(), Count, &watermark).results.map(|(_, (_, count))| count)
+    });
+    let history = [5, i64::MAX, 6].map(|time| vec![((0, (time, 0)), 1)]);
+    dataflow.expect(&history, &[vec![1], vec![1], vec![2]]);
 }

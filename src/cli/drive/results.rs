@@ -19,6 +19,8 @@ pub struct Results {
     kept: Vec<(Record, isize)>,
     consolidated: usize,
     cells: Vec<Cell>,
+    /// The first key written that starts or ends with a space, which is seldom meant.
+    padded_key: Option<String>,
 }
 
 struct Plot {
@@ -40,6 +42,7 @@ impl Results {
             kept: Vec::new(),
             consolidated: 0,
             cells: Vec::new(),
+            padded_key: None,
         })
     }
 
@@ -72,7 +75,11 @@ impl Results {
         if self.emit == Emit::Result {
             records.iter().try_for_each(|(record, _)| self.write(&[], record, style))?;
         }
-        self.writer.finish()
+        let mut notes = self.writer.finish()?;
+        notes.extend(
+            self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
+        );
+        Ok(notes)
     }
 
     fn write(&mut self, lead: &[i64], record: &Record, style: TimeStyle) -> Result<()> {
@@ -80,6 +87,12 @@ impl Results {
         self.cells.clear();
         self.cells.extend(lead.iter().map(|&number| Cell::Number(number.into())));
         self.cells.extend(record.key.cells());
+        if self.padded_key.is_none() {
+            self.padded_key = self.cells.iter().find_map(|cell| match cell {
+                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
+                _ => None,
+            });
+        }
         self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
         self.cells.extend_from_slice(&record.cells);
         self.writer.row(&self.cells)
