@@ -1,0 +1,33 @@
+//! Recant through its public API, as a user would call it.
+
+use recant::prelude::*;
+
+use crate::buckets::bucket;
+use crate::driver::{Answer, Rows};
+use crate::load::{Row, SIZE, SLIDE};
+
+pub fn sum<const SLIDE: i64>(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    rows.window(every(SLIDE), (Count, Sum)).results.map(|(key, (window, (count, sum)))| {
+        [key.into(), window.start, count, sum.and_then(Number::to_i64).expect("integers have a whole sum")]
+    })
+}
+
+/// Sums the values as hundredths, which fill a float's mantissa. Scaled back, the answers are those of [`sum`].
+pub fn float_sum(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let aggregate = (Count, Sum.of(|&cents: &i64| cents as f64 * 0.01));
+    rows.window(every(SLIDE), aggregate).results.map(|(key, (window, (count, sum)))| {
+        [key.into(), window.start, count, (sum.expect("no value is null").to_f64() * 100.0).round() as i64]
+    })
+}
+
+pub fn p99(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let aggregate = Quantiles::new([0.99]).expect("0.99 is a fraction");
+    rows.window(every(SLIDE), aggregate).results.map(|(key, (window, quantiles))| {
+        let [p99] = quantiles.expect("no value is null");
+        [key.into(), window.start, bucket(p99.to_f64()).into(), 0]
+    })
+}
+
+fn every(slide: i64) -> Sliding {
+    Sliding::new(SIZE, slide).expect("the size and the slide are positive")
+}

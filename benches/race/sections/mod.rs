@@ -1,0 +1,33 @@
+//! The parts of the race, each of which prints its own tables.
+
+mod file;
+mod memory;
+mod overlap;
+mod throughput;
+
+use crate::{Options, Result};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Section {
+    /// Changes a second, corrections and latency, against stock differential
+    Throughput,
+    /// 300 windows for a row against 5
+    Overlap,
+    /// The command against DuckDB, from CSV to CSV
+    File,
+    /// The command's peak memory at ten times the rows
+    Memory,
+}
+
+impl Section {
+    pub fn run(self, options: &Options) -> Result<()> {
+        match self {
+            Self::Throughput => throughput::run(options),
+            Self::Overlap => overlap::run(options),
+            Self::File => file::run(options),
+            Self::Memory => memory::run(options),
+        }?;
+        println!();
+        Ok(())
+    }
+}
