@@ -37,6 +37,8 @@ pub enum Rejection {
     Late,
     /// It retracts a row that is not there.
     Unmatched,
+    /// It is a retraction, and the aggregate is append-only.
+    Retraction,
     /// One of its windows would start or end outside the range of an `i64`.
     Unrepresentable,
     /// The slide is longer than the size, and its event time falls between two windows.
@@ -48,6 +50,7 @@ impl fmt::Display for Rejection {
         f.pad(match self {
             Self::Late => "late",
             Self::Unmatched => "the retraction matches no live row",
+            Self::Retraction => "a retraction, in append-only mode",
             Self::Unrepresentable => "its window cannot be represented",
             Self::BetweenWindows => "between windows",
         })

@@ -25,6 +25,15 @@ pub enum Error {
         /// The parameter in which they differ.
         parameter: &'static str,
     },
+    /// Bytes are not a sketch of the expected format, or describe one past the limits.
+    #[error("cannot read this as {format}: {reason}")]
+    #[non_exhaustive]
+    Malformed {
+        /// The format that was expected.
+        format: &'static str,
+        /// What is wrong.
+        reason: String,
+    },
 }
 
 /// Refuses `value` unless it is `valid`.

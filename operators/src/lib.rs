@@ -13,6 +13,7 @@
 mod change;
 mod error;
 mod event_time;
+mod item;
 mod number;
 mod quantile;
 
@@ -35,6 +36,7 @@ pub use change::{Change, Rejection};
 pub use convert::{ToChanges, ToCollection};
 pub use error::{Error, Result};
 pub use event_time::Window;
+pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
@@ -48,6 +50,7 @@ pub mod prelude {
     pub use crate::aggregate::{
         Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
     };
+    pub use crate::sketch::Sketch;
     pub use crate::{Change, Lateness, Number, Rejection, Sliding, Tumbling, Watermark, Window};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }

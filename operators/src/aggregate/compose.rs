@@ -1,6 +1,8 @@
-//! Aggregates made of aggregates: tuples, and projections onto a field.
+//! Aggregates made of aggregates: tuples, projections onto a field, and other ways to read a state.
 
-use super::{Aggregate, Context};
+use std::fmt::Debug;
+
+use super::{Aggregate, Context, Summary};
 
 /// An aggregate of a value computed from each row, made by [`Aggregate::of`].
 #[derive(Clone, Copy, Debug)]
@@ -16,15 +18,71 @@ pub struct OfRef<A, F> {
     pub(super) field: F,
 }
 
+/// An aggregate or a [`Summary`] whose output is a function of your choice, applied to its state.
+///
+/// That is how a sketch itself gets into the output, or quantiles that are chosen at run time.
+///
+/// ```
+/// use recant_operators::aggregate::Reading;
+/// use recant_operators::prelude::*;
+/// use recant_operators::sketch::DdSketch;
+///
+/// let aggregate = Reading(Quantiles::new([])?, DdSketch::nan_count).of(|value: &f64| *value);
+/// let mut state = aggregate.make();
+/// aggregate.update(&mut state, &f64::NAN, 2);
+/// assert_eq!(aggregate.read(&state, &Default::default()), 2);
+/// # Ok::<(), recant_operators::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Reading<A, F>(pub A, pub F);
+
+/// The methods that a wrapper leaves to the aggregate in its field `$inner`.
+macro_rules! delegate {
+    ($inner:tt) => {
+        type State = A::State;
+
+        fn make(&self) -> A::State {
+            self.$inner.make()
+        }
+
+        #[inline]
+        fn merge(&self, state: &mut A::State, other: &A::State) {
+            self.$inner.merge(state, other);
+        }
+
+        #[inline]
+        fn heap_bytes(&self, state: &A::State) -> usize {
+            self.$inner.heap_bytes(state)
+        }
+    };
+    ($inner:tt, Aggregate) => {
+        delegate!($inner);
+
+        #[inline]
+        fn settle(&self, state: &mut A::State) {
+            self.$inner.settle(state);
+        }
+
+        #[inline]
+        fn is_append_only(&self) -> bool {
+            self.$inner.is_append_only()
+        }
+
+        fn is_zero(&self, state: &A::State) -> bool {
+            self.$inner.is_zero(state)
+        }
+    };
+}
+
 macro_rules! projection {
     ($projection:ident, [$($value:tt)*], $returned:ty) => {
-        impl<R, $($value)*, A: Aggregate<V>, F: Fn(&R) -> $returned + Clone + 'static> Aggregate<R> for $projection<A, F> {
-            type State = A::State;
+        impl<R, $($value)*, A, F> Aggregate<R> for $projection<A, F>
+        where
+            A: Aggregate<V>,
+            F: Fn(&R) -> $returned + Clone + 'static,
+        {
             type Output = A::Output;
-
-            fn make(&self) -> A::State {
-                self.aggregate.make()
-            }
+            delegate!(aggregate, Aggregate);
 
             #[inline]
             fn update(&self, state: &mut A::State, row: &R, diff: isize) {
@@ -32,28 +90,57 @@ macro_rules! projection {
             }
 
             #[inline]
-            fn merge(&self, state: &mut A::State, other: &A::State) {
-                self.aggregate.merge(state, other);
-            }
-
-            fn is_zero(&self, state: &A::State) -> bool {
-                self.aggregate.is_zero(state)
-            }
-
-            #[inline]
             fn read(&self, state: &A::State, context: &Context) -> A::Output {
                 self.aggregate.read(state, context)
-            }
-
-            #[inline]
-            fn heap_bytes(&self, state: &A::State) -> usize {
-                self.aggregate.heap_bytes(state)
             }
         }
     };
 }
 projection!(Of, [V], V);
 projection!(OfRef, [V: ?Sized], &V);
+
+impl<V: ?Sized, A: Aggregate<V>, O, F> Aggregate<V> for Reading<A, F>
+where
+    O: Clone + Ord + Debug + 'static,
+    F: Fn(&A::State) -> O + Clone + 'static,
+{
+    type Output = O;
+    delegate!(0, Aggregate);
+
+    #[inline]
+    fn update(&self, state: &mut A::State, value: &V, diff: isize) {
+        self.0.update(state, value, diff);
+    }
+
+    fn read(&self, state: &A::State, _: &Context) -> O {
+        self.1(state)
+    }
+}
+
+impl<V: ?Sized, A: Summary<V>, O, F> Summary<V> for Reading<A, F>
+where
+    O: Clone + Ord + Debug + 'static,
+    F: Fn(&A::State) -> O + Clone + 'static,
+{
+    type Item = A::Item;
+    type Output = O;
+    const ORDER_MATTERS: bool = A::ORDER_MATTERS;
+    delegate!(0);
+
+    #[inline]
+    fn item(&self, value: &V) -> Option<A::Item> {
+        self.0.item(value)
+    }
+
+    #[inline]
+    fn insert(&self, state: &mut A::State, item: &A::Item, count: u64) {
+        self.0.insert(state, item, count);
+    }
+
+    fn read(&self, state: &A::State, _: &Context) -> O {
+        self.1(state)
+    }
+}
 
 macro_rules! tuple {
     ($($part:ident $index:tt),+) => {
@@ -73,6 +160,16 @@ macro_rules! tuple {
             #[inline]
             fn merge(&self, state: &mut Self::State, other: &Self::State) {
                 $(self.$index.merge(&mut state.$index, &other.$index);)+
+            }
+
+            #[inline]
+            fn settle(&self, state: &mut Self::State) {
+                $(self.$index.settle(&mut state.$index);)+
+            }
+
+            #[inline]
+            fn is_append_only(&self) -> bool {
+                $(self.$index.is_append_only())||+
             }
 
             fn is_zero(&self, state: &Self::State) -> bool {

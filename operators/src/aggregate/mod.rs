@@ -1,4 +1,4 @@
-//! What windows and groups compute. Every aggregate here retracts exactly, and skips nulls as SQL does.
+//! What windows and groups compute. Every aggregate here but [`AppendOnly`] retracts exactly, and all skip nulls as SQL does.
 //!
 //! A tuple of aggregates is an aggregate, and [`Aggregate::of`] points one at a field of the row:
 //!
@@ -18,19 +18,23 @@
 //! ```
 
 mod compose;
+mod counting;
 mod linear;
+mod quantiles;
 mod ranked;
-mod sketched;
+mod summary;
 
 use std::fmt::Debug;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use compose::{Of, OfRef};
+pub use compose::{Of, OfRef, Reading};
+pub use counting::*;
 pub use linear::{Count, CountValues, Mean, StdDev, Sum, Variance};
+pub use quantiles::*;
 pub use ranked::{ExactQuantiles, Max, Median, Min};
-pub use sketched::Quantiles;
+pub use summary::{AppendOnly, Appended, Rebuilt, Summary};
 
 use crate::Window;
 
@@ -82,6 +86,14 @@ pub trait Aggregate<V: ?Sized>: Clone + 'static {
 
     /// Adds everything that `other` has seen.
     fn merge(&self, state: &mut Self::State, other: &Self::State);
+
+    /// Called on a group's or a window's state when a logical time's changes have all been merged into it.
+    fn settle(&self, _state: &mut Self::State) {}
+
+    /// Whether operators must keep retractions from this aggregate, and reject them.
+    fn is_append_only(&self) -> bool {
+        false
+    }
 
     /// Whether the state cannot be told from a new one, and so can be freed. A count of zero is not enough: after
     /// inserting 8 and retracting 3, a sum is 5.

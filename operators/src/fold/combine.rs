@@ -46,7 +46,8 @@ where
     #[inline]
     fn absorb(&mut self, changes: impl Iterator<Item = (R, isize)>) {
         for (row, diff) in changes {
-            match (self.place)(row, self.watermark) {
+            let refused = diff < 0 && self.aggregate.is_append_only();
+            match if refused { Err((row, Rejection::Retraction)) } else { (self.place)(row, self.watermark) } {
                 Ok((group, value)) => {
                     let fresh = || Partial { rows: 0, state: self.aggregate.make() };
                     let partial = self.partials.entry(group).or_insert_with(fresh);

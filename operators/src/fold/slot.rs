@@ -19,6 +19,12 @@ impl<V, A: Aggregate<V>> Slot<V, A> {
         aggregate.merge(&mut self.total.state, &partial.state);
     }
 
+    /// Ends a logical time's merges.
+    #[inline]
+    pub(crate) fn settle(&mut self, aggregate: &A) {
+        aggregate.settle(&mut self.total.state);
+    }
+
     /// A group has a result while it has more inserts than retractions.
     #[inline]
     fn read(&self, aggregate: &A, context: &Context) -> Option<A::Output> {

@@ -115,6 +115,9 @@ impl<K: Clone + Hash + Eq + 'static, V: 'static, A: Aggregate<V>> Kernel for Gro
         for key in self.touched.drain(..) {
             let Some((slot, touched)) = self.slots.get_mut(&key) else { continue };
             *touched = false;
+            self.bytes -= slot.bytes(aggregate);
+            slot.settle(aggregate);
+            self.bytes += slot.bytes(aggregate);
             if self.live {
                 slot.refresh(aggregate, &context, |result, diff| out.emit((key.clone(), result), diff));
             }

@@ -159,6 +159,7 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
                 for pane in run.iter().map(|touched| &panes[touched.1]).take_while(|pane| pane.first <= start) {
                     slot.merge(aggregate, &pane.partial);
                 }
+                slot.settle(aggregate);
                 if *live {
                     let window = windows.starting_at(start);
                     slot.refresh(aggregate, &window.into(), |result, diff| emit(window, result, diff));

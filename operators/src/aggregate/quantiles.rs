@@ -1,4 +1,4 @@
-//! Aggregates whose state is a sketch.
+//! Aggregates that estimate quantiles with a sketch.
 
 use super::{Aggregate, Context};
 use crate::quantile::{all_quantiles, read_all};

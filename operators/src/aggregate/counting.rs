@@ -1,0 +1,1 @@
+//! Aggregates that count items with a sketch.

@@ -1,0 +1,1 @@
+//! Exact aggregates of items, the decayed mean, and summaries.

@@ -1,0 +1,3 @@
+//! Sketches of the distribution of numbers.
+
+mod ddsketch;
