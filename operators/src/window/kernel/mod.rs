@@ -1,6 +1,8 @@
 //! Merges each logical time's panes into their windows, and closes windows as the watermark passes them.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod series;
+
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -10,9 +12,7 @@ use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::fold::{Partial, Slot};
 use crate::shell::{Kernel, Sink};
-
-/// One key's open windows by their starts. Boxes keep the tree small for the many keys that have few.
-type Series<V, A> = BTreeMap<i64, Box<Slot<V, A>>>;
+use series::Series;
 
 /// A pane's changes, and the starts of the first and the last of its windows.
 struct Pane<S> {
@@ -23,7 +23,7 @@ struct Pane<S> {
 
 /// What is kept for one key.
 struct Keyed<V, A: Aggregate<V>> {
-    series: Series<V, A>,
+    series: Series<Slot<V, A>>,
     /// The panes touched in this logical time, as (start of the pane, index into `Panes::touched`).
     touched: Vec<(i64, usize)>,
 }
@@ -66,15 +66,14 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Panes<K, V, A> {
     /// Runs `edit` on a key's windows, then files the key under its earliest window, or frees it if it has none.
     fn edit(&mut self, key: K, edit: impl FnOnce(&mut Folder<V, A>, &mut Keyed<V, A>, &[Pane<A::State>], &K)) {
         let Some(keyed) = self.keys.get_mut(&key) else { return };
-        let earliest = |keyed: &Keyed<V, A>| keyed.series.first_key_value().map(|(&start, _)| start);
-        let before = self.due.as_ref().and_then(|_| earliest(keyed));
+        let before = self.due.as_ref().and_then(|_| keyed.series.first_start());
         edit(&mut self.folder, keyed, &self.touched, &key);
         if let Some(due) = &mut self.due
-            && before != earliest(keyed)
+            && before != keyed.series.first_start()
         {
             let entry = |start| (self.folder.windows.starting_at(start).end, key.clone());
             before.map(|start| due.remove(&entry(start)));
-            due.extend(earliest(keyed).map(entry));
+            due.extend(keyed.series.first_start().map(entry));
         }
         if keyed.series.is_empty() {
             self.keys.remove(&key);
@@ -130,7 +129,7 @@ struct Folder<V, A: Aggregate<V>> {
     live: bool,
     bytes: usize,
     /// Windows to add to and remove from a series once the walk over it is done.
-    fresh: Vec<(i64, Box<Slot<V, A>>)>,
+    fresh: Vec<(i64, Slot<V, A>)>,
     spent: Vec<i64>,
 }
 
@@ -147,14 +146,14 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
         // Both ends of a pane's run of windows rise with the pane, so runs that overlap are neighbours.
         for mut run in keyed.touched.chunk_by(|a, b| panes[b.1].first <= panes[a.1].last) {
             let mut start = panes[run[0].1].first;
-            let mut existing = keyed.series.range_mut(start..).peekable();
+            let mut existing = keyed.series.iter_from(start).peekable();
             while !run.is_empty() {
-                let slot = match existing.next_if(|(found, _)| **found == start) {
+                let slot = match existing.next_if(|(found, _)| *found == start) {
                     Some((_, slot)) => {
                         *bytes -= slot.bytes(aggregate);
                         slot
                     }
-                    None => &mut fresh.push_mut((start, Box::new(Slot::new(aggregate)))).1,
+                    None => &mut fresh.push_mut((start, Slot::new(aggregate))).1,
                 };
                 for pane in run.iter().map(|touched| &panes[touched.1]).take_while(|pane| pane.first <= start) {
                     slot.merge(aggregate, &pane.partial);
@@ -174,16 +173,15 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
             }
         }
         keyed.touched.clear();
-        keyed.series.extend(fresh.drain(..));
-        spent.drain(..).for_each(|start| drop(keyed.series.remove(&start)));
+        fresh.drain(..).for_each(|(start, slot)| keyed.series.insert(start, slot));
+        spent.drain(..).for_each(|start| drop(keyed.series.remove(start)));
     }
 
-    fn close(&mut self, series: &mut Series<V, A>, watermark: i64, mut emit: impl FnMut(Window, A::Output)) {
-        while let Some(earliest) = series.first_entry()
-            && let window = self.windows.starting_at(*earliest.key())
+    fn close(&mut self, series: &mut Series<Slot<V, A>>, watermark: i64, mut emit: impl FnMut(Window, A::Output)) {
+        while let Some(window) = series.first_start().map(|start| self.windows.starting_at(start))
             && window.end <= watermark
+            && let Some(slot) = series.remove(window.start)
         {
-            let slot = earliest.remove();
             self.bytes -= slot.bytes(&self.aggregate);
             if let Some(result) = slot.close(&self.aggregate, &window.into()) {
                 emit(window, result);
