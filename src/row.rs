@@ -35,10 +35,18 @@ const TEXT_SHIFT: u8 = 2;
 
 impl Key {
     /// Appends the next column.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, column: Option<&str>) {
-        self.0.extend(column.unwrap_or_default().bytes().map(|byte| byte + TEXT_SHIFT));
-        self.0.push(if column.is_some() { END_OF_TEXT } else { NULL });
+        let end = if column.is_some() { END_OF_TEXT } else { NULL };
+        let text = column.unwrap_or_default().bytes().map(|byte| byte + TEXT_SHIFT);
+        if self.0.is_empty() && text.len() < self.0.inline_size() {
+            // Built in registers, because moving a key that was just written byte by byte stalls the processor.
+            let length = text.len() + 1;
+            let packed = text.rfold(u128::from(end), |packed, byte| packed << 8 | u128::from(byte));
+            self.0 = SmallVec::from_buf_and_len(packed.to_le_bytes(), length);
+        } else {
+            self.0.extend(text.chain([end]));
+        }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> {

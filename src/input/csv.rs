@@ -22,7 +22,7 @@ pub struct Table {
 
 impl Table {
     /// Fills `fields` with one field for each name in the header.
-    #[inline]
+    #[inline(always)]
     pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         split(record, self.delimiter, fields)?;
         if fields.len() == self.names.len() { Ok(()) } else { Err(self.ragged(record, fields.len())) }
@@ -61,6 +61,46 @@ impl Table {
 #[inline(always)]
 pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {
     fields.clear();
+    if split_unquoted(record, delimiter, fields) {
+        return Ok(());
+    }
+    fields.clear();
+    split_any(record, delimiter, fields)
+}
+
+/// Looks at eight bytes at a time, since most fields end too soon to repay a call of `memchr`. Gives up on a record
+/// that holds a quote, or is shorter than that.
+#[inline(always)]
+fn split_unquoted<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> bool {
+    let (words, tail) = record.as_bytes().as_chunks();
+    let Some(&last) = record.as_bytes().last_chunk() else { return false };
+    let (mut start, mut quotes) = (0, 0);
+    let mut scan = |offset: usize, mut delimiters: u64| {
+        while delimiters != 0 {
+            let end = offset + delimiters.trailing_zeros() as usize / 8;
+            fields.push(&record[start..end]);
+            (start, delimiters) = (end + 1, delimiters & (delimiters - 1));
+        }
+    };
+    for (index, &word) in words.iter().enumerate() {
+        quotes |= matches(word, b'"');
+        scan(8 * index, matches(word, delimiter));
+    }
+    // The last eight bytes overlap those already seen by all but the tail.
+    scan(8 * words.len(), matches(last, delimiter).unbounded_shr(64 - 8 * tail.len() as u32));
+    fields.push(&record[start..]);
+    quotes | matches(last, b'"') == 0
+}
+
+/// The top bit of each byte that equals `wanted`.
+#[inline(always)]
+fn matches(word: [u8; 8], wanted: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+}
+
+fn split_any<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {
     let mut rest = record;
     loop {
         let (field, length) = match rest.as_bytes().first() {
@@ -78,24 +118,8 @@ pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Res
 /// The first field, and the distance to the delimiter after it.
 #[inline]
 fn bare_field(text: &str, delimiter: u8) -> (&str, usize) {
-    let length = distance_to(delimiter, text.as_bytes());
+    let length = text.bytes().position(|byte| byte == delimiter).unwrap_or(text.len());
     (&text[..length], length)
-}
-
-/// The index of `wanted`, or the length. Most fields end within one word, too soon to repay a call of `memchr`.
-#[inline]
-fn distance_to(wanted: u8, bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks();
-    for (index, &word) in words.iter().enumerate() {
-        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(wanted));
-        // The lowest bit set is the top bit of the first byte that is zero.
-        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-        if zeros != 0 {
-            return 8 * index + zeros.trailing_zeros() as usize / 8;
-        }
-    }
-    8 * words.len() + tail.iter().position(|&byte| byte == wanted).unwrap_or(tail.len())
 }
 
 fn maybe_quoted_field(text: &str, delimiter: u8) -> Result<(&str, usize), String> {

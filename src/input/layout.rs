@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
-use super::{BadRow, Kind, csv, json};
-use crate::row::{Key, Origin, Row, Values};
+use super::{BadRow, Kind, csv, json, numbers};
+use crate::row::{Cell, Key, Origin, Row, Values};
 
 /// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
 pub type Fields<'a> = SmallVec<[&'a str; 16]>;
@@ -29,7 +29,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    #[inline]
+    #[inline(always)]
     pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         match &self.syntax {
             Syntax::Csv(table) => table.split(record, fields),
@@ -54,19 +54,19 @@ impl Layout {
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
         for column in columns.keys.clone() {
-            self.read(fields, column, |value| {
-                key.push(spelling.key(value));
-                Ok(())
-            })
-            .map_err(bad)?;
+            key.push(spelling.key(&self.value(fields, column).map_err(bad)?));
         }
         let time = match columns.time {
-            Some(column) => self.read(fields, column, |value| spelling.time(value)).map_err(bad)?.0,
+            Some(column) => match self.integer(fields, column).filter(|_| spelling.reads_times_as_numbers()) {
+                Some(time) => time,
+                None => self.read(fields, column, |value| spelling.time(value)).map_err(bad)?.0,
+            },
             None => 0,
         };
         let mut cells = SmallVec::new();
         for &(column, kind) in &columns.values {
             cells.push(match kind {
+                Kind::Number if let Some(integer) = self.integer(fields, column) => Cell::Number(integer.into()),
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
             });
@@ -82,6 +82,26 @@ impl Layout {
         Ok(((key, (time, Values { cells, origin })), diff))
     }
 
+    /// The short way to a column that holds just an integer.
+    #[inline(always)]
+    fn integer(&self, fields: &[&str], column: usize) -> Option<i64> {
+        let field = match &self.syntax {
+            Syntax::Csv(table) => fields[table.positions[column]],
+            Syntax::Json(_) => fields[column],
+        };
+        numbers::integer(field).filter(|_| !self.spelling.is_null(field))
+    }
+
+    #[inline(always)]
+    fn value<'a>(&self, fields: &[&'a str], column: usize) -> Result<Value<'a>, String> {
+        match &self.syntax {
+            Syntax::Csv(table) => Ok(table.value(fields, column)),
+            Syntax::Json(_) => {
+                json::value(fields[column]).map_err(|why| self.reason(column, &quoted(fields[column]), &why))
+            }
+        }
+    }
+
     /// Gives one column to `meaning`, and names the column and the value if that complains.
     #[inline(always)]
     pub fn read<T>(
@@ -90,11 +110,7 @@ impl Layout {
         column: usize,
         meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
     ) -> Result<T, String> {
-        let value = match &self.syntax {
-            Syntax::Csv(table) => table.value(fields, column),
-            Syntax::Json(_) => json::value(fields[column])
-                .map_err(|complaint| self.reason(column, &quoted(fields[column]), &complaint))?,
-        };
+        let value = self.value(fields, column)?;
         meaning(&value).map_err(|complaint| self.reason(column, &value.shown(), &complaint))
     }
 

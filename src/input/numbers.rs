@@ -6,7 +6,13 @@ use recant::Number;
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const THOUSANDS_MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
-/// Reads a short run of digits with an optional minus and decimal mark, which is nearly every number in practice.
+/// Reads digits with an optional minus, several at a time.
+#[inline(always)]
+pub fn integer(text: &str) -> Option<i64> {
+    atoi_simd::parse::<i64, false, false>(text.as_bytes()).ok()
+}
+
+/// Reads a short run of digits with an optional minus and decimal mark. With integers, that is nearly every number.
 #[inline(always)]
 pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
     let (sign, digits) = match text.as_bytes() {

@@ -45,7 +45,17 @@ impl Spelling {
             Value::JsonNumber(text) => text,
             Value::JsonOther(text) => text,
         };
-        (!self.nulls.iter().any(|null| null == text.trim())).then_some(text)
+        (!self.is_null(text)).then_some(text)
+    }
+
+    /// Whether `--null` names this text.
+    #[inline(always)]
+    pub fn is_null(&self, text: &str) -> bool {
+        self.nulls.iter().any(|null| null == text.trim())
+    }
+
+    pub fn reads_times_as_numbers(&self) -> bool {
+        self.time_format.is_none()
     }
 
     #[inline(always)]
@@ -70,18 +80,8 @@ impl Spelling {
     }
 
     /// The time in units, rounded down, and the way it was written.
-    #[inline(always)]
     pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
-        let text = self.key(value).unwrap_or_default();
-        if self.time_format.is_none()
-            && let Some(time) = numbers::plain(text, self.decimal_mark(value)).and_then(Number::to_i64)
-        {
-            return Ok((time, TimeStyle::Number));
-        }
-        self.unusual_time(text.trim(), self.decimal_mark(value))
-    }
-
-    fn unusual_time(&self, text: &str, mark: u8) -> Result<(i64, TimeStyle), Complaint> {
+        let (text, mark) = (self.key(value).unwrap_or_default().trim(), self.decimal_mark(value));
         if is_null_word(text) {
             return Err("is no time, and every row needs one; fill it in, or pass --on-error skip".into());
         }

@@ -25,7 +25,7 @@ use results::Results;
 use stats::Stats;
 
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
-const BLOCKS_PER_ROUND: usize = 32;
+const BLOCKS_PER_ROUND: usize = 64;
 
 pub fn run(job: Job, args: &RunArgs) -> Result<()> {
     args.check_paths()?;
