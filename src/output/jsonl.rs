@@ -20,7 +20,7 @@ impl Jsonl {
         let field = |(index, column): (usize, &Column)| {
             let comma = if index > 0 { "," } else { "" };
             let name = serde_json::Value::from(column.name.as_str());
-            Field { prefix: format!("{comma}{name}:"), holds_json: column.json }
+            Field { prefix: format!("{comma}{name}:"), holds_json: column.role == super::Role::Json }
         };
         Self { fields: columns.iter().enumerate().map(field).collect() }
     }

@@ -2,6 +2,7 @@
 
 mod args;
 mod chart;
+mod column;
 mod csv;
 mod destination;
 mod escape;
@@ -11,5 +12,6 @@ mod writer;
 
 pub use args::{Format, OutputArgs};
 pub use chart::Chart;
+pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
-pub use writer::{Column, Writer};
+pub use writer::Writer;

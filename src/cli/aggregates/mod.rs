@@ -7,7 +7,7 @@ mod state;
 use super::list;
 use crate::failure::{Failure, Result};
 use crate::input::Schema;
-use crate::output::Column;
+use crate::output::{Column, Role};
 use measure::Measure;
 use plan::Plan;
 
@@ -43,7 +43,7 @@ impl AggregateArgs {
             return Err(Failure::Usage("--agg is empty; try --agg count".into()));
         }
         let (plan, values) = Plan::new(&measures, self)?;
-        let columns = measures.into_iter().map(|measure| Column { name: measure.name, json: false }).collect();
+        let columns = measures.into_iter().map(|measure| Column { name: measure.name, role: Role::Plain }).collect();
         Ok((Schema { keys: list::columns(&self.key), time: None, values }, columns, plan))
     }
 }

@@ -7,7 +7,7 @@ use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::Job;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
-use crate::output::{Chart, Column, Destination, Purpose, Writer};
+use crate::output::{Chart, Column, Destination, Purpose, Role, Writer};
 use crate::row::{Cell, Record};
 
 pub struct Results {
@@ -122,7 +122,7 @@ fn columns(job: &Job, emit: Emit) -> Result<Vec<Column>> {
     let lead = ["epoch", "diff"].into_iter().filter(|_| emit == Emit::Changes);
     let bounds = ["window_start", "window_end"].into_iter().filter(|_| job.window_times.is_some());
     let names = lead.chain(job.schema.keys.iter().map(String::as_str)).chain(bounds);
-    let plain = names.map(|name| Column { name: name.to_owned(), json: false });
+    let plain = names.map(|name| Column { name: name.to_owned(), role: Role::Plain });
     let columns: Vec<_> = plain.chain(job.measures.iter().cloned()).collect();
     match columns.iter().enumerate().find(|&(index, column)| columns[..index].iter().any(|c| c.name == column.name)) {
         Some((_, twice)) => Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name))),

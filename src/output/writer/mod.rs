@@ -9,16 +9,9 @@ use super::csv::Csv;
 use super::escape::visible;
 use super::jsonl::Jsonl;
 use super::table::Table;
-use super::{Destination, Format, OutputArgs, Purpose};
+use super::{Column, Destination, Format, OutputArgs, Purpose};
 use crate::failure::{Failure, Result};
 use crate::row::Cell;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Column {
-    pub name: String,
-    /// Whether its text cells hold valid JSON, which JSON Lines embeds as such.
-    pub json: bool,
-}
 
 /// Writes nothing until the first row, flush or finish, so a run that fails early prints no header.
 pub struct Writer {

@@ -18,7 +18,13 @@ fn args(format: Format) -> OutputArgs {
 fn written(args: OutputArgs, purpose: Purpose, names: &[&str], fill: impl Fn(&mut Writer)) -> (String, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("out");
-    let columns = names.iter().map(|&name| Column { name: name.into(), json: name == "top" }).collect();
+    let columns = names
+        .iter()
+        .map(|&name| Column {
+            name: name.into(),
+            role: if name == "top" { crate::output::Role::Json } else { crate::output::Role::Plain },
+        })
+        .collect();
     let mut writer = Writer::open(&OutputArgs { file: Some(file.clone()), ..args }, columns, purpose).unwrap();
     fill(&mut writer);
     let notes = writer.finish().unwrap();
