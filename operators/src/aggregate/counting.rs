@@ -1,1 +1,0 @@
-//! Aggregates that count items with a sketch.
