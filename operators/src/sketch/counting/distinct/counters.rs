@@ -83,7 +83,7 @@ impl Counters {
         }
     }
 
-    /// Makes room for `other`'s counts in one step, if there are none yet.
+    /// Takes the form that `other`'s counts will need in one step, rather than by growing.
     #[inline]
     pub(super) fn prepare_for(&mut self, other: &Self) {
         if self.narrow.is_empty() && !other.narrow.is_empty() {

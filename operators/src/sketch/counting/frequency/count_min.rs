@@ -58,7 +58,7 @@ impl CountMin {
     #[inline]
     pub fn update(&mut self, item: &impl Item, diff: isize) {
         let add = |count: u64| count.wrapping_add_signed(diff as i64);
-        self.grid.total = add(self.grid.total);
+        self.grid.total = self.grid.total.wrapping_add_signed(diff as i64);
         self.grid.cells(item).for_each(|cell| self.grid.change(cell, add));
     }
 
