@@ -11,7 +11,7 @@ use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use recant::exact::{ExactSum, Moments, ValueCounts};
-use recant::sketch::DdSketch;
+use recant::sketch::{DdSketch, Sketch};
 use recant::{Number, Quantile};
 use workload::Workload;
 

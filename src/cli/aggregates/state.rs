@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use recant::Number;
 use recant::exact::{ExactSum, Moments, ValueCounts};
-use recant::sketch::DdSketch;
+use recant::sketch::{DdSketch, Sketch};
 use serde::{Deserialize, Serialize};
 
 use super::AggregateArgs;

@@ -33,7 +33,8 @@ impl Buckets {
     #[inline]
     fn append(&mut self, index: i32, count: i64) {
         self.list.push((index, count));
-        if self.list.len() >= 2 * self.sorted + SHORTEST_BACKLOG {
+        // Settling copies the array, so a long one waits for a backlog in proportion. Rising indexes would be quadratic.
+        if self.list.len() >= 2 * self.sorted + SHORTEST_BACKLOG && self.list.len() >= self.array.len() / 8 {
             self.settle();
         }
     }
@@ -95,6 +96,11 @@ impl Buckets {
         debug_assert_eq!(self.sorted, self.list.len(), "the backlog must be settled first");
         let (below, above) = self.list.split_at(self.list.partition_point(|bucket| bucket.0 < self.first));
         below.iter().copied().chain(self.in_array()).chain(above.iter().copied())
+    }
+
+    /// The buckets whose count is not zero, in rising order.
+    pub(super) fn occupied(&self) -> Vec<(i32, i64)> {
+        self.settled().iter().filter(|bucket| bucket.1 != 0).collect()
     }
 
     fn in_array(&self) -> impl DoubleEndedIterator<Item = (i32, i64)> {

@@ -2,6 +2,10 @@
 
 mod buckets;
 mod ddsketch;
-mod log_scale;
+mod hdr;
+mod tdigest;
+mod wire;
 
-pub use ddsketch::DdSketch;
+pub use ddsketch::{DatadogConvention, DdSketch};
+pub use hdr::HdrHistogram;
+pub use tdigest::TDigest;

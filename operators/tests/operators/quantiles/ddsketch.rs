@@ -1,10 +1,10 @@
 //! `DdSketch` against exact quantiles, and against itself under other histories.
 
-use rand::RngExt;
-use recant_operators::sketch::DdSketch;
-use recant_operators::{Error, Number, Quantile};
+use recant_operators::sketch::{DdSketch, Sketch};
+use recant_operators::{Error, Number};
 
-use crate::generate::{Random, changes, scattered, seeds, undo, wild_number};
+use super::{percentiles, value};
+use crate::generate::{changes, scattered, seeds, undo};
 use crate::harness::{Batch, net};
 use crate::model::ranks;
 
@@ -18,15 +18,6 @@ fn merged(accuracy: f64, parts: &[Batch<Number>]) -> DdSketch {
     total
 }
 
-fn percentiles(sketch: &DdSketch) -> Vec<Option<Number>> {
-    (0..=100).map(|percent| sketch.quantile(Quantile::new(f64::from(percent) / 100.0).unwrap())).collect()
-}
-
-/// Crowded values fill the sketch's array, and wild ones its list.
-fn value(random: &mut Random, wild_share: f64) -> Number {
-    if random.random_bool(wild_share) { wild_number(random) } else { random.random_range(-20.0..200.0_f64).into() }
-}
-
 #[test]
 fn every_percentile_is_within_the_accuracy() {
     for accuracy in [0.0001, 0.001, 0.01, 0.05, 0.9] {
@@ -34,7 +25,7 @@ fn every_percentile_is_within_the_accuracy() {
             let values = net(&[(0..500).map(|_| (value(&mut random, wild_share), 2)).collect()]);
             let sketch = merged(accuracy, &scattered(&mut random, &values, 2));
             assert!(sketch.relative_error() <= accuracy);
-            for (percent, estimate) in (0..).zip(percentiles(&sketch)) {
+            for (percent, estimate) in (0..).zip(percentiles(|q| sketch.quantile(q))) {
                 let (item, estimate) = (ranks::percentile(&values, percent).unwrap(), estimate.unwrap());
                 // The estimate is itself a float, and so off by up to one step, which matters for subnormals.
                 let bound = item.to_f64().abs() * sketch.relative_error() * (1.0 + 1e-9) + 5e-324;
@@ -50,7 +41,7 @@ fn answers_depend_on_the_net_counts_alone() {
     for (mut random, wild_share) in seeds(9).zip([0.0, 0.01, 1.0].repeat(3)) {
         let changes = changes(&mut random, 900, |random, _| value(random, wild_share));
         let changes: Vec<_> = changes.into_iter().map(|(value, diff)| (value, diff.clamp(-9, 9))).collect();
-        let answers = |sketch: &DdSketch| (percentiles(sketch), sketch.count(), sketch.nan_count());
+        let answers = |sketch: &DdSketch| (percentiles(|q| sketch.quantile(q)), sketch.count(), sketch.nan_count());
         let expected = answers(&merged(0.01, &[net(std::slice::from_ref(&changes))]));
         let mut unmerged = DdSketch::default();
         changes.iter().for_each(|&(value, diff)| unmerged.update(value, diff));
@@ -76,4 +67,13 @@ fn a_merge_of_another_accuracy_is_refused_and_changes_nothing() {
     let before = bincode::serialize(&sketch).unwrap();
     assert!(matches!(sketch.merge(&merged(0.1, &[vec![(0.into(), 5)]])), Err(Error::Unlike { .. })));
     assert_eq!(bincode::serialize(&sketch).unwrap(), before);
+}
+
+#[test]
+fn buckets_are_listed_by_their_opentelemetry_index() {
+    let values = [(1, 2), (2, 1), (3, 4), (4, 1), (100, 1), (100, -1), (0, 7), (-8, 3)];
+    let sketch = merged(0.5, &[values.map(|(value, diff)| (value.into(), diff)).to_vec()]);
+    assert_eq!((sketch.scale(), sketch.zero_count()), (0, 7));
+    assert_eq!(sketch.positive_buckets().collect::<Vec<_>>(), [(-1, 2), (0, 1), (1, 5)]);
+    assert_eq!(sketch.negative_buckets().collect::<Vec<_>>(), [(2, 3)]);
 }

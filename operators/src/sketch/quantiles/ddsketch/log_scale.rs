@@ -36,9 +36,14 @@ impl LogScale {
         Self { scale, stretches: stretches.collect(), values }
     }
 
+    /// The ratio of a bucket's bounds.
+    pub(super) fn base(scale: u8) -> f64 {
+        libm::exp2(1.0 / f64::from(1 << scale))
+    }
+
     /// The largest relative distance between a value and its bucket's.
     pub(super) fn relative_error(scale: u8) -> f64 {
-        let base = libm::exp2(1.0 / f64::from(1 << scale));
+        let base = Self::base(scale);
         (base - 1.0) / (base + 1.0)
     }
 

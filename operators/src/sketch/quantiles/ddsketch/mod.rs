@@ -1,10 +1,17 @@
 //! Quantiles within a relative error, in a histogram that can forget.
 
+mod datadog;
+mod log_scale;
+mod mapping;
+
 use serde::{Deserialize, Serialize};
 
+use self::log_scale::{FINEST, LogScale};
+pub use self::mapping::DatadogConvention;
 use super::buckets::Buckets;
-use super::log_scale::{FINEST, LogScale};
 use crate::error::{Error, Result, require};
+use crate::sealed::Sealed;
+use crate::sketch::{ErrorBound, Sketch};
 use crate::{Number, Quantile};
 
 /// A DDSketch (Masson, Rim and Lee, 2019): every quantile is within a relative error of the true item.
@@ -27,6 +34,8 @@ use crate::{Number, Quantile};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DdSketch {
     scale: u8,
+    /// How far imported values may have moved before they reached these buckets. As an `f32` it fits in padding.
+    imported_error: f32,
     /// The net number of values other than NaN.
     count: i64,
     zeros: i64,
@@ -50,11 +59,16 @@ impl DdSketch {
     /// smaller than asked: 0.54% for 0.01.
     pub fn new(accuracy: f64) -> Result<Self> {
         require((0.0001..1.0).contains(&accuracy), "the accuracy", accuracy, "at least 0.0001 and below 1")?;
-        Ok(Self::at_scale((0..FINEST).find(|&scale| LogScale::relative_error(scale) <= accuracy).unwrap_or(FINEST)))
+        Ok(Self::nearest_to(accuracy))
+    }
+
+    fn nearest_to(accuracy: f64) -> Self {
+        Self::at_scale((0..FINEST).find(|&scale| LogScale::relative_error(scale) <= accuracy).unwrap_or(FINEST))
     }
 
     fn at_scale(scale: u8) -> Self {
-        Self { scale, count: 0, zeros: 0, nans: 0, positive: Buckets::default(), negative: Buckets::default() }
+        let (positive, negative) = Default::default();
+        Self { scale, imported_error: 0.0, count: 0, zeros: 0, nans: 0, positive, negative }
     }
 
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
@@ -72,20 +86,6 @@ impl DdSketch {
             return;
         }
         self.count = self.count.wrapping_add(diff);
-    }
-
-    /// Adds all of `other`'s values. A sketch of another accuracy is refused, and nothing changes.
-    #[inline]
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        if self.scale != other.scale {
-            return Err(Error::Unlike { parameter: "accuracy" });
-        }
-        self.count = self.count.wrapping_add(other.count);
-        self.zeros = self.zeros.wrapping_add(other.zeros);
-        self.nans = self.nans.wrapping_add(other.nans);
-        self.positive.merge(&other.positive);
-        self.negative.merge(&other.negative);
-        Ok(())
     }
 
     /// An estimate of the value of rank floor(q (n - 1)), or `None` of no values.
@@ -116,19 +116,70 @@ impl DdSketch {
         self.nans
     }
 
-    /// The bound on |estimate - item| / |item|, before the estimate is rounded to a float. That shows among subnormals.
-    pub fn relative_error(&self) -> f64 {
-        LogScale::relative_error(self.scale)
+    /// The net number of zeros.
+    pub fn zero_count(&self) -> i64 {
+        self.zeros
     }
 
-    /// Whether this cannot be told from a sketch that saw nothing.
-    pub fn is_zero(&self) -> bool {
+    /// OpenTelemetry's scale and Prometheus's schema, from 0 to 12. Prometheus takes at most 8.
+    pub fn scale(&self) -> u8 {
+        self.scale
+    }
+
+    /// The (index, net count) of each bucket of positive values that is not empty, in rising order.
+    ///
+    /// The index is OpenTelemetry's: bucket i holds (b<sup>i</sup>, b<sup>i+1</sup>], for b = 2<sup>2<sup>-scale</sup></sup>.
+    /// Prometheus's is one more. Infinity is in the bucket after that of the largest float.
+    pub fn positive_buckets(&self) -> impl Iterator<Item = (i32, i64)> {
+        self.positive.occupied().into_iter()
+    }
+
+    /// As [`Self::positive_buckets`], for the magnitudes of the negative values.
+    pub fn negative_buckets(&self) -> impl Iterator<Item = (i32, i64)> {
+        self.negative.occupied().into_iter()
+    }
+
+    /// The bound on |estimate - item| / |item|, before the estimate is rounded to a float. That shows among subnormals.
+    ///
+    /// It includes the error of any sketch with other buckets that was [imported](Self::from_datadog) and merged in.
+    pub fn relative_error(&self) -> f64 {
+        let own = LogScale::relative_error(self.scale);
+        own + f64::from(self.imported_error) * (1.0 + own)
+    }
+}
+
+impl Sealed for DdSketch {}
+
+impl Sketch for DdSketch {
+    #[inline]
+    fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.scale != other.scale {
+            return Err(Error::Unlike { parameter: "accuracy" });
+        }
+        self.imported_error = self.imported_error.max(other.imported_error);
+        self.count = self.count.wrapping_add(other.count);
+        self.zeros = self.zeros.wrapping_add(other.zeros);
+        self.nans = self.nans.wrapping_add(other.nans);
+        self.positive.merge(&other.positive);
+        self.negative.merge(&other.negative);
+        Ok(())
+    }
+
+    /// [`Self::to_datadog`] in Python's convention, in which these buckets are exact.
+    fn to_bytes(&self) -> Vec<u8> {
+        self.to_datadog(DatadogConvention::Python)
+    }
+
+    fn error_bound(&self) -> ErrorBound {
+        ErrorBound::Relative(self.relative_error())
+    }
+
+    fn is_zero(&self) -> bool {
         [self.count, self.zeros, self.nans] == [0; 3] && self.positive.is_zero() && self.negative.is_zero()
     }
 
-    /// The bytes held beyond `size_of::<Self>()`.
     #[inline]
-    pub fn heap_bytes(&self) -> usize {
+    fn heap_bytes(&self) -> usize {
         self.positive.heap_bytes() + self.negative.heap_bytes()
     }
 }
