@@ -42,8 +42,8 @@ pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
-pub use window::{FinalWindows, Sliding, Tumbling, WindowRows, Windowed, Windows};
-pub use {differential_dataflow, timely};
+pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
+pub use {differential_dataflow, jiff, timely};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
@@ -51,7 +51,7 @@ pub mod prelude {
         Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
     };
     pub use crate::sketch::Sketch;
-    pub use crate::{Change, Lateness, Number, Rejection, Sliding, Tumbling, Watermark, Window};
+    pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
 

@@ -1,24 +1,27 @@
 //! An aggregate for each key and window of event time.
 
+mod apply;
+mod calendar;
+mod fixed;
 mod grid;
 mod kernel;
+mod session;
 mod sliding;
+mod spec;
 
 use std::hash::Hash;
 
-use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection};
-use timely::dataflow::operators::generic::operator::empty;
+use differential_dataflow::{Data, ExchangeData, VecCollection};
 
+pub use calendar::Calendar;
 pub use grid::Windows;
+pub use session::Session;
 pub use sliding::{Sliding, Tumbling};
+pub use spec::WindowSpec;
 
 use crate::aggregate::Aggregate;
-use crate::event_time::is_late;
-use crate::fold::Combine;
 use crate::sealed::Sealed;
-use crate::shell::Shell;
 use crate::{LogicalTime, Rejection, Watermark, Window};
-use kernel::{Emit, Panes};
 
 /// Aggregates rows of the form (key, (event time, value)) in windows.
 pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
@@ -28,6 +31,7 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// of 2 is two rows. Nulls and NaN are up to the aggregate. With no watermark, no row is late, no window closes,
     /// and one state is kept for each key and window until it is zero. A change costs one update of the aggregate;
     /// each pane that a logical time touches costs one merge for each of its windows, and each such window one read.
+    /// [`Session`] states how sessions differ.
     ///
     /// ```
     /// use recant_operators::differential_dataflow::input::Input;
@@ -42,13 +46,13 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// });
     /// # Ok::<(), recant_operators::Error>(())
     /// ```
-    fn window<A: Aggregate<V>>(self, spec: impl Into<Windows>, aggregate: A) -> Windowed<'s, T, K, V, A::Output>;
+    fn window<A: Aggregate<V>>(self, spec: impl WindowSpec<V>, aggregate: A) -> Windowed<'s, T, K, V, A::Output>;
 
     /// As [`window`](Self::window), but late changes are rejected, and windows close and are freed as `watermark`
     /// passes their ends. A closed window's result is not retracted.
     fn window_with<A: Aggregate<V>>(
         self,
-        spec: impl Into<Windows>,
+        spec: impl WindowSpec<V>,
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> Windowed<'s, T, K, V, A::Output>;
@@ -56,10 +60,63 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// As [`window_with`](Self::window_with), but each result is read and emitted only once, when its window closes.
     fn window_final<A: Aggregate<V>>(
         self,
-        spec: impl Into<Windows>,
+        spec: impl WindowSpec<V>,
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> FinalWindows<'s, T, K, V, A::Output>;
+
+    /// One row (key, (window, item)) for each item that `function` makes of a window's rows.
+    ///
+    /// The function gets the key, the window, and the distinct rows as (event time, value, count) in sorted order.
+    /// Rows whose count is negative are left out. It is called once for each logical time that touches a window which
+    /// has a result under [`window`](Self::window), and only the items that differ from the last call's are emitted.
+    /// Each window keeps its rows and its items, so a change costs O(n) and the function, for n rows in each window
+    /// that it touches. Prefer an [`Aggregate`] where one will do.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::prelude::*;
+    ///
+    /// let spec = Tumbling::new(10)?;
+    /// recant_operators::timely::example(move |scope| {
+    ///     let pages = scope.new_collection_from([(7, (4, 'c')), (7, (1, 'a')), (7, (2, 'b'))]).1;
+    ///     let wrong = scope.new_collection_from([(7, (2, 'b'))]).1;
+    ///     let paths = pages.concat(wrong.negate()).window_apply(spec, |_, _, rows| {
+    ///         [rows.iter().map(|&(_, page, _)| page).collect::<String>()]
+    ///     });
+    ///     let expected = (7, (Window { start: 0, end: 10 }, "ac".to_string()));
+    ///     paths.results.assert_eq(scope.new_collection_from([expected]).1);
+    /// });
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    fn window_apply<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+    ) -> Windowed<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData;
+
+    /// As [`window_apply`](Self::window_apply), with a watermark as in [`window_with`](Self::window_with).
+    fn window_apply_with<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+        watermark: &Watermark<'s, T>,
+    ) -> Windowed<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData;
+
+    /// As [`window_apply_with`](Self::window_apply_with), but the function is called only once for each window, when
+    /// it closes. Until then a change costs O(log n) for each of its windows.
+    fn window_apply_final<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+        watermark: &Watermark<'s, T>,
+    ) -> FinalWindows<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData;
 }
 
 type Rejected<'s, T, K, V> = VecCollection<'s, T, ((K, (i64, V)), Rejection)>;
@@ -74,7 +131,8 @@ pub struct Windowed<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
     /// The changes that are in no window, and why.
     pub rejected: Rejected<'s, T, K, V>,
     /// The start of the earliest window still open. No change to `results` or `closed` is late for it, whichever time
-    /// in its window stands for the row, so the next window can take it.
+    /// in its window stands for the row, so the next window can take it. An open session of any key holds it back,
+    /// for as long as that session lasts.
     pub watermark: Watermark<'s, T>,
 }
 
@@ -89,73 +147,72 @@ pub struct FinalWindows<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> 
     pub watermark: Watermark<'s, T>,
 }
 
+impl<'s, T: LogicalTime, K, V, O> Windowed<'s, T, K, V, O> {
+    fn into_final(self) -> FinalWindows<'s, T, K, V, O> {
+        FinalWindows { closed: self.closed, rejected: self.rejected, watermark: self.watermark }
+    }
+}
+
 impl<'s, T, K, V> WindowRows<'s, T, K, V> for VecCollection<'s, T, (K, (i64, V))>
 where
     T: LogicalTime,
     K: ExchangeData + Hash,
     V: 'static,
 {
-    fn window<A: Aggregate<V>>(self, spec: impl Into<Windows>, aggregate: A) -> Windowed<'s, T, K, V, A::Output> {
-        build(self, spec.into(), aggregate, None, Emit::Results)
+    fn window<A: Aggregate<V>>(self, spec: impl WindowSpec<V>, aggregate: A) -> Windowed<'s, T, K, V, A::Output> {
+        spec.build(self, aggregate, None, true)
     }
 
     fn window_with<A: Aggregate<V>>(
         self,
-        spec: impl Into<Windows>,
+        spec: impl WindowSpec<V>,
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> Windowed<'s, T, K, V, A::Output> {
-        build(self, spec.into(), aggregate, Some(watermark), Emit::ResultsAndClosed)
+        spec.build(self, aggregate, Some(watermark), true)
     }
 
     fn window_final<A: Aggregate<V>>(
         self,
-        spec: impl Into<Windows>,
+        spec: impl WindowSpec<V>,
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> FinalWindows<'s, T, K, V, A::Output> {
-        let Windowed { closed, rejected, watermark, .. } =
-            build(self, spec.into(), aggregate, Some(watermark), Emit::Closed);
-        FinalWindows { closed, rejected, watermark }
+        spec.build(self, aggregate, Some(watermark), false).into_final()
     }
-}
 
-fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Aggregate<V>>(
-    rows: VecCollection<'s, T, (K, (i64, V))>,
-    windows: Windows,
-    aggregate: A,
-    watermark: Option<&Watermark<'s, T>>,
-    emit: Emit,
-) -> Windowed<'s, T, K, V, A::Output> {
-    let (scope, levels) = (rows.inner.scope(), || watermark.map(Watermark::levels));
-    let combine = Combine::new(aggregate.clone(), into_panes(windows.clone()));
-    let (partials, rejected) = Shell::new("WindowCombine", rows).watermark(levels()).in_place(combine);
-    let kernel = Panes::new(windows.clone(), aggregate, emit);
-    let (results, closed) =
-        Shell::new("Window", partials).watermark(levels()).routed(|((key, _), _)| key.hashed(), kernel);
-    let watermark = match watermark {
-        Some(watermark) => watermark.held_back(move |level| windows.first_open_start(level)),
-        None => Watermark::from_levels(empty(scope).as_collection()),
-    };
-    Windowed { results, closed, rejected, watermark }
-}
+    fn window_apply<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+    ) -> Windowed<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData,
+    {
+        apply::build(self, spec, function, None, true)
+    }
 
-type Placed<K, V> = Result<((K, i64), V), ((K, (i64, V)), Rejection)>;
+    fn window_apply_with<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+        watermark: &Watermark<'s, T>,
+    ) -> Windowed<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData,
+    {
+        apply::build(self, spec, function, Some(watermark), true)
+    }
 
-/// Groups rows by key and the start of their pane.
-fn into_panes<K, V>(windows: Windows) -> impl FnMut((K, (i64, V)), i64) -> Placed<K, V> {
-    // Most rows are in the pane of the row before, which saves the divisions.
-    let mut pane = 0..0;
-    move |(key, (time, value)), watermark| {
-        let placed = match pane.contains(&time) {
-            true => Ok(()),
-            false => windows.pane(time).map(|found| pane = found),
-        };
-        match placed {
-            Err(why @ Rejection::Unrepresentable) => Err(((key, (time, value)), why)),
-            _ if is_late(time, watermark) => Err(((key, (time, value)), Rejection::Late)),
-            Err(why) => Err(((key, (time, value)), why)),
-            Ok(()) => Ok(((key, pane.start), value)),
-        }
+    fn window_apply_final<I: IntoIterator<Item: Data>>(
+        self,
+        spec: impl WindowSpec<V>,
+        function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
+        watermark: &Watermark<'s, T>,
+    ) -> FinalWindows<'s, T, K, V, I::Item>
+    where
+        V: ExchangeData,
+    {
+        apply::build(self, spec, function, Some(watermark), false).into_final()
     }
 }

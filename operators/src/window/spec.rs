@@ -1,0 +1,61 @@
+//! The kinds of window, and the operator that each is built from.
+
+use std::hash::Hash;
+
+use differential_dataflow::{ExchangeData, VecCollection};
+
+use super::{Calendar, Session, Sliding, Tumbling, Windowed, Windows, fixed, session};
+use crate::aggregate::Aggregate;
+use crate::{LogicalTime, Watermark};
+
+/// A kind of window for values of type `V`: [`Tumbling`], [`Sliding`], [`Calendar`], [`Windows`] or [`Session`].
+///
+/// Sessions keep their rows and send them between workers, so only they need values that are ordered and serializable.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kind of window for values of type `{V}`",
+    note = "use `Tumbling`, `Sliding`, `Calendar` or `Session`; sessions need values that are `ExchangeData`"
+)]
+pub trait WindowSpec<V: 'static>: Build<V> {}
+
+/// Seals [`WindowSpec`]: it cannot be named outside this package.
+pub trait Build<V: 'static>: Sized {
+    /// The same windows, for other values.
+    type For<W: ExchangeData>: Build<W> + From<Self>;
+
+    /// Unless `live`, results are read only when their windows close.
+    fn build<'s, T: LogicalTime, K: ExchangeData + Hash, A: Aggregate<V>>(
+        self,
+        rows: VecCollection<'s, T, (K, (i64, V))>,
+        aggregate: A,
+        watermark: Option<&Watermark<'s, T>>,
+        live: bool,
+    ) -> Windowed<'s, T, K, V, A::Output>;
+}
+
+macro_rules! window_specs {
+    ($($spec:ty: $build:path where V: $bound:tt;)*) => {$(
+        impl<V: $bound> WindowSpec<V> for $spec {}
+
+        impl<V: $bound> Build<V> for $spec {
+            type For<W: ExchangeData> = Self;
+
+            fn build<'s, T: LogicalTime, K: ExchangeData + Hash, A: Aggregate<V>>(
+                self,
+                rows: VecCollection<'s, T, (K, (i64, V))>,
+                aggregate: A,
+                watermark: Option<&Watermark<'s, T>>,
+                live: bool,
+            ) -> Windowed<'s, T, K, V, A::Output> {
+                $build(rows, self.into(), aggregate, watermark, live)
+            }
+        }
+    )*};
+}
+
+window_specs! {
+    Tumbling: fixed::build where V: 'static;
+    Sliding: fixed::build where V: 'static;
+    Calendar: fixed::build where V: 'static;
+    Windows: fixed::build where V: 'static;
+    Session: session::build where V: ExchangeData;
+}
