@@ -1,1 +1,89 @@
-//! whole_window
+//! Whole-window functions against calling the function on every window afresh.
+
+use std::collections::BTreeMap;
+
+use recant_operators::WindowSpec;
+use recant_operators::jiff::tz::TimeZone;
+use recant_operators::prelude::*;
+
+use crate::generate::{history, seeds};
+use crate::harness::{Batch, Dataflow, Rows, net};
+use crate::model::time::{Grid, Row, is_late, watermark};
+use crate::sessions::scan;
+use crate::windows::{Operator, Output, drifting_row};
+
+const LATENESS: i64 = 6;
+
+/// An item for each two neighbours, which depends on every argument. Some items are equal.
+fn steps(key: &u8, window: Window, rows: &[(i64, &i64, isize)]) -> Vec<(i64, Option<Number>)> {
+    let base = i64::from(*key) + window.start;
+    let step = |a: (i64, &i64, isize), b: (i64, &i64, isize)| (base + b.0 - a.0, Some((b.1 - a.1 * a.2 as i64).into()));
+    rows.windows(2).map(|pair| step(pair[0], pair[1])).collect()
+}
+
+fn dataflow(operator: Operator, spec: impl WindowSpec<i64> + Clone + Send + Sync + 'static) -> Dataflow<Row, Output> {
+    Dataflow::new(move |rows: Rows<Row>| {
+        let watermark = rows.watermark(Lateness::new(LATENESS).unwrap());
+        let out = match operator {
+            Operator::Window => rows.window_apply(spec.clone(), steps),
+            Operator::WindowWith => rows.window_apply_with(spec.clone(), steps, &watermark),
+            Operator::WindowFinal => {
+                let out = rows.window_apply_final(spec.clone(), steps, &watermark);
+                return out.closed.map(Output::Closed).concat(out.rejected.map(Output::Rejected));
+            }
+        };
+        out.results
+            .map(Output::Result)
+            .concat(out.closed.map(Output::Closed))
+            .concat(out.rejected.map(Output::Rejected))
+    })
+}
+
+type Contents = Vec<(u8, Window, Batch<Row>)>;
+
+fn enumerate(rows: &Batch<Row>, grid: Grid) -> Contents {
+    let mut windows = BTreeMap::<_, Batch<Row>>::new();
+    for &(row, count) in rows {
+        for window in grid.windows(row.1.0).unwrap() {
+            windows.entry((row.0, window)).or_default().push((row, count));
+        }
+    }
+    windows.retain(|_, rows| rows.iter().map(|row| row.1).sum::<isize>() > 0);
+    windows.into_iter().map(|((key, window), rows)| (key, window, rows)).collect()
+}
+
+fn model(past: &[Batch<Row>], operator: Operator, assign: impl Fn(&Batch<Row>) -> Contents) -> Batch<Output> {
+    let level = |times| if operator == Operator::Window { i64::MIN } else { watermark(&past[..times], LATENESS, None) };
+    let (mut outputs, mut admitted) = (Batch::new(), Vec::new());
+    for (now, batch) in past.iter().enumerate() {
+        let before = level(now);
+        let (late, rows): (Batch<_>, Batch<_>) = batch.iter().partition(|(row, _)| is_late(row.1.0, before));
+        outputs.extend(late.into_iter().map(|(row, diff)| (Output::Rejected((row, Rejection::Late)), diff)));
+        admitted.push(rows);
+    }
+    let after = level(past.len());
+    for (key, window, rows) in assign(&net(&admitted)) {
+        let rows: Vec<_> = rows.iter().filter(|row| row.1 > 0).map(|(row, n)| (row.1.0, &row.1.1, *n)).collect();
+        for item in steps(&key, window, &rows).into_iter().map(|item| (key, (window, item))) {
+            outputs.extend((operator != Operator::WindowFinal).then_some((Output::Result(item), 1)));
+            outputs.extend((window.end <= after).then_some((Output::Closed(item), 1)));
+        }
+    }
+    outputs
+}
+
+#[test]
+fn only_changed_items_are_emitted_in_every_kind_of_window() {
+    let operators = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
+    let (sliding, days) = (Grid { size: 14, slide: 6, offset: 1 }, Grid::tumbling(86_400_000));
+    let minimal = |out: &Output| !matches!(out, Output::Rejected(_));
+    for (mut random, operator) in seeds(6).zip(operators.repeat(2)) {
+        let history = history(&mut random, drifting_row);
+        let check = |dataflow: Dataflow<Row, Output>, assign: &dyn Fn(&Batch<Row>) -> Contents| {
+            dataflow.check_where(&history, |past| model(past, operator, assign), minimal);
+        };
+        check(dataflow(operator, sliding.spec()), &|rows| enumerate(rows, sliding));
+        check(dataflow(operator, Calendar::days(TimeZone::UTC)), &|rows| enumerate(rows, days));
+        check(dataflow(operator, Session::new(6).unwrap()), &|rows| scan(rows, 6));
+    }
+}
