@@ -38,7 +38,7 @@ impl GroupArgs {
                 let rows = if checks_diffs { rejections.passed(rows.checked()) } else { rows };
                 let rows = rows.map(|(key, (_, values))| (key, values));
                 let results = match emit {
-                    Emit::Changes => rows.group(plan.clone()),
+                    Emit::Changes => rows.group(plan.clone()).results,
                     _ => rows.group_final(plan.clone(), &flow.end_of_input()).closed,
                 };
                 results.map(|(key, cells)| Record { key, window: None, cells })

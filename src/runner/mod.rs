@@ -40,7 +40,7 @@ pub enum RunError {
 ///
 /// let (mut run, (sales, totals)) = Runner::with_workers(2).build(|flow| {
 ///     let (sales, rows) = flow.input::<(String, i64)>();
-///     (sales, flow.output(rows.group(Sum)))
+///     (sales, flow.output(rows.group(Sum).results))
 /// })?;
 ///
 /// sales.insert(("pears".into(), 30));

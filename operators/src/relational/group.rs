@@ -28,10 +28,10 @@ pub trait GroupRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     ///     let sales = scope.new_collection_from([('a', 5), ('a', 9), ('b', 1)]).1;
     ///     let refunds = scope.new_collection_from([('a', 9), ('b', 1)]).1.negate();
     ///     let expected = scope.new_collection_from([('a', (1, Some(Number::from(5))))]).1;
-    ///     sales.concat(refunds).group((Count, Max)).assert_eq(expected);
+    ///     sales.concat(refunds).group((Count, Max)).results.assert_eq(expected);
     /// });
     /// ```
-    fn group<A: Aggregate<V>>(self, aggregate: A) -> VecCollection<'s, T, (K, A::Output)>;
+    fn group<A: Aggregate<V>>(self, aggregate: A) -> Grouped<'s, T, K, V, A::Output>;
 
     /// As [`group`](Self::group), but each result is read and emitted only once, when `watermark` reaches the end of
     /// the input. Changes after that are late.
@@ -42,18 +42,28 @@ pub trait GroupRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     ) -> FinalGroups<'s, T, K, V, A::Output>;
 }
 
+/// The outputs of [`GroupRows::group`].
+#[non_exhaustive]
+pub struct Grouped<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
+    /// Each key's current result.
+    pub results: VecCollection<'s, T, (K, O)>,
+    /// The retractions that an append-only aggregate refused. Other aggregates reject nothing.
+    pub rejected: VecCollection<'s, T, ((K, V), Rejection)>,
+}
+
 /// The outputs of [`GroupRows::group_final`].
 #[non_exhaustive]
 pub struct FinalGroups<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
     /// Each key's result, inserted at the end of the input.
     pub closed: VecCollection<'s, T, (K, O)>,
-    /// The changes that came after the end.
+    /// The changes that came after the end, and the retractions that an append-only aggregate refused.
     pub rejected: VecCollection<'s, T, ((K, V), Rejection)>,
 }
 
 impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static> GroupRows<'s, T, K, V> for VecCollection<'s, T, (K, V)> {
-    fn group<A: Aggregate<V>>(self, aggregate: A) -> VecCollection<'s, T, (K, A::Output)> {
-        build(self, aggregate, None).closed
+    fn group<A: Aggregate<V>>(self, aggregate: A) -> Grouped<'s, T, K, V, A::Output> {
+        let FinalGroups { closed: results, rejected } = build(self, aggregate, None);
+        Grouped { results, rejected }
     }
 
     fn group_final<A: Aggregate<V>>(

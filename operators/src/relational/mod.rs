@@ -4,4 +4,4 @@ mod checked;
 mod group;
 
 pub use checked::{CheckRows, CheckTimedRows, Checked};
-pub use group::{FinalGroups, GroupRows};
+pub use group::{FinalGroups, GroupRows, Grouped};

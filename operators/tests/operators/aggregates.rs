@@ -86,7 +86,7 @@ fn summary(rows: &[(Value, isize)], window: Option<Window>) -> Option<Summary> {
 fn every_aggregate_equals_its_model_in_groups_and_windows() {
     let grid = Grid { size: 7, slide: 4, offset: 1 };
     let dataflow = Dataflow::new(move |rows: Rows<Row>| {
-        let groups = rows.clone().map(|(key, (_, value))| (key, value)).group(everything());
+        let groups = rows.clone().map(|(key, (_, value))| (key, value)).group(everything()).results;
         let windows = rows.window(grid.spec(), everything()).results;
         windows.map(|(key, (window, all))| (key, Some(window), all)).concat(groups.map(|(key, all)| (key, None, all)))
     });

@@ -13,7 +13,9 @@ fn number(value: f64) -> Option<Number> {
 }
 
 fn sum_and_count() -> Dataflow<Option<Number>, (Option<Number>, i64)> {
-    Dataflow::new(|rows: Rows<Option<Number>>| rows.map(|value| ((), value)).group((Sum, Count)).map(|row| row.1))
+    Dataflow::new(|rows: Rows<Option<Number>>| {
+        rows.map(|value| ((), value)).group((Sum, Count)).results.map(|row| row.1)
+    })
 }
 
 /// What a window job leaves: (start, count) of its results, the starts of the closed ones, and the rejected times.
@@ -84,7 +86,7 @@ fn variance_does_not_suffer_from_cancellation() {
 
 #[test]
 fn negative_zero_is_the_same_key_as_zero() {
-    let counts = Dataflow::new(|rows: Rows<Number>| rows.map(|key| (key, ())).group(Count));
+    let counts = Dataflow::new(|rows: Rows<Number>| rows.map(|key| (key, ())).group(Count).results);
     let history = [inserts([0.0.into(), (-0.0).into()]), vec![(0.0.into(), -1); 2]];
     counts.expect(&history, &[vec![(Number::ZERO, 2)], vec![]]);
 }
@@ -100,7 +102,7 @@ fn a_zero_sum_a_null_sum_and_no_group_are_three_things() {
 fn an_unmatched_retraction_is_reported_unless_its_insert_comes_with_it() {
     let dataflow = Dataflow::new(|rows: Rows<i64>| {
         let checked = rows.checked();
-        let results = checked.rows.map(|value| ((), value)).group((Count, Min));
+        let results = checked.rows.map(|value| ((), value)).group((Count, Min)).results;
         results.map(|row| Ok(row.1)).concat(checked.rejected.negate().map(Err))
     });
     let (result, report) = (Ok((1, number(8.0))), Err((3, Rejection::Unmatched)));

@@ -26,7 +26,7 @@ fn assert_bounded<O: Data>(dataflow: &Dataflow<Row, O>, batch: fn(i64) -> Batch<
 
 #[test]
 fn retracting_everything_frees_groups_and_windows() {
-    let groups = Dataflow::new(|rows: Rows<Row>| rows.map(|(key, (time, _))| (key, time)).group(Median));
+    let groups = Dataflow::new(|rows: Rows<Row>| rows.map(|(key, (time, _))| (key, time)).group(Median).results);
     for mut random in seeds(4) {
         let mut history = history(&mut random, drifting_row);
         history.push(undo(&history));
