@@ -19,6 +19,9 @@
 
 mod compose;
 mod counting;
+mod ewma;
+mod extremes;
+mod items;
 mod linear;
 mod quantiles;
 mod ranked;
@@ -31,9 +34,12 @@ use serde::de::DeserializeOwned;
 
 pub use compose::{Of, OfRef, Reading};
 pub use counting::*;
+pub use ewma::Ewma;
+pub use extremes::Extremes;
+pub use items::{Entropy, ExactDistinct, TopK};
 pub use linear::{Count, CountValues, Mean, StdDev, Sum, Variance};
 pub use quantiles::*;
-pub use ranked::{ExactQuantiles, Max, Median, Min};
+pub use ranked::{ExactQuantiles, Mad, Max, Median, Min};
 pub use summary::{AppendOnly, Appended, Rebuilt, Summary};
 
 use crate::Window;

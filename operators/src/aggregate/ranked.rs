@@ -20,6 +20,13 @@ numeric_aggregate!([] Max, ValueCounts<Number>, |_, state| -> Option<Number> { s
 pub struct Median;
 numeric_aggregate!([] Median, ValueCounts<Number>, |_, state| -> Option<Number> { state.median() });
 
+/// The median of the absolute deviations from the median, leaving out NaN, as [`ValueCounts::mad`] gives it.
+///
+/// A change costs O(log n), and a read O(log<sup>2</sup> n).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mad;
+numeric_aggregate!([] Mad, ValueCounts<Number>, |_, state| -> Option<Number> { state.mad() });
+
 /// For each q, the value of rank floor(q (n - 1)), leaving out NaN. It keeps [`ValueCounts`], at O(log n) for a change.
 #[derive(Clone, Copy, Debug)]
 pub struct ExactQuantiles<const N: usize>([Quantile; N]);

@@ -77,6 +77,11 @@ impl Limbs {
         (other.first..).zip(&other.limbs).for_each(|(place, &limb)| self.add_to_limb(place, limb));
     }
 
+    /// Adds `other * 2^exponent`.
+    pub(super) fn add_shifted(&mut self, other: &Self, exponent: i32) {
+        (other.first..).zip(&other.limbs).for_each(|(place, &limb)| self.add(limb, place * STEP + exponent, 1));
+    }
+
     pub(super) fn is_zero(&self) -> bool {
         let carry = self.limbs.iter().try_fold(0, |carry: i128, limb| {
             let low = (limb & DIGIT) + (carry & DIGIT);

@@ -1,11 +1,21 @@
 //! Plain data structures that give exact answers and take retractions. None of them knows about dataflows.
 
+mod decayed_mean;
+mod distinct;
+mod entropy;
+mod frequent;
 mod limbs;
+mod mad;
 mod moments;
 mod rounding;
 mod sum;
+mod tally;
 mod value_counts;
 
+pub use decayed_mean::DecayedMean;
+pub use distinct::DistinctItems;
+pub use entropy::ItemEntropy;
+pub use frequent::FrequentItems;
 pub use moments::Moments;
 pub use sum::ExactSum;
 pub use value_counts::ValueCounts;

@@ -67,7 +67,7 @@ impl Moments {
         let exponent = squares_exponent.min(2 * sum_exponent);
         let spread =
             ((squares * count) << (squares_exponent - exponent)) - (sum.pow(2) << (2 * sum_exponent - exponent));
-        let variance = Truncated::wide_ratio(&spread, exponent, count * (count - 1));
+        let variance = Truncated::wide_ratio(&spread, exponent, (count * (count - 1)).into());
         Some(finish(variance).map_or(Number::NAN, |result| result.round().into()))
     }
 

@@ -3,6 +3,17 @@
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
+use crate::Number;
+
+/// `mantissa * 2^exponent / divisor`: exact if it is an integer that a [`Number`] holds, and rounded once otherwise.
+pub(super) fn whole_or_rounded(mantissa: &BigInt, exponent: i32, divisor: BigInt) -> Number {
+    let (quotient, rest) = (mantissa << exponent.max(0)).div_rem(&(&divisor << (-exponent).max(0)));
+    match i128::try_from(quotient) {
+        Ok(whole) if rest.bits() == 0 => whole.into(),
+        _ => Truncated::wide_ratio(mantissa, exponent, divisor).round().into(),
+    }
+}
+
 /// `magnitude * 2^exponent`, cut short from a real number. `inexact` says that what was cut off is not zero.
 #[derive(Clone, Copy)]
 pub(super) struct Truncated {
@@ -21,9 +32,8 @@ impl Truncated {
         Self { negative, magnitude, exponent: exponent - shift as i32, inexact: rest != 0 }
     }
 
-    /// `mantissa * 2^exponent / divisor`, with over 120 bits and an even exponent, as [`Self::sqrt`] needs.
-    pub(super) fn wide_ratio(mantissa: &BigInt, exponent: i32, divisor: i128) -> Self {
-        let by = BigInt::from(divisor);
+    /// `mantissa * 2^exponent / by`, with over 120 bits and an even exponent, as [`Self::sqrt`] needs.
+    pub(super) fn wide_ratio(mantissa: &BigInt, exponent: i32, by: BigInt) -> Self {
         let mut shift = 124 + by.bits() as i32 - mantissa.bits() as i32;
         shift += (exponent - shift) & 1;
         let (quotient, rest) = (mantissa.magnitude() << shift.max(0)).div_rem(&(by.magnitude() << (-shift).max(0)));

@@ -146,7 +146,7 @@ impl ExactSum {
     }
 
     /// The result depends on the values alone, not on how their history has spread them over `integers` and the limbs.
-    fn divided_by(&self, divisor: i64) -> Number {
+    pub(super) fn divided_by(&self, divisor: i64) -> Number {
         if let Some(result) = self.non_finite() {
             return result;
         }

@@ -179,7 +179,7 @@ impl ValueCounts<Number> {
         self.nth(self.live.saturating_sub(1)).copied()
     }
 
-    fn without_nan(&self) -> i64 {
+    pub(super) fn without_nan(&self) -> i64 {
         self.rank(&Number::NAN)
     }
 }
