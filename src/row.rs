@@ -1,9 +1,11 @@
 //! The one row type of the command line. One type keeps the dataflow's compile time down.
 
+use std::cmp::Ordering;
+use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
-use recant::{Number, Window};
+use recant::{Item, Number, Numeric, Window};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -17,9 +19,39 @@ pub enum Cell {
     Text(CompactString),
 }
 
+impl Cell {
+    /// The cell as JSON, which has NaN and the infinities only as strings.
+    pub fn json(&self) -> impl fmt::Display {
+        fmt::from_fn(move |f| match self {
+            Self::Null => f.write_str("null"),
+            Self::Number(number) if number.is_finite() => write!(f, "{number}"),
+            Self::Number(number) => write!(f, "\"{number}\""),
+            Self::Text(text) => f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?),
+        })
+    }
+}
+
 impl From<Option<Number>> for Cell {
     fn from(number: Option<Number>) -> Self {
         number.map_or(Self::Null, Self::Number)
+    }
+}
+
+impl Numeric for Cell {
+    #[inline]
+    fn number(&self) -> Option<Number> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+}
+
+impl Item for Cell {
+    #[inline]
+    fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> R) -> R {
+        match self {
+            Self::Null => read(&[]),
+            Self::Number(number) => number.with_bytes(read),
+            Self::Text(text) => read(text.as_bytes()),
+        }
     }
 }
 
@@ -69,12 +101,32 @@ pub struct Origin {
     pub record: u32,
 }
 
-/// The cells that the aggregates read. The origin rides along for reports. It is not hashed, so it takes no part in
-/// matching a retraction with its row.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// The cells that the aggregates read. The origin rides along for reports. It is neither compared nor hashed, so it
+/// takes no part in matching a retraction with its row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Values {
     pub cells: SmallVec<[Cell; 2]>,
     pub origin: Origin,
+}
+
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        self.cells == other.cells
+    }
+}
+
+impl Eq for Values {}
+
+impl Ord for Values {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.cells.cmp(&other.cells)
+    }
+}
+
+impl PartialOrd for Values {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Hash for Values {

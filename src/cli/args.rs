@@ -66,6 +66,10 @@ impl RunArgs {
         self.workers.map_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
     }
 
+    pub fn retracts(&self) -> bool {
+        self.input.diff.is_some()
+    }
+
     pub fn checks_diffs(&self) -> bool {
         self.input.diff.is_some() && !self.trust_diffs
     }

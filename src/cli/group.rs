@@ -24,23 +24,29 @@ pub struct GroupArgs {
 
 impl GroupArgs {
     pub fn job(&self) -> Result<Job> {
-        let (emit, checks_diffs) = (self.run.emit, self.run.checks_diffs());
+        let emit = self.run.emit;
         if emit == Emit::Closed {
             return Err(Failure::Usage("--emit closed is for windows; use result or changes".into()));
         }
-        let (schema, measures, plan) = self.aggregates.plan()?;
+        let (schema, measures, plan) = self.aggregates.plan(&self.run, None)?;
+        let checks_diffs = self.run.checks_diffs() && !plan.append_only;
         Ok(Job {
             schema,
             measures,
             window_times: None,
             has_lateness: false,
+            append_only: plan.append_only,
             dataflow: Box::new(move |flow, rows, rejections| {
-                let rows = if checks_diffs { rejections.passed(rows.checked()) } else { rows };
+                let rows = if checks_diffs { rejections.check(rows, None) } else { rows };
                 let rows = rows.map(|(key, (_, values))| (key, values));
-                let results = match emit {
-                    Emit::Changes => rows.group(plan.clone()).results,
-                    _ => rows.group_final(plan.clone(), &flow.end_of_input()).closed,
+                let (results, rejected) = if emit == Emit::Changes {
+                    let grouped = rows.group(plan.clone());
+                    (grouped.results, grouped.rejected)
+                } else {
+                    let grouped = rows.group_final(plan.clone(), &flow.end_of_input());
+                    (grouped.closed, grouped.rejected)
                 };
+                rejections.add(rejected.map(|((key, values), why)| ((key, (0, values)), why)));
                 results.map(|(key, cells)| Record { key, window: None, cells })
             }),
         })

@@ -1,14 +1,14 @@
 //! `recant window`.
 
-use recant::Windows;
 use recant::prelude::*;
+use recant::{WindowSpec, Windows};
 
-use super::aggregates::AggregateArgs;
+use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
-use super::job::Job;
+use super::job::{Job, Rejections, Rows};
 use crate::failure::Result;
 use crate::input::{Clock, Schema};
-use crate::row::Record;
+use crate::row::{Cell, Record, Values};
 
 pub const EXAMPLES: &str = "\
 A duration is 500ms, 5m, 1h, 7d, or a bare number in the unit of the times.
@@ -16,9 +16,11 @@ A duration is 500ms, 5m, 1h, 7d, or a bare number in the unit of the times.
 Examples:
   recant window requests.csv --time time --key host --size 5m --agg count,p99:latency_ms --diff diff
   recant window requests.csv --time time --size 5m --slide 1m --agg mean:latency_ms --diff diff --plot mean.svg
+  recant window requests.csv --time time --key user --session 2m --agg count,top1:host --diff diff
   tail -f -n +1 requests.csv | recant window --time time --size 1m --lateness 2m --agg count --emit closed";
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("kind").required(true).args(["size", "calendar", "session"]))]
 pub struct WindowArgs {
     /// The column with the event time
     #[arg(long, value_name = "COL")]
@@ -27,17 +29,30 @@ pub struct WindowArgs {
     #[command(flatten)]
     aggregates: AggregateArgs,
 
+    /// For ewma: the age at which a row counts half
+    #[arg(long, value_name = "DURATION")]
+    half_life: Option<String>,
+
     /// The length of each window
     #[arg(long, value_name = "DURATION", help_heading = "Windows")]
-    size: String,
+    size: Option<String>,
 
     /// The step from one window's start to the next [default: the size]
-    #[arg(long, value_name = "DURATION", help_heading = "Windows")]
+    #[arg(long, value_name = "DURATION", conflicts_with_all = ["calendar", "session"], help_heading = "Windows")]
     slide: Option<String>,
 
     /// Move every start by this much from the multiples of the slide
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true, help_heading = "Windows")]
+    #[arg(conflicts_with_all = ["calendar", "session"])]
     offset: Option<String>,
+
+    /// Instead of --size: days, weeks from Monday, or months, in --timezone
+    #[arg(long, value_name = "PERIOD", help_heading = "Windows")]
+    calendar: Option<Period>,
+
+    /// Instead of --size: rows less than GAP apart share a window, which ends GAP after the last of them
+    #[arg(long, value_name = "GAP", help_heading = "Windows")]
+    session: Option<String>,
 
     /// Reject rows more than this far behind the latest event time, and close and free the windows behind that
     /// [default: accept every row for ever]
@@ -52,44 +67,69 @@ pub struct WindowArgs {
     pub run: RunArgs,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Period {
+    Day,
+    Week,
+    Month,
+}
+
+#[derive(Clone)]
+enum Spec {
+    Fixed(Windows),
+    Session(Session),
+}
+
 impl WindowArgs {
     pub fn job(&self) -> Result<Job> {
         let clock = self.run.input.clock()?;
-        let windows = self.windows(&clock)?;
-        let lateness = self.lateness(&clock)?.map(|lateness| lateness.within(windows.times()));
-        let (schema, measures, plan) = self.aggregates.plan()?;
-        let (emit, checks_diffs) = (self.run.emit, self.run.checks_diffs());
+        let spec = self.spec(&clock)?;
+        let times = match &spec {
+            Spec::Fixed(windows) => windows.times(),
+            Spec::Session(session) => session.times(),
+        };
+        let lateness = self.lateness(&clock)?.map(|lateness| lateness.within(times.clone()));
+        let half_life = self.half_life.as_ref().map(|text| clock.duration("--half-life", text)).transpose()?;
+        let (schema, measures, plan) = self.aggregates.plan(&self.run, half_life)?;
+        let (emit, checks_diffs) = (self.run.emit, self.run.checks_diffs() && !plan.append_only);
         Ok(Job {
             schema: Schema { time: Some(self.time.clone()), ..schema },
             measures,
-            window_times: Some(windows.times()),
+            window_times: Some(times),
             has_lateness: lateness.is_some(),
+            append_only: plan.append_only,
             dataflow: Box::new(move |flow, rows, rejections| {
                 let following = lateness.clone().map(|lateness| rows.watermark(lateness));
-                let rows = match &following {
-                    _ if !checks_diffs => rows,
-                    Some(watermark) => rejections.passed(rows.checked_with(watermark)),
-                    None => rejections.passed(rows.checked()),
-                };
+                let mut rows = if checks_diffs { rejections.check(rows, following.as_ref()) } else { rows };
+                if plan.reads_time {
+                    rows = rows.map_in_place(|(_, (time, values))| values.cells.push(Cell::Number((*time).into())));
+                }
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
-                let (results, rejected) = if emit == Emit::Changes {
-                    let windowed = rows.window_with(windows.clone(), plan.clone(), &watermark);
-                    (windowed.results, windowed.rejected)
-                } else {
-                    let windowed = rows.window_final(windows.clone(), plan.clone(), &watermark);
-                    (windowed.closed, windowed.rejected)
-                };
-                rejections.add(rejected);
-                results.map(|(key, (window, cells))| Record { key, window: Some(window), cells })
+                match spec.clone() {
+                    Spec::Fixed(windows) => aggregate(rows, windows, plan.clone(), &watermark, emit, rejections),
+                    Spec::Session(session) => aggregate(rows, session, plan.clone(), &watermark, emit, rejections),
+                }
             }),
         })
     }
 
-    fn windows(&self, clock: &Clock) -> Result<Windows> {
-        let size = clock.duration("--size", &self.size)?;
-        let slide = self.slide.as_ref().map_or(Ok(size), |slide| clock.duration("--slide", slide))?;
-        let offset = self.offset.as_ref().map_or(Ok(0), |offset| clock.duration("--offset", offset))?;
-        Ok(Sliding::new(size, slide)?.offset(offset).into())
+    fn spec(&self, clock: &Clock) -> Result<Spec> {
+        if let Some(gap) = &self.session {
+            return Ok(Spec::Session(Session::new(clock.duration("--session", gap)?)?));
+        }
+        if let Some(period) = self.calendar {
+            let calendar = match period {
+                Period::Day => Calendar::days,
+                Period::Week => Calendar::weeks,
+                Period::Month => Calendar::months,
+            };
+            return Ok(Spec::Fixed(calendar(clock.zone().clone()).unit(clock.unit())?.into()));
+        }
+        let duration =
+            |flag, text: &Option<String>, default| text.as_ref().map_or(Ok(default), |d| clock.duration(flag, d));
+        let size = duration("--size", &self.size, 0)?;
+        let sliding = Sliding::new(size, duration("--slide", &self.slide, size)?)?;
+        Ok(Spec::Fixed(sliding.offset(duration("--offset", &self.offset, 0)?).into()))
     }
 
     fn lateness(&self, clock: &Clock) -> Result<Option<Lateness>> {
@@ -100,4 +140,23 @@ impl WindowArgs {
             None => lateness,
         }))
     }
+}
+
+fn aggregate<'s>(
+    rows: Rows<'s>,
+    spec: impl WindowSpec<Values>,
+    plan: Plan,
+    watermark: &Watermark<'s, u64>,
+    emit: Emit,
+    rejections: &mut Rejections<'s>,
+) -> Rows<'s, Record> {
+    let (results, rejected) = if emit == Emit::Changes {
+        let windowed = rows.window_with(spec, plan, watermark);
+        (windowed.results, windowed.rejected)
+    } else {
+        let windowed = rows.window_final(spec, plan, watermark);
+        (windowed.closed, windowed.rejected)
+    };
+    rejections.add(rejected);
+    results.map(|(key, (window, cells))| Record { key, window: Some(window), cells })
 }

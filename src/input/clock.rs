@@ -1,5 +1,7 @@
 //! The unit and the zone that give an integer time its meaning.
 
+use std::time::Duration;
+
 use compact_str::ToCompactString;
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp};
@@ -48,6 +50,10 @@ impl Clock {
 
     pub fn zone(&self) -> &TimeZone {
         &self.zone
+    }
+
+    pub fn unit(&self) -> Duration {
+        Duration::from_nanos(self.nanos_per_unit.unsigned_abs())
     }
 
     /// The value of `flag` (written with its dashes) in time units. A day is 24 hours.

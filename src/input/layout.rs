@@ -68,6 +68,7 @@ impl Layout {
             cells.push(match kind {
                 Kind::Number if let Some(integer) = self.integer(fields, column) => Cell::Number(integer.into()),
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
+                Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
             });
         }

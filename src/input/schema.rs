@@ -16,6 +16,8 @@ pub struct Schema {
 pub enum Kind {
     /// A number or null.
     Number,
+    /// A number that an HDR histogram can hold, or null.
+    Magnitude,
     /// Something to count or tell apart. It is read as a key is, except that a JSON number stays a number.
     Item,
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use recant::Number;
+use recant::sketch::HdrHistogram;
 
 use super::{Clock, InputArgs, TimeStyle, dates, numbers};
 use crate::row::Cell;
@@ -71,6 +72,15 @@ impl Spelling {
         let Some(text) = self.key(value) else { return Ok(None) };
         let mark = self.decimal_mark(value);
         numbers::plain(text, mark).map_or_else(|| unusual_number(text.trim(), mark), |number| Ok(Some(number)))
+    }
+
+    pub fn magnitude(&self, value: &Value) -> Result<Option<Number>, Complaint> {
+        match self.number(value)? {
+            Some(number) if !HdrHistogram::holds(number) => {
+                Err("is not from 0 to 2^64, as an HDR histogram needs; use p99 or ddsketch instead".into())
+            }
+            number => Ok(number),
+        }
     }
 
     #[inline]

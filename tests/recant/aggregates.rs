@@ -74,3 +74,58 @@ fn a_plot_shows_the_final_result_in_every_mode() {
         assert!(svg.contains("kept&lt;") && !svg.contains("gone"), "{emit}: {svg}");
     }
 }
+
+#[test]
+fn items_are_counted_as_keys_are() {
+    let list = "distinct:v,exact-distinct:v,entropy:v,top2:v,heavy2:v";
+    let input = "d,v\n4,NA\n2,7\n1,007\n1,7.0\n1,\n";
+    for flags in ["--diff d", "--diff d --append-only"] {
+        let run = recant(&format!("group --agg {list} {flags} --output jsonl"), input);
+        let row = r#"{"distinct_v":4,"exact_distinct_v":4,"entropy_v":1.75,"top2_v":[["NA",4],["7",2]],"heavy2_v":[["NA",4,0],["7",2,0]]}"#;
+        assert_eq!(run.stdout.trim(), row);
+    }
+    let ids =
+        "{\"id\":1152921504606846976}\n{\"id\":1152921504606846977}\n{\"id\":\"x\"}\n{\"id\":1152921504606846977}\n";
+    let run = recant("group --input jsonl --agg distinct:id,exact-distinct:id,top1:id", ids);
+    assert_eq!(run.rows(), [r#"3,3,"[[1152921504606846977,2]]""#]);
+}
+
+#[test]
+fn every_aggregate_forgets_a_retracted_row() {
+    let list = "min:v,max:v,mad:v,entropy:v,p90:v,hdr-p90:v,tdigest-p90:v,distinct:v,exact-distinct:v,top2:v,heavy2:v,\
+                ewma:v,ddsketch:v,hll:v,hdr:v,tdigest:v";
+    for kind in ["--size 10 --slide 5", "--session 4", "--calendar day"] {
+        let job = format!("window --time t {kind} --half-life 3 --agg {list}");
+        let fresh = recant(&job, "t,v\n1,5\n2,5\n8,30\n9,2\n");
+        let log = "d,t,v\n1,5,9000\n1,9,2\n2,1,5\n1,8,30\n1,2,5\n-1,5,9000\n-1,1,5\n";
+        assert_eq!(recant(&format!("{job} --diff d --batch 2 -w 3"), log).rows(), fresh.rows(), "{kind}");
+        assert!(!fresh.rows().is_empty());
+    }
+}
+
+#[test]
+fn the_decayed_mean_halves_a_weight_for_each_half_life() {
+    assert_eq!(
+        recant("window --time t --size 100 --half-life 10 --agg ewma:v", "t,v\n0,9\n10,3\n20,\n").rows(),
+        ["0,100,5"]
+    );
+    recant("group --agg ewma:v", "v\n1\n").fails(2, &["--half-life"]);
+}
+
+#[test]
+fn sessions_merge_and_split() {
+    let run = recant(
+        "window --time t --session 5 --agg count --diff d --epoch e --emit changes",
+        "e,d,t\n0,1,0\n0,1,8\n1,1,4\n2,-1,4\n",
+    );
+    let merge = ["0,1,0,5,1", "0,1,8,13,1", "1,-1,0,5,1", "1,-1,8,13,1", "1,1,0,13,3"];
+    assert_eq!(run.rows(), [&merge[..], &["2,-1,0,13,3", "2,1,0,5,1", "2,1,8,13,1"]].concat());
+}
+
+#[test]
+fn a_calendar_day_follows_the_clocks() {
+    let input = "t\n2025-10-25T22:30Z\n2025-10-26T22:30Z\n";
+    let run = recant("window --time t --calendar day --timezone Europe/Berlin --agg count", input);
+    assert_eq!(run.rows(), ["2025-10-26T00:00:00+02:00,2025-10-27T00:00:00+01:00,2"]);
+    assert_eq!(recant("window --time t --time-unit s --calendar month --agg count", "t\n9\n").rows(), ["0,2678400,1"]);
+}

@@ -77,6 +77,10 @@ fn bad_usage_exits_with_2() {
         ("group --agg p99:v --accuracy 0", "accuracy"),
         ("group --agg p101:v", "percentile"),
         ("group --agg avg:v", "mean"),
+        ("window --time t --agg count", "--session"),
+        ("window --time t --agg count --size 5 --session 5", "--session"),
+        ("window --time t --agg count --calendar day --slide 1h", "--slide"),
+        ("group --agg top0:v", "top5"),
         ("group --agg sum", "sum:price"),
         ("group --agg count,count", "two columns"),
         ("group --agg count --emit closed", "windows"),
@@ -85,4 +89,18 @@ fn bad_usage_exits_with_2() {
     ] {
         folder.run(line, "t,v\n1,1\n").fails(2, &[part]);
     }
+}
+
+#[test]
+fn append_only_makes_a_retraction_a_bad_row() {
+    for job in ["group", "group --emit changes", "window --time v --size 5", "window --time v --session 5"] {
+        let line = format!("{job} --agg tdigest-p50:v --diff d --append-only");
+        recant(&line, "d,v\n1,3\n-1,3\n").fails(1, &[":3:", "--append-only"]);
+        assert!(recant(&format!("{line} --on-error skip"), "d,v\n1,3\n-1,3\n").rows()[0].ends_with('3'));
+    }
+}
+
+#[test]
+fn a_value_that_an_hdr_histogram_cannot_hold_is_a_bad_row() {
+    recant("group --agg hdr-p50:v", "v\n1\n-2\n").fails(1, &[":3:", "-2", "HDR"]);
 }

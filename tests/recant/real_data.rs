@@ -81,3 +81,16 @@ fn influenza_changes_add_up_to_a_fresh_sum_at_every_release() {
         assert_eq!(output, fresh.into_iter().map(|row| (row, 1)).collect(), "epoch {}", release[0][0]);
     }
 }
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn the_influenza_log_gives_the_bytes_of_its_final_table_for_every_aggregate() {
+    let names = "sum mean var min max median mad entropy p99 exact-p99 hdr-p99 tdigest-p99 distinct exact-distinct top3 \
+                 heavy3 ewma ddsketch hll hdr tdigest";
+    let list: Vec<_> = names.split(' ').map(|name| format!("{name}:cases")).collect();
+    let job = format!("window --time week_start --key region --size 364d --half-life 30d --agg {}", list.join(","));
+    let fresh = load("revisions/influenza_final.csv").0.run(&format!("{job} influenza_final.csv"), "");
+    let log = load("revisions/influenza_changes.csv").0;
+    let replayed = log.run(&format!("{job} influenza_changes.csv --epoch epoch --diff diff -w 3"), "");
+    assert!(fresh.rows().len() > 50 && replayed.rows() == fresh.rows());
+}

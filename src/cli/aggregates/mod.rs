@@ -1,24 +1,18 @@
 //! From `--agg` to one aggregate that computes the whole list.
 
+mod catalog;
 mod measure;
+mod part;
 mod plan;
-mod state;
 
+use super::args::RunArgs;
 use super::list;
 use crate::failure::{Failure, Result};
 use crate::input::Schema;
-use crate::output::{Column, Role};
+use crate::output::Column;
+use catalog::Settings;
 use measure::Measure;
-use plan::Plan;
-
-const AGGREGATES: &str = "\
-What to compute, separated by commas:
-  count, count:COL        rows; values that are not null
-  sum:COL, mean:COL       exact, rounded once
-  var:COL, stddev:COL     of a sample, exact
-  min:COL, max:COL, median:COL
-  p99:COL, p99.9:COL      any percentile, within --accuracy
-  exact-p99:COL           any percentile, exactly";
+pub use plan::Plan;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -27,23 +21,45 @@ pub struct AggregateArgs {
     #[arg(long, value_name = "COLS")]
     key: Vec<String>,
 
-    #[arg(long, value_name = "LIST", required = true, help = AGGREGATES)]
+    #[arg(long, value_name = "LIST", required = true, help = catalog::HELP)]
     agg: Vec<String>,
 
-    /// The relative error that percentiles may have
+    /// The relative error that p99 and the like may have
     #[arg(long, value_name = "FRACTION", default_value_t = 0.01)]
     accuracy: f64,
+
+    /// Make every retraction a bad row, so that tdigest and heavy keep only their sketches. Their results then depend
+    /// on how the rows are divided into logical times
+    #[arg(long)]
+    append_only: bool,
 }
 
 impl AggregateArgs {
     /// The columns to read, the columns to write, and what turns the first into the second.
-    pub fn plan(&self) -> Result<(Schema, Vec<Column>, Plan)> {
-        let measures: Vec<_> = list::items(&self.agg).map(Measure::parse).collect::<Result<_>>()?;
-        if measures.is_empty() {
+    pub fn plan(&self, run: &RunArgs, half_life: Option<i64>) -> Result<(Schema, Vec<Column>, Plan)> {
+        let (accuracy, append_only) = (self.accuracy, self.append_only);
+        let settings = Settings { accuracy, half_life, append_only, retracts: run.retracts() && !append_only };
+        let mut schema = Schema { keys: list::columns(&self.key), ..Schema::default() };
+        let (mut columns, mut plan) = (Vec::new(), Plan::new(append_only));
+        for measure in list::items(&self.agg).map(Measure::parse) {
+            let (kind, role) = catalog::kinds(&measure);
+            let column = measure.column.clone().map(|name| (name, kind));
+            let index = schema.values.iter().position(|known| Some(known) == column.as_ref());
+            let index = index.unwrap_or(schema.values.len());
+            let part = catalog::part(&measure, index, &settings)?;
+            if measure.stem != "count" || column.is_some() {
+                measure.require_column()?;
+            }
+            plan.push(part, column.is_some().then_some(index));
+            plan.reads_time |= measure.stem == "ewma";
+            if index == schema.values.len() {
+                schema.values.extend(column);
+            }
+            columns.push(Column { name: measure.title(), role });
+        }
+        if columns.is_empty() {
             return Err(Failure::Usage("--agg is empty; try --agg count".into()));
         }
-        let (plan, values) = Plan::new(&measures, self)?;
-        let columns = measures.into_iter().map(|measure| Column { name: measure.name, role: Role::Plain }).collect();
-        Ok((Schema { keys: list::columns(&self.key), time: None, values }, columns, plan))
+        Ok((schema, columns, plan))
     }
 }

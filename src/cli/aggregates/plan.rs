@@ -1,43 +1,39 @@
-//! A list of measures as one aggregate. Measures that can share a state do, as `min:x` and `median:x`.
+//! A list of measures as one aggregate. Measures that can share a state do, as `sum:x` and `mean:x`.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use recant::aggregate::{Aggregate, Context};
 
-use super::AggregateArgs;
-use super::measure::{Function, Measure};
-use super::state::State;
-use crate::failure::Result;
-use crate::input::Kind;
+use super::part::{Part, State};
 use crate::row::{Cell, Values};
 
 #[derive(Clone)]
 pub struct Plan {
-    /// Each state when empty, and the index of the cell that it reads, if it reads one.
-    sources: Arc<[(State, Option<usize>)]>,
-    /// Each output column's function, and the index of its state.
-    outputs: Arc<[(Function, usize)]>,
-}
-
-/// The index of the first item that is the `same`, after adding `item` if there is none.
-fn intern<T>(items: &mut Vec<T>, item: T, same: impl Fn(&T, &T) -> bool) -> usize {
-    items.iter().position(|known| same(known, &item)).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
+    /// For each state, the part that keeps it, and the index of the cell that it reads, if it reads one.
+    keepers: Vec<(Arc<dyn Part>, Option<usize>)>,
+    /// For each output column, the part that reads it out, and the index of its state.
+    outputs: Vec<(Arc<dyn Part>, usize)>,
+    pub append_only: bool,
+    /// Whether rows must have their event time as one more cell, after those of the columns.
+    pub reads_time: bool,
 }
 
 impl Plan {
-    /// Also returns the input columns, in the order in which the plan expects their cells.
-    pub fn new(measures: &[Measure], args: &AggregateArgs) -> Result<(Self, Vec<(String, Kind)>)> {
-        let (mut columns, mut sources, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
-        for measure in measures {
-            let state = State::for_function(measure.function, args)?;
-            let cell = measure.column.clone().map(|name| intern(&mut columns, (name, state.reads()), PartialEq::eq));
-            let source = intern(&mut sources, (state, cell), |a, b| a.0.is_like(&b.0) && a.1 == b.1);
-            outputs.push((measure.function, source));
-        }
-        Ok((Self { sources: sources.into(), outputs: outputs.into() }, columns))
+    pub fn new(append_only: bool) -> Self {
+        Self { keepers: Vec::new(), outputs: Vec::new(), append_only, reads_time: false }
+    }
+
+    /// Adds an output column. Parts with the same type of state must keep it in the same way.
+    pub fn push(&mut self, part: Arc<dyn Part>, cell: Option<usize>) {
+        let kind = |part: &Arc<dyn Part>| discriminant(&part.make());
+        let shared = self.keepers.iter().position(|keeper| kind(&keeper.0) == kind(&part) && keeper.1 == cell);
+        self.outputs.push((part.clone(), shared.unwrap_or(self.keepers.len())));
+        self.keepers.extend(shared.is_none().then_some((part, cell)));
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &dyn Part> {
+        self.keepers.iter().map(|keeper| &*keeper.0)
     }
 }
 
@@ -46,29 +42,39 @@ impl Aggregate<Values> for Plan {
     type Output = Vec<Cell>;
 
     fn make(&self) -> Vec<State> {
-        self.sources.iter().map(|(empty, _)| empty.clone()).collect()
+        self.parts().map(Part::make).collect()
     }
 
     #[inline]
     fn update(&self, states: &mut Vec<State>, row: &Values, diff: isize) {
-        for (state, (_, cell)) in states.iter_mut().zip(self.sources.iter()) {
-            state.update(cell.map(|cell| &row.cells[cell]), diff);
+        for ((part, cell), state) in self.keepers.iter().zip(states) {
+            if cell.is_none_or(|cell| !matches!(row.cells[cell], Cell::Null)) {
+                part.update(state, row, diff);
+            }
         }
     }
 
     fn merge(&self, states: &mut Vec<State>, others: &Vec<State>) {
-        states.iter_mut().zip(others).for_each(|(state, other)| state.merge(other));
+        self.parts().zip(states).zip(others).for_each(|((part, state), other)| part.merge(state, other));
+    }
+
+    fn settle(&self, states: &mut Vec<State>) {
+        self.parts().zip(states).for_each(|(part, state)| part.settle(state));
+    }
+
+    fn is_append_only(&self) -> bool {
+        self.append_only
     }
 
     fn is_zero(&self, states: &Vec<State>) -> bool {
-        states.iter().all(State::is_zero)
+        self.parts().zip(states).all(|(part, state)| part.is_zero(state))
     }
 
-    fn read(&self, states: &Vec<State>, _: &Context) -> Vec<Cell> {
-        self.outputs.iter().map(|&(function, source)| states[source].read(function)).collect()
+    fn read(&self, states: &Vec<State>, context: &Context) -> Vec<Cell> {
+        self.outputs.iter().map(|(part, index)| part.read(&states[*index], context)).collect()
     }
 
     fn heap_bytes(&self, states: &Vec<State>) -> usize {
-        states.iter().map(|state| size_of::<State>() + state.heap_bytes()).sum()
+        self.parts().zip(states).map(|(part, state)| size_of::<State>() + part.heap_bytes(state)).sum()
     }
 }

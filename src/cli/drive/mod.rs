@@ -31,7 +31,7 @@ pub fn run(job: Job, args: &RunArgs) -> Result<()> {
     args.check_paths()?;
     let live = args.emit != Emit::Result;
     // Where the division into logical times cannot be seen, larger ones save waiting for each other.
-    let cuts = live || job.has_lateness || args.checks_diffs() || args.stats;
+    let cuts = live || job.has_lateness || job.append_only || args.checks_diffs() || args.stats;
     let purpose = if live { Purpose::Log } else { Purpose::Result };
     let results = Results::open(&job, args, purpose)?;
     let rejects = Rejects::open(&job, args, purpose)?;

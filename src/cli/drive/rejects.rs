@@ -63,6 +63,9 @@ impl Rejects {
                     let mend = "make it repeat the inserted row's values, or pass --trust-diffs";
                     self.bad(block, origin, &format!("column {:?}: {why}; {mend}", self.diff_column))?;
                 }
+                Finding::Rejected(why @ Rejection::Retraction) => {
+                    self.bad(block, origin, &format!("column {:?}: {why}; leave out --append-only", self.diff_column))?;
+                }
                 Finding::Rejected(why) => self.bad(block, origin, &why.to_string())?,
             }
         }
