@@ -48,7 +48,8 @@ pub use {differential_dataflow, jiff, timely};
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use crate::aggregate::{
-        Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
+        Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, Mad, Max,
+        Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
     pub use crate::sketch::Sketch;
     pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};

@@ -11,11 +11,13 @@ pub struct Quantile {
     numerator: u64,
     /// A power of ten.
     denominator: u128,
+    /// Of the float that this was made from.
+    bits: u64,
 }
 
 impl Quantile {
     /// One half: the lower of the two middle items.
-    pub const MEDIAN: Self = Self { numerator: 5, denominator: 10 };
+    pub const MEDIAN: Self = Self { numerator: 5, denominator: 10, bits: 0.5f64.to_bits() };
 
     /// Refuses anything outside 0 to 1.
     pub fn new(q: f64) -> Result<Self> {
@@ -24,13 +26,12 @@ impl Quantile {
         let decimal = q.abs().to_string();
         let digits = || decimal.bytes().filter(u8::is_ascii_digit).take(39);
         let numerator = digits().fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
-        Ok(Self { numerator, denominator: 10u128.pow(digits().count() as u32 - 1) })
+        Ok(Self { numerator, denominator: 10u128.pow(digits().count() as u32 - 1), bits: q.abs().to_bits() })
     }
 
     /// The fraction as a float.
     pub fn to_f64(self) -> f64 {
-        // Dividing would round three times, and so miss the float that this was made from.
-        format!("{}e-{}", self.numerator, self.denominator.ilog10()).parse().expect("a decimal is a float")
+        f64::from_bits(self.bits)
     }
 
     /// The zero-based rank among `count` items, if there are any.

@@ -23,8 +23,10 @@ pub struct Job {
     pub has_lateness: bool,
     /// Whether a summary takes its rows in the order of their logical times.
     pub append_only: bool,
-    pub dataflow: Box<dyn for<'s> Fn(&mut Flow<'s>, Rows<'s>, &mut Rejections<'s>) -> Rows<'s, Record> + Send + Sync>,
+    pub dataflow: Box<Dataflow>,
 }
+
+type Dataflow = dyn for<'s> Fn(&mut Flow<'s>, Rows<'s>, &mut Rejections<'s>) -> Rows<'s, Record> + Send + Sync;
 
 /// Gathers the rows that a job's operators turn away.
 #[derive(Default)]

@@ -47,8 +47,8 @@ use crate::Window;
 /// A summary of values of type `V` that can take one back. The aggregate is configuration; the data is in its state.
 ///
 /// Results are exact when the output depends only on the net count of each value: not on the order of the updates, nor
-/// on how they were split into states that were then merged. A state that is merged into another holds one logical
-/// time's changes, so it may hold retractions of values that it never saw.
+/// on how they were split into states that were then merged. A state that is merged into another often holds just
+/// one logical time's changes, and so may hold retractions of values that it never saw.
 ///
 /// ```
 /// use recant_operators::aggregate::{Aggregate, Context};

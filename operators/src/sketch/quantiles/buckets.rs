@@ -60,23 +60,23 @@ impl Buckets {
         }
     }
 
-    /// Sorts the backlog into the list, and moves the list into the array if they lie close enough.
+    /// Moves the list into the array if they lie close enough, and otherwise sorts the backlog into the list.
     fn settle(&mut self) {
-        consolidate(&mut self.list);
-        self.sorted = self.list.len();
-        let (Some(&(mut low, _)), Some(&(mut high, _))) = (self.list.first(), self.list.last()) else { return };
-        if !self.array.is_empty() {
-            (low, high) = (low.min(self.first), high.max(self.first + (self.array.len() - 1) as i32));
-        } else if self.list.len() < SMALLEST_ARRAY {
-            return;
-        }
+        let ends = [self.in_array().next(), self.in_array().next_back()].into_iter().flatten();
+        let buckets = self.list.iter().copied().chain(ends);
+        let (low, high) = buckets.fold((i32::MAX, i32::MIN), |(low, high), (at, _)| (low.min(at), high.max(at)));
         let span = high.abs_diff(low) as usize + 1;
-        if span <= self.array.len() + SLOTS_PER_BUCKET * self.list.len() {
-            let mut array = vec![0; span];
-            for (index, count) in self.in_array().chain(self.list.iter().copied()) {
-                array[index.abs_diff(low) as usize] = count;
+        let is_worth_an_array = !self.array.is_empty() || self.list.len() >= SMALLEST_ARRAY;
+        if is_worth_an_array && span <= self.array.len() + SLOTS_PER_BUCKET * self.list.len() {
+            let mut wider = Self { first: low, array: vec![0; span], ..Self::default() };
+            if !self.array.is_empty() {
+                wider.merge_array(self);
             }
-            *self = Self { first: low, array, list: Vec::new(), sorted: 0 };
+            self.list.iter().for_each(|&(index, count)| wider.add(index, count));
+            *self = wider;
+        } else {
+            consolidate(&mut self.list);
+            self.sorted = self.list.len();
         }
     }
 

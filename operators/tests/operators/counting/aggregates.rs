@@ -84,7 +84,7 @@ fn results_and_bytes_are_as_if_retracted_rows_were_never_seen() {
             Reading(distinct.clone(), CountingHyperLogLog::to_bytes),
             Reading(frequencies.clone(), CountMin::to_bytes),
         );
-        rows.group((distinct, frequencies, bytes, summaries!(Rebuilt)))
+        rows.group((distinct, frequencies, bytes, summaries!(Rebuilt))).results
     });
     for mut random in seeds(5) {
         let mut history = history(&mut random, row);
@@ -108,7 +108,7 @@ fn results_and_bytes_are_as_if_retracted_rows_were_never_seen() {
 
 #[test]
 fn append_only_summaries_are_the_same_on_any_number_of_workers() {
-    let dataflow = Dataflow::new(|rows: Rows<Row>| rows.group(summaries!(AppendOnly)));
+    let dataflow = Dataflow::new(|rows: Rows<Row>| rows.group(summaries!(AppendOnly)).results);
     for mut random in seeds(4) {
         let mut history = history(&mut random, row);
         history.iter_mut().flatten().for_each(|change| change.1 = change.1.abs());
@@ -121,7 +121,7 @@ fn append_only_summaries_are_the_same_on_any_number_of_workers() {
 
 #[test]
 fn a_repeated_item_counts_until_its_last_copy_goes() {
-    let dataflow = Dataflow::new(|rows: Rows<(u8, char)>| rows.group(Distinct::default()));
+    let dataflow = Dataflow::new(|rows: Rows<(u8, char)>| rows.group(Distinct::default()).results);
     let (u, w) = ((0, 'u'), (0, 'w'));
     let history = [inserts([u, u, w]), vec![(u, -1)], vec![(u, -1)], vec![(w, -1)]];
     dataflow.expect(&history, &[vec![(0, 2)], vec![(0, 2)], vec![(0, 1)], vec![]]);
