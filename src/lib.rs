@@ -1,8 +1,10 @@
 //! Exact windows and aggregates over streams with late rows and retractions.
 //!
 //! This package re-exports the operators of `recant-operators`, with the [`timely`] and [`differential_dataflow`] that
-//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads.
+//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads, and
+//! [`export`], which hands results to other programs.
 
+pub mod export;
 mod runner;
 
 pub use recant_operators::*;
