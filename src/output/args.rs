@@ -1,8 +1,11 @@
 //! The flags that say where the output goes and how it looks.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// Aligned columns, for people
     Table,
@@ -10,6 +13,21 @@ pub enum Format {
     Csv,
     /// One JSON object on each line
     Jsonl,
+    /// Length-delimited recant.v1.ResultRow messages
+    Protobuf,
+    /// Prometheus's text format
+    Prometheus,
+    /// Prometheus's protobuf format, with native histograms
+    PrometheusProtobuf,
+    /// OpenTelemetry metrics, as protobuf
+    Otlp,
+}
+
+/// As it is typed after `--output`.
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]

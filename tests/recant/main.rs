@@ -3,6 +3,7 @@
 mod aggregates;
 mod bad_input;
 mod command;
+mod exports;
 mod lateness;
 mod manual;
 mod real_data;

@@ -7,13 +7,13 @@ use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::Job;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
-use crate::output::{Chart, Column, Destination, Purpose, Role, Writer};
+use crate::output::{Chart, Column, Destination, Entry, Exporter, Purpose, Role, Shape, Writer};
 use crate::row::{Cell, Record};
 
 pub struct Results {
     emit: Emit,
     clock: Clock,
-    writer: Writer,
+    outlet: Outlet,
     plot: Option<Plot>,
     /// The whole result, if it is to be printed or drawn. The first `consolidated` rows are sorted and distinct.
     kept: Vec<(Record, isize)>,
@@ -21,6 +21,11 @@ pub struct Results {
     cells: Vec<Cell>,
     /// The first key written that starts or ends with a space, which is seldom meant.
     padded_key: Option<String>,
+}
+
+enum Outlet {
+    Rows(Writer),
+    Records(Exporter),
 }
 
 struct Plot {
@@ -37,7 +42,7 @@ impl Results {
         Ok(Self {
             emit: args.emit,
             clock: args.input.clock()?,
-            writer: Writer::open(&args.output, columns(job, args.emit)?, purpose)?,
+            outlet: Outlet::open(job, args, purpose)?,
             plot: plot.map(|destination| Plot { destination, measures, over_time: job.window_times.is_some() }),
             kept: Vec::new(),
             consolidated: 0,
@@ -50,10 +55,10 @@ impl Results {
     pub fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
         if self.emit != Emit::Result {
             for change in &changes {
-                let lead = [epoch, change.diff as i64];
-                self.write(if self.emit == Emit::Changes { &lead } else { &[] }, &change.payload, style)?;
+                let lead = (self.emit == Emit::Changes).then_some([epoch, change.diff as i64]);
+                self.write(lead, &change.payload, style)?;
             }
-            self.writer.flush()?;
+            self.outlet.flush()?;
         }
         if self.emit == Emit::Result || self.plot.is_some() {
             self.kept.extend(changes.into_iter().map(|change| (change.payload, change.diff)));
@@ -73,19 +78,18 @@ impl Results {
             plot.draw(&records, self.clock.clone(), style)?;
         }
         if self.emit == Emit::Result {
-            records.iter().try_for_each(|(record, _)| self.write(&[], record, style))?;
+            records.iter().try_for_each(|(record, _)| self.write(None, record, style))?;
         }
-        let mut notes = self.writer.finish()?;
+        let mut notes = self.outlet.finish()?;
         notes.extend(
             self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
         );
         Ok(notes)
     }
 
-    fn write(&mut self, lead: &[i64], record: &Record, style: TimeStyle) -> Result<()> {
-        let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
+    fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
         self.cells.clear();
-        self.cells.extend(lead.iter().map(|&number| Cell::Number(number.into())));
+        self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
         self.cells.extend(record.key.cells());
         if self.padded_key.is_none() {
             self.padded_key = self.cells.iter().find_map(|cell| match cell {
@@ -93,9 +97,45 @@ impl Results {
                 _ => None,
             });
         }
-        self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
-        self.cells.extend_from_slice(&record.cells);
-        self.writer.row(&self.cells)
+        match &mut self.outlet {
+            Outlet::Rows(writer) => {
+                let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
+                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
+                self.cells.extend_from_slice(&record.cells);
+                writer.row(&self.cells)
+            }
+            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
+        }
+    }
+}
+
+impl Outlet {
+    fn open(job: &Job, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+        let columns = columns(job, args.emit)?;
+        let shape = Shape {
+            keys: job.schema.keys.clone(),
+            measures: job.measures.clone(),
+            clock: args.input.clock()?,
+            is_change_log: args.emit == Emit::Changes,
+        };
+        Ok(match Exporter::open(&args.output, shape, purpose)? {
+            Some(exporter) => Self::Records(exporter),
+            None => Self::Rows(Writer::open(&args.output, columns, purpose)?),
+        })
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        match self {
+            Self::Rows(writer) => writer.flush(),
+            Self::Records(exporter) => exporter.flush(),
+        }
+    }
+
+    fn finish(self) -> Result<Vec<String>> {
+        match self {
+            Self::Rows(writer) => writer.finish(),
+            Self::Records(exporter) => exporter.finish(),
+        }
     }
 }
 

@@ -35,6 +35,9 @@ impl Writer {
             Format::Table => Encoder::Table(Table::new(&columns)),
             Format::Csv => Encoder::Csv(Csv::new(purpose == Purpose::Result && !args.verbatim)),
             Format::Jsonl => Encoder::Jsonl(Jsonl::new(&columns)),
+            Format::Protobuf | Format::Prometheus | Format::PrometheusProtobuf | Format::Otlp => {
+                return Err(Failure::Usage(format!("--output {format} is for window and group; use csv or jsonl")));
+            }
         };
         let names = columns.into_iter().map(|column| Cell::Text(column.name.into()));
         Ok(Self { destination, encoder, header: (format == Format::Csv).then(|| names.collect()) })
