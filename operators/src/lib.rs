@@ -30,7 +30,11 @@ mod watermark;
 // Operators.
 mod convert;
 mod relational;
+mod sequence;
 mod window;
+
+// Applications.
+pub mod compare;
 
 pub use change::{Change, Rejection};
 pub use convert::{ToChanges, ToCollection};

@@ -1,0 +1,1 @@
+//! Compares each item of a stream with the one before it.
