@@ -44,6 +44,7 @@ pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
+pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{FinalWindows, Sliding, Tumbling, WindowRows, Windowed, Windows};
@@ -51,6 +52,7 @@ pub use {differential_dataflow, timely};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
+    pub use crate::SequenceRows;
     pub use crate::aggregate::{
         Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
     };
