@@ -36,6 +36,10 @@ mod window;
 // Applications.
 pub mod compare;
 
+#[cfg(feature = "bare-kernels")]
+#[doc(hidden)]
+pub mod bare;
+
 pub use change::{Change, Rejection};
 pub use convert::{ToChanges, ToCollection};
 pub use error::{Error, Result};

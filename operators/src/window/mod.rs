@@ -1,5 +1,7 @@
 //! An aggregate for each key and window of event time.
 
+#[cfg(feature = "bare-kernels")]
+pub(crate) mod bare;
 mod grid;
 mod kernel;
 mod sliding;

@@ -1,0 +1,20 @@
+//! The window operator's kernels, for [`crate::bare`].
+
+use std::hash::Hash;
+
+use super::{Emit, Panes, Windows, into_panes};
+use crate::Window;
+use crate::aggregate::Aggregate;
+use crate::fold::{Combine, Partial};
+use crate::shell::Kernel;
+
+#[expect(clippy::type_complexity, reason = "an alias cannot hold `impl Trait`")]
+pub(crate) fn kernels<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>>(
+    windows: Windows,
+    aggregate: A,
+) -> (
+    impl Kernel<In = (K, (i64, V)), Out = ((K, i64), Partial<A::State>)>,
+    impl Kernel<In = ((K, i64), Partial<A::State>), Out = (K, (Window, A::Output))>,
+) {
+    (Combine::new(aggregate.clone(), into_panes(windows.clone())), Panes::new(windows, aggregate, Emit::Results))
+}
