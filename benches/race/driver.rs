@@ -15,6 +15,7 @@ use crate::load::{Change, Load, Row};
 
 pub type Rows<'s, D> = VecCollection<'s, u64, D>;
 /// An output row in the form that all contestants share: key, window start, and two results, or one and 0.
+/// For lag: key, the earlier and the later event time, and the sign of the change in value.
 pub type Answer = [i64; 4];
 pub type Dataflow = for<'s> fn(Rows<'s, Row>) -> Rows<'s, Answer>;
 

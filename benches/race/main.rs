@@ -1,7 +1,7 @@
 //! Recant side by side with its peers, as Markdown tables.
 //!
 //! ```text
-//! cargo bench --bench race [-- SECTION... --changes N --rounds N]
+//! cargo bench --bench race [-- SECTION... --job NAME --changes N --rounds N]
 //! ```
 //!
 //! One figure can move by 40% between runs on a shared machine, so targets are ratios: contestants take turns, and a
@@ -42,6 +42,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Options {
     /// What to measure [default: all]
     sections: Vec<Section>,
+    /// In the throughput section, run only this job
+    #[arg(long, value_parser = sections::job_names())]
+    job: Option<String>,
     /// Changes in a dataflow's load. The files grow and shrink with it
     #[arg(long, default_value_t = 2_000_000, value_parser = RangedU64ValueParser::<usize>::new().range(10_000..))]
     changes: usize,

@@ -1,4 +1,5 @@
-//! The dataflows that race: a module for each contestant, and in it a function for each job.
+//! What races: a module for each contestant, and in it a function for each job.
 
+pub mod bare;
 pub mod recant;
 pub mod stock;

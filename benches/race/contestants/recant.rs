@@ -21,13 +21,30 @@ pub fn float_sum(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
 }
 
 pub fn p99(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
-    let aggregate = Quantiles::new([0.99]).expect("0.99 is a fraction");
-    rows.window(every(SLIDE), aggregate).results.map(|(key, (window, quantiles))| {
-        let [p99] = quantiles.expect("no value is null");
-        [key.into(), window.start, bucket(p99.to_f64()).into(), 0]
-    })
+    rows.window(every(SLIDE), p99_aggregate()).results.map(p99_answer)
 }
 
-fn every(slide: i64) -> Sliding {
+pub fn lag(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    rows.lag(1).flat_map(lag_answer)
+}
+
+pub(super) fn p99_aggregate() -> impl Aggregate<i64, Output = Option<[Number; 1]>> {
+    Quantiles::new([0.99]).expect("0.99 is a fraction")
+}
+
+pub(super) fn p99_answer((key, (window, quantiles)): (u32, (Window, Option<[Number; 1]>))) -> Answer {
+    let [p99] = quantiles.expect("no value is null");
+    [key.into(), window.start, bucket(p99.to_f64()).into(), 0]
+}
+
+/// (event time, value)
+type Point = (i64, i64);
+
+#[inline]
+pub(super) fn lag_answer((key, (row, earlier)): (u32, (Point, Option<Point>))) -> Option<Answer> {
+    earlier.map(|earlier| [key.into(), earlier.0, row.0, row.1.cmp(&earlier.1) as i64])
+}
+
+pub(super) fn every(slide: i64) -> Sliding {
     Sliding::new(SIZE, slide).expect("the size and the slide are positive")
 }

@@ -5,6 +5,8 @@ mod memory;
 mod overlap;
 mod throughput;
 
+pub use throughput::job_names;
+
 use crate::{Options, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]

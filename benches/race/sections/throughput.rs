@@ -5,6 +5,7 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 
 use crate::checksum::agreed;
+use crate::contestants::bare::{self, Loop};
 use crate::contestants::{recant, stock};
 use crate::driver::{Dataflow, Lap, drive};
 use crate::load::{Load, SLIDE};
@@ -17,6 +18,7 @@ struct Job {
     load: fn(usize) -> Load,
     recant: Dataflow,
     stock: Dataflow,
+    bare: Option<Loop>,
     against_stock: Target,
     two_workers_against_one: Target,
 }
@@ -27,6 +29,7 @@ const JOBS: &[Job] = &[
         load: Load::standard,
         recant: recant::sum::<SLIDE>,
         stock: stock::sum::<SLIDE>,
+        bare: None,
         against_stock: Target::AtLeast(3.0),
         two_workers_against_one: Target::None,
     },
@@ -35,6 +38,7 @@ const JOBS: &[Job] = &[
         load: Load::standard,
         recant: recant::p99,
         stock: stock::p99,
+        bare: Some(bare::p99),
         against_stock: Target::AtLeast(3.0),
         two_workers_against_one: Target::AtLeast(1.3),
     },
@@ -43,11 +47,22 @@ const JOBS: &[Job] = &[
         load: Load::skewed,
         recant: recant::p99,
         stock: stock::p99,
+        bare: None,
         against_stock: Target::None,
         two_workers_against_one: Target::None,
     },
+    Job {
+        name: "lag",
+        load: Load::standard,
+        recant: recant::lag,
+        stock: stock::lag,
+        bare: Some(bare::lag),
+        against_stock: Target::AtLeast(3.0),
+        two_workers_against_one: Target::AtLeast(1.3),
+    },
 ];
 
+const AGAINST_NO_ENGINE: Target = Target::AtLeast(0.5);
 const CORRECTION_AGAINST_STOCK: Target = Target::Under(1.0);
 const P95_MILLISECONDS: Target = Target::Under(15.0);
 const FLOATS_AGAINST_INTEGERS: Target = Target::AtLeast(0.4);
@@ -64,10 +79,16 @@ struct Heat {
     stock: Vec<Lap>,
 }
 
+pub fn job_names() -> Vec<&'static str> {
+    JOBS.iter().map(|job| job.name).collect()
+}
+
 pub fn run(options: &Options) -> Result<()> {
     println!("## Throughput, over {} changes\n", options.changes);
-    let heats = JOBS.iter().map(|job| race(job, options)).collect::<Result<Vec<_>>>()?;
-    let [floats, integers] = race_floats(options)?;
+    let wanted = |name| options.job.as_deref().is_none_or(|job| job == name);
+    let jobs = JOBS.iter().filter(|job| wanted(job.name));
+    let (heats, loops): (Vec<_>, Vec<_>) = jobs.map(|job| race(job, options)).collect::<Result<_>>()?;
+    let floats = wanted("sum").then(|| race_floats(options)).transpose()?;
 
     let table = Comparison::begin("Against stock differential", ["Recant", "Stock"], RATE);
     for heat in heats.as_flattened() {
@@ -77,8 +98,17 @@ pub fn run(options: &Options) -> Result<()> {
     for [one, two] in &heats {
         table.row(one.job.name, &two.recant, &one.recant, one.job.two_workers_against_one);
     }
-    let table = Comparison::begin("Floats against integers", ["Floats", "Integers"], RATE);
-    table.row("sum, 1 worker", &floats, &integers, FLOATS_AGAINST_INTEGERS);
+    if loops.iter().any(Option::is_some) {
+        let table = Comparison::begin("Against the loop with no engine", ["Recant", "Loop"], RATE);
+        for (heats, laps) in heats.iter().zip(&loops) {
+            let Some(laps) = laps else { continue };
+            heats.iter().for_each(|heat| table.row(&heat.name, &heat.recant, laps, AGAINST_NO_ENGINE));
+        }
+    }
+    if let Some([floats, integers]) = floats {
+        let table = Comparison::begin("Floats against integers", ["Floats", "Integers"], RATE);
+        table.row("sum, 1 worker", &floats, &integers, FLOATS_AGAINST_INTEGERS);
+    }
 
     let table = Comparison::begin("One correction, median", ["Recant", "Stock"], CORRECTION);
     for heat in heats.as_flattened() {
@@ -93,14 +123,20 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn race(job: &'static Job, options: &Options) -> Result<[Heat; 2]> {
-    let load = (job.load)(options.changes);
-    let entries = [(job.recant, 1), (job.stock, 1), (job.recant, 2), (job.stock, 2)];
-    let laps = interleave(options.rounds, entries, |&(dataflow, workers)| drive(dataflow, &load, workers))?;
+/// The heats on one and on two workers, and the laps of the loop with no engine, if the job has one.
+fn race(job: &'static Job, options: &Options) -> Result<([Heat; 2], Option<Vec<Lap>>)> {
+    let load = &(job.load)(options.changes);
+    let on = |dataflow, workers| move || drive(dataflow, load, workers).map(Some);
+    let bare = || Ok(job.bare.map(|run| run(load)));
+    let entries: [&dyn Fn() -> Result<Option<Lap>>; 5] =
+        [&on(job.recant, 1), &on(job.stock, 1), &on(job.recant, 2), &on(job.stock, 2), &bare];
+    let laps = interleave(options.rounds, entries, |entry| entry())?;
+    let laps = laps.map(|laps| laps.into_iter().flatten().collect::<Vec<_>>());
     report::agreement(job.name, agreed(job.name, laps.iter().flatten().map(|lap| lap.checksum))?);
     let heat = |workers, recant, stock| Heat { job, name: format!("{}, {workers}", job.name), recant, stock };
-    let [recant_on_one, stock_on_one, recant_on_two, stock_on_two] = laps;
-    Ok([heat("1 worker", recant_on_one, stock_on_one), heat("2 workers", recant_on_two, stock_on_two)])
+    let [recant_on_one, stock_on_one, recant_on_two, stock_on_two, bare] = laps;
+    let heats = [heat("1 worker", recant_on_one, stock_on_one), heat("2 workers", recant_on_two, stock_on_two)];
+    Ok((heats, job.bare.and(Some(bare))))
 }
 
 fn race_floats(options: &Options) -> Result<[Vec<Lap>; 2]> {

@@ -4,9 +4,11 @@
 //! over its windows. The obvious `reduce` is 4 to 15 times slower, and so is no peer.
 
 mod histogram;
+mod lag;
 
 use differential_dataflow::operators::CountTotal;
 use histogram::Histogram;
+pub use lag::lag;
 
 use crate::buckets::bucket;
 use crate::driver::{Answer, Rows};
