@@ -2,7 +2,9 @@
 
 use std::hash::Hash;
 
-use super::{Emit, Panes, Windows, into_panes};
+use super::Windows;
+use super::fixed::into_panes;
+use super::kernel::{Emit, Panes};
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::fold::{Combine, Partial};
