@@ -30,7 +30,15 @@ mod watermark;
 // Operators.
 mod convert;
 mod relational;
+mod sequence;
 mod window;
+
+// Applications.
+pub mod compare;
+
+#[cfg(feature = "bare-kernels")]
+#[doc(hidden)]
+pub mod bare;
 
 pub use change::{Change, Rejection};
 pub use convert::{ToChanges, ToCollection};
@@ -40,6 +48,7 @@ pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
+pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
@@ -47,6 +56,7 @@ pub use {differential_dataflow, jiff, timely};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
+    pub use crate::SequenceRows;
     pub use crate::aggregate::{
         Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, Mad, Max,
         Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,

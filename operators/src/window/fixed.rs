@@ -41,7 +41,7 @@ pub(super) fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: A
 type Placed<K, V> = Result<((K, i64), V), ((K, (i64, V)), Rejection)>;
 
 /// Groups rows by key and the start of their pane.
-fn into_panes<K, V>(windows: Windows) -> impl FnMut((K, (i64, V)), i64) -> Placed<K, V> {
+pub(super) fn into_panes<K, V>(windows: Windows) -> impl FnMut((K, (i64, V)), i64) -> Placed<K, V> {
     // Most rows are in the pane of the row before, which saves the divisions.
     let mut pane = 0..0;
     move |(key, (time, value)), watermark| {

@@ -1,6 +1,8 @@
 //! An aggregate for each key and window of event time.
 
 mod apply;
+#[cfg(feature = "bare-kernels")]
+pub(crate) mod bare;
 mod calendar;
 mod fixed;
 mod grid;
