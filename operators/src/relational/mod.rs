@@ -1,7 +1,14 @@
 //! Operators on collections as tables, with no window.
 
+mod asof;
 mod checked;
+mod count;
 mod group;
+mod join;
+mod upsert;
 
+pub use asof::AsofJoinRows;
 pub use checked::{CheckRows, CheckTimedRows, Checked};
 pub use group::{FinalGroups, GroupRows};
+pub use join::{Indexed, JoinKind, JoinRows};
+pub use upsert::{UpsertRows, UpsertTimedRows, Upserted};
