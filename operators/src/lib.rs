@@ -43,6 +43,7 @@ pub use event_time::Window;
 pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
+pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, UpsertTimedRows, Upserted};
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
@@ -55,6 +56,7 @@ pub mod prelude {
         Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
     };
     pub use crate::sketch::Sketch;
+    pub use crate::{AsofJoinRows, JoinKind, JoinRows, UpsertRows, UpsertTimedRows};
     pub use crate::{Change, Lateness, Number, Rejection, Sliding, Tumbling, Watermark, Window};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
