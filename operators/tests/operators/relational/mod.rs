@@ -1,3 +1,6 @@
 //! Operators on tables.
 
-mod checked;
+mod asof;
+pub mod checked;
+mod join;
+mod upsert;

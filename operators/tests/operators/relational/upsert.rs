@@ -1,0 +1,122 @@
+//! Upsert against a table that takes one change at a time.
+
+use std::collections::BTreeMap;
+
+use rand::RngExt;
+use recant_operators::prelude::*;
+
+use crate::generate::{Random, history, seeds};
+use crate::harness::{Batch, Dataflow, Rows, inserts, net};
+use crate::model::time::{Row, is_late, watermark};
+
+/// (identity, sequence number, row).
+type Offer = (u8, u64, Option<Row>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Out {
+    Live(u8, Row),
+    Rejected(Offer, Rejection),
+    Counted(u8, i64, i64),
+    RejectedByWindow(Row),
+}
+
+/// With a lateness, the live rows are also counted in windows of 10, under the same watermark.
+fn dataflow(lateness: Option<i64>) -> Dataflow<Offer, Out> {
+    Dataflow::new(move |offers: Rows<Offer>| {
+        let offered = offers.clone().flat_map(|(_, _, row)| row);
+        let watermark = lateness.map(|allowed| offered.watermark(Lateness::new(allowed).unwrap()));
+        let table = match &watermark {
+            Some(watermark) => offers.upsert_with(watermark),
+            None => offers.upsert(),
+        };
+        let mut outputs = vec![table.rejected.map(|(offer, why)| Out::Rejected(offer, why))];
+        if let Some(watermark) = &watermark {
+            let counts =
+                table.rows.clone().map(|(_, row)| row).window_with(Tumbling::new(10).unwrap(), Count, watermark);
+            outputs.push(counts.results.map(|(key, (window, count))| Out::Counted(key, window.start, count)));
+            outputs.push(counts.rejected.map(|(row, _)| Out::RejectedByWindow(row)));
+        }
+        table.rows.map(|(identity, row)| Out::Live(identity, row)).concatenate(outputs)
+    })
+}
+
+fn model(past: &[Batch<Offer>], lateness: Option<i64>) -> Batch<Out> {
+    let offered: Vec<Batch<Row>> =
+        past.iter().map(|batch| batch.iter().filter_map(|(offer, diff)| Some((offer.2?, *diff))).collect()).collect();
+    let (mut table, mut out) = (BTreeMap::<u8, Row>::new(), Batch::new());
+    for now in 0..past.len() {
+        let level = lateness.map_or(i64::MIN, |allowed| watermark(&offered[..now], allowed, None));
+        for (offer @ (identity, sequence, new), diff) in net(&past[now..=now]) {
+            if diff < 0 {
+                out.push((Out::Rejected(offer, Rejection::Retraction), diff));
+            } else if new.is_some_and(|row| is_late(row.1.0, level)) {
+                out.push((Out::Rejected(offer, Rejection::Late), 1));
+            } else {
+                out.extend(table.remove(&identity).map(|old| match is_late(old.1.0, level) {
+                    true => (Out::Rejected((identity, sequence, Some(old)), Rejection::Late), -1),
+                    false => (Out::Live(identity, old), -1),
+                }));
+                table.extend(new.map(|row| (identity, row)));
+                out.extend(new.map(|row| (Out::Live(identity, row), 1)));
+            }
+        }
+    }
+    let mut counts = BTreeMap::new();
+    for (row, count) in net(&[out.clone()]).into_iter().filter(|_| lateness.is_some()) {
+        if let Out::Live(_, (key, (time, _))) = row {
+            *counts.entry((key, time.div_euclid(10) * 10)).or_insert(0) += count as i64;
+        }
+    }
+    out.extend(counts.into_iter().map(|((key, start), count)| (Out::Counted(key, start, count), 1)));
+    out
+}
+
+fn offer(random: &mut Random, position: i64) -> Offer {
+    let row = (random.random_range(0..2), (position / 3 + random.random_range(-4..4), 0));
+    (random.random_range(0..4), random.random_range(0..4), random.random_bool(0.8).then_some(row))
+}
+
+#[test]
+fn changes_apply_in_sequence_and_a_window_under_the_same_watermark_takes_them_all() {
+    for (mut random, lateness) in seeds(15).zip([None, Some(0), Some(4)].repeat(5)) {
+        dataflow(lateness).check(&history(&mut random, offer), |past| model(past, lateness));
+    }
+}
+
+/// One change to identity 9 in each logical time, numbered from 0.
+fn log(rows: &[Option<Row>]) -> Vec<Batch<Offer>> {
+    rows.iter().zip(0..).map(|(&row, sequence)| inserts([(9, sequence, row)])).collect()
+}
+
+#[test]
+fn an_update_whose_new_row_is_late_is_refused_whole() {
+    let (old, new) = ((0, (100, 1)), (0, (50, 2)));
+    let kept = vec![Out::Live(9, old), Out::Counted(0, 100, 1)];
+    let refused = [kept.clone(), vec![Out::Rejected((9, 1, Some(new)), Rejection::Late)]].concat();
+    dataflow(Some(10)).expect(&log(&[Some(old), Some(new)]), &[kept, refused]);
+}
+
+#[test]
+fn a_late_row_outlives_its_delete_and_is_reported_once() {
+    let (old, ahead) = ((0, (5, 1)), (0, (100, 2)));
+    let mut history = log(&[Some(old), None, None]);
+    history[0].push(((8, 0, Some(ahead)), 1));
+    dataflow(Some(10)).check(&history, |past| {
+        let mut out = inserts([Out::Live(9, old), Out::Live(8, ahead), Out::Counted(0, 0, 1), Out::Counted(0, 100, 1)]);
+        out.extend((past.len() > 1).then_some((Out::Rejected((9, 1, Some(old)), Rejection::Late), -1)));
+        out
+    });
+}
+
+#[test]
+fn redelivery_changes_nothing() {
+    let rows = [2, 5, 5, 5].map(|quantity| (0, (0, quantity)));
+    dataflow(None).expect(&log(&rows.map(Some)), &rows.map(|row| vec![Out::Live(9, row)]));
+}
+
+#[test]
+fn an_update_or_a_delete_needs_no_before_image() {
+    let (ayr, ely) = ((1, (0, 6)), (2, (0, 6)));
+    let outputs = [vec![Out::Live(9, ayr)], vec![Out::Live(9, ely)], vec![], vec![]];
+    dataflow(None).expect(&log(&[Some(ayr), Some(ely), None, None]), &outputs);
+}
