@@ -49,6 +49,7 @@ pub use number::{Number, Numeric};
 pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
 pub use sequence::{SequenceRows, Sequenced};
+pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, UpsertTimedRows, Upserted};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
@@ -56,13 +57,13 @@ pub use {differential_dataflow, jiff, timely};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
-    pub use crate::SequenceRows;
     pub use crate::aggregate::{
         Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, Mad, Max,
         Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
     pub use crate::sketch::Sketch;
     pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};
+    pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
 
