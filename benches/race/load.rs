@@ -28,6 +28,11 @@ impl Load {
         Self::new(changes, |event| (event.key, (event.time, event.value)))
     }
 
+    /// The user in place of the value.
+    pub fn users(changes: usize) -> Self {
+        Self::new(changes, |event| (event.key, (event.time, event.user.into())))
+    }
+
     /// One key has 90% of the rows. The user picks them, so that a retraction gets the key of its row.
     pub fn skewed(changes: usize) -> Self {
         Self::new(changes, |event| {

@@ -47,9 +47,9 @@ pub use event_time::Window;
 pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
+pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, UpsertTimedRows, Upserted};
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
 pub use sequence::{SequenceRows, Sequenced};
-pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, UpsertTimedRows, Upserted};
 pub use shell::{LogicalTime, StateMeter};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
@@ -62,8 +62,8 @@ pub mod prelude {
         Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
     pub use crate::sketch::Sketch;
-    pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};
     pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};
+    pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
 

@@ -45,6 +45,11 @@ pub(super) fn lag_answer((key, (row, earlier)): (u32, (Point, Option<Point>))) -
     earlier.map(|earlier| [key.into(), earlier.0, row.0, row.1.cmp(&earlier.1) as i64])
 }
 
+pub fn distinct(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let results = rows.window(every(SLIDE), ExactDistinct.of(|&user: &i64| user as u32)).results;
+    results.map(|(key, (window, distinct))| [key.into(), window.start, distinct, 0])
+}
+
 pub(super) fn every(slide: i64) -> Sliding {
     Sliding::new(SIZE, slide).expect("the size and the slide are positive")
 }

@@ -52,6 +52,15 @@ const JOBS: &[Job] = &[
         two_workers_against_one: Target::None,
     },
     Job {
+        name: "distinct",
+        load: Load::users,
+        recant: recant::distinct,
+        stock: stock::distinct,
+        bare: None,
+        against_stock: Target::AtLeast(2.0),
+        two_workers_against_one: Target::None,
+    },
+    Job {
         name: "lag",
         load: Load::standard,
         recant: recant::lag,

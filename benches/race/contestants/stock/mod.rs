@@ -3,10 +3,12 @@
 //! The aggregate travels as the difference, and a logical time's rows are combined for each pane before they spread
 //! over its windows. The obvious `reduce` is 4 to 15 times slower, and so is no peer.
 
+mod distinct;
 mod histogram;
 mod lag;
 
 use differential_dataflow::operators::CountTotal;
+pub use distinct::distinct;
 use histogram::Histogram;
 pub use lag::lag;
 
