@@ -4,6 +4,7 @@
 
 // The vocabulary.
 mod failure;
+mod list;
 mod row;
 
 // Bytes to rows, and back.

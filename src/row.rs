@@ -17,6 +17,8 @@ pub enum Cell {
     Null,
     Number(Number),
     Text(CompactString),
+    /// A boolean, an array or an object, as compact JSON.
+    Json(Box<str>),
 }
 
 impl Cell {
@@ -26,6 +28,7 @@ impl Cell {
             Self::Null => f.write_str("null"),
             Self::Number(number) if number.is_finite() => write!(f, "{number}"),
             Self::Number(number) => write!(f, "\"{number}\""),
+            Self::Json(json) => f.write_str(json),
             Self::Text(text) => f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?),
         })
     }
@@ -51,6 +54,7 @@ impl Item for Cell {
             Self::Null => read(&[]),
             Self::Number(number) => number.with_bytes(read),
             Self::Text(text) => read(text.as_bytes()),
+            Self::Json(json) => read(json.as_bytes()),
         }
     }
 }
@@ -81,6 +85,10 @@ impl Key {
         }
     }
 
+    pub fn has_null(&self) -> bool {
+        self.0.contains(&NULL)
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         self.0.split_inclusive(|&byte| byte < TEXT_SHIFT).map(|column| match column {
             [text @ .., END_OF_TEXT] => {
@@ -92,16 +100,28 @@ impl Key {
     }
 }
 
-/// Where a row stands in the input. Origins sort in the order of reading.
+/// Where a row stands in its logical time. Origins sort in the order of reading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Origin {
-    /// The number of the block, counted over all files.
+    /// The number of the block within the logical time.
     pub block: u32,
     /// The number of the record within the block.
     pub record: u32,
 }
 
-/// The cells that the aggregates read. The origin rides along for reports. It is neither compared nor hashed, so it
+impl From<Origin> for u64 {
+    fn from(origin: Origin) -> Self {
+        Self::from(origin.block) << 32 | Self::from(origin.record)
+    }
+}
+
+impl From<u64> for Origin {
+    fn from(number: u64) -> Self {
+        Self { block: (number >> 32) as u32, record: number as u32 }
+    }
+}
+
+/// The cells that the job reads, other than the key and the time. The origin rides along for reports. It is neither compared nor hashed, so it
 /// takes no part in matching a retraction with its row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Values {

@@ -37,7 +37,7 @@ pub enum Rejection {
     Late,
     /// It retracts a row that is not there.
     Unmatched,
-    /// It is a retraction, and the aggregate is append-only.
+    /// It is a retraction, and the operator takes none: the aggregate is append-only, or the changes are upserts.
     Retraction,
     /// One of its windows would start or end outside the range of an `i64`.
     Unrepresentable,
@@ -50,7 +50,7 @@ impl fmt::Display for Rejection {
         f.pad(match self {
             Self::Late => "late",
             Self::Unmatched => "the retraction matches no live row",
-            Self::Retraction => "a retraction, in append-only mode",
+            Self::Retraction => "a retraction, where none is taken",
             Self::Unrepresentable => "its window cannot be represented",
             Self::BetweenWindows => "between windows",
         })

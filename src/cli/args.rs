@@ -67,11 +67,16 @@ impl RunArgs {
     }
 
     pub fn retracts(&self) -> bool {
-        self.input.diff.is_some()
+        self.input.diff.is_some() || !self.input.upsert.is_empty()
     }
 
     pub fn checks_diffs(&self) -> bool {
         self.input.diff.is_some() && !self.trust_diffs
+    }
+
+    /// Whether output is written as logical times end, and not only at the end.
+    pub fn is_live(&self) -> bool {
+        self.emit != Emit::Result
     }
 
     /// Refuses to write over an input, or to write two outputs to one file.

@@ -4,8 +4,9 @@ use recant::prelude::*;
 
 use super::aggregates::AggregateArgs;
 use super::args::{Emit, RunArgs};
-use super::job::Job;
-use crate::failure::{Failure, Result};
+use super::inputs::Inputs;
+use super::job::{Job, Report, ReportKind};
+use crate::failure::Result;
 use crate::row::Record;
 
 pub const EXAMPLES: &str = "\
@@ -24,20 +25,16 @@ pub struct GroupArgs {
 
 impl GroupArgs {
     pub fn job(&self) -> Result<Job> {
+        let (schema, columns, plan) = self.aggregates.plan(&self.run, None)?;
         let emit = self.run.emit;
-        if emit == Emit::Closed {
-            return Err(Failure::Usage("--emit closed is for windows; use result or changes".into()));
-        }
-        let (schema, measures, plan) = self.aggregates.plan(&self.run, None)?;
-        let checks_diffs = self.run.checks_diffs() && !plan.append_only;
         Ok(Job {
-            schema,
-            measures,
-            window_times: None,
-            has_lateness: false,
-            append_only: plan.append_only,
-            dataflow: Box::new(move |flow, rows, rejections| {
-                let rows = if checks_diffs { rejections.check(rows, None) } else { rows };
+            report: Report { kind: ReportKind::Groups, keys: schema.keys.clone(), columns },
+            inputs: Inputs::single(&self.run, schema, plan.append_only)?,
+            dataflow: Box::new(move |flow, intake| {
+                if plan.append_only {
+                    intake.skip_check();
+                }
+                let rows = intake.next_input(None);
                 let rows = rows.map(|(key, (_, values))| (key, values));
                 let (results, rejected) = if emit == Emit::Changes {
                     let grouped = rows.group(plan.clone());
@@ -46,7 +43,7 @@ impl GroupArgs {
                     let grouped = rows.group_final(plan.clone(), &flow.end_of_input());
                     (grouped.closed, grouped.rejected)
                 };
-                rejections.add(rejected.map(|((key, values), why)| ((key, (0, values)), why)));
+                intake.reject(rejected.map(|((key, values), why)| ((key, (0, values)), why)));
                 results.map(|(key, cells)| Record { key, window: None, cells })
             }),
         })

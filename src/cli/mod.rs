@@ -4,8 +4,10 @@ mod aggregates;
 mod args;
 mod drive;
 mod group;
+mod inputs;
+mod intake;
 mod job;
-mod list;
+mod join;
 mod window;
 
 use crate::failure::Result;
@@ -27,6 +29,9 @@ pub enum Command {
     /// Aggregate rows by key
     #[command(after_help = group::EXAMPLES)]
     Group(group::GroupArgs),
+    /// Join two inputs on equal keys, or on keys and the latest time
+    #[command(after_help = join::EXAMPLES)]
+    Join(join::JoinArgs),
 }
 
 impl Command {
@@ -34,6 +39,7 @@ impl Command {
         match self {
             Self::Window(args) => drive::run(args.job()?, &args.run),
             Self::Group(args) => drive::run(args.job()?, &args.run),
+            Self::Join(args) => drive::run(args.job()?, &args.run),
         }
     }
 }

@@ -5,7 +5,9 @@ use recant::{WindowSpec, Windows};
 
 use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
-use super::job::{Job, Rejections, Rows};
+use super::inputs::Inputs;
+use super::intake::{Intake, Rows};
+use super::job::{Job, Report, ReportKind};
 use crate::failure::Result;
 use crate::input::{Clock, Schema};
 use crate::row::{Cell, Record, Values};
@@ -90,24 +92,25 @@ impl WindowArgs {
         };
         let lateness = self.lateness(&clock)?.map(|lateness| lateness.within(times.clone()));
         let half_life = self.half_life.as_ref().map(|text| clock.duration("--half-life", text)).transpose()?;
-        let (schema, measures, plan) = self.aggregates.plan(&self.run, half_life)?;
-        let (emit, checks_diffs) = (self.run.emit, self.run.checks_diffs() && !plan.append_only);
+        let (schema, columns, plan) = self.aggregates.plan(&self.run, half_life)?;
+        let (emit, has_lateness) = (self.run.emit, lateness.is_some());
+        let schema = Schema { time: Some(self.time.clone()), ..schema };
         Ok(Job {
-            schema: Schema { time: Some(self.time.clone()), ..schema },
-            measures,
-            window_times: Some(times),
-            has_lateness: lateness.is_some(),
-            append_only: plan.append_only,
-            dataflow: Box::new(move |flow, rows, rejections| {
-                let following = lateness.clone().map(|lateness| rows.watermark(lateness));
-                let mut rows = if checks_diffs { rejections.check(rows, following.as_ref()) } else { rows };
+            report: Report { kind: ReportKind::Windows { times, has_lateness }, keys: schema.keys.clone(), columns },
+            inputs: Inputs::single(&self.run, schema, has_lateness || plan.append_only)?,
+            dataflow: Box::new(move |flow, intake| {
+                if plan.append_only {
+                    intake.skip_check();
+                }
+                let following = lateness.clone().map(|lateness| intake.watermark(lateness));
+                let mut rows = intake.next_input(following.as_ref());
                 if plan.reads_time {
                     rows = rows.map_in_place(|(_, (time, values))| values.cells.push(Cell::Number((*time).into())));
                 }
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
                 match spec.clone() {
-                    Spec::Fixed(windows) => aggregate(rows, windows, plan.clone(), &watermark, emit, rejections),
-                    Spec::Session(session) => aggregate(rows, session, plan.clone(), &watermark, emit, rejections),
+                    Spec::Fixed(windows) => aggregate(rows, windows, plan.clone(), &watermark, emit, intake),
+                    Spec::Session(session) => aggregate(rows, session, plan.clone(), &watermark, emit, intake),
                 }
             }),
         })
@@ -148,7 +151,7 @@ fn aggregate<'s>(
     plan: Plan,
     watermark: &Watermark<'s, u64>,
     emit: Emit,
-    rejections: &mut Rejections<'s>,
+    intake: &mut Intake<'s>,
 ) -> Rows<'s, Record> {
     let (results, rejected) = if emit == Emit::Changes {
         let windowed = rows.window_with(spec, plan, watermark);
@@ -157,6 +160,6 @@ fn aggregate<'s>(
         let windowed = rows.window_final(spec, plan, watermark);
         (windowed.closed, windowed.rejected)
     };
-    rejections.add(rejected);
+    intake.reject(rejected);
     results.map(|(key, (window, cells))| Record { key, window: Some(window), cells })
 }

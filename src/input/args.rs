@@ -25,6 +25,10 @@ pub struct InputArgs {
     #[arg(long, value_name = "COL")]
     pub diff: Option<String>,
 
+    /// A row replaces the live row that has the same values in these columns
+    #[arg(long, value_name = "COLS", conflicts_with = "diff")]
+    pub upsert: Vec<String>,
+
     /// The column with the logical time, an integer that never falls
     #[arg(long, value_name = "COL")]
     pub epoch: Option<String>,

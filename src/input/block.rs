@@ -9,7 +9,8 @@ use crate::row::{Origin, Row};
 
 /// Whole raw records of one file and one logical time.
 pub struct Block {
-    pub(super) number: u32,
+    /// How many records came before, in all files.
+    pub(super) first_row: u64,
     pub(super) layout: Arc<Layout>,
     pub(super) text: Vec<u8>,
     pub(super) records: Vec<Record>,
@@ -37,11 +38,6 @@ impl Record {
 }
 
 impl Block {
-    /// Counted from 0 over all files.
-    pub fn number(&self) -> u32 {
-        self.number
-    }
-
     pub fn records(&self) -> usize {
         self.records.len()
     }
@@ -54,15 +50,15 @@ impl Block {
         self.records[record as usize].line
     }
 
-    /// Calls `each` once for each record, in order, with its row and diff.
-    pub fn parse(&self, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
+    /// Calls `each` once for each record, in order, with its row and diff. `block` goes into the origins.
+    pub fn parse(&self, block: u32, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
         let valid_text = str::from_utf8(&self.text).ok();
         let mut fields = Fields::new();
         for (index, record) in (0..).zip(&self.records) {
-            let origin = Origin { block: self.number, record: index };
+            let origin = Origin { block, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
             match text.and_then(|text| self.layout.split(text, &mut fields)) {
-                Ok(()) => each(self.layout.row(&fields, origin)),
+                Ok(()) => each(self.layout.row(&fields, origin, self.first_row + u64::from(index))),
                 Err(reason) => each(Err(BadRow { origin, reason })),
             }
         }

@@ -87,7 +87,18 @@ impl Clock {
     /// A time as the output shows it. One beyond the years that RFC 3339 can write stays a number.
     pub fn cell(&self, time: i64, style: TimeStyle) -> Cell {
         let instant = if style == TimeStyle::Text { self.instant(time) } else { None };
-        let Some(instant) = instant else { return Cell::Number(time.into()) };
+        instant.map_or(Cell::Number(time.into()), |instant| self.text(instant))
+    }
+
+    /// A position as the output shows it. If the input had text, it is nanoseconds.
+    pub fn position_cell(&self, position: Number, style: TimeStyle) -> Cell {
+        let nanos = position.to_i128().filter(|_| style == TimeStyle::Text);
+        nanos
+            .and_then(|nanos| Timestamp::from_nanosecond(nanos).ok())
+            .map_or(Cell::Number(position), |at| self.text(at))
+    }
+
+    fn text(&self, instant: Timestamp) -> Cell {
         let offset = self.zone.to_offset(instant);
         // RFC 3339 cannot write the offsets with seconds that zones had before standard time.
         Cell::Text(if self.zone == TimeZone::UTC || offset.seconds() % 60 != 0 {

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use super::args::Format;
 use super::epochs::Epochs;
-use super::header::{Header, Rule, Search};
+use super::header::{Header, Rule, Search, positions};
 use super::layout::{Layout, Syntax};
 use super::outbox::Outbox;
 use super::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
-use super::schema::Columns;
+use super::schema::{Columns, Schema};
 use super::source::{Chunk, Source};
 use super::survey::Survey;
 use super::value::Spelling;
@@ -20,12 +20,15 @@ use crate::failure::{Failure, Result};
 
 const TOO_LONG: &str = "the record is longer than 64 MiB; look for an unclosed quote or missing line breaks";
 const UNCLOSED_QUOTE: &str = "a quote opens here and is never properly closed; close it, and double each quote inside";
+const JSON_SAMPLE_BYTES: usize = 16 << 20;
 /// A pipe that has been silent this long is not in the middle of a burst.
 const LULL: Duration = Duration::from_millis(10);
 
 pub struct Framer {
     pub args: InputArgs,
     pub columns: Arc<Columns>,
+    /// A schema whose columns depend on those of the input, until the first file has shown them.
+    pub unsettled: Option<Schema>,
     pub spelling: Arc<Spelling>,
     pub chunks: Receiver<Chunk>,
     pub epochs: Epochs,
@@ -52,6 +55,7 @@ impl Pending<'_> {
 impl Framer {
     pub fn run(mut self, sources: &[Source]) {
         let outcome = sources.iter().try_for_each(|source| self.read_file(source)).and_then(|()| {
+            self.settle_columns(&[])?;
             self.survey.missing_column().map_or(Ok(()), |message| Err(Failure::Run(message)))?;
             self.outbox.end_time(self.epochs.end())
         });
@@ -88,15 +92,27 @@ impl Framer {
             (Format::Jsonl, [b'[', ..]) => {
                 Err(file.failure(1, "this is a JSON array; put one object on each line, as `jq -c '.[]'` does"))
             }
+            (Format::Jsonl, []) if file.is_all => Ok(None),
             (Format::Jsonl, _) => {
-                Ok(Some(Syntax::Json(json::Paths::new(&self.columns.names).map_err(Failure::Usage)?)))
+                if self.unsettled.is_some() {
+                    let names = self.json_columns(file)?;
+                    self.settle_columns(&names)?;
+                }
+                let paths = json::Paths::new(&self.columns.names, self.columns.is_complete).map_err(Failure::Usage)?;
+                Ok(Some(Syntax::Json(paths)))
             }
             (Format::Csv, [b'{', b'"' | b' ', ..] | [b'[', b'{', ..]) if self.args.input.is_none() => {
                 Err(file.failure(1, "this looks like JSON; pass --input jsonl, or --input csv if it is not"))
             }
             (Format::Csv, [0x1f, 0x8b, ..]) => Err(file.failure(1, "this is gzip data; unpack it, or name it *.gz")),
             (Format::Csv, _) => {
-                let Some(Header { table, text, scanner, titles }) = self.header(file)? else { return Ok(None) };
+                let Some(Header { mut table, text, scanner, line, titles }) = self.header(file)? else {
+                    return Ok(None);
+                };
+                if self.settle_columns(&table.names)? {
+                    table.positions =
+                        positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
+                }
                 if titles > 0 {
                     let plural = if titles == 1 { "" } else { "s" };
                     self.outbox
@@ -106,6 +122,25 @@ impl Framer {
                 Ok(Some(Syntax::Csv(table)))
             }
         }
+    }
+
+    /// Completes an unsettled schema from the columns that the input has. Returns whether there was one.
+    fn settle_columns(&mut self, found: &[String]) -> Result<bool> {
+        let Some(schema) = self.unsettled.take() else { return Ok(false) };
+        let (columns, outline) = Columns::new(&schema, &self.args, found);
+        self.survey = Survey::new(&self.args, &columns);
+        self.columns = Arc::new(columns);
+        self.outbox.outline(outline).map(|()| true)
+    }
+
+    /// The keys of the documents at the start of the file. A live run cannot wait for more than the first.
+    fn json_columns(&mut self, file: &mut Pending) -> Result<Vec<String>> {
+        let is_live = self.epochs.linger().is_some();
+        let has_line = |bytes: &[u8]| bytes.trim_ascii_start().contains(&b'\n');
+        while !file.is_all && file.bytes.len() < JSON_SAMPLE_BYTES && !(is_live && has_line(&file.bytes)) {
+            self.receive(file, None)?;
+        }
+        Ok(json::top_level_columns(&file.bytes[..file.bytes.len().min(JSON_SAMPLE_BYTES)]))
     }
 
     fn header(&mut self, file: &mut Pending) -> Result<Option<Header>> {

@@ -15,6 +15,7 @@ pub struct Header {
     pub text: Vec<u8>,
     /// Stands just after the header.
     pub scanner: Scanner,
+    pub line: u64,
     /// The number of lines above it that are not blank.
     pub titles: usize,
 }
@@ -134,11 +135,14 @@ impl Rule<'_> {
         if names.is_empty() {
             return Err((line, "the header has a bad quote; quote whole names, and double each quote inside".into()));
         }
-        let positions = self.columns.iter().map(|column| position(column, &names)).collect::<Result<_, _>>();
-        let positions = positions.map_err(|message| (line, message))?;
+        let positions = positions(self.columns, &names).map_err(|message| (line, message))?;
         let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
-        Ok(Header { table: Table { delimiter, names, positions, is_spaced }, text, scanner: after, titles })
+        Ok(Header { table: Table { delimiter, names, positions, is_spaced }, text, scanner: after, line, titles })
     }
+}
+
+pub fn positions(columns: &[String], names: &[String]) -> Result<Vec<usize>, String> {
+    columns.iter().map(|column| position(column, names)).collect()
 }
 
 /// A name spelled exactly as `column` beats those that differ in case.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use indexmap::{IndexMap, IndexSet};
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use smallvec::{SmallVec, smallvec};
@@ -21,11 +22,13 @@ pub struct Paths {
     /// The columns whose path ends here.
     columns: Vec<usize>,
     children: Vec<Paths>,
+    /// Whether a key that is not among the children is an error.
+    is_complete: bool,
 }
 
 impl Paths {
-    pub fn new(names: &[String]) -> Result<Self, String> {
-        let mut root = Self::default();
+    pub fn new(names: &[String], is_complete: bool) -> Result<Self, String> {
+        let mut root = Self { is_complete, ..Self::default() };
         for (column, name) in names.iter().enumerate() {
             let keys = path::parse(name)
                 .ok_or_else(|| format!("{name:?} is not a JSON path; write a.b, or [\"a.b\"] for a key with a dot"))?;
@@ -45,8 +48,15 @@ impl Paths {
     /// Puts the raw JSON of each column that `object` has in its place in `fields`.
     pub fn extract<'a>(&self, object: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         let mut deserializer = serde_json::Deserializer::from_str(object);
-        let found = deserializer.deserialize_map(Members(&self.children));
-        let found = found.and_then(|found| deserializer.end().map(|()| found)).map_err(|e| malformed(object, &e))?;
+        let found = deserializer.deserialize_map(Members(self));
+        let (found, stranger) =
+            found.and_then(|found| deserializer.end().map(|()| found)).map_err(|e| malformed(object, &e))?;
+        if stranger {
+            return Err(format!(
+                "{} has a key that the first rows lack; give it to the first row too, as null",
+                quoted(object)
+            ));
+        }
         for (child, found) in self.children.iter().zip(found) {
             if found.is_repeated {
                 return Err(format!("the key {} appears twice in one object; keep one", quoted(&child.key)));
@@ -85,20 +95,21 @@ enum Fit {
     Exact,
 }
 
-/// Visits an object, and finds a member for each of these keys.
-struct Members<'p>(&'p [Paths]);
+/// Visits an object, finds a member for each child, and says whether it met one that must not be there.
+struct Members<'p>(&'p Paths);
 
 impl<'de> Visitor<'de> for Members<'_> {
-    type Value = SmallVec<[Found<'de>; 8]>;
+    type Value = (SmallVec<[Found<'de>; 8]>, bool);
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut found: Self::Value = smallvec![Found::default(); self.0.len()];
-        while let Some(fits) = map.next_key_seed(Fits(self.0))? {
+        let (mut found, mut stranger): Self::Value = (smallvec![Found::default(); self.0.children.len()], false);
+        while let Some(fits) = map.next_key_seed(Fits(&self.0.children))? {
             if fits.is_empty() {
+                stranger |= self.0.is_complete;
                 map.next_value::<IgnoredAny>()?;
                 continue;
             }
@@ -109,7 +120,7 @@ impl<'de> Visitor<'de> for Members<'_> {
                 }
             }
         }
-        Ok(found)
+        Ok((found, stranger))
     }
 }
 
@@ -194,6 +205,15 @@ impl Strings {
         self.is_escaped = self.is_inside && next == '\\' && !self.is_escaped;
         self.is_inside
     }
+}
+
+/// The keys of all the sound documents in `lines`, as column names, in the order in which they first appear.
+pub fn top_level_columns(lines: &[u8]) -> Vec<String> {
+    let mut keys = IndexSet::new();
+    for line in lines.split(|byte| matches!(byte, b'\n' | b'\r')) {
+        keys.extend(serde_json::from_slice::<IndexMap<String, IgnoredAny>>(line).unwrap_or_default().into_keys());
+    }
+    keys.iter().map(|key| path::join("", key)).collect()
 }
 
 /// The columns of a document down to `levels` levels, for messages.

@@ -49,7 +49,7 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub fn row(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), BadRow> {
+    pub fn row(&self, fields: &[&str], origin: Origin, number: u64) -> Result<(Row, isize), BadRow> {
         let bad = |reason| BadRow { origin, reason };
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
@@ -64,6 +64,11 @@ impl Layout {
             None => 0,
         };
         let mut cells = SmallVec::new();
+        if let Some(column) = columns.order {
+            cells.push(Cell::Number(self.read(fields, column, |value| spelling.position(value)).map_err(bad)?.0));
+        } else if columns.is_numbered {
+            cells.push(Cell::Number(number.into()));
+        }
         for &(column, kind) in &columns.values {
             cells.push(match kind {
                 Kind::Number if let Some(integer) = self.integer(fields, column) => Cell::Number(integer.into()),

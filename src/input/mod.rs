@@ -30,4 +30,4 @@ pub use args::InputArgs;
 pub use block::{BadRow, Block};
 pub use clock::{Clock, TimeStyle};
 pub use reader::{Event, Reader};
-pub use schema::{Kind, Schema};
+pub use schema::{Kind, Order, Outline, Schema, same_name};

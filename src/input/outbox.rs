@@ -6,7 +6,7 @@ use std::sync::mpsc::SyncSender;
 
 use super::block::Record;
 use super::layout::Layout;
-use super::{Block, Event};
+use super::{Block, Event, Outline};
 use crate::failure::{Failure, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
@@ -16,14 +16,14 @@ pub struct Outbox {
     events: SyncSender<Result<Option<Event>>>,
     /// Whether anybody cares where logical times end.
     pub cuts: bool,
-    next_block: u32,
+    rows_sent: u64,
     block_start: usize,
     records: Vec<Record>,
 }
 
 impl Outbox {
     pub fn new(events: SyncSender<Result<Option<Event>>>, cuts: bool) -> Self {
-        Self { events, cuts, next_block: 0, block_start: 0, records: Vec::new() }
+        Self { events, cuts, rows_sent: 0, block_start: 0, records: Vec::new() }
     }
 
     #[inline]
@@ -44,9 +44,10 @@ impl Outbox {
     pub fn flush(&mut self, bytes: &[u8], layout: &Arc<Layout>) -> Result<()> {
         let Some(last) = self.records.last() else { return Ok(()) };
         let text = bytes[self.block_start..][..last.end as usize].to_vec();
-        let block = Block { number: self.next_block, layout: Arc::clone(layout), text, records: self.records.clone() };
+        let block =
+            Block { first_row: self.rows_sent, layout: Arc::clone(layout), text, records: self.records.clone() };
+        self.rows_sent += self.records.len() as u64;
         self.records.clear();
-        self.next_block = self.next_block.wrapping_add(1);
         self.send(Event::Block(Arc::new(block)))
     }
 
@@ -57,6 +58,10 @@ impl Outbox {
 
     pub fn note(&self, note: String) -> Result<()> {
         self.send(Event::Note(note))
+    }
+
+    pub fn outline(&self, outline: Outline) -> Result<()> {
+        self.send(Event::Outline(outline))
     }
 
     pub fn finish(self, outcome: Result<()>) {

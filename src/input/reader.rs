@@ -1,8 +1,8 @@
 //! The handle through which a command takes its input.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use super::schema::Columns;
 use super::source::{self, Source};
 use super::survey::Survey;
 use super::value::Spelling;
-use super::{Block, Clock, InputArgs, Schema, TimeStyle};
+use super::{Block, Clock, InputArgs, Outline, Schema, TimeStyle};
 use crate::failure::{Failure, Result};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
@@ -21,6 +21,8 @@ const QUEUED_CHUNKS: usize = 4;
 const QUEUED_EVENTS: usize = 32;
 
 pub enum Event {
+    /// Comes before the first block, if the schema `shares_flags`.
+    Outline(Outline),
     Block(Arc<Block>),
     /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
     EndOfTime {
@@ -38,7 +40,7 @@ pub struct Reader {
     has_ended: bool,
     total_bytes: Option<u64>,
     bytes_read: Arc<AtomicU64>,
-    time_style: Arc<OnceLock<TimeStyle>>,
+    spelling: Arc<Spelling>,
 }
 
 impl Reader {
@@ -54,14 +56,16 @@ impl Reader {
 
         let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
         let (event_sender, events) = sync_channel(QUEUED_EVENTS);
+        let spelling = Arc::new(Spelling::new(args, clock));
         let reader =
-            Self { events, has_ended: false, total_bytes, bytes_read: Arc::default(), time_style: Arc::default() };
-        let columns = Columns::new(schema, args);
+            Self { events, has_ended: false, total_bytes, bytes_read: Arc::default(), spelling: spelling.clone() };
+        let (columns, _) = Columns::new(&schema, args, &[]);
         let framer = Framer {
             args: args.clone(),
-            survey: Survey::new(args, &columns, Arc::clone(&reader.time_style)),
+            survey: Survey::new(args, &columns),
             columns: Arc::new(columns),
-            spelling: Arc::new(Spelling::new(args, clock)),
+            spelling,
+            unsettled: schema.shares_flags.then_some(schema),
             epochs: Epochs::new(args, linger),
             chunks,
             outbox: Outbox::new(event_sender, cuts),
@@ -92,8 +96,8 @@ impl Reader {
     }
 
     /// The style of the first time in the input. It is settled before the block that holds that time is handed out.
-    pub fn time_style(&self) -> TimeStyle {
-        self.time_style.get().copied().unwrap_or_default()
+    pub fn time_style(&self) -> Option<TimeStyle> {
+        self.spelling.time_style.get().copied()
     }
 }
 

@@ -3,13 +3,38 @@
 use std::ops::Range;
 
 use super::InputArgs;
+use crate::list;
 
 /// The columns that make a row, named as the user typed them.
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     pub keys: Vec<String>,
     pub time: Option<String>,
+    /// A place in a sequence, which becomes the first cell.
+    pub order: Option<Order>,
     pub values: Vec<(String, Kind)>,
+    /// Whether every column but those of `--diff` and `--epoch` is a cell too, after the values.
+    pub keeps_all: bool,
+    /// Whether `--diff`, `--epoch` and `--upsert` are for several inputs, and apply only to those that have the columns.
+    pub shares_flags: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// A number as it is, or a time that is text as nanoseconds since 1970.
+    Column(String),
+    /// Counted from 0 over all files.
+    RowNumber,
+}
+
+/// What an input that `shares_flags` turned out to have.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// The columns that `keeps_all` made cells of.
+    pub kept: Vec<String>,
+    pub has_diff: bool,
+    pub has_epoch: bool,
+    pub has_identity: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,31 +51,55 @@ pub enum Kind {
 pub(super) struct Columns {
     pub names: Vec<String>,
     pub keys: Range<usize>,
+    /// The identity of `--upsert` comes last.
     pub values: Vec<(usize, Kind)>,
     pub time: Option<usize>,
+    pub order: Option<usize>,
+    pub is_numbered: bool,
+    /// Whether the input must have no other column, because all are to be kept.
+    pub is_complete: bool,
     pub diff: Option<usize>,
     pub epoch: Option<usize>,
 }
 
 impl Columns {
-    pub fn new(schema: Schema, args: &InputArgs) -> Self {
-        let mut names = schema.keys;
+    /// `found` are the input's own columns, which matter only to a schema that `shares_flags`.
+    pub fn new(schema: &Schema, args: &InputArgs, found: &[String]) -> (Self, Outline) {
+        let applies = |column: &String| !schema.shares_flags || found.iter().any(|name| is_in(column, name));
+        let (diff, epoch) = (args.diff.clone().filter(applies), args.epoch.clone().filter(applies));
+        let identity = Some(list::columns(&args.upsert)).filter(|identity| identity.iter().all(applies));
+        let is_flag = |name: &String| diff.iter().chain(&epoch).any(|flag| same_name(flag, name));
+        let outline = Outline {
+            kept: found.iter().filter(|name| schema.keeps_all && !is_flag(name)).cloned().collect(),
+            has_diff: diff.is_some(),
+            has_epoch: epoch.is_some(),
+            has_identity: identity.as_ref().is_some_and(|identity| !identity.is_empty()),
+        };
+
+        let mut names = schema.keys.clone();
         let keys = 0..names.len();
         let mut add = |name| {
             names.push(name);
             names.len() - 1
         };
-        let time = schema.time.map(&mut add);
-        let values = schema.values.into_iter().map(|(name, kind)| (add(name), kind)).collect();
-        let diff = args.diff.clone().map(&mut add);
-        let epoch = args.epoch.clone().map(&mut add);
-        Self { names, keys, values, time, diff, epoch }
+        let time = schema.time.clone().map(&mut add);
+        let order = if let Some(Order::Column(name)) = &schema.order { Some(add(name.clone())) } else { None };
+        let items = outline.kept.iter().cloned().chain(identity.into_iter().flatten()).map(|name| (name, Kind::Item));
+        let values = schema.values.iter().cloned().chain(items).map(|(name, kind)| (add(name), kind)).collect();
+        let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
+        let is_numbered = matches!(schema.order, Some(Order::RowNumber));
+        (Self { names, keys, values, time, order, is_numbered, is_complete: schema.keeps_all, diff, epoch }, outline)
     }
+}
+
+/// Whether `column` is the column `name`, or a JSON path into it.
+fn is_in(column: &str, name: &str) -> bool {
+    same_name(column, name) || column.split_once('.').is_some_and(|(parent, _)| same_name(parent, name))
 }
 
 /// Whether two names are the same but for case and outer spaces.
 #[inline]
-pub(super) fn same_name(a: &str, b: &str) -> bool {
+pub fn same_name(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         return a.trim_ascii().eq_ignore_ascii_case(b.trim_ascii());
     }

@@ -1,7 +1,6 @@
 //! Checks of the input as a whole, which look at records only until they are settled.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 
 use jiff::civil::{Date, DateTime};
 use recant::Number;
@@ -14,7 +13,6 @@ use super::{InputArgs, TimeStyle, json};
 const LEVELS_LISTED: usize = 4;
 
 pub struct Survey {
-    time_style: Arc<OnceLock<TimeStyle>>,
     awaits_time: bool,
     checks_unit: bool,
     warns_of_diff: bool,
@@ -29,10 +27,9 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(args: &InputArgs, columns: &Columns, time_style: Arc<OnceLock<TimeStyle>>) -> Self {
+    pub fn new(args: &InputArgs, columns: &Columns) -> Self {
         Self {
-            time_style,
-            awaits_time: columns.time.is_some(),
+            awaits_time: columns.time.or(columns.order).is_some(),
             checks_unit: args.time_unit.is_none(),
             warns_of_diff: args.diff.is_none(),
             unseen: columns.names.iter().cloned().enumerate().collect(),
@@ -65,12 +62,18 @@ impl Survey {
         }
         self.unseen.retain(|&(column, _)| fields[column].is_empty());
 
+        if let Some(column) = layout.columns.order
+            && let Ok((_, style)) = layout.read(&fields, column, |value| layout.spelling.position(value))
+        {
+            self.awaits_time = false;
+            layout.spelling.time_style.get_or_init(|| style);
+        }
         let Some(column) = layout.columns.time.filter(|_| self.awaits_time) else { return Ok(()) };
         let Ok((time, style)) = layout.read(&fields, column, |value| layout.spelling.time(value)) else {
             return Ok(());
         };
         self.awaits_time = false;
-        self.time_style.get_or_init(|| style);
+        layout.spelling.time_style.get_or_init(|| style);
         if self.checks_unit && style == TimeStyle::Number {
             layout.read(&fields, column, |_| check_is_milliseconds(time))?;
             let number = layout.read(&fields, column, |value| layout.spelling.number(value))?;

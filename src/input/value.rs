@@ -1,7 +1,9 @@
 //! What a cell means as a key, a number, a time or an integer, whichever format it came from.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
+use jiff::Timestamp;
 use recant::Number;
 use recant::sketch::HdrHistogram;
 
@@ -29,12 +31,20 @@ pub struct Spelling {
     time_format: Option<String>,
     decimal_mark: u8,
     nulls: Vec<String>,
+    /// Of the first time or position in the input.
+    pub time_style: OnceLock<TimeStyle>,
 }
 
 impl Spelling {
     pub fn new(args: &InputArgs, clock: Clock) -> Self {
         let decimal_mark = if args.decimal_comma { b',' } else { b'.' };
-        Self { clock, time_format: args.time_format.clone(), decimal_mark, nulls: args.null.clone() }
+        Self {
+            clock,
+            time_format: args.time_format.clone(),
+            decimal_mark,
+            nulls: args.null.clone(),
+            time_style: OnceLock::new(),
+        }
     }
 
     /// The text as typed, or `None` for a null.
@@ -63,6 +73,7 @@ impl Spelling {
     pub fn item(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
             Value::JsonNumber(_) => self.number(value).map(Cell::from),
+            Value::JsonOther(json) => Ok(Cell::Json(json.as_str().into())),
             _ => Ok(self.key(value).map_or(Cell::Null, |text| Cell::Text(text.into()))),
         }
     }
@@ -91,29 +102,59 @@ impl Spelling {
 
     /// The time in units, rounded down, and the way it was written.
     pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
-        let (text, mark) = (self.key(value).unwrap_or_default().trim(), self.decimal_mark(value));
+        Ok(match self.moment(value)? {
+            Moment::Number(number) => {
+                let time = number.to_i64().or_else(|| Number::from(number.to_f64().floor()).to_i64());
+                (time.ok_or("is not a time that fits in 64 bits; use a coarser unit")?, TimeStyle::Number)
+            }
+            Moment::Instant(instant) => {
+                let time = self.clock.units(instant);
+                (time.ok_or("is too far from 1970 for its unit; pass a coarser --time-unit")?, TimeStyle::Text)
+            }
+        })
+    }
+
+    /// A number as it is, or a time as nanoseconds. The two cannot be ordered together, so an input has only one.
+    pub fn position(&self, value: &Value) -> Result<(Number, TimeStyle), Complaint> {
+        let (position, style) = match self.moment(value)? {
+            Moment::Number(number) if !number.is_finite() => return Err("is no position; correct it".into()),
+            Moment::Number(number) => (number, TimeStyle::Number),
+            Moment::Instant(instant) => (instant.as_nanosecond().into(), TimeStyle::Text),
+        };
+        match self.time_style.get() {
+            Some(&first) if first != style => {
+                Err("is not written as the first is; use only numbers or only dates".into())
+            }
+            _ => Ok((position, style)),
+        }
+    }
+
+    fn moment(&self, value: &Value) -> Result<Moment, Complaint> {
+        let text = self.key(value).unwrap_or_default().trim();
         if is_null_word(text) {
             return Err("is no time, and every row needs one; fill it in, or pass --on-error skip".into());
         }
         // Only a date has a dash here, and it should not pay for a failed attempt at a number.
         let is_date = text.as_bytes().get(7) == Some(&b'-') && text.as_bytes()[4] == b'-';
-        let instant = if let Some(format) = &self.time_format {
-            dates::parse_as(format, text, self.clock.zone())
-                .map_err(|error| format!("does not fit --time-format {format:?}: {error}"))?
-        } else if !is_date && let Some(number) = numbers::parse(text, mark) {
-            let time = number.to_i64().or_else(|| Number::from(number.to_f64().floor()).to_i64());
-            return Ok((time.ok_or("is not a time that fits in 64 bits; use a coarser unit")?, TimeStyle::Number));
+        Ok(if let Some(format) = &self.time_format {
+            let instant = dates::parse_as(format, text, self.clock.zone());
+            Moment::Instant(instant.map_err(|error| format!("does not fit --time-format {format:?}: {error}"))?)
+        } else if !is_date && let Some(number) = numbers::parse(text, self.decimal_mark(value)) {
+            Moment::Number(number)
         } else {
-            dates::parse(text, self.clock.zone())?
-        };
-        let time = self.clock.units(instant).ok_or("is too far from 1970 for its unit; pass a coarser --time-unit")?;
-        Ok((time, TimeStyle::Text))
+            Moment::Instant(dates::parse(text, self.clock.zone())?)
+        })
     }
 
     #[inline]
     fn decimal_mark(&self, value: &Value) -> u8 {
         if matches!(value, Value::JsonNumber(_)) { b'.' } else { self.decimal_mark }
     }
+}
+
+enum Moment {
+    Number(Number),
+    Instant(Timestamp),
 }
 
 fn unusual_number(text: &str, mark: u8) -> Result<Option<Number>, Complaint> {

@@ -6,11 +6,18 @@ pub struct Column {
     pub role: Role,
 }
 
+impl Column {
+    pub fn plain(name: &str) -> Self {
+        Self { name: name.to_owned(), role: Role::Plain }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Plain,
-    /// Text that is valid JSON.
     Json,
+    /// A place in a sequence: a number, which is nanoseconds since 1970 if the input had times as text.
+    Position,
     /// The sketches are their bytes as base64 text.
     DdSketch,
     HyperLogLog,

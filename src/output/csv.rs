@@ -27,6 +27,7 @@ impl Csv {
                 Cell::Null => {}
                 Cell::Number(number) => write!(out, "{number}")?,
                 Cell::Text(text) => self.text(text, out)?,
+                Cell::Json(json) => self.text(json, out)?,
             }
         }
         out.write_all(b"\n")

@@ -41,6 +41,7 @@ impl Table {
                 Cell::Null => String::new(),
                 Cell::Number(number) => number.to_string(),
                 Cell::Text(text) => visible(text).into(),
+                Cell::Json(json) => visible(json).into(),
             };
             layout.width = layout.width.max(text.width().min(WIDEST_COLUMN));
             layout.right_aligned |= matches!(cell, Cell::Number(_));

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use compact_str::ToCompactString;
 use recant::aggregate::*;
 use recant::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, Sketch, TDigest};
 use recant::{Number, Numeric};
@@ -149,5 +148,5 @@ fn base64(bytes: Vec<u8>) -> Cell {
 }
 
 fn json_array(items: impl Iterator<Item = String>) -> Cell {
-    Cell::Text(format_args!("[{}]", items.collect::<Vec<_>>().join(",")).to_compact_string())
+    Cell::Json(format!("[{}]", items.collect::<Vec<_>>().join(",")).into())
 }

@@ -1,7 +1,7 @@
 //! One item of `--agg`, such as `p99:latency`.
 
-use crate::cli::list;
 use crate::failure::{Failure, Result};
+use crate::list;
 
 pub struct Measure {
     /// As it was typed.

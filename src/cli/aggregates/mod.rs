@@ -6,9 +6,9 @@ mod part;
 mod plan;
 
 use super::args::RunArgs;
-use super::list;
 use crate::failure::{Failure, Result};
 use crate::input::Schema;
+use crate::list;
 use crate::output::Column;
 use catalog::Settings;
 use measure::Measure;
@@ -30,7 +30,7 @@ pub struct AggregateArgs {
 
     /// Make every retraction a bad row, so that tdigest and heavy keep only their sketches. Their results then depend
     /// on how the rows are divided into logical times
-    #[arg(long)]
+    #[arg(long, conflicts_with = "upsert")]
     append_only: bool,
 }
 

@@ -2,6 +2,7 @@
 
 mod console;
 mod parse;
+mod plot;
 mod rejects;
 mod results;
 mod stats;
@@ -12,14 +13,16 @@ use std::time::Instant;
 use recant::differential_dataflow::collection::concatenate;
 use recant::{Input, Output, Runner};
 
-use super::args::{Emit, RunArgs};
-use super::job::{Job, Rejections};
+use super::args::RunArgs;
+use super::inputs::{Inputs, Step};
+use super::intake::{Finding, Intake};
+use super::job::{Job, ReportKind};
 use crate::failure::Result;
-use crate::input::{Block, Event, Reader};
+use crate::input::Block;
 use crate::output::Purpose;
-use crate::row::Record;
+use crate::row::{Origin, Record};
 use console::Console;
-use parse::{Finding, parse};
+use parse::parse;
 use rejects::Rejects;
 use results::Results;
 use stats::Stats;
@@ -27,35 +30,31 @@ use stats::Stats;
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
 const BLOCKS_PER_ROUND: usize = 64;
 
-pub fn run(job: Job, args: &RunArgs) -> Result<()> {
-    args.check_paths()?;
-    let live = args.emit != Emit::Result;
-    // Where the division into logical times cannot be seen, larger ones save waiting for each other.
-    let cuts = live || job.has_lateness || job.append_only || args.checks_diffs() || args.stats;
-    let purpose = if live { Purpose::Log } else { Purpose::Result };
-    let results = Results::open(&job, args, purpose)?;
-    let rejects = Rejects::open(&job, args, purpose)?;
-    let reader = Reader::open(&args.input, job.schema.clone(), live, cuts)?;
+pub fn run(Job { inputs, report, dataflow }: Job, args: &RunArgs) -> Result<()> {
+    let purpose = if args.is_live() { Purpose::Log } else { Purpose::Result };
+    let results = Results::open(&report, args, purpose)?;
+    let rejects = Rejects::open(&report, args, purpose)?;
 
+    let admissions = inputs.admissions();
+    let times = if let ReportKind::Windows { times, .. } = report.kind { times } else { i64::MIN..=i64::MAX };
     let (runner, (blocks, records, findings)) = Runner::with_workers(args.workers()).build(move |flow| {
-        let (blocks, raw) = flow.input();
-        let (rows, findings) = parse(raw, job.window_times.clone());
-        let mut rejections = Rejections::default();
-        let records = (job.dataflow)(flow, rows, &mut rejections);
-        let rejected = concatenate(flow.scope(), rejections.0).map(|(origin, why)| (origin, Finding::Rejected(why)));
-        (blocks, flow.output(records), flow.output(findings.concat(rejected)))
+        let (blocks, raw): (Vec<_>, Vec<_>) = admissions.iter().map(|_| flow.input()).unzip();
+        let (rows, findings): (Vec<_>, _) = raw.into_iter().map(|raw| parse(raw, times.clone())).unzip();
+        let mut intake = Intake::new(rows.into_iter().zip(admissions.iter().copied()).collect(), findings);
+        let records = dataflow(flow, &mut intake);
+        (blocks, flow.output(records), flow.output(concatenate(flow.scope(), intake.findings)))
     })?;
-    let console = Console::new(reader.total_bytes());
+    let console = Console::new(inputs.total_bytes());
     let (open, stats) = (Vec::new(), Stats::start());
-    Driver { reader, runner, blocks, records, findings, open, results, rejects, stats, console }.drive(cuts, args.stats)
+    Driver { inputs, runner, blocks, records, findings, open, results, rejects, stats, console }.drive(args.stats)
 }
 
 struct Driver {
-    reader: Reader,
+    inputs: Inputs,
     runner: Runner,
-    blocks: Input<Arc<Block>>,
+    blocks: Vec<Input<(u32, Arc<Block>)>>,
     records: Output<Record>,
-    findings: Output<(crate::row::Origin, Finding)>,
+    findings: Output<(Origin, Finding)>,
     /// The blocks of the open logical time, which reports quote from.
     open: Vec<Arc<Block>>,
     results: Results,
@@ -65,23 +64,23 @@ struct Driver {
 }
 
 impl Driver {
-    fn drive(mut self, cuts: bool, show_stats: bool) -> Result<()> {
-        while let Some(event) = self.next_event()? {
-            match event {
-                Event::Block(block) => self.take(block, cuts)?,
-                Event::EndOfTime { epoch } => self.commit(epoch)?,
-                Event::Note(note) => self.console.note(&note),
+    fn drive(mut self, show_stats: bool) -> Result<()> {
+        while let Some(step) = self.next_step()? {
+            match step {
+                Step::Block(side, block) => self.take(side, block)?,
+                Step::EndOfTime(epoch) => self.commit(epoch)?,
+                Step::Note(note) => self.console.note(&note),
             }
         }
         if !self.open.is_empty() {
             self.commit(0)?;
         }
         self.runner.finish()?;
-        self.results.take(0, self.records.changes(), self.reader.time_style())?;
-
         self.console.end_progress();
-        let late = self.rejects.late();
-        let notes = [self.rejects.finish()?, self.results.finish(self.reader.time_style())?].concat();
+        let (style, late) = (self.inputs.time_style()?, self.rejects.late());
+        self.results.take(0, self.records.changes(), style)?;
+
+        let notes = [self.rejects.finish()?, self.results.finish(style)?].concat();
         notes.iter().for_each(|note| self.console.note(note));
         if show_stats {
             self.console.print(&self.stats.report(late, self.runner.state().peak_bytes()));
@@ -90,8 +89,8 @@ impl Driver {
     }
 
     /// When reading fails, a bad row before that place is the earlier error, and the one to report.
-    fn next_event(&mut self) -> Result<Option<Event>> {
-        self.reader.next().or_else(|failure| {
+    fn next_step(&mut self) -> Result<Option<Step>> {
+        self.inputs.next().or_else(|failure| {
             self.runner.commit()?;
             let mut findings = self.findings.changes();
             // The logical time was cut short, so a retraction may only seem to be unmatched.
@@ -100,13 +99,13 @@ impl Driver {
         })
     }
 
-    fn take(&mut self, block: Arc<Block>, cuts: bool) -> Result<()> {
+    fn take(&mut self, side: usize, block: Arc<Block>) -> Result<()> {
         self.stats.count_rows(block.records());
-        self.console.show_progress(self.reader.bytes_read(), self.stats.rows());
-        self.blocks.insert(block.clone());
+        self.console.show_progress(self.inputs.bytes_read(), self.stats.rows());
+        self.blocks[side].insert((self.open.len() as u32, block.clone()));
         self.open.push(block);
         match self.open.len() % BLOCKS_PER_ROUND {
-            0 if cuts => Ok(self.runner.feed()?),
+            0 if self.inputs.cuts => Ok(self.runner.feed()?),
             0 => self.commit(0),
             _ => Ok(()),
         }
@@ -118,7 +117,8 @@ impl Driver {
         self.runner.commit()?;
         self.rejects.take(self.findings.changes(), &self.open)?;
         self.open.clear();
-        self.console.aside(|| self.results.take(epoch, self.records.changes(), self.reader.time_style()))?;
+        let style = self.inputs.time_style()?;
+        self.console.aside(|| self.results.take(epoch, self.records.changes(), style))?;
         self.rejects.flush()?;
         self.stats.count_time(began.elapsed());
         Ok(())

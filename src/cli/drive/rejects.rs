@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use recant::{Change, Rejection};
 
-use super::parse::{Finding, add_weight};
+use super::parse::add_weight;
 use crate::cli::args::{OnError, RunArgs};
-use crate::cli::job::Job;
+use crate::cli::intake::Finding;
+use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
 use crate::input::Block;
 use crate::output::{Destination, Purpose};
@@ -27,12 +28,12 @@ pub struct Rejects {
 }
 
 impl Rejects {
-    pub fn open(job: &Job, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+    pub fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
         let file = args.rejects.as_deref().map(|path| Destination::open(Some(path), purpose)).transpose()?;
         Ok(Self {
             on_error: args.on_error,
             diff_column: args.input.diff.clone().unwrap_or_default(),
-            has_lateness: job.has_lateness,
+            has_lateness: matches!(report.kind, ReportKind::Windows { has_lateness: true, .. }),
             file: file.map(BufWriter::new),
             late: 0,
             between_windows: 0,
@@ -49,12 +50,20 @@ impl Rejects {
     /// Deals with one logical time's findings in the order of the input. They are all about rows in `blocks`.
     pub fn take(&mut self, mut findings: Vec<Change<(Origin, Finding)>>, blocks: &[Arc<Block>]) -> Result<()> {
         findings.sort_unstable();
-        for Change { payload: (origin, finding), .. } in findings {
-            let block = &blocks[origin.block.wrapping_sub(blocks[0].number()) as usize];
+        for Change { payload: (origin, finding), diff, .. } in findings {
+            // Such a row may be one that an upsert retracts, whose block is long gone.
+            if finding == Finding::Rejected(Rejection::BetweenWindows) {
+                self.between_windows += u64::from(diff > 0);
+                continue;
+            }
+            let block = &blocks[origin.block as usize];
             match finding {
-                Finding::Weights(weights) => self.weigh(block, weights)?,
+                Finding::Weights(weights) => self.weigh(block, origin, weights)?,
                 Finding::Bad(reason) => self.bad(block, origin, &reason)?,
-                Finding::Rejected(Rejection::BetweenWindows) => self.between_windows += 1,
+                Finding::ReplacesLateRow => {
+                    self.late += 1;
+                    self.save(block, origin, "late: this row is admitted, but the row that it replaces stays too")?;
+                }
                 Finding::Rejected(Rejection::Late) => {
                     self.late += 1;
                     self.save(block, origin, "late")?;
@@ -81,7 +90,7 @@ impl Rejects {
         self.save(block, origin, reason)
     }
 
-    fn weigh(&mut self, block: &Block, weights: [u128; 2]) -> Result<()> {
+    fn weigh(&mut self, block: &Block, first: Origin, weights: [u128; 2]) -> Result<()> {
         let fits = |weights: [u128; 2]| weights.iter().all(|&weight| weight <= i64::MAX as u128);
         let mut running = self.weights;
         self.weights = [0, 1].map(|sign| running[sign] + weights[sign]);
@@ -89,7 +98,7 @@ impl Rejects {
             return Ok(());
         }
         let mut culprit = None;
-        block.parse(|parsed| {
+        block.parse(first.block, |parsed| {
             if let Ok(((_, (_, values)), diff)) = parsed {
                 add_weight(&mut running, diff);
                 culprit = culprit.or((!fits(running)).then_some((values.origin, diff)));

@@ -3,20 +3,24 @@
 use recant::Change;
 use recant::differential_dataflow::consolidation::consolidate;
 
+use super::plot::Plot;
 use crate::cli::args::{Emit, RunArgs};
-use crate::cli::job::Job;
+use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
-use crate::output::{Chart, Column, Destination, Entry, Exporter, Purpose, Role, Shape, Writer};
+use crate::output::{Column, Entry, Exporter, Format, Purpose, Role, Shape, Writer};
 use crate::row::{Cell, Record};
+
+const MOST_REPEATS: i128 = 1_000_000;
 
 pub struct Results {
     emit: Emit,
     clock: Clock,
     outlet: Outlet,
     plot: Option<Plot>,
+    roles: Vec<Role>,
     /// The whole result, if it is to be printed or drawn. The first `consolidated` rows are sorted and distinct.
-    kept: Vec<(Record, isize)>,
+    kept: Vec<(Record, i128)>,
     consolidated: usize,
     cells: Vec<Cell>,
     /// The first key written that starts or ends with a space, which is seldom meant.
@@ -28,22 +32,17 @@ enum Outlet {
     Records(Exporter),
 }
 
-struct Plot {
-    destination: Destination,
-    measures: Vec<String>,
-    over_time: bool,
-}
-
 impl Results {
-    pub fn open(job: &Job, args: &RunArgs, purpose: Purpose) -> Result<Self> {
-        let plot =
-            args.output.plot.as_deref().map(|path| Destination::open(Some(path), Purpose::Result)).transpose()?;
-        let measures = job.measures.iter().map(|column| column.name.clone()).collect();
+    pub fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+        if args.emit == Emit::Closed && !matches!(report.kind, ReportKind::Windows { .. }) {
+            return Err(Failure::Usage("--emit closed is for windows; use result or changes".into()));
+        }
         Ok(Self {
             emit: args.emit,
             clock: args.input.clock()?,
-            outlet: Outlet::open(job, args, purpose)?,
-            plot: plot.map(|destination| Plot { destination, measures, over_time: job.window_times.is_some() }),
+            outlet: Outlet::open(report, args, purpose)?,
+            plot: args.output.plot.as_deref().map(|path| Plot::open(path, report)).transpose()?,
+            roles: report.columns.iter().map(|column| column.role).collect(),
             kept: Vec::new(),
             consolidated: 0,
             cells: Vec::new(),
@@ -53,6 +52,10 @@ impl Results {
 
     /// Takes one logical time's changes.
     pub fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
+        // A join gives the largest diff in place of any that is larger.
+        if let Some(change) = changes.iter().find(|change| change.diff.unsigned_abs() >= isize::MAX as usize) {
+            return Err(too_many(&change.payload, "has a count that passes 2^63; use smaller diffs"));
+        }
         if self.emit != Emit::Result {
             for change in &changes {
                 let lead = (self.emit == Emit::Changes).then_some([epoch, change.diff as i64]);
@@ -61,7 +64,7 @@ impl Results {
             self.outlet.flush()?;
         }
         if self.emit == Emit::Result || self.plot.is_some() {
-            self.kept.extend(changes.into_iter().map(|change| (change.payload, change.diff)));
+            self.kept.extend(changes.into_iter().map(|change| (change.payload, change.diff as i128)));
             if self.kept.len() > 2 * self.consolidated {
                 consolidate(&mut self.kept);
                 self.consolidated = self.kept.len();
@@ -75,10 +78,18 @@ impl Results {
         let mut records = std::mem::take(&mut self.kept);
         consolidate(&mut records);
         if let Some(plot) = self.plot.take() {
-            plot.draw(&records, self.clock.clone(), style)?;
+            plot.draw(records.iter().map(|(record, _)| record), self.clock.clone(), style)?;
         }
         if self.emit == Emit::Result {
-            records.iter().try_for_each(|(record, _)| self.write(None, record, style))?;
+            if let Some((record, count)) = records.iter().find(|(_, count)| *count > MOST_REPEATS) {
+                return Err(too_many(
+                    record,
+                    &format!("would print {count} times, over a million; use --emit changes"),
+                ));
+            }
+            for (record, count) in &records {
+                (0..*count).try_for_each(|_| self.write(None, record, style))?;
+            }
         }
         let mut notes = self.outlet.finish()?;
         notes.extend(
@@ -101,7 +112,10 @@ impl Results {
             Outlet::Rows(writer) => {
                 let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
                 self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
-                self.cells.extend_from_slice(&record.cells);
+                self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
+                    (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
+                    (cell, _) => cell.clone(),
+                }));
                 writer.row(&self.cells)
             }
             Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
@@ -110,11 +124,17 @@ impl Results {
 }
 
 impl Outlet {
-    fn open(job: &Job, args: &RunArgs, purpose: Purpose) -> Result<Self> {
-        let columns = columns(job, args.emit)?;
+    fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+        let columns = columns(report, args.emit)?;
+        let is_aggregated = matches!(report.kind, ReportKind::Groups | ReportKind::Windows { .. });
+        if let Some(format) = args.output.format
+            && !(is_aggregated || matches!(format, Format::Table | Format::Csv | Format::Jsonl))
+        {
+            return Err(Failure::Usage(format!("--output {format} is for window and group; use table, csv or jsonl")));
+        }
         let shape = Shape {
-            keys: job.schema.keys.clone(),
-            measures: job.measures.clone(),
+            keys: report.keys.clone(),
+            measures: report.columns.clone(),
             clock: args.input.clock()?,
             is_change_log: args.emit == Emit::Changes,
         };
@@ -139,31 +159,18 @@ impl Outlet {
     }
 }
 
-impl Plot {
-    fn draw(self, records: &[(Record, isize)], clock: Clock, style: TimeStyle) -> Result<()> {
-        let label = move |time| match clock.cell(time, style) {
-            Cell::Text(text) => text.into(),
-            _ => time.to_string(),
-        };
-        let mut chart = if self.over_time {
-            Chart::over_time(self.measures, Box::new(label))
-        } else {
-            Chart::by_group(self.measures)
-        };
-        for (record, _) in records {
-            let series: Vec<_> = record.key.cells().collect();
-            chart.add(&series, record.window.map_or(0, |window| window.start), &record.cells);
-        }
-        chart.write(self.destination)
-    }
+fn too_many(record: &Record, why: &str) -> Failure {
+    let cells: Vec<_> =
+        record.key.cells().chain(record.cells.iter().cloned()).map(|cell| cell.json().to_string()).collect();
+    Failure::Run(format!("the row [{}] {why}", cells.join(",")))
 }
 
-fn columns(job: &Job, emit: Emit) -> Result<Vec<Column>> {
+fn columns(report: &Report, emit: Emit) -> Result<Vec<Column>> {
     let lead = ["epoch", "diff"].into_iter().filter(|_| emit == Emit::Changes);
-    let bounds = ["window_start", "window_end"].into_iter().filter(|_| job.window_times.is_some());
-    let names = lead.chain(job.schema.keys.iter().map(String::as_str)).chain(bounds);
-    let plain = names.map(|name| Column { name: name.to_owned(), role: Role::Plain });
-    let columns: Vec<_> = plain.chain(job.measures.iter().cloned()).collect();
+    let bounds =
+        ["window_start", "window_end"].into_iter().filter(|_| matches!(report.kind, ReportKind::Windows { .. }));
+    let names = lead.chain(report.keys.iter().map(String::as_str)).chain(bounds);
+    let columns: Vec<_> = names.map(Column::plain).chain(report.columns.iter().cloned()).collect();
     match columns.iter().enumerate().find(|&(index, column)| columns[..index].iter().any(|c| c.name == column.name)) {
         Some((_, twice)) => Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name))),
         None => Ok(columns),

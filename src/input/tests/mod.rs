@@ -36,7 +36,8 @@ fn job(flags: &str) -> Job {
 fn open(job: Job) -> Reader {
     let numbers = job.number.into_iter().map(|name| (name, Kind::Number));
     let values = numbers.chain(job.item.into_iter().map(|name| (name, Kind::Item))).collect();
-    Reader::open(&job.input, Schema { keys: job.key, time: job.time, values }, true, job.cuts).unwrap()
+    Reader::open(&job.input, Schema { keys: job.key, time: job.time, values, ..Schema::default() }, true, job.cuts)
+        .unwrap()
 }
 
 fn shown(cell: &Cell) -> String {
@@ -44,6 +45,7 @@ fn shown(cell: &Cell) -> String {
         Cell::Null => "-".to_owned(),
         Cell::Number(number) => number.to_string(),
         Cell::Text(text) => format!("<{text}>"),
+        Cell::Json(json) => format!("<{json}>"),
     }
 }
 
@@ -59,7 +61,7 @@ fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
     let (mut reader, mut lines) = (open(job), Vec::new());
     while let Some(event) = reader.next().transpose() {
         match event {
-            Ok(Event::Block(block)) => block.parse(|parsed| {
+            Ok(Event::Block(block)) => block.parse(0, |parsed| {
                 lines.push(match parsed {
                     Ok(((key, (time, values)), diff)) => {
                         let time = has_time.then(|| Cell::Number(time.into()));
@@ -72,6 +74,7 @@ fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
                     }
                 });
             }),
+            Ok(Event::Outline(outline)) => lines.push(format!("{outline:?}")),
             Ok(Event::EndOfTime { epoch }) => lines.push(format!("end {epoch}")),
             Ok(Event::Note(note)) => lines.push(format!("note {note}")),
             Err(failure) => {

@@ -78,6 +78,7 @@ fn identity<'a>(key_labels: &'a [String], shape: &Shape, entry: Entry) -> Vec<(&
             Cell::Number(number) => labels.push((name, number.to_compact_string())),
             Cell::Text(text) if text.is_empty() => empty.push(name),
             Cell::Text(text) => labels.push((name, text)),
+            Cell::Json(json) => labels.push((name, json.into())),
         }
     }
     if !empty.is_empty() {

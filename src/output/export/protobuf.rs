@@ -53,11 +53,11 @@ fn value(column: &Column, cell: &Cell) -> Result<Kind> {
     let text = match cell {
         Cell::Null => return Ok(Kind::Null(v1::Null::default())),
         Cell::Number(number) => return Ok(Kind::Number((*number).into())),
+        Cell::Json(json) => return Ok(Kind::Json(json.to_string())),
         Cell::Text(text) => text.as_str(),
     };
     let kind = match column.role {
-        Role::Plain => return Ok(Kind::Text(text.into())),
-        Role::Json => return Ok(Kind::Json(text.into())),
+        Role::Plain | Role::Json | Role::Position => return Ok(Kind::Text(text.into())),
         Role::DdSketch => SketchKind::Ddsketch,
         Role::HyperLogLog => SketchKind::Hyperloglog,
         Role::HdrHistogram => SketchKind::HdrHistogram,

@@ -28,7 +28,7 @@ pub fn check(shape: &Shape, format: Format) -> Result<()> {
     for Column { name, role } in &shape.measures {
         let mend = match role {
             Role::Plain | Role::DdSketch => continue,
-            Role::Json => "leave it out",
+            Role::Json | Role::Position => "leave it out",
             Role::HyperLogLog => "ask for distinct:COL instead",
             Role::HdrHistogram | Role::TDigest => "ask for ddsketch:COL instead",
         };
@@ -49,7 +49,7 @@ impl Sample {
                 let sketch = DdSketch::from_bytes(&sketch_bytes(column, text)?);
                 Self::Histogram(sketch.map_err(|error| failure(column, error))?)
             }
-            Cell::Text(text) => return Err(failure(column, format!("{text:?} is no number; use --output protobuf"))),
+            other => return Err(failure(column, format!("{} is no number; use --output protobuf", other.json()))),
         }))
     }
 }

@@ -14,17 +14,11 @@ fn args(format: Format) -> OutputArgs {
     OutputArgs { format: Some(format), ..Default::default() }
 }
 
-/// The file and the notes that `fill` leads to. A column named `top` holds JSON.
+/// The file and the notes that `fill` leads to.
 fn written(args: OutputArgs, purpose: Purpose, names: &[&str], fill: impl Fn(&mut Writer)) -> (String, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("out");
-    let columns = names
-        .iter()
-        .map(|&name| Column {
-            name: name.into(),
-            role: if name == "top" { crate::output::Role::Json } else { crate::output::Role::Plain },
-        })
-        .collect();
+    let columns = names.iter().map(|&name| Column { name: name.into(), role: crate::output::Role::Plain }).collect();
     let mut writer = Writer::open(&OutputArgs { file: Some(file.clone()), ..args }, columns, purpose).unwrap();
     fill(&mut writer);
     let notes = writer.finish().unwrap();
@@ -71,7 +65,8 @@ fn formulas_are_guarded_in_a_result_unless_verbatim() {
 
 #[test]
 fn json_lines_embed_json_and_escape_text() {
-    let line = result(Format::Jsonl, &["a\"", "b", "top"], &[&[text("[\n"), Cell::Null, text("[[\"x\",\n2]]")]]);
+    let line =
+        result(Format::Jsonl, &["a\"", "b", "top"], &[&[text("[\n"), Cell::Null, Cell::Json("[[\"x\",2]]".into())]]);
     assert_eq!(line.strip_suffix('\n'), Some(r#"{"a\"":"[\n","b":null,"top":[["x",2]]}"#));
 }
 
