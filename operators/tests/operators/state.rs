@@ -2,10 +2,10 @@
 
 use recant_operators::prelude::*;
 
-use crate::checked;
 use crate::generate::{history, seeds, undo};
 use crate::harness::{Batch, Data, Dataflow, Rows, SETUPS, inserts};
 use crate::model::time::{Grid, Row};
+use crate::relational::checked;
 use crate::windows::{FINISH, Job, Operator, drifting_row};
 
 const GRID: Grid = Grid { size: 7, slide: 3, offset: 0 };

@@ -1,3 +1,3 @@
 //! Operators on tables.
 
-mod checked;
+pub mod checked;
