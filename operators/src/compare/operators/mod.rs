@@ -1,0 +1,167 @@
+//! The evaluator in a dataflow.
+
+mod live;
+mod referents;
+mod trend;
+
+use std::hash::Hash;
+
+use differential_dataflow::lattice::Lattice;
+use differential_dataflow::{ExchangeData, VecCollection};
+use serde::{Deserialize, Serialize};
+
+pub use trend::{Trend, TrendRows};
+
+use super::{Evaluation, Evaluator, Finding, Outcome, References, Referents, item_id};
+
+use crate::sealed::Sealed;
+use crate::{LogicalTime, SequenceRows, Value};
+
+/// Compares rows of the form (key, (position, value)).
+pub trait CompareRows<'s, T: LogicalTime, K: 'static, P: 'static>: Sealed {
+    /// One comparison for each item and the one before it under its key, in the order of (position, value).
+    ///
+    /// A late or retracted item changes only the comparisons beside it. Copies of an item are compared with each other,
+    /// and an item whose net count is negative is ignored. Nulls and NaN are up to the [`Mode`](super::Mode). An
+    /// unknown or incomparable item keeps its place in the sequence; one in which a search finds nothing has none. All
+    /// items are kept, with their evaluations. A change costs one evaluation, on the worker that has it, then O(log n)
+    /// and up to three comparisons.
+    ///
+    /// ```
+    /// use recant_operators::compare::Relation;
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::prelude::*;
+    ///
+    /// recant_operators::timely::example(|scope| {
+    ///     let row = |(position, value): (u32, i32)| ('a', (position, Value::from(value)));
+    ///     let readings = scope.new_collection_from([(1, 5), (2, 80), (3, 8)].map(row)).1;
+    ///     let mistakes = scope.new_collection_from([(2, 80)].map(row)).1.negate();
+    ///     let expected = scope.new_collection_from([(1, 3, Relation::Increasing)]).1;
+    ///     let comparisons = readings.concat(mistakes).compare(Evaluator::default()).comparisons;
+    ///     comparisons.map(|c| (c.previous.position, c.current.position, c.outcome.relation)).assert_eq(expected);
+    /// });
+    /// ```
+    fn compare(self, evaluator: Evaluator) -> Compared<'s, T, K, P>;
+
+    /// As [`compare`](Self::compare), with rows (id, value) for references to refer to.
+    ///
+    /// When a referent changes, the items that reach it through any chain of references are evaluated again, once each,
+    /// and no others. Reach goes by the references in items and referents, whether or not the evaluator gets to them;
+    /// one that a rule or a model makes up is dangling unless the item reaches that id too. [`Referents`] says what
+    /// several rows with one id mean, and a row whose net count is negative is ignored.
+    ///
+    /// Items that name the same ids are evaluated on one worker. Each such set of ids keeps the referents that it
+    /// reaches, and a chain of n references takes n rounds.
+    fn compare_with(
+        self,
+        evaluator: Evaluator,
+        referents: VecCollection<'s, T, (String, Value)>,
+    ) -> Compared<'s, T, K, P>
+    where
+        T: Lattice;
+}
+
+/// The outputs of [`CompareRows::compare`].
+#[non_exhaustive]
+pub struct Compared<'s, T: LogicalTime, K: 'static, P: 'static> {
+    /// Each item against the one before it.
+    pub comparisons: VecCollection<'s, T, Comparison<K, P>>,
+    /// The items, with their keys, in which an incomplete search found nothing.
+    pub unknown_searches: VecCollection<'s, T, (K, Entry<P>)>,
+}
+
+/// Two neighbouring items, and how they relate.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison<K, P> {
+    /// The key of both.
+    pub key: K,
+    /// The earlier item.
+    pub previous: Entry<P>,
+    /// The later item.
+    pub current: Entry<P>,
+    /// The relation, with its measure or levels, its status and its confidence.
+    pub outcome: Outcome,
+}
+
+/// An item, and what was made of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry<P> {
+    /// Its position.
+    pub position: P,
+    /// Its value, as it arrived.
+    pub value: Value,
+    /// What it evaluated to, with the trace.
+    pub evaluation: Evaluation,
+}
+
+type Item<K, P> = (K, (P, Value));
+type Evaluated<K, P> = (K, (P, (Value, Evaluation)));
+
+impl<'s, T, K, P> CompareRows<'s, T, K, P> for VecCollection<'s, T, Item<K, P>>
+where
+    T: LogicalTime,
+    K: ExchangeData + Hash,
+    P: ExchangeData,
+{
+    fn compare(self, evaluator: Evaluator) -> Compared<'s, T, K, P> {
+        relate_neighbours(evaluate_in_place(self, evaluator.clone()), evaluator)
+    }
+
+    fn compare_with(
+        self,
+        evaluator: Evaluator,
+        referents: VecCollection<'s, T, (String, Value)>,
+    ) -> Compared<'s, T, K, P>
+    where
+        T: Lattice,
+    {
+        if evaluator.references == References::Symbolic {
+            return self.compare(evaluator);
+        }
+        let plain = self.clone().filter(|(_, (_, value))| !value.has_references());
+        let referring = self.filter(|(_, (_, value))| value.has_references());
+        let resolved = referents::evaluate_with_referents(referring, referents, evaluator.clone());
+        relate_neighbours(evaluate_in_place(plain, evaluator.clone()).concat(resolved), evaluator)
+    }
+}
+
+fn evaluate<K: Serialize, P: Serialize>(evaluator: &Evaluator, item: &Item<K, P>, referents: &Referents) -> Evaluation {
+    let (key, (position, value)) = item;
+    let id = if evaluator.needs_item_ids() { item_id(key, position) } else { 0 };
+    evaluator.evaluate_with(value, id, referents)
+}
+
+fn attach<K, P>((key, (position, value)): Item<K, P>, evaluation: Evaluation) -> Evaluated<K, P> {
+    (key, (position, (value, evaluation)))
+}
+
+fn evaluate_in_place<T: LogicalTime, K: ExchangeData, P: ExchangeData>(
+    items: VecCollection<'_, T, Item<K, P>>,
+    evaluator: Evaluator,
+) -> VecCollection<'_, T, Evaluated<K, P>> {
+    items.map(move |item| {
+        let evaluation = evaluate(&evaluator, &item, &Referents::default());
+        attach(item, evaluation)
+    })
+}
+
+fn relate_neighbours<T: LogicalTime, K: ExchangeData + Hash, P: ExchangeData>(
+    items: VecCollection<'_, T, Evaluated<K, P>>,
+    evaluator: Evaluator,
+) -> Compared<'_, T, K, P> {
+    let entry = |(position, (value, evaluation))| Entry { position, value, evaluation };
+    let finding = |(_, (_, (_, evaluation))): &Evaluated<K, P>| evaluation.finding().unwrap_or(Finding::Match);
+
+    let unknown = items.clone().filter(move |item| finding(item) == Finding::Unknown);
+    let unknown_searches = live::live(unknown).map(move |(key, item)| (key, entry(item)));
+
+    let pairs = items.filter(move |item| finding(item) == Finding::Match).lag(1);
+    let comparisons = pairs.flat_map(move |(key, (current, previous))| {
+        let (previous, current) = (entry(previous?), entry(current));
+        let outcome = evaluator.relate(&previous.evaluation, &current.evaluation);
+        Some(Comparison { key, previous, current, outcome })
+    });
+    Compared { comparisons, unknown_searches }
+}

@@ -1,0 +1,121 @@
+//! One item on its way through the stages.
+
+use std::collections::BTreeSet;
+
+use super::walk::Walk;
+use super::{Choice, Evaluation, Evaluator, Event, Path, Place, References, Referents, Status};
+use crate::{Number, Value};
+
+/// A stage gives `None` when there is no point in going on. It has then recorded why.
+pub(super) struct Reading<'a> {
+    pub(super) evaluator: &'a Evaluator,
+    pub(super) id: u64,
+    pub(super) referents: &'a Referents,
+    /// The most steps that any one stage may take.
+    pub(super) allowance: u64,
+    pub(super) deepest_level: usize,
+    quality: f64,
+    status: Status,
+    comparable: bool,
+    trace: Vec<Event>,
+    recorded: BTreeSet<Event>,
+}
+
+impl<'a> Reading<'a> {
+    pub(super) fn new(evaluator: &'a Evaluator, item: &Value, id: u64, referents: &'a Referents) -> Self {
+        Self {
+            evaluator,
+            id,
+            referents,
+            allowance: evaluator.max_steps.saturating_add(item.size()),
+            deepest_level: 0,
+            quality: evaluator.confidence.quality_of(item),
+            status: Status::Observed,
+            comparable: true,
+            trace: Vec::new(),
+            recorded: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn evaluate(mut self, item: &Value) -> Evaluation {
+        let value = self.stages(item);
+        let confidence = self.evaluator.confidence.at(self.quality, self.deepest_level, self.status);
+        Evaluation { value, status: self.status, confidence: confidence.into(), trace: self.trace }
+    }
+
+    fn stages(&mut self, item: &Value) -> Option<Value> {
+        let evaluator = self.evaluator;
+        let extracted = self.search(item)?;
+        let computed = self.model(extracted)?;
+        let seen = match evaluator.generation.iter().find(|rule| rule.pattern.matches(&computed, Place::TOP)) {
+            None => Walk::over(self, &computed, true)?,
+            Some(rule) => {
+                let firing = rule.fire(&computed, evaluator.seed, self.id, Path::default());
+                let generated = firing.generated.clone();
+                self.record(Event::Generated(firing.into()));
+                Walk::over(self, &generated, false)?
+            }
+        };
+        if !self.comparable {
+            return None;
+        }
+        self.or_record(evaluator.mode.represent(seen, evaluator.overflow, self.allowance))
+    }
+
+    fn search(&mut self, item: &Value) -> Option<Value> {
+        let Some(search) = &self.evaluator.search else { return Some(item.clone()) };
+        let referents = (self.evaluator.references == References::Resolved).then_some(self.referents);
+        let (report, matches) = search.run(item, referents, self.allowance);
+        self.record(Event::Search(report));
+        if matches.is_empty() {
+            self.status = if report.complete { Status::Observed } else { Status::Unknown };
+            return None;
+        }
+        self.or_record(search.extract.apply(matches, self.evaluator.overflow))
+    }
+
+    fn model(&mut self, item: Value) -> Option<Value> {
+        let Evaluator { models, budget, confidence, max_depth, .. } = self.evaluator;
+        if models.is_empty() {
+            return Some(item);
+        }
+        let confidence = confidence.at(self.quality, item.depth().min(*max_depth), Status::Observed);
+        let chosen = models.iter().find_map(|candidate| Some((candidate, candidate.bid(&item, confidence, *budget)?)));
+        self.record(Event::Model(Choice {
+            model: chosen.map(|(candidate, _)| candidate.id.clone()),
+            confidence: Number::from(confidence),
+            cost: chosen.map_or(0, |(_, cost)| cost),
+            budget: *budget,
+        }));
+        let computed = chosen.and_then(|(candidate, _)| candidate.model.compute(&item));
+        self.status = match &computed {
+            None => Status::Unknown,
+            Some(computed) if *computed == item => Status::Observed,
+            Some(_) => Status::Estimated,
+        };
+        computed
+    }
+
+    pub(super) fn or_record(&mut self, result: Result<Value, Event>) -> Option<Value> {
+        result.map_err(|event| self.record(event)).ok()
+    }
+
+    /// Adds an event to the trace, and draws its consequence.
+    pub(super) fn record(&mut self, event: Event) {
+        match event {
+            Event::Estimated(..) => self.status = self.status.max(Status::Estimated),
+            Event::Unseen(_) | Event::OutOfSteps | Event::TooDeep => self.status = Status::Unknown,
+            _ => {}
+        }
+        if self.recorded.insert(event.clone()) {
+            self.trace.push(event);
+        }
+    }
+
+    /// Makes the item incomparable. The walk goes on with the null that this returns, since it may yet be unknown.
+    pub(super) fn spoil(&mut self, event: Event) -> Value {
+        self.comparable = false;
+        self.record(event);
+        Value::NULL
+    }
+}
