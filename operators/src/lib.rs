@@ -16,6 +16,7 @@ mod event_time;
 mod item;
 mod number;
 mod quantile;
+mod value;
 
 // Plain data structures.
 pub mod aggregate;
@@ -46,6 +47,7 @@ pub use quantile::Quantile;
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows};
 pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};
+pub use value::{Value, ValueKind};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{FinalWindows, Sliding, Tumbling, WindowRows, Windowed, Windows};
 pub use {differential_dataflow, timely};
@@ -53,9 +55,11 @@ pub use {differential_dataflow, timely};
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use crate::SequenceRows;
+    pub use crate::Value;
     pub use crate::aggregate::{
         Aggregate, Count, CountValues, ExactQuantiles, Max, Mean, Median, Min, Quantiles, StdDev, Sum, Variance,
     };
+    pub use crate::compare::{CompareRows, Evaluator, TrendRows};
     pub use crate::sketch::Sketch;
     pub use crate::{Change, Lateness, Number, Rejection, Sliding, Tumbling, Watermark, Window};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
