@@ -16,6 +16,7 @@ mod event_time;
 mod item;
 mod number;
 mod quantile;
+mod value;
 
 // Plain data structures.
 pub mod aggregate;
@@ -51,6 +52,7 @@ pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, Upse
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
 pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};
+pub use value::{Value, ValueKind};
 pub use watermark::{Lateness, Watermark, WatermarkRows};
 pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
 pub use {differential_dataflow, jiff, timely};
@@ -61,9 +63,12 @@ pub mod prelude {
         Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, Mad, Max,
         Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
+    pub use crate::compare::{CompareRows, Evaluator, TrendRows};
     pub use crate::sketch::Sketch;
     pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};
-    pub use crate::{Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Watermark, Window};
+    pub use crate::{
+        Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Value, Watermark, Window,
+    };
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
 
