@@ -4,6 +4,7 @@ mod aggregates;
 mod bad_input;
 mod command;
 mod exports;
+mod joins;
 mod lateness;
 mod manual;
 mod real_data;

@@ -1,0 +1,101 @@
+//! `recant join`, and `--upsert` for every command.
+
+use crate::command::{Folder, recant};
+
+fn tables() -> Folder {
+    Folder::new().with("l.csv", "k,v\n1,a\n1,a\n2,b\n,n\n").with("r.csv", "v;id;w\nx;1;p\ny;3;q\nz;;r\n")
+}
+
+#[test]
+fn each_kind_keeps_the_rows_that_sql_keeps() {
+    let matched = ["1,a,x,p", "1,a,x,p"];
+    for (kind, header, before, after) in [
+        ("inner", "k,v,right_v,w", vec![], vec![]),
+        ("left", "k,v,right_v,w", vec![",n,,"], vec!["2,b,,"]),
+        ("right", "k,v,right_v,w", vec![",,z,r"], vec!["3,,y,q"]),
+        ("full", "k,v,right_v,w", vec![",,z,r", ",n,,"], vec!["2,b,,", "3,,y,q"]),
+    ] {
+        let run = tables().run(&format!("join l.csv r.csv --on K=id --kind {kind} -w 3"), "");
+        assert_eq!(run.stdout.lines().next(), Some(header));
+        assert_eq!(run.rows(), [&before[..], &matched, &after].concat(), "{kind}");
+    }
+    assert_eq!(tables().run("join l.csv r.csv --on k=id --kind semi", "").stdout, "k,v\n1,a\n1,a\n");
+    assert_eq!(tables().run("join l.csv r.csv --on k=id --kind anti", "").stdout, "k,v\n,n\n2,b\n");
+}
+
+#[test]
+fn a_side_without_epochs_is_there_from_the_first() {
+    let log = "e,d,k,w\n3,1,8,z\n4,1,7,x\n5,-1,7,x\n5,1,7,y\n9,-1,7,y\n";
+    let run = Folder::new()
+        .with("l.csv", "k,v\n7,p\n")
+        .run("join l.csv - --on k --kind left --epoch e --diff d --emit changes", log);
+    let expected = "epoch,diff,k,v,w\n3,1,7,p,\n4,-1,7,p,\n4,1,7,p,x\n5,-1,7,p,x\n5,1,7,p,y\n9,-1,7,p,y\n9,1,7,p,\n";
+    assert_eq!(run.stdout, expected, "{}", run.stderr);
+}
+
+#[test]
+fn two_logs_are_merged_by_epoch() {
+    let folder = Folder::new()
+        .with("l.csv", "e,k,t\n1,k,10\n5,k,3\n")
+        .with("r.csv", "t,k,w,e\n7,k,b,0\n7,k,a,0\n10,k,c,2\n11,k,d,2\n");
+    let run = folder.run("join l.csv r.csv --on k --kind asof --time t --epoch e --emit changes", "");
+    assert_eq!(run.stdout, "epoch,diff,k,t,right_t,w\n1,1,k,10,7,b\n2,-1,k,10,7,b\n2,1,k,10,10,c\n5,1,k,3,,\n");
+}
+
+#[test]
+fn as_of_orders_by_a_times_full_precision() {
+    let right = "at,w\n2024-01-01 01:00:00.0004+01:00,early\n2024-01-01T00:00:00.0006Z,late\n";
+    let folder = Folder::new().with("r.csv", right);
+    let line = "join - r.csv --kind asof --time t=at";
+    assert!(folder.run(line, "t\n2024-01-01T00:00:00.0005Z\n").rows()[0].ends_with("early"));
+    folder.run(line, "t\n17\n").fails(1, &["numbers", "dates"]);
+}
+
+#[test]
+fn json_keeps_its_types_and_every_key() {
+    let left = "{\"u\":{\"id\":1},\"ok\":true}\n{\"n\":2.5,\"u\":{\"id\":2}}\n";
+    let folder = Folder::new().with("l.jsonl", left).with("r.csv", "id,name\n2,two\n");
+    let run = folder.run("join l.jsonl r.csv --on u.id=id --output jsonl", "");
+    assert_eq!(
+        run.stdout, "{\"u\":{\"id\":2},\"ok\":null,\"n\":2.5,\"u.id\":\"2\",\"name\":\"two\"}\n",
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn bad_rows_and_limits_name_their_cause() {
+    let folder = tables().with("big.csv", "k,d\n1,4000000000000000000\n").with("log.csv", "k,d\n1,1\n2,-1\n");
+    folder.run("join l.csv log.csv --on k --diff d", "").fails(1, &["log.csv:3", "no live row"]);
+    folder.run("join l.csv r.csv --on k", "").fails(1, &["r.csv:1", "\"k\""]);
+    folder.run("join l.csv l.csv --on k --diff d", "").fails(1, &["--diff", "neither"]);
+    folder.run("join l.csv big.csv --on k --diff d", "").fails(1, &["over a million", "--emit changes"]);
+    folder.run("join big.csv big.csv --on k --diff d --emit changes", "").fails(1, &["2^63"]);
+    assert_eq!(
+        folder.run("join l.csv big.csv --on k --diff d --emit changes", "").rows(),
+        ["0,8000000000000000000,1,a"]
+    );
+    for flags in ["l.csv", "- -", "l.csv l.csv --kind asof", "l.csv l.csv --output otlp", "l.csv l.csv --plot p.svg"] {
+        folder.run(&format!("join --on k {flags}"), "").fails(2, &[]);
+    }
+}
+
+#[test]
+fn an_upsert_replaces_the_row_with_its_identity() {
+    let input = "id,k,v\n1,a,2\n2,a,10\n1,b,5\n1,b,5\n";
+    for batch in [1, 100] {
+        let run = recant(&format!("group --key k --agg count,min:v --upsert id --batch {batch} --stats"), input);
+        assert_eq!(run.rows(), ["a,1,10", "b,1,5"]);
+    }
+    let folder = Folder::new().with("r.csv", "k,w\na,x\nb,y\n");
+    assert_eq!(folder.run("join - r.csv --on k --upsert id", input).rows(), ["1,b,5,y", "2,a,10,x"]);
+}
+
+#[test]
+fn a_half_late_upsert_is_refused_whole_or_leaves_the_old_row() {
+    let (folder, line) = (Folder::new(), "window --time t --size 1000 --agg sum:v --upsert id --lateness 10 --batch 1");
+    assert_eq!(folder.run(line, "id,t,v\nk,100,1\nk,50,2\n").says(&["1 late row"]).rows(), ["0,1000,1"]);
+    let run = folder.run(&format!("{line} --rejects r.jsonl"), "id,t,v\nk,100,1\nj,200,2\nk,200,4\n");
+    assert_eq!(run.says(&["1 late row"]).rows(), ["0,1000,7"]);
+    assert!(folder.read("r.jsonl").contains("\"line\":4,\"reason\":\"late: this row is admitted"));
+}
