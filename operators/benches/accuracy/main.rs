@@ -1,6 +1,6 @@
 //! Compares every sketch with the exact answer, prints Markdown, and fails if a promise is broken.
 //!
-//! Run it with `cargo bench -p recant-operators --bench accuracy`. It is seeded, so every run prints the same.
+//! Run it with `cargo bench -p recant-operators --bench accuracy`. It is seeded, so every run finds the same errors.
 
 mod data;
 mod distinct;
