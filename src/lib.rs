@@ -20,5 +20,7 @@ pub mod prelude {
 /// Runs the manual's Rust examples.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/flink.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/sketches.md")]
 struct Manual;

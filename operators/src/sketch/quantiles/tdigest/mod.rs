@@ -19,7 +19,7 @@ const BACKLOG_PER_K: usize = 4;
 /// A merging t-digest (Dunning and Ertl, 2019) of values as floats. It cannot retract, and has no proved error bound.
 ///
 /// The same updates and merges in the same order give the same digest. Quantiles never fall as q rises, and stay
-/// within the data. A value that is repeated often is not smeared towards its neighbours. The infinities are counted
+/// within the data, but may fall between two values that both occur often. The infinities are counted
 /// exactly, and NaN apart. It keeps O(k) centroids. An update costs O(log k) amortized whatever its weight, and a
 /// quantile O(k log k).
 ///
