@@ -20,3 +20,9 @@ pub fn column(item: &str) -> String {
 pub fn columns(values: &[String]) -> Vec<String> {
     items(values).map(column).collect()
 }
+
+/// For a flag where an empty list, as from an unset shell variable, would silently mean something else.
+pub fn not_empty(value: &str) -> Result<String, &'static str> {
+    let value = [value.to_owned()];
+    items(&value).next().map(|_| value[0].clone()).ok_or("name at least one column")
+}

@@ -3,12 +3,16 @@
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::args::RunArgs;
 use super::intake::Admission;
 use crate::failure::{Failure, Result};
 use crate::input::{Block, Event, InputArgs, Outline, Reader, Schema, TimeStyle};
 use crate::list;
+
+/// How long one silent pipe is listened to before the next gets its turn.
+const POLL: Duration = Duration::from_millis(5);
 
 pub enum Step {
     /// With the index of its input.
@@ -20,6 +24,10 @@ pub enum Step {
 pub struct Inputs {
     sides: Vec<Side>,
     ready: VecDeque<Step>,
+    /// Comes after all that is ready.
+    failure: Option<Failure>,
+    /// The number of the next logical time, where a live run has pipes and no epochs to merge them by.
+    next_live_time: Option<i64>,
     /// Whether the division into logical times can be seen. If not, no ends of times come, and larger rounds save the
     /// workers waiting for each other.
     pub cuts: bool,
@@ -31,8 +39,32 @@ struct Side {
     admission: Admission,
     /// Whether all of it belongs to the first logical time.
     is_table: bool,
-    /// Its next logical time, which has been read to its end.
-    held: Option<(Option<i64>, Vec<Arc<Block>>)>,
+    /// Its next logical time so far, and that time's epoch once it has been read to its end.
+    blocks: Vec<Arc<Block>>,
+    epoch: Option<i64>,
+    has_ended: bool,
+}
+
+impl Side {
+    fn is_reading(&self) -> bool {
+        self.epoch.is_none() && !self.has_ended
+    }
+
+    /// Reads to the end of a logical time, or until the input has been silent for `patience`.
+    fn read_ahead(&mut self, patience: Option<Duration>, notes: &mut VecDeque<Step>) -> Result<()> {
+        while self.is_reading()
+            && let Some(event) = self.reader.next_within(patience.unwrap_or(Duration::MAX))
+        {
+            match event.inspect_err(|_| self.has_ended = true)? {
+                Some(Event::Block(block)) => self.blocks.push(block),
+                Some(Event::EndOfTime { epoch }) if !self.is_table => self.epoch = Some(epoch),
+                Some(Event::Note(note)) => notes.push_back(Step::Note(note)),
+                Some(Event::EndOfTime { .. } | Event::Outline(_)) => {}
+                None => self.has_ended = true,
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Inputs {
@@ -76,6 +108,7 @@ impl Inputs {
 
         // A file must not trickle in at the pace of a pipe.
         let has_pipe = inputs.total_bytes().is_none();
+        inputs.next_live_time = (has_pipe && args.is_live() && args.input.epoch.is_none()).then_some(0);
         for side in &mut inputs.sides {
             side.is_table = match args.input.epoch {
                 Some(_) => !side.outline.has_epoch,
@@ -88,7 +121,7 @@ impl Inputs {
     fn new(args: &RunArgs, times_matter: bool) -> Result<Self> {
         args.check_paths()?;
         let cuts = times_matter || args.is_live() || args.checks_diffs() || args.stats;
-        Ok(Self { sides: Vec::new(), ready: VecDeque::new(), cuts })
+        Ok(Self { sides: Vec::new(), ready: VecDeque::new(), failure: None, next_live_time: None, cuts })
     }
 
     fn add(&mut self, args: &RunArgs, reader: Reader, outline: Outline) {
@@ -97,7 +130,15 @@ impl Inputs {
             Outline { has_diff: true, .. } if args.checks_diffs() => Admission::Checked,
             _ => Admission::Trusted,
         };
-        self.sides.push(Side { reader, outline, admission, is_table: false, held: None });
+        self.sides.push(Side {
+            reader,
+            outline,
+            admission,
+            is_table: false,
+            blocks: Vec::new(),
+            epoch: None,
+            has_ended: false,
+        });
     }
 
     pub fn admissions(&self) -> Vec<Admission> {
@@ -111,8 +152,11 @@ impl Inputs {
 
     pub fn next(&mut self) -> Result<Option<Step>> {
         if self.ready.is_empty() && self.cuts && self.sides.len() > 1 {
-            self.merge_next_time()?;
-            return Ok(self.ready.pop_front());
+            self.merge_next_time();
+            return self
+                .ready
+                .pop_front()
+                .map_or_else(|| self.failure.take().map_or(Ok(None), Err), |step| Ok(Some(step)));
         }
         for (index, side) in self.sides.iter_mut().enumerate() {
             while self.ready.is_empty()
@@ -129,31 +173,34 @@ impl Inputs {
         Ok(self.ready.pop_front())
     }
 
-    /// Reads one logical time ahead on each input, and releases those with the least epoch together.
-    fn merge_next_time(&mut self) -> Result<()> {
-        for side in self.sides.iter_mut().filter(|side| side.held.is_none()) {
-            let (mut ended, mut blocks) = (None, Vec::new());
-            while ended.is_none()
-                && let Some(event) = side.reader.next()?
+    /// Reads one logical time ahead on each input, and releases those with the least epoch together. Pipes that have no
+    /// epochs do not wait for each other: whichever has a logical time ready goes.
+    fn merge_next_time(&mut self) {
+        let patience = self.next_live_time.map(|_| POLL);
+        while self.failure.is_none() && self.sides.iter().any(Side::is_reading) {
+            for side in &mut self.sides {
+                let outcome = side.read_ahead(patience.filter(|_| !side.is_table), &mut self.ready);
+                self.failure = self.failure.take().or(outcome.err());
+            }
+            if patience.is_some() && self.sides.iter().any(|side| side.epoch.is_some()) {
+                break;
+            }
+        }
+        let least = self.sides.iter().filter_map(|side| side.epoch).min();
+        let before = self.ready.len();
+        for (index, side) in self.sides.iter_mut().enumerate() {
+            // After a failure, everything that was read goes, so that an earlier bad row is the one reported.
+            if side.epoch.take_if(|own| patience.is_some() || Some(*own) == least).is_some()
+                || side.is_table
+                || self.failure.is_some()
             {
-                match event {
-                    Event::Block(block) => blocks.push(block),
-                    Event::EndOfTime { epoch } if !side.is_table => ended = Some(epoch),
-                    Event::Note(note) => self.ready.push_back(Step::Note(note)),
-                    Event::EndOfTime { .. } | Event::Outline(_) => {}
-                }
+                self.ready.extend(side.blocks.drain(..).map(|block| Step::Block(index, block)));
             }
-            side.held = (!blocks.is_empty()).then_some((ended, blocks));
         }
-        if self.sides.iter().any(|side| side.held.is_some()) {
-            let epoch = self.sides.iter().filter_map(|side| side.held.as_ref()?.0).min().unwrap_or(0);
-            for (index, side) in self.sides.iter_mut().enumerate() {
-                let due = side.held.take_if(|held| held.0.is_none_or(|own| own == epoch));
-                self.ready.extend(due.into_iter().flat_map(|held| held.1).map(|block| Step::Block(index, block)));
-            }
-            self.ready.push_back(Step::EndOfTime(epoch));
+        if self.ready.len() > before && self.failure.is_none() {
+            self.ready.push_back(Step::EndOfTime(self.next_live_time.or(least).unwrap_or(0)));
+            self.next_live_time = self.next_live_time.map(|time| time + 1);
         }
-        Ok(())
     }
 
     /// The size of the files as stored, unless one is a pipe.

@@ -1,6 +1,5 @@
 //! The flags of every command that reads rows.
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use encoding_rs::Encoding;
@@ -26,7 +25,7 @@ pub struct InputArgs {
     pub diff: Option<String>,
 
     /// A row replaces the live row that has the same values in these columns
-    #[arg(long, value_name = "COLS", conflicts_with = "diff")]
+    #[arg(long, value_name = "COLS", value_parser = crate::list::not_empty, conflicts_with = "diff")]
     pub upsert: Vec<String>,
 
     /// The column with the logical time, an integer that never falls
@@ -34,8 +33,8 @@ pub struct InputArgs {
     pub epoch: Option<String>,
 
     /// Without --epoch, start a new logical time every N rows [default: 10000]
-    #[arg(long, value_name = "N")]
-    pub batch: Option<NonZeroU64>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub batch: Option<u64>,
 
     /// Also end a logical time once its first row has waited this long [default: 200ms for live output from a pipe
     /// without --epoch]

@@ -1,10 +1,9 @@
 //! When logical times end. Each method that can end one returns its epoch.
 
-use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 
 use super::InputArgs;
-use super::layout::{Layout, Syntax};
+use super::layout::{Fields, Layout, Syntax};
 
 const DEFAULT_BATCH: u64 = 10_000;
 
@@ -22,7 +21,7 @@ pub struct Epochs {
 
 impl Epochs {
     pub fn new(args: &InputArgs, linger: Option<Duration>) -> Self {
-        let batch = args.epoch.is_none().then(|| args.batch.map_or(DEFAULT_BATCH, NonZeroU64::get));
+        let batch = args.epoch.is_none().then(|| args.batch.unwrap_or(DEFAULT_BATCH));
         Self { batch, linger, epoch: None, epoch_cell: None, rows: 0, deadline: None }
     }
 
@@ -49,8 +48,9 @@ impl Epochs {
         if cell.is_some() && cell == self.epoch_cell.as_deref() {
             return Ok(None);
         }
-        // No cell of a broken record can be trusted. It stays in the current logical time, as a bad row.
-        let Some(fields) = layout.fields_if_sound(record) else { return Ok(None) };
+        // A broken record, or one with no epoch, stays in the current logical time as a bad row.
+        let has_epoch = |fields: &Fields| layout.read(fields, column, |value| layout.spelling.integer(value)).is_ok();
+        let Some(fields) = layout.fields_if_sound(record).filter(has_epoch) else { return Ok(None) };
         let epoch = layout.read(&fields, column, |value| match (layout.spelling.integer(value)?, self.epoch) {
             (epoch, Some(last)) if epoch < last => {
                 Err(format!("comes after {last}, but --epoch must never fall; sort the input by it").into())

@@ -109,9 +109,10 @@ impl Framer {
                 let Some(Header { mut table, text, scanner, line, titles }) = self.header(file)? else {
                     return Ok(None);
                 };
-                if self.settle_columns(&table.names)? {
-                    table.positions =
-                        positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
+                if let Some(schema) = &self.unsettled {
+                    let names = Columns::new(schema, &self.args, &table.names).0.names;
+                    table.positions = positions(&names, &table.names).map_err(|why| file.failure(line, why))?;
+                    self.settle_columns(&table.names)?;
                 }
                 if titles > 0 {
                     let plural = if titles == 1 { "" } else { "s" };
@@ -124,13 +125,13 @@ impl Framer {
         }
     }
 
-    /// Completes an unsettled schema from the columns that the input has. Returns whether there was one.
-    fn settle_columns(&mut self, found: &[String]) -> Result<bool> {
-        let Some(schema) = self.unsettled.take() else { return Ok(false) };
+    /// Completes an unsettled schema from the columns that the input has.
+    fn settle_columns(&mut self, found: &[String]) -> Result<()> {
+        let Some(schema) = self.unsettled.take() else { return Ok(()) };
         let (columns, outline) = Columns::new(&schema, &self.args, found);
         self.survey = Survey::new(&self.args, &columns);
         self.columns = Arc::new(columns);
-        self.outbox.outline(outline).map(|()| true)
+        self.outbox.outline(outline)
     }
 
     /// The keys of the documents at the start of the file. A live run cannot wait for more than the first.

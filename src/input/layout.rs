@@ -74,8 +74,13 @@ impl Layout {
                 Kind::Number if let Some(integer) = self.integer(fields, column) => Cell::Number(integer.into()),
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
                 Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
+                Kind::Key => self.read(fields, column, |value| Ok(spelling.text(value))).map_err(bad)?,
+                Kind::AsTyped => self.read(fields, column, |value| Ok(spelling.as_typed(value))).map_err(bad)?,
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
             });
+        }
+        if let Some(column) = columns.epoch.filter(|&column| self.integer(fields, column).is_none()) {
+            self.read(fields, column, |value| spelling.integer(value)).map_err(bad)?;
         }
         let diff = match columns.diff {
             Some(column) => self

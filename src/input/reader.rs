@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::Duration;
 
@@ -78,12 +78,27 @@ impl Reader {
 
     /// The next event, or `None` at the end. An error comes after all the blocks before it.
     pub fn next(&mut self) -> Result<Option<Event>> {
-        if self.has_ended {
-            return Ok(None);
+        loop {
+            if let Some(event) = self.next_within(Duration::MAX) {
+                return event;
+            }
         }
-        let event = self.events.recv().map_err(|_| Failure::Run("reading stopped before the input ended".into()))??;
-        self.has_ended = event.is_none();
-        Ok(event)
+    }
+
+    /// As [`Self::next`], or `None` if that would take longer than `patience`.
+    pub fn next_within(&mut self, patience: Duration) -> Option<Result<Option<Event>>> {
+        let event = match self.has_ended {
+            true => Ok(None),
+            false => match self.events.recv_timeout(patience) {
+                Ok(event) => event,
+                Err(RecvTimeoutError::Timeout) => return None,
+                Err(RecvTimeoutError::Disconnected) => {
+                    Err(Failure::Run("reading stopped before the input ended".into()))
+                }
+            },
+        };
+        self.has_ended = matches!(event, Ok(None));
+        Some(event)
     }
 
     /// The size of the files as stored, unless one is a pipe.

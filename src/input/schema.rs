@@ -43,6 +43,10 @@ pub enum Kind {
     Number,
     /// A number that an HDR histogram can hold, or null.
     Magnitude,
+    /// Text as typed, or null.
+    Key,
+    /// To be passed on: as a key, but JSON keeps its type.
+    AsTyped,
     /// Something to count or tell apart. It is read as a key is, except that a JSON number stays a number.
     Item,
 }
@@ -84,7 +88,8 @@ impl Columns {
         };
         let time = schema.time.clone().map(&mut add);
         let order = if let Some(Order::Column(name)) = &schema.order { Some(add(name.clone())) } else { None };
-        let items = outline.kept.iter().cloned().chain(identity.into_iter().flatten()).map(|name| (name, Kind::Item));
+        let kept = outline.kept.iter().map(|name| (name.clone(), Kind::AsTyped));
+        let items = kept.chain(identity.into_iter().flatten().map(|name| (name, Kind::Key)));
         let values = schema.values.iter().cloned().chain(items).map(|(name, kind)| (add(name), kind)).collect();
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
         let is_numbered = matches!(schema.order, Some(Order::RowNumber));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use compact_str::ToCompactString;
 use jiff::Timestamp;
 use recant::Number;
 use recant::sketch::HdrHistogram;
@@ -29,6 +30,7 @@ pub type Complaint = Cow<'static, str>;
 pub struct Spelling {
     clock: Clock,
     time_format: Option<String>,
+    has_time_unit: bool,
     decimal_mark: u8,
     nulls: Vec<String>,
     /// Of the first time or position in the input.
@@ -41,6 +43,7 @@ impl Spelling {
         Self {
             clock,
             time_format: args.time_format.clone(),
+            has_time_unit: args.time_unit.is_some(),
             decimal_mark,
             nulls: args.null.clone(),
             time_style: OnceLock::new(),
@@ -66,7 +69,7 @@ impl Spelling {
     }
 
     pub fn reads_times_as_numbers(&self) -> bool {
-        self.time_format.is_none()
+        self.time_format.is_none() && (self.has_time_unit || self.time_style.get() != Some(&TimeStyle::Text))
     }
 
     #[inline(always)]
@@ -74,7 +77,22 @@ impl Spelling {
         match value {
             Value::JsonNumber(_) => self.number(value).map(Cell::from),
             Value::JsonOther(json) => Ok(Cell::Json(json.as_str().into())),
-            _ => Ok(self.key(value).map_or(Cell::Null, |text| Cell::Text(text.into()))),
+            _ => Ok(self.text(value)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn text(&self, value: &Value) -> Cell {
+        self.key(value).map_or(Cell::Null, |text| Cell::Text(text.into()))
+    }
+
+    pub fn as_typed(&self, value: &Value) -> Cell {
+        match (value, self.key(value)) {
+            (Value::Text(_), _) | (_, None) => self.text(value),
+            (_, Some(json)) => match json.parse::<Number>() {
+                Ok(number) if number.to_compact_string() == json => Cell::Number(number),
+                _ => Cell::Json(json.into()),
+            },
         }
     }
 
@@ -103,6 +121,11 @@ impl Spelling {
     /// The time in units, rounded down, and the way it was written.
     pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
         Ok(match self.moment(value)? {
+            Moment::Number(_) if !self.reads_times_as_numbers() => {
+                return Err(
+                    "is a number among dates; write it as a date, or pass --time-unit if it counts from 1970".into()
+                );
+            }
             Moment::Number(number) => {
                 let time = number.to_i64().or_else(|| Number::from(number.to_f64().floor()).to_i64());
                 (time.ok_or("is not a time that fits in 64 bits; use a coarser unit")?, TimeStyle::Number)

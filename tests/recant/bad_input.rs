@@ -104,3 +104,19 @@ fn append_only_makes_a_retraction_a_bad_row() {
 fn a_value_that_an_hdr_histogram_cannot_hold_is_a_bad_row() {
     recant("group --agg hdr-p50:v", "v\n1\n-2\n").fails(1, &[":3:", "-2", "HDR"]);
 }
+
+#[test]
+fn a_number_among_dates_is_a_bad_row_unless_its_unit_is_named() {
+    let (line, input) = ("window --time t --size 1d --agg count", "t\n1970-01-01\n20240103\n");
+    recant(line, input).fails(1, &[":3:", "20240103", "--time-unit"]);
+    assert_eq!(recant(&format!("{line} --time-unit ms"), input).rows().len(), 1);
+}
+
+#[test]
+fn a_row_with_no_epoch_can_be_skipped_and_one_between_windows_is_saved() {
+    let folder = Folder::new();
+    let line = "window --time t --size 2 --slide 5 --agg count --epoch e --on-error skip --rejects r.jsonl";
+    assert_eq!(folder.run(line, "e,t\n0,1\nx,1\n1,7\n").rows(), ["0,2,1"]);
+    let saved = folder.read("r.jsonl");
+    assert!(saved.contains("not an integer") && saved.contains("between windows"), "{saved}");
+}

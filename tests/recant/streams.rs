@@ -72,3 +72,32 @@ fn stats_count_rows_and_logical_times() {
     let run = recant("group --key k --agg sum:v --epoch e --diff d --stats", LOG);
     assert_eq!(run.says(&["rows           6\n", "logical times  3\n", "p99", "peak state"]).rows(), ["b,1"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_live_join_does_not_wait_for_a_silent_pipe() {
+    let folder = Folder::new();
+    let fifo = folder.path("right");
+    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    let mut child = spawn(&format!("join - {} --on k --emit changes --linger 10ms", fifo.display()));
+    let (mut left, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    left.write_all(b"k,v\n1,a\n").unwrap();
+    let mut right = std::fs::File::create(fifo).unwrap();
+    right.write_all(b"k,w\n1,x\n").unwrap();
+    assert!(lines.nth(1).unwrap().unwrap().ends_with(",1,1,a,x"));
+    left.write_all(b"1,b\n").unwrap();
+    assert!(lines.next().unwrap().unwrap().ends_with(",1,1,b,x"));
+    drop((left, right));
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_closed_pipe_for_rejects_is_an_error() {
+    let folder = Folder::new();
+    let mut child =
+        spawn(&format!("group --agg sum:v --on-error skip --rejects - -o {}", folder.path("out").display()));
+    drop(child.stdout.take());
+    child.stdin.take().unwrap().write_all(b"v\nx\n").unwrap();
+    Run::from(child.wait_with_output().unwrap()).fails(1, &["pipe"]);
+}

@@ -18,7 +18,7 @@ pub use plan::Plan;
 #[command(about = None, long_about = None)]
 pub struct AggregateArgs {
     /// The columns to group by, separated by commas [default: one group]
-    #[arg(long, value_name = "COLS")]
+    #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
     key: Vec<String>,
 
     #[arg(long, value_name = "LIST", required = true, help = catalog::HELP)]

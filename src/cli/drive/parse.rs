@@ -51,6 +51,6 @@ pub fn parse<'s>(
 
 fn out_of_range(time: i64) -> Finding {
     Finding::Bad(format!(
-        "the time {time} is in a window that cannot be represented in 64 bits; check the time or --size"
+        "the time {time} (in time units) is in a window that cannot be represented; check the time, or use smaller windows"
     ))
 }

@@ -1,6 +1,6 @@
 //! What becomes of the rows that do not reach the result: an error, or a count and a line in the rejects file.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use recant::{Change, Rejection};
@@ -51,15 +51,18 @@ impl Rejects {
     pub fn take(&mut self, mut findings: Vec<Change<(Origin, Finding)>>, blocks: &[Arc<Block>]) -> Result<()> {
         findings.sort_unstable();
         for Change { payload: (origin, finding), diff, .. } in findings {
-            // Such a row may be one that an upsert retracts, whose block is long gone.
-            if finding == Finding::Rejected(Rejection::BetweenWindows) {
-                self.between_windows += u64::from(diff > 0);
+            // Its insert was reported. If an upsert made this retraction, the row's block is long gone.
+            if finding == Finding::Rejected(Rejection::BetweenWindows) && diff < 0 {
                 continue;
             }
             let block = &blocks[origin.block as usize];
             match finding {
                 Finding::Weights(weights) => self.weigh(block, origin, weights)?,
                 Finding::Bad(reason) => self.bad(block, origin, &reason)?,
+                Finding::Rejected(why @ Rejection::BetweenWindows) => {
+                    self.between_windows += 1;
+                    self.save(block, origin, &why.to_string())?;
+                }
                 Finding::ReplacesLateRow => {
                     self.late += 1;
                     self.save(block, origin, "late: this row is admitted, but the row that it replaces stays too")?;
@@ -70,7 +73,11 @@ impl Rejects {
                 }
                 Finding::Rejected(why @ Rejection::Unmatched) => {
                     let mend = "make it repeat the inserted row's values, or pass --trust-diffs";
-                    self.bad(block, origin, &format!("column {:?}: {why}; {mend}", self.diff_column))?;
+                    self.bad(
+                        block,
+                        origin,
+                        &format!("column {:?}: {why}, by a diff of {diff}; {mend}", self.diff_column),
+                    )?;
                 }
                 Finding::Rejected(why @ Rejection::Retraction) => {
                     self.bad(block, origin, &format!("column {:?}: {why}; leave out --append-only", self.diff_column))?;
@@ -116,12 +123,12 @@ impl Rejects {
         let (name, reason) = (serde_json::Value::from(block.file()), serde_json::Value::from(reason));
         let (line, row) = (block.line(origin.record), block.row_json(origin.record));
         writeln!(file, r#"{{"file":{name},"line":{line},"reason":{reason},"row":{row}}}"#)
-            .map_err(|error| Failure::io(file.get_ref().name(), error))
+            .map_err(|error| unwritable(file, error))
     }
 
     pub fn flush(&mut self) -> Result<()> {
         let Some(file) = &mut self.file else { return Ok(()) };
-        file.flush().map_err(|error| Failure::io(file.get_ref().name(), error))
+        file.flush().map_err(|error| unwritable(file, error))
     }
 
     /// Completes the file, and returns notes for standard error.
@@ -137,6 +144,11 @@ impl Rejects {
         ];
         Ok(notes.into_iter().flatten().collect())
     }
+}
+
+/// Even a closed pipe is an error here: it would lose rows, and nobody has lost interest in the result.
+fn unwritable(file: &BufWriter<Destination>, error: io::Error) -> Failure {
+    Failure::Run(format!("{}: {error}", file.get_ref().name()))
 }
 
 fn place(block: &Block, origin: Origin) -> String {

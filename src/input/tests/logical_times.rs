@@ -16,9 +16,9 @@ fn an_epoch_ends_when_a_later_one_starts() {
 }
 
 #[test]
-fn a_falling_or_malformed_epoch_is_fatal_even_without_cuts() {
+fn a_falling_epoch_is_fatal_and_a_malformed_one_a_bad_row_even_without_cuts() {
     check(csv("e\n5\n4\n", "--number e --epoch e"), &["5", "fatal in.csv:3:*never fall"]);
-    check(csv("e\n5\n5.5\n", "--number e --epoch e"), &["5", "fatal in.csv:3:*not an integer"]);
+    check(csv("e\n5\n5.5\n", "--number e --epoch e"), &["5", "bad 3:*not an integer"]);
 }
 
 #[test]
