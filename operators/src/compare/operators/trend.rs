@@ -11,7 +11,7 @@ use crate::compare::Relation;
 use crate::sealed::Sealed;
 use crate::{GroupRows, LogicalTime};
 
-/// Sums up comparisons.
+/// Sums up comparisons, or rows of the form (key, relation).
 pub trait TrendRows<'s, T: LogicalTime, K: 'static>: Sealed {
     /// One row for each key that has a comparison, so none for a key with one item.
     ///
@@ -39,7 +39,13 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, P: ExchangeData> TrendRows<'s, 
     for VecCollection<'s, T, Comparison<K, P>>
 {
     fn trend(self) -> VecCollection<'s, T, (K, Trend)> {
-        self.map(|comparison| (comparison.key, comparison.outcome.relation)).group(CountRelations).results
+        self.map(|comparison| (comparison.key, comparison.outcome.relation)).trend()
+    }
+}
+
+impl<'s, T: LogicalTime, K: ExchangeData + Hash> TrendRows<'s, T, K> for VecCollection<'s, T, (K, Relation)> {
+    fn trend(self) -> VecCollection<'s, T, (K, Trend)> {
+        self.group(CountRelations).results
     }
 }
 
