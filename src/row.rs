@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
-use recant::{Item, Number, Numeric, Window};
+use recant::{Item, Number, Numeric, Value, ValueKind, Window};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -37,6 +37,29 @@ impl Cell {
 impl From<Option<Number>> for Cell {
     fn from(number: Option<Number>) -> Self {
         number.map_or(Self::Null, Self::Number)
+    }
+}
+
+impl From<&Value> for Cell {
+    fn from(value: &Value) -> Self {
+        match (value.as_number(), value.as_text()) {
+            (Some(number), _) => Self::Number(number),
+            (_, Some(text)) => Self::Text(text.into()),
+            _ if value.kind() == ValueKind::Null => Self::Null,
+            _ => Self::Json(value.to_string().into()),
+        }
+    }
+}
+
+/// For a cell that was made from a value, whose JSON therefore reads back.
+impl From<&Cell> for Value {
+    fn from(cell: &Cell) -> Self {
+        match cell {
+            Cell::Null => Self::NULL,
+            Cell::Number(number) => (*number).into(),
+            Cell::Text(text) => text.as_str().into(),
+            Cell::Json(json) => json.parse().unwrap_or_default(),
+        }
     }
 }
 

@@ -79,10 +79,10 @@ impl RunArgs {
         self.emit != Emit::Result
     }
 
-    /// Refuses to write over an input, or to write two outputs to one file.
-    pub fn check_paths(&self) -> Result<()> {
+    /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.
+    pub fn check_paths<'a>(&'a self, also_read: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
         let mut taken: Vec<_> =
-            self.input.files.iter().filter_map(|file| Some(("an input", identity(file)?))).collect();
+            self.input.files.iter().chain(also_read).filter_map(|file| Some(("an input", identity(file)?))).collect();
         for (flag, path) in [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)] {
             let Some(file) = path.as_deref().and_then(identity) else { continue };
             if let Some((other, _)) = taken.iter().find(|taken| taken.1 == file) {

@@ -86,7 +86,7 @@ impl Inputs {
     }
 
     fn new(args: &RunArgs, times_matter: bool) -> Result<Self> {
-        args.check_paths()?;
+        args.check_paths([])?;
         let cuts = times_matter || args.is_live() || args.checks_diffs() || args.stats;
         Ok(Self { sides: Vec::new(), ready: VecDeque::new(), cuts })
     }

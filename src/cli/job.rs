@@ -35,4 +35,6 @@ pub enum ReportKind {
     },
     /// Plain rows, which may repeat.
     Rows,
+    /// The rows of `compare`, which have a chart.
+    Comparisons,
 }

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod args;
+mod compare;
 mod drive;
 mod group;
 mod inputs;
@@ -32,6 +33,9 @@ pub enum Command {
     /// Join two inputs on equal keys, or on keys and the latest time
     #[command(after_help = join::EXAMPLES)]
     Join(join::JoinArgs),
+    /// Compare each number or nested value with the one before it
+    #[command(after_help = compare::EXAMPLES)]
+    Compare(compare::CompareArgs),
 }
 
 impl Command {
@@ -40,6 +44,7 @@ impl Command {
             Self::Window(args) => drive::run(args.job()?, &args.run),
             Self::Group(args) => drive::run(args.job()?, &args.run),
             Self::Join(args) => drive::run(args.job()?, &args.run),
+            Self::Compare(args) => drive::run(args.job()?, &args.run),
         }
     }
 }

@@ -71,10 +71,16 @@ impl Layout {
         }
         for &(column, kind) in &columns.values {
             cells.push(match kind {
-                Kind::Number if let Some(integer) = self.integer(fields, column) => Cell::Number(integer.into()),
+                Kind::Number | Kind::Nested if let Some(integer) = self.integer(fields, column) => {
+                    Cell::Number(integer.into())
+                }
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
                 Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
+                Kind::Nested => {
+                    let is_csv = matches!(self.syntax, Syntax::Csv(_));
+                    self.read(fields, column, |value| spelling.nested(value, is_csv)).map_err(bad)?
+                }
             });
         }
         let diff = match columns.diff {

@@ -45,6 +45,8 @@ pub enum Kind {
     Magnitude,
     /// Something to count or tell apart. It is read as a key is, except that a JSON number stays a number.
     Item,
+    /// Any JSON value. A CSV cell is a number or null in any of their spellings, or else JSON text.
+    Nested,
 }
 
 /// Every column that the job names. Elsewhere a column is an index into `names`.

@@ -85,6 +85,24 @@ impl Spelling {
         numbers::plain(text, mark).map_or_else(|| unusual_number(text.trim(), mark), |number| Ok(Some(number)))
     }
 
+    /// JSON is written out afresh, so that a retraction matches whatever its spaces and the order of its keys.
+    #[inline]
+    pub fn nested(&self, value: &Value, is_csv: bool) -> Result<Cell, Complaint> {
+        match value {
+            Value::JsonOther(json) => json_cell(json),
+            Value::Text(_) if !is_csv => self.item(value),
+            Value::Text(text) => self.number(value).map(Cell::from).or_else(|complaint| match text.trim() {
+                json if json.starts_with(['[', '{', '"']) || matches!(json, "true" | "false") => json_cell(json),
+                word if word.starts_with(char::is_alphabetic) => {
+                    Err("is neither a number nor JSON; correct it, or name it with --null if it marks a missing value"
+                        .into())
+                }
+                _ => Err(complaint),
+            }),
+            Value::Null | Value::JsonNumber(_) => self.number(value).map(Cell::from),
+        }
+    }
+
     pub fn magnitude(&self, value: &Value) -> Result<Option<Number>, Complaint> {
         match self.number(value)? {
             Some(number) if !HdrHistogram::holds(number) => {
@@ -155,6 +173,14 @@ impl Spelling {
 enum Moment {
     Number(Number),
     Instant(Timestamp),
+}
+
+fn json_cell(json: &str) -> Result<Cell, Complaint> {
+    match json.parse::<recant::Value>() {
+        Ok(value) => Ok((&value).into()),
+        Err(recant::Error::Malformed { reason, .. }) => Err(format!("cannot be read as JSON: {reason}").into()),
+        Err(error) => Err(format!("cannot be read as JSON: {error}").into()),
+    }
 }
 
 fn unusual_number(text: &str, mark: u8) -> Result<Option<Number>, Complaint> {

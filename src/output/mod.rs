@@ -12,7 +12,7 @@ mod table;
 mod writer;
 
 pub use args::{Format, OutputArgs};
-pub use chart::Chart;
+pub use chart::{Chart, Mark, RelationChart};
 pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
 pub use export::{Entry, Exporter, Shape};

@@ -3,6 +3,9 @@
 mod aggregates;
 mod bad_input;
 mod command;
+mod compare;
+mod compare_config;
+mod compare_real_data;
 mod exports;
 mod joins;
 mod lateness;

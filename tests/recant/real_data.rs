@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use crate::command::Folder;
 
 /// A folder that holds the data file under its own name, and the file's rows.
-fn load(path: &str) -> (Folder, Vec<Vec<String>>) {
+pub fn load(path: &str) -> (Folder, Vec<Vec<String>>) {
     let root = env::var("RECANT_DATA").expect("RECANT_DATA must name the folder of the data sets");
     let bytes = fs::read(format!("{root}/{path}")).unwrap();
     let text = if path.ends_with(".gz") {

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use recant::Number;
+
+use crate::cli::compare;
 use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
@@ -11,34 +14,40 @@ use crate::row::{Cell, Record};
 pub struct Plot {
     destination: Destination,
     measures: Vec<String>,
-    over_time: bool,
+    kind: ReportKind,
 }
 
 impl Plot {
     pub fn open(path: &Path, report: &Report) -> Result<Self> {
-        let over_time = match report.kind {
-            ReportKind::Groups => false,
-            ReportKind::Windows { .. } => true,
-            ReportKind::Rows => return Err(Failure::Usage("this command has no chart; leave out --plot".into())),
-        };
+        if report.kind == ReportKind::Rows {
+            return Err(Failure::Usage("this command has no chart; leave out --plot".into()));
+        }
         let measures = report.columns.iter().map(|column| column.name.clone()).collect();
-        Ok(Self { destination: Destination::open(Some(path), Purpose::Result)?, measures, over_time })
+        Ok(Self { destination: Destination::open(Some(path), Purpose::Result)?, measures, kind: report.kind.clone() })
     }
 
     pub fn draw<'a>(self, records: impl Iterator<Item = &'a Record>, clock: Clock, style: TimeStyle) -> Result<()> {
-        let label = move |time| match clock.cell(time, style) {
-            Cell::Text(text) => text.into(),
-            _ => time.to_string(),
-        };
-        let mut chart = if self.over_time {
-            Chart::over_time(self.measures, Box::new(label))
-        } else {
-            Chart::by_group(self.measures)
+        let mut chart = match self.kind {
+            ReportKind::Comparisons => {
+                let label = |position: Number| label(clock.position_cell(position, style));
+                return compare::chart(&self.measures, records).write(&label, self.destination);
+            }
+            ReportKind::Windows { .. } => {
+                Chart::over_time(self.measures, Box::new(move |time| label(clock.cell(time, style))))
+            }
+            ReportKind::Groups | ReportKind::Rows => Chart::by_group(self.measures),
         };
         for record in records {
             let series: Vec<_> = record.key.cells().collect();
             chart.add(&series, record.window.map_or(0, |window| window.start), &record.cells);
         }
         chart.write(self.destination)
+    }
+}
+
+fn label(time: Cell) -> String {
+    match time {
+        Cell::Text(text) => text.into(),
+        number => number.json().to_string(),
     }
 }

@@ -6,11 +6,14 @@ mod axis;
 mod bars;
 mod canvas;
 mod lines;
+mod relations;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 use std::io::Write;
+
+pub use relations::{Mark, RelationChart};
 
 use super::Destination;
 use crate::failure::{Failure, Result};
@@ -58,10 +61,8 @@ impl Chart {
         }
     }
 
-    pub fn write(self, mut destination: Destination) -> Result<()> {
-        let svg = self.render().map_err(|error| Failure::Run(format!("{}: {error}", destination.name())))?;
-        destination.write_all(svg.as_bytes()).map_err(|error| Failure::io(destination.name(), error))?;
-        destination.finish()
+    pub fn write(self, destination: Destination) -> Result<()> {
+        save(self.render(), destination)
     }
 
     fn render(mut self) -> canvas::Drawn<String> {
@@ -71,6 +72,12 @@ impl Chart {
             Kind::Bars => bars::render(&self.measures, &self.series),
         }
     }
+}
+
+fn save(svg: canvas::Drawn<String>, mut destination: Destination) -> Result<()> {
+    let svg = svg.map_err(|error| Failure::Run(format!("{}: {error}", destination.name())))?;
+    destination.write_all(svg.as_bytes()).map_err(|error| Failure::io(destination.name(), error))?;
+    destination.finish()
 }
 
 /// A key as a legend shows it.

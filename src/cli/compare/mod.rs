@@ -1,0 +1,131 @@
+//! `recant compare`.
+
+mod config;
+mod records;
+mod settings;
+mod vocabulary;
+
+use std::path::PathBuf;
+
+use recant::compare::Relation;
+use recant::prelude::*;
+
+pub use records::chart;
+
+use super::args::RunArgs;
+use super::inputs::Inputs;
+use super::job::{Job, Report, ReportKind};
+use crate::failure::{Failure, Result};
+use crate::input::{Kind, Order, Schema};
+use crate::list;
+use crate::row::{Cell, Key, Row};
+use records::Detail;
+use settings::Settings;
+
+pub const EXAMPLES: &str = "\
+A relation is increasing, stable, decreasing, mixed, incomparable or unknown. docs/compare.md describes --config.
+
+Examples:
+  recant compare prices.csv --value price --order day --key product --plot prices.svg
+  recant compare prices.csv --value price --order day --key product --diff diff --trend
+  recant compare quakes.jsonl --value geometry.coordinates --mode euclidean --threshold 5
+  recant compare bills.jsonl --value parts --referents parts.jsonl --config examples/config/cycles.toml";
+
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    /// The column to compare: a number or nested JSON
+    #[arg(long, value_name = "COL")]
+    value: String,
+
+    /// The column with each row's position: a number or a time [default: the row number, from 0]
+    #[arg(long, value_name = "COL")]
+    order: Option<String>,
+
+    /// The columns that tell sequences apart, separated by commas [default: one sequence]
+    #[arg(long, value_name = "COLS")]
+    key: Vec<String>,
+
+    /// Print each key's trend and its count of each relation, in place of the comparisons
+    #[arg(long, conflicts_with = "plot")]
+    trend: bool,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// The values that {"$ref": ID} stands for. --diff, --epoch and --upsert apply to each input that has the columns
+    #[arg(long, value_name = "FILE")]
+    referents: Option<PathBuf>,
+
+    /// The column of --referents with the id
+    #[arg(long, value_name = "COL", default_value = "id", requires = "referents")]
+    referent_id: String,
+
+    /// The column of --referents with the value
+    #[arg(long, value_name = "COL", default_value = "value", requires = "referents")]
+    referent_value: String,
+
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+impl CompareArgs {
+    pub fn job(&self) -> Result<Job> {
+        if self.order.is_none() && self.run.retracts() {
+            return Err(Failure::Usage(
+                "--diff and --upsert need --order, because a correction cannot name a row by its number".into(),
+            ));
+        }
+        self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
+        let (mode, evaluator) = self.settings.evaluator()?;
+        let (detail, trend, has_referents) = (Detail::of(mode), self.trend, self.referents.is_some());
+        let (kind, columns) = match trend {
+            true => (ReportKind::Rows, records::trend_columns()),
+            false => (ReportKind::Comparisons, records::columns(detail)),
+        };
+        Ok(Job {
+            inputs: self.inputs()?,
+            report: Report { kind, keys: list::columns(&self.key), columns },
+            dataflow: Box::new(move |_, intake| {
+                let items = intake.next_input(None).flat_map(item);
+                let compared = match has_referents {
+                    true => items.compare_with(evaluator.clone(), intake.next_input(None).flat_map(referent)),
+                    false => items.compare(evaluator.clone()),
+                };
+                let (known, unknown) = (compared.comparisons, compared.unknown_searches);
+                if trend {
+                    let relations = known.map(|comparison| (comparison.key, comparison.outcome.relation));
+                    relations.concat(unknown.map(|(key, _)| (key, Relation::Unknown))).trend().map(records::trend)
+                } else {
+                    let unknown = unknown.map(move |(key, entry)| records::unknown_search(key, &entry, detail));
+                    known.map(move |comparison| records::comparison(comparison, detail)).concat(unknown)
+                }
+            }),
+        })
+    }
+
+    fn inputs(&self) -> Result<Inputs> {
+        let schema = |keys, order, value: &str| Schema {
+            keys,
+            order,
+            values: vec![(list::column(value), Kind::Nested)],
+            ..Schema::default()
+        };
+        let order = self.order.as_deref().map_or(Order::RowNumber, |name| Order::Column(list::column(name)));
+        let items = schema(list::columns(&self.key), Some(order), &self.value);
+        let Some(path) = &self.referents else { return Inputs::single(&self.run, items, false) };
+        let referents = schema(vec![list::column(&self.referent_id)], None, &self.referent_value);
+        let files = self.run.input.files.iter().map(PathBuf::as_path).collect();
+        Inputs::several(&self.run, vec![(files, items), (vec![path], referents)])
+    }
+}
+
+fn item((key, (_, values)): Row) -> Option<(Key, (Number, Value))> {
+    let [Cell::Number(position), value] = &values.cells[..] else { return None };
+    Some((key, (*position, value.into())))
+}
+
+/// Nothing can refer to a row without an id.
+fn referent((key, (_, values)): Row) -> Option<(String, Value)> {
+    let Cell::Text(id) = key.cells().next()? else { return None };
+    Some((id.into(), values.cells.first()?.into()))
+}

@@ -1,0 +1,142 @@
+//! The flags that shape the evaluator, laid over `--config`.
+
+use std::path::PathBuf;
+
+use recant::compare::{Evaluator, Metric, Mode, Op, Unequal};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::config::{Config, Source};
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Settings {
+    /// How two values are compared [default: aggregate]
+    #[arg(long)]
+    mode: Option<ModeName>,
+
+    /// For aggregate and levels: how many numbers become one [default: sum]
+    #[arg(long)]
+    op: Option<OpName>,
+
+    /// For euclidean, cosine and jaccard: stable at this distance or less, or this similarity or more; else mixed
+    #[arg(long, value_name = "NUMBER", allow_negative_numbers = true)]
+    threshold: Option<f64>,
+
+    /// Leave everything below this level unseen. The value itself is at level 0
+    #[arg(long, value_name = "N")]
+    max_depth: Option<usize>,
+
+    /// The seed of the random rules in --config [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// Rules, estimation, models and search, in TOML. Flags override it
+    #[arg(long, value_name = "FILE.toml")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModeName {
+    /// By --op of all the numbers
+    #[default]
+    Aggregate,
+    /// Stable if the shapes are the same
+    Structure,
+    /// By the depth of nesting
+    Depth,
+    /// By all the scalars in corresponding places
+    Elementwise,
+    /// By the first scalars that differ
+    Lexicographic,
+    /// By --op of each part, level by level
+    Levels,
+    /// A superset is increasing, and a subset decreasing
+    Set,
+    /// The straight-line distance
+    Euclidean,
+    /// The cosine of the angle
+    Cosine,
+    /// The share of members that both have
+    Jaccard,
+}
+
+impl ModeName {
+    fn with(self, op: Op, unequal: Unequal) -> Mode {
+        match self {
+            Self::Aggregate => Mode::Aggregate(op),
+            Self::Structure => Mode::Structure,
+            Self::Depth => Mode::Depth,
+            Self::Elementwise => Mode::Elementwise(unequal),
+            Self::Lexicographic => Mode::Lexicographic,
+            Self::Levels => Mode::Levels(op),
+            Self::Set => Mode::Set,
+            Self::Euclidean => Mode::Measure(Metric::Euclidean),
+            Self::Cosine => Mode::Measure(Metric::Cosine),
+            Self::Jaccard => Mode::Measure(Metric::Jaccard),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OpName {
+    #[default]
+    Sum,
+    Product,
+    Min,
+    Max,
+    Mean,
+}
+
+impl From<OpName> for Op {
+    fn from(name: OpName) -> Self {
+        match name {
+            OpName::Sum => Self::Sum,
+            OpName::Product => Self::Product,
+            OpName::Min => Self::Min,
+            OpName::Max => Self::Max,
+            OpName::Mean => Self::Mean,
+        }
+    }
+}
+
+impl Settings {
+    pub fn evaluator(&self) -> Result<(Mode, Evaluator)> {
+        let source = self.config.as_deref().map(Source::read).transpose()?.unwrap_or_default();
+        let mut config = source.parse()?;
+        let mode = self.mode(&config, &source)?;
+        let mut evaluator = Evaluator::new(mode);
+        if let Some(threshold) = self.threshold {
+            evaluator = evaluator.threshold(threshold)?;
+        } else if let Some(threshold) = &config.threshold
+            && (self.mode.is_none() || matches!(mode, Mode::Measure(_)))
+        {
+            evaluator = source.blame(threshold, evaluator.threshold(*threshold.get_ref()))?;
+        }
+        config.max_depth = self.max_depth.or(config.max_depth);
+        config.seed = self.seed.unwrap_or(config.seed);
+        Ok((mode, config.apply(evaluator, &source)?))
+    }
+
+    /// A setting that the mode has no use for is a mistake, unless it is in a file whose mode `--mode` overrides.
+    fn mode(&self, config: &Config, source: &Source) -> Result<Mode> {
+        let op = self.op.or(config.op.clone().map(Spanned::into_inner)).unwrap_or_default();
+        let unequal = config.unequal.as_ref().map(|unequal| unequal.get_ref().0).unwrap_or_default();
+        let mode = self.mode.unwrap_or(config.mode).with(op.into(), unequal);
+        let takes_op = matches!(mode, Mode::Aggregate(_) | Mode::Levels(_));
+        if self.op.is_some() && !takes_op {
+            return Err(Failure::Usage("--op is for the modes aggregate and levels".into()));
+        }
+        match (&config.op, &config.unequal) {
+            _ if self.mode.is_some() => Ok(mode),
+            (Some(op), _) if !takes_op => source.blame(op, Err("op is for the modes aggregate and levels")),
+            (_, Some(unequal)) if !matches!(mode, Mode::Elementwise(_)) => {
+                source.blame(unequal, Err("unequal is for the mode elementwise"))
+            }
+            _ => Ok(mode),
+        }
+    }
+}
