@@ -126,12 +126,10 @@ fn apart_if_null(mut key: Key, side: &str) -> Key {
 }
 
 type Cells = Vec<Cell>;
+type Pair = (Option<Cells>, Option<Cells>);
 
 /// The first cell of each row is its position.
-fn as_of<'s>(
-    left: Rows<'s, (Key, Cells)>,
-    right: Rows<'s, (Key, Cells)>,
-) -> Rows<'s, (Key, (Option<Cells>, Option<Cells>))> {
+fn as_of<'s>(left: Rows<'s, (Key, Cells)>, right: Rows<'s, (Key, Cells)>) -> Rows<'s, (Key, Pair)> {
     let positioned = |(key, mut cells): (Key, Cells)| (key, (cells.remove(0), cells));
     let joined = left.map(positioned).asof_join(right.map(positioned));
     joined.map(|(key, (_, (left, right)))| (key, (Some(left), right.map(|(_, cells)| cells))))

@@ -42,7 +42,7 @@ pub struct CompareArgs {
     order: Option<String>,
 
     /// The columns that tell sequences apart, separated by commas [default: one sequence]
-    #[arg(long, value_name = "COLS")]
+    #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
     key: Vec<String>,
 
     /// Print each key's trend and its count of each relation, in place of the comparisons
