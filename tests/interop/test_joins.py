@@ -40,7 +40,7 @@ def join(database, data, folder, right, flags, query):
 
 
 def count(database, condition):
-    return database.sql(f"select count(*) from ours where {condition}").fetchone()[0]
+    return database.sql(f"select count(*) from ours where {condition}").fetchall()[0][0]
 
 
 def test_flights_join_their_planes(database, data, tmp_path):
