@@ -36,6 +36,9 @@ mod window;
 
 // Applications.
 pub mod compare;
+pub mod correlate;
+pub mod learn;
+pub mod trajectory;
 
 #[cfg(feature = "bare-kernels")]
 #[doc(hidden)]

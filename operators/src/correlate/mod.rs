@@ -1,0 +1,1 @@
+//! Learns the usual short patterns of a stream, and repairs it.

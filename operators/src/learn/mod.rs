@@ -1,0 +1,1 @@
+//! A sparse learner of rules over any features.

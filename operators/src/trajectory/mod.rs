@@ -1,0 +1,1 @@
+//! Networks of the intervals in a stream of black and white slices.
