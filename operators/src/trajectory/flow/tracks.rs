@@ -157,7 +157,6 @@ fn links(time: i64, mut inputs: &[Interval], mut outputs: &[Interval]) -> impl I
         }
         Some(Link { time, from, to })
     })
-    .filter(|link| link.from.touches(link.to))
 }
 
 impl Stream for Tracks {
