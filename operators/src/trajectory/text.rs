@@ -12,7 +12,7 @@ const VISITS_FOR_EACH_NODE: usize = 256;
 /// As long as `A0--M1.0`, which tells the inputs of one large merge apart without a visit to it.
 const FIRST_PREFIX: usize = 8;
 
-/// A component has no canonical text, because it looks alike from too many of its `A`s, as a large lattice does.
+/// A component has no canonical text, because it looks alike from too many of its `A`s.
 ///
 /// The search for the least text stops after 2^22 visits to ports, plus 256 for each of the component's nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, thiserror::Error)]

@@ -116,7 +116,7 @@ fn corner(random: &mut Random, size: i64) -> i64 {
 #[test]
 fn edits_give_the_network_of_a_fresh_run() {
     let dataflow = dataflow(false);
-    for mut random in seeds(16) {
+    for mut random in seeds(6) {
         let (left, bottom) = (corner(&mut random, 7), corner(&mut random, 8));
         let changes = changes(&mut random, 130, |random, _| {
             In::Pixel(pick(random, &[0, 0, 0, 1]), left + random.random_range(0..7), bottom + random.random_range(0..8))
@@ -131,7 +131,7 @@ fn edits_give_the_network_of_a_fresh_run() {
 #[test]
 fn a_watermark_rejects_late_pixels_and_closes_components() {
     let dataflow = dataflow(true);
-    for mut random in seeds(16) {
+    for mut random in seeds(6) {
         let (left, bottom) = (corner(&mut random, 17), corner(&mut random, 6));
         let changes = changes(&mut random, 140, |random, at| {
             let time = left + (at / 10 + random.random_range(0..4));

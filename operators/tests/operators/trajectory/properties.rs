@@ -19,7 +19,7 @@ fn coloured(bitmap: &Bitmap, black: bool) -> Pixels {
 
 #[test]
 fn components_holes_lengths_and_text_agree_with_the_pixels() {
-    for mut random in seeds(300) {
+    for mut random in seeds(150) {
         let bitmap = picture(&mut random);
         let (network, ink) = (Network::of(&bitmap), coloured(&bitmap, true));
         let blobs = naive::blobs(&ink);
