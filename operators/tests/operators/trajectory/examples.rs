@@ -150,7 +150,7 @@ fn a_long_comb_has_a_text_until_its_teeth_all_look_alike() {
 
     // Here each root splits and merges again on its own, so the roots look alike until each has visited the spine.
     let ring = |at: i64| [(0, at + 1), (1, at), (1, at + 2), (2, at + 1)];
-    let rings = (0..2_400).flat_map(|tooth| ring(4 * tooth)).chain((0..9_600).map(|position| (3, position)));
+    let rings = (0..3_000).flat_map(|tooth| ring(4 * tooth)).chain((0..12_000).map(|position| (3, position)));
     let refusal = Network::from_pixels(rings).text().unwrap_err();
-    assert_eq!((refusal.time, refusal.nodes), (0, 7_202));
+    assert_eq!((refusal.time, refusal.nodes), (0, 9_002));
 }
