@@ -38,6 +38,7 @@ mod window;
 pub mod compare;
 pub mod correlate;
 pub mod learn;
+pub mod letters;
 pub mod trajectory;
 
 #[cfg(feature = "bare-kernels")]
