@@ -8,6 +8,8 @@ use crate::trajectory::Bitmap;
 
 /// How many patches to the left are searched for the rest of a letter, which keeps the cost linear.
 const LOOK_BACK: usize = 4;
+/// How much nearer two neighbours must be as one letter than on average apart, to be joined.
+const JOIN_PENALTY: f64 = 0.1;
 
 /// One letter of a line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,10 +33,11 @@ pub(super) fn read<L>(line: &Bitmap, read: impl Fn(&Patch) -> Option<Prediction<
     for body in bodies {
         let Some(alone) = read(&body) else { continue };
         if let Some((left, so_far)) = letters.last_mut()
-            && left.gap(&body) <= (height / 8).max(2)
+            && left.gap(&body) <= (height / 16).max(1)
             && let both = left.clone().joined(&body)
+            && 4 * both.columns.length() <= 5 * height
             && let Some(together) = read(&both)
-            && together.distance() < (so_far.distance() + alone.distance()) / 2.0
+            && together.distance() + JOIN_PENALTY < (so_far.distance() + alone.distance()) / 2.0
         {
             (*left, *so_far) = (both, together);
         } else {
