@@ -79,7 +79,7 @@ impl Fit {
         self.broken == 0
     }
 
-    /// A don't-care that is on counts half. At full weight wide rules attract strangers, and at none they lose their own.
+    /// A don't-care that is on counts half. At full weight wide rules draw strangers; at none they lose their own.
     pub(super) fn distance(self) -> f64 {
         let support = (f64::from(self.required) + f64::from(self.allowed)) / 2.0;
         if self.is_exact() { 0.0 } else { f64::from(self.broken) / (f64::from(self.broken) + support) }
