@@ -1,1 +1,5 @@
-//! Tests.
+//! The correlator: its behaviour, and both of its forms against a model.
+
+mod behaviour;
+mod dataflow;
+mod model;
