@@ -51,7 +51,7 @@ where
             let key = &changes[0].0.0;
             let line = self.lines.entry(key.clone()).or_insert_with(Line::new);
 
-            // Between a position and the edit nearest to it nothing changes, so the old line shows all that are reached.
+            // No edit lies between a position and its nearest one, so the old line shows all that are reached.
             for ((_, (position, _)), _) in changes {
                 let reached = line.before(position).take(self.reach).chain(line.after(position).take(self.reach));
                 touched.extend(reached.map(|(other, _)| other).chain([position]).map(|other| (other.clone(), None)));
