@@ -21,6 +21,8 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/flink.md")]
+#[doc = include_str!("../docs/learner.md")]
 #[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/sketches.md")]
+#[doc = include_str!("../docs/trajectory.md")]
 struct Manual;

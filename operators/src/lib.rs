@@ -68,7 +68,10 @@ pub mod prelude {
         Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
     pub use crate::compare::{CompareRows, Evaluator, TrendRows};
+    pub use crate::correlate::CorrelateRows;
+    pub use crate::learn::LearnRows;
     pub use crate::sketch::Sketch;
+    pub use crate::trajectory::TrajectoryRows;
     pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};
     pub use crate::{
         Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Value, Watermark, Window,
