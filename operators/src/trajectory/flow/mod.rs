@@ -38,7 +38,6 @@ pub trait TrajectoryRows<'s, T: LogicalTime, K: 'static>: Sealed {
     /// ```
     /// use recant_operators::differential_dataflow::input::Input;
     /// use recant_operators::prelude::*;
-    /// use recant_operators::trajectory::TrajectoryRows;
     ///
     /// recant_operators::timely::example(|scope| {
     ///     let ink = scope.new_collection_from([(0, 0), (1, 1), (2, 0), (2, 2)].map(|pixel| ('a', pixel))).1;
