@@ -9,6 +9,8 @@ mod inputs;
 mod intake;
 mod job;
 mod join;
+mod recognize;
+mod trajectory;
 mod window;
 
 use crate::failure::Result;
@@ -36,6 +38,12 @@ pub enum Command {
     /// Compare each number or nested value with the one before it
     #[command(after_help = compare::EXAMPLES)]
     Compare(compare::CompareArgs),
+    /// Trace how the strokes of a picture appear, split, merge and disappear
+    #[command(after_help = trajectory::EXAMPLES)]
+    Trajectory(trajectory::TrajectoryArgs),
+    /// Learn letters from a folder of images, and read others
+    #[command(after_help = recognize::EXAMPLES)]
+    Recognize(recognize::RecognizeArgs),
 }
 
 impl Command {
@@ -45,6 +53,8 @@ impl Command {
             Self::Group(args) => drive::run(args.job()?, &args.run),
             Self::Join(args) => drive::run(args.job()?, &args.run),
             Self::Compare(args) => drive::run(args.job()?, &args.run),
+            Self::Trajectory(args) => args.run(),
+            Self::Recognize(args) => args.run(),
         }
     }
 }

@@ -90,6 +90,11 @@ impl Clock {
         instant.map_or(Cell::Number(time.into()), |instant| self.text(instant))
     }
 
+    /// As [`cell`](Self::cell), for a time that may be just past the last that fits in 64 bits.
+    pub fn time_cell(&self, time: Number, style: TimeStyle) -> Cell {
+        time.to_i64().map_or(Cell::Number(time), |time| self.cell(time, style))
+    }
+
     /// A position as the output shows it. If the input had text, it is nanoseconds.
     pub fn position_cell(&self, position: Number, style: TimeStyle) -> Cell {
         let nanos = position.to_i128().filter(|_| style == TimeStyle::Text);

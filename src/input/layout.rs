@@ -75,6 +75,7 @@ impl Layout {
                     Cell::Number(integer.into())
                 }
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
+                Kind::Integer => Cell::Number(self.read(fields, column, |v| spelling.integer(v)).map_err(bad)?.into()),
                 Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
                 Kind::Nested => {

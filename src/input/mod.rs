@@ -12,6 +12,7 @@ mod dates;
 mod epochs;
 mod framer;
 mod header;
+pub mod image;
 mod json;
 mod layout;
 mod numbers;

@@ -41,6 +41,8 @@ pub struct Outline {
 pub enum Kind {
     /// A number or null.
     Number,
+    /// An integer of 64 bits, never null.
+    Integer,
     /// A number that an HDR histogram can hold, or null.
     Magnitude,
     /// Something to count or tell apart. It is read as a key is, except that a JSON number stays a number.

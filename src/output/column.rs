@@ -18,6 +18,8 @@ pub enum Role {
     Json,
     /// A place in a sequence: a number, which is nanoseconds since 1970 if the input had times as text.
     Position,
+    /// An event time, in its unit.
+    Time,
     /// The sketches are their bytes as base64 text.
     DdSketch,
     HyperLogLog,

@@ -12,6 +12,7 @@ mod table;
 mod writer;
 
 pub use args::{Format, OutputArgs};
+pub use chart::network::draw_network;
 pub use chart::{Chart, Mark, RelationChart};
 pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};

@@ -10,6 +10,7 @@ mod exports;
 mod joins;
 mod lateness;
 mod manual;
+mod pictures;
 mod real_data;
 mod runner;
 mod streams;

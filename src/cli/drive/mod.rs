@@ -11,14 +11,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use recant::differential_dataflow::collection::concatenate;
-use recant::{Input, Output, Runner};
+use recant::{Change, Input, Output, Runner};
 
 use super::args::RunArgs;
 use super::inputs::{Inputs, Step};
 use super::intake::{Finding, Intake};
 use super::job::{Job, ReportKind};
 use crate::failure::Result;
-use crate::input::Block;
+use crate::input::{Block, TimeStyle};
 use crate::output::Purpose;
 use crate::row::{Origin, Record};
 use console::Console;
@@ -30,10 +30,32 @@ use stats::Stats;
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
 const BLOCKS_PER_ROUND: usize = 64;
 
-pub fn run(Job { inputs, report, dataflow }: Job, args: &RunArgs) -> Result<()> {
-    let purpose = if args.is_live() { Purpose::Log } else { Purpose::Result };
-    let results = Results::open(&report, args, purpose)?;
-    let rejects = Rejects::open(&report, args, purpose)?;
+/// Where a job's records go.
+pub trait Sink {
+    /// Takes one logical time's changes.
+    fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()>;
+
+    /// Completes the output, and returns notes for standard error.
+    fn finish(self, style: TimeStyle) -> Result<Vec<String>>;
+}
+
+pub fn run(job: Job, args: &RunArgs) -> Result<()> {
+    let results = Results::open(&job.report, args, purpose(args))?;
+    run_into(job, args, results)
+}
+
+/// For a command that has no rows to drive.
+pub fn print_notes(notes: impl IntoIterator<Item = String>) {
+    let console = Console::new(None);
+    notes.into_iter().for_each(|note| console.note(&note));
+}
+
+fn purpose(args: &RunArgs) -> Purpose {
+    if args.is_live() { Purpose::Log } else { Purpose::Result }
+}
+
+pub fn run_into(Job { inputs, report, dataflow }: Job, args: &RunArgs, results: impl Sink) -> Result<()> {
+    let rejects = Rejects::open(&report, args, purpose(args))?;
 
     let admissions = inputs.admissions();
     let times = if let ReportKind::Windows { times, .. } = report.kind { times } else { i64::MIN..=i64::MAX };
@@ -49,7 +71,7 @@ pub fn run(Job { inputs, report, dataflow }: Job, args: &RunArgs) -> Result<()> 
     Driver { inputs, runner, blocks, records, findings, open, results, rejects, stats, console }.drive(args.stats)
 }
 
-struct Driver {
+struct Driver<S> {
     inputs: Inputs,
     runner: Runner,
     blocks: Vec<Input<(u32, Arc<Block>)>>,
@@ -57,13 +79,13 @@ struct Driver {
     findings: Output<(Origin, Finding)>,
     /// The blocks of the open logical time, which reports quote from.
     open: Vec<Arc<Block>>,
-    results: Results,
+    results: S,
     rejects: Rejects,
     stats: Stats,
     console: Console,
 }
 
-impl Driver {
+impl<S: Sink> Driver<S> {
     fn drive(mut self, show_stats: bool) -> Result<()> {
         while let Some(step) = self.next_step()? {
             match step {

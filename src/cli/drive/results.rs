@@ -3,6 +3,7 @@
 use recant::Change;
 use recant::differential_dataflow::consolidation::consolidate;
 
+use super::Sink;
 use super::plot::Plot;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::{Report, ReportKind};
@@ -49,9 +50,10 @@ impl Results {
             padded_key: None,
         })
     }
+}
 
-    /// Takes one logical time's changes.
-    pub fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
+impl Sink for Results {
+    fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
         // A join gives the largest diff in place of any that is larger.
         if let Some(change) = changes.iter().find(|change| change.diff.unsigned_abs() >= isize::MAX as usize) {
             return Err(too_many(&change.payload, "has a count that passes 2^63; use smaller diffs"));
@@ -73,8 +75,7 @@ impl Results {
         Ok(())
     }
 
-    /// Completes the output, and returns notes for standard error.
-    pub fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
+    fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
         let mut records = std::mem::take(&mut self.kept);
         consolidate(&mut records);
         if let Some(plot) = self.plot.take() {
@@ -97,7 +98,9 @@ impl Results {
         );
         Ok(notes)
     }
+}
 
+impl Results {
     fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
         self.cells.clear();
         self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
@@ -114,6 +117,7 @@ impl Results {
                 self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
                 self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
                     (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
+                    (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
                     (cell, _) => cell.clone(),
                 }));
                 writer.row(&self.cells)

@@ -6,6 +6,7 @@ mod axis;
 mod bars;
 mod canvas;
 mod lines;
+pub(super) mod network;
 mod relations;
 #[cfg(test)]
 mod tests;

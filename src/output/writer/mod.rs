@@ -25,6 +25,7 @@ enum Encoder {
     Table(Table),
     Csv(Csv),
     Jsonl(Jsonl),
+    Lines,
 }
 
 impl Writer {
@@ -43,6 +44,13 @@ impl Writer {
         Ok(Self { destination, encoder, header: (format == Format::Csv).then(|| names.collect()) })
     }
 
+    /// For one column of text that has no line breaks. Unless a format is asked for, it is printed as it is.
+    pub fn open_lines(args: &OutputArgs, columns: Vec<Column>, purpose: Purpose) -> Result<Self> {
+        let writer = Self::open(args, columns, purpose)?;
+        let is_asked_for = args.format.is_some() || matches!(writer.encoder, Encoder::Jsonl(_));
+        Ok(if is_asked_for { writer } else { Self { encoder: Encoder::Lines, header: None, ..writer } })
+    }
+
     /// Takes one cell for each column.
     pub fn row(&mut self, cells: &[Cell]) -> Result<()> {
         self.write_header().and_then(|()| self.write_row(cells)).map_err(|error| self.failure(error))
@@ -59,7 +67,7 @@ impl Writer {
         self.destination.finish()?;
         Ok(match self.encoder {
             Encoder::Csv(csv) => csv.note().into_iter().collect(),
-            Encoder::Table(_) | Encoder::Jsonl(_) => Vec::new(),
+            Encoder::Table(_) | Encoder::Jsonl(_) | Encoder::Lines => Vec::new(),
         })
     }
 
@@ -70,7 +78,7 @@ impl Writer {
     fn write_pending(&mut self) -> io::Result<()> {
         match &mut self.encoder {
             Encoder::Table(table) => table.print_block(&mut self.destination),
-            Encoder::Csv(_) | Encoder::Jsonl(_) => self.write_header(),
+            Encoder::Csv(_) | Encoder::Jsonl(_) | Encoder::Lines => self.write_header(),
         }
     }
 
@@ -96,6 +104,10 @@ impl Encoder {
             Self::Table(table) => table.row(cells, out),
             Self::Csv(csv) => csv.row(cells, out),
             Self::Jsonl(jsonl) => jsonl.row(cells, out),
+            Self::Lines => cells.iter().try_for_each(|cell| match cell {
+                Cell::Text(text) => writeln!(out, "{text}"),
+                other => writeln!(out, "{}", other.json()),
+            }),
         }
     }
 }
