@@ -50,6 +50,31 @@ impl Results {
             padded_key: None,
         })
     }
+
+    fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
+        self.cells.clear();
+        self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
+        self.cells.extend(record.key.cells());
+        if self.padded_key.is_none() {
+            self.padded_key = self.cells.iter().find_map(|cell| match cell {
+                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
+                _ => None,
+            });
+        }
+        match &mut self.outlet {
+            Outlet::Rows(writer) => {
+                let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
+                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
+                self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
+                    (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
+                    (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
+                    (cell, _) => cell.clone(),
+                }));
+                writer.row(&self.cells)
+            }
+            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
+        }
+    }
 }
 
 impl Sink for Results {
@@ -97,33 +122,6 @@ impl Sink for Results {
             self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
         );
         Ok(notes)
-    }
-}
-
-impl Results {
-    fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
-        self.cells.clear();
-        self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
-        self.cells.extend(record.key.cells());
-        if self.padded_key.is_none() {
-            self.padded_key = self.cells.iter().find_map(|cell| match cell {
-                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
-                _ => None,
-            });
-        }
-        match &mut self.outlet {
-            Outlet::Rows(writer) => {
-                let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
-                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
-                self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
-                    (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
-                    (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
-                    (cell, _) => cell.clone(),
-                }));
-                writer.row(&self.cells)
-            }
-            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
-        }
     }
 }
 
