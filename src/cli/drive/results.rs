@@ -3,6 +3,7 @@
 use recant::Change;
 use recant::differential_dataflow::consolidation::consolidate;
 
+use super::Sink;
 use super::plot::Plot;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::{Report, ReportKind};
@@ -50,8 +51,34 @@ impl Results {
         })
     }
 
-    /// Takes one logical time's changes.
-    pub fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
+    fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
+        self.cells.clear();
+        self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
+        self.cells.extend(record.key.cells());
+        if self.padded_key.is_none() {
+            self.padded_key = self.cells.iter().find_map(|cell| match cell {
+                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
+                _ => None,
+            });
+        }
+        match &mut self.outlet {
+            Outlet::Rows(writer) => {
+                let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
+                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
+                self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
+                    (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
+                    (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
+                    (cell, _) => cell.clone(),
+                }));
+                writer.row(&self.cells)
+            }
+            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
+        }
+    }
+}
+
+impl Sink for Results {
+    fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
         // A join gives the largest diff in place of any that is larger.
         if let Some(change) = changes.iter().find(|change| change.diff.unsigned_abs() >= isize::MAX as usize) {
             return Err(too_many(&change.payload, "has a count that passes 2^63; use smaller diffs"));
@@ -73,8 +100,7 @@ impl Results {
         Ok(())
     }
 
-    /// Completes the output, and returns notes for standard error.
-    pub fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
+    fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
         let mut records = std::mem::take(&mut self.kept);
         consolidate(&mut records);
         if let Some(plot) = self.plot.take() {
@@ -96,30 +122,6 @@ impl Results {
             self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
         );
         Ok(notes)
-    }
-
-    fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
-        self.cells.clear();
-        self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
-        self.cells.extend(record.key.cells());
-        if self.padded_key.is_none() {
-            self.padded_key = self.cells.iter().find_map(|cell| match cell {
-                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
-                _ => None,
-            });
-        }
-        match &mut self.outlet {
-            Outlet::Rows(writer) => {
-                let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
-                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
-                self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
-                    (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
-                    (cell, _) => cell.clone(),
-                }));
-                writer.row(&self.cells)
-            }
-            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
-        }
     }
 }
 
