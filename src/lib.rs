@@ -20,9 +20,14 @@ pub mod prelude {
 /// Runs the manual's Rust examples.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/cluster.md")]
+#[doc = include_str!("../docs/drift.md")]
 #[doc = include_str!("../docs/flink.md")]
 #[doc = include_str!("../docs/learner.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/profile.md")]
+#[doc = include_str!("../docs/similarity.md")]
 #[doc = include_str!("../docs/sketches.md")]
+#[doc = include_str!("../docs/state.md")]
 #[doc = include_str!("../docs/trajectory.md")]
 struct Manual;

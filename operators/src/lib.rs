@@ -20,6 +20,8 @@ mod value;
 
 // Plain data structures.
 pub mod aggregate;
+pub mod canon;
+pub mod document;
 pub mod exact;
 pub mod sketch;
 
@@ -37,8 +39,12 @@ mod window;
 // Applications.
 pub mod compare;
 pub mod correlate;
+pub mod drift;
 pub mod learn;
 pub mod letters;
+pub mod outliers;
+pub mod profile;
+pub mod similar;
 pub mod trajectory;
 
 #[cfg(feature = "bare-kernels")]

@@ -2,15 +2,23 @@
 
 mod aggregates;
 mod bad_input;
+mod cluster;
 mod command;
 mod compare;
 mod compare_config;
 mod compare_real_data;
+mod debezium;
+mod drift;
 mod exports;
+mod formats;
 mod joins;
 mod lateness;
 mod manual;
 mod pictures;
+mod profile;
 mod real_data;
 mod runner;
+mod signals;
+mod similar;
+mod state;
 mod streams;

@@ -1,0 +1,1 @@
+//! Canonical JSON text and fingerprints.

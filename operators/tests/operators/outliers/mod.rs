@@ -1,0 +1,1 @@
+//! Values that lie far from the median.

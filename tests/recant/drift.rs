@@ -1,0 +1,1 @@
+//! `recant drift` and `recant outliers`.

@@ -1,0 +1,1 @@
+//! `recant profile`.

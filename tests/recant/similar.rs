@@ -1,0 +1,1 @@
+//! `recant similar` and `recant canon`.
