@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
+use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,27 @@ impl<'s> Intake<'s> {
     /// Leaves the next input's retractions to a job that rejects them all.
     pub fn skip_check(&mut self) {
         self.offered[0].1 = Admission::Trusted;
+    }
+
+    /// Rewrites the next input's rows before they are checked or upserted. An error is the reason for a bad row.
+    /// `rewrite` sees the cells of the schema and no others, and must keep the origin.
+    #[allow(dead_code)]
+    pub fn refine(&mut self, mut rewrite: impl FnMut(Row) -> Result<Row, String> + 'static) {
+        let (rows, admission) = self.offered.remove(0);
+        let hidden = if let Admission::Upsert(width) = admission { width } else { 0 };
+        let (refined, bad) = rows.inner.ok_err(move |(mut row, time, diff)| {
+            let Values { cells, origin } = &mut row.1.1;
+            let (identity, origin): (Vec<_>, _) = (cells.drain(cells.len() - hidden..).collect(), *origin);
+            match rewrite(row) {
+                Ok(mut row) => {
+                    row.1.1.cells.extend(identity);
+                    Ok((row, time, diff))
+                }
+                Err(reason) => Err(((origin, Finding::Bad(reason)), time, 1)),
+            }
+        });
+        self.offered.insert(0, (Rows::new(refined), admission));
+        self.findings.push(Rows::new(bad));
     }
 
     /// Takes the next input, in the order in which the job opened them.

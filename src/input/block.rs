@@ -57,8 +57,8 @@ impl Block {
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
-            match text.and_then(|text| self.layout.split(text, &mut fields)) {
-                Ok(()) => each(self.layout.row(&fields, origin, self.first_row + u64::from(index))),
+            match text.and_then(|text| self.layout.split(text, &mut fields).map(|()| text)) {
+                Ok(text) => each(self.layout.row(text, &fields, origin, self.first_row + u64::from(index))),
                 Err(reason) => each(Err(BadRow { origin, reason })),
             }
         }

@@ -14,6 +14,8 @@ use super::value::{Value, quoted};
 pub struct Table {
     pub delimiter: u8,
     pub names: Vec<String>,
+    /// The names as the keys of a document.
+    pub keys: Vec<String>,
     /// The position of each of the job's columns among `names`.
     pub positions: Vec<usize>,
     /// The header has a space after each delimiter, so in this file that space is no part of a cell.
@@ -42,7 +44,11 @@ impl Table {
 
     #[inline(always)]
     pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
-        let field = fields[self.positions[column]];
+        self.cell(fields[self.positions[column]])
+    }
+
+    #[inline(always)]
+    pub fn cell<'a>(&self, field: &'a str) -> Value<'a> {
         match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
             "" | "\"\"" => Value::Null,
             field => Value::Text(unquote(field)),

@@ -89,7 +89,7 @@ impl Framer {
             self.receive(file, None)?;
         }
         match (file.source.format, file.bytes.trim_ascii_start()) {
-            (Format::Jsonl, [b'[', ..]) => {
+            (Format::Jsonl, [b'[', ..]) if !self.columns.has_document => {
                 Err(file.failure(1, "this is a JSON array; put one object on each line, as `jq -c '.[]'` does"))
             }
             (Format::Jsonl, []) if file.is_all => Ok(None),

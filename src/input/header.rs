@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::csv::{self, Table};
+use super::document;
 use super::layout::Fields;
 use super::scanner::{Scan, Scanner};
 use super::schema::same_name;
@@ -137,7 +138,8 @@ impl Rule<'_> {
         }
         let positions = positions(self.columns, &names).map_err(|message| (line, message))?;
         let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
-        Ok(Header { table: Table { delimiter, names, positions, is_spaced }, text, scanner: after, line, titles })
+        let table = Table { delimiter, keys: document::keys(&names), names, positions, is_spaced };
+        Ok(Header { table, text, scanner: after, line, titles })
     }
 }
 

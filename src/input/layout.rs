@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
-use super::{BadRow, Kind, csv, json, numbers};
+use super::{BadRow, Kind, csv, document, json, numbers};
 use crate::row::{Cell, Key, Origin, Row, Values};
 
 /// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
@@ -33,6 +33,7 @@ impl Layout {
     pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         match &self.syntax {
             Syntax::Csv(table) => table.split(record, fields),
+            Syntax::Json(_) if self.columns.has_document && self.columns.names.is_empty() => Ok(()),
             Syntax::Json(paths) => {
                 fields.clear();
                 fields.resize(self.columns.names.len(), "");
@@ -49,7 +50,7 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub fn row(&self, fields: &[&str], origin: Origin, number: u64) -> Result<(Row, isize), BadRow> {
+    pub fn row(&self, record: &str, fields: &[&str], origin: Origin, number: u64) -> Result<(Row, isize), BadRow> {
         let bad = |reason| BadRow { origin, reason };
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
@@ -68,6 +69,12 @@ impl Layout {
             cells.push(Cell::Number(self.read(fields, column, |value| spelling.position(value)).map_err(bad)?.0));
         } else if columns.is_numbered {
             cells.push(Cell::Number(number.into()));
+        }
+        if columns.has_document {
+            cells.push(Cell::Json(match &self.syntax {
+                Syntax::Csv(table) => document::object(table, record, fields, spelling),
+                Syntax::Json(_) => record.into(),
+            }));
         }
         for &(column, kind) in &columns.values {
             cells.push(match kind {

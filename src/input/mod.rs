@@ -9,6 +9,7 @@ mod block;
 mod clock;
 mod csv;
 mod dates;
+mod document;
 mod epochs;
 mod framer;
 mod header;

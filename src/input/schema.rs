@@ -12,6 +12,9 @@ pub struct Schema {
     pub time: Option<String>,
     /// A place in a sequence, which becomes the first cell.
     pub order: Option<Order>,
+    /// Whether the whole record is the next cell, as JSON text. JSON is passed on as it is, and is not even checked
+    /// unless the job names a column. A CSV record becomes an object.
+    pub document: bool,
     pub values: Vec<(String, Kind)>,
     /// Whether every column but those of `--diff` and `--epoch` is a cell too, after the values.
     pub keeps_all: bool,
@@ -64,6 +67,7 @@ pub(super) struct Columns {
     pub time: Option<usize>,
     pub order: Option<usize>,
     pub is_numbered: bool,
+    pub has_document: bool,
     /// Whether the input must have no other column, because all are to be kept.
     pub is_complete: bool,
     pub diff: Option<usize>,
@@ -97,7 +101,8 @@ impl Columns {
         let values = schema.values.iter().cloned().chain(items).map(|(name, kind)| (add(name), kind)).collect();
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
         let is_numbered = matches!(schema.order, Some(Order::RowNumber));
-        (Self { names, keys, values, time, order, is_numbered, is_complete: schema.keeps_all, diff, epoch }, outline)
+        let (has_document, is_complete) = (schema.document, schema.keeps_all);
+        (Self { names, keys, values, time, order, is_numbered, has_document, is_complete, diff, epoch }, outline)
     }
 }
 

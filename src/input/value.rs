@@ -68,6 +68,10 @@ impl Spelling {
         self.nulls.iter().any(|null| null == text.trim())
     }
 
+    pub fn has_decimal_point(&self) -> bool {
+        self.decimal_mark == b'.'
+    }
+
     pub fn reads_times_as_numbers(&self) -> bool {
         self.time_format.is_none() && (self.has_time_unit || self.time_style.get() != Some(&TimeStyle::Text))
     }

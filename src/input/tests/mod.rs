@@ -1,6 +1,7 @@
 //! Tests of the whole input layer, from files on disk to rows.
 
 mod csv;
+mod documents;
 mod json;
 mod logical_times;
 mod values;
@@ -26,6 +27,8 @@ struct Job {
     #[arg(long)]
     item: Vec<String>,
     #[arg(long)]
+    document: bool,
+    #[arg(long)]
     cuts: bool,
 }
 
@@ -36,8 +39,8 @@ fn job(flags: &str) -> Job {
 fn open(job: Job) -> Reader {
     let numbers = job.number.into_iter().map(|name| (name, Kind::Number));
     let values = numbers.chain(job.item.into_iter().map(|name| (name, Kind::Item))).collect();
-    Reader::open(&job.input, Schema { keys: job.key, time: job.time, values, ..Schema::default() }, true, job.cuts)
-        .unwrap()
+    let schema = Schema { keys: job.key, time: job.time, document: job.document, values, ..Schema::default() };
+    Reader::open(&job.input, schema, true, job.cuts).unwrap()
 }
 
 fn shown(cell: &Cell) -> String {

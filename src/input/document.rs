@@ -1,0 +1,69 @@
+//! A CSV record as a JSON object, for the commands that read whole documents.
+
+use std::io::Write;
+
+use foldhash::{HashMap, HashSet};
+
+use super::csv::Table;
+use super::value::Spelling;
+
+/// Each name of a header as the start of a JSON member. A name that repeats gets `_2`, `_3` and so on, since an object
+/// would lose its column.
+pub fn keys(names: &[String]) -> Vec<String> {
+    let in_header: HashSet<&str> = names.iter().map(String::as_str).collect();
+    let mut uses = HashMap::<&str, usize>::default();
+    let unique = names.iter().map(|name| {
+        let count = uses.entry(name).or_default();
+        loop {
+            *count += 1;
+            match format!("{name}_{count}") {
+                _ if *count == 1 => return name.clone(),
+                numbered if !in_header.contains(numbered.as_str()) => return numbered,
+                _ => {}
+            }
+        }
+    });
+    unique.map(|name| format!("{}:", serde_json::Value::from(name))).collect()
+}
+
+/// `record` is only a guide to the size.
+pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling) -> Box<str> {
+    let mut json = Vec::with_capacity(record.len() + table.keys.iter().map(|key| key.len() + 4).sum::<usize>() + 2);
+    for (key, field) in table.keys.iter().zip(fields) {
+        json.push(if json.is_empty() { b'{' } else { b',' });
+        json.extend_from_slice(key.as_bytes());
+        let value = table.cell(field);
+        let written = match spelling.key(&value) {
+            None => json.write_all(b"null"),
+            Some(text) => match Some(text.trim_ascii()).filter(|text| starts_as_number(text)) {
+                Some(digits) if spelling.has_decimal_point() && is_short_decimal(digits) => {
+                    json.write_all(digits.as_bytes())
+                }
+                Some(_) if let Ok(Some(number)) = spelling.number(&value) => write!(json, "{number}"),
+                _ => serde_json::to_writer(&mut json, text).map_err(Into::into),
+            },
+        };
+        written.expect("a vector takes any bytes");
+    }
+    json.push(b'}');
+    String::from_utf8(json).expect("all the parts are text").into()
+}
+
+/// Codes are left out: `007`, `+4930123`, and more digits than 64 bits hold.
+fn starts_as_number(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['-', '\u{2212}']).unwrap_or(text);
+    match unsigned.as_bytes() {
+        [b'0', b'0'..=b'9', ..] => false,
+        digits if digits.len() > 18 && digits.iter().all(u8::is_ascii_digit) => {
+            text.parse::<i64>().is_ok() || text.parse::<u64>().is_ok()
+        }
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => true,
+        _ => false,
+    }
+}
+
+/// Whether JSON spells the number in the same way.
+fn is_short_decimal(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    text.len() <= 18 && text.strip_prefix('-').unwrap_or(text).splitn(2, '.').all(is_digits)
+}
