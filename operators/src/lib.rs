@@ -75,7 +75,9 @@ pub mod prelude {
     };
     pub use crate::compare::{CompareRows, Evaluator, TrendRows};
     pub use crate::correlate::CorrelateRows;
+    pub use crate::drift::{DriftRows, WindowDriftRows};
     pub use crate::learn::LearnRows;
+    pub use crate::outliers::{ModifiedZ, OutlierRows};
     pub use crate::sketch::Sketch;
     pub use crate::trajectory::TrajectoryRows;
     pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};

@@ -130,6 +130,13 @@ impl ExactSum {
         self.rest.as_ref().map_or(0, |rest| size_of::<Rest>() + rest.limbs.heap_bytes())
     }
 
+    /// The sum of each value times its factor, over a positive `divisor`, rounded once.
+    pub(crate) fn quotient(terms: impl IntoIterator<Item = (Number, isize)>, divisor: isize) -> Number {
+        let mut sum = Self::default();
+        terms.into_iter().for_each(|(value, factor)| sum.update(value, factor));
+        sum.divided_by(divisor as i64)
+    }
+
     /// What NaN and the infinities make of the sum, if there are any.
     pub(super) fn non_finite(&self) -> Option<Number> {
         match self.rest.as_ref()?.counts.map(|count| count > 0) {

@@ -1,0 +1,96 @@
+//! What is reported of two samples.
+
+use serde::{Deserialize, Serialize};
+
+use super::distance::{area, divergence, side_by_side};
+use crate::exact::ExactSum;
+use crate::{Number, Value};
+
+/// How one key's values differ between two sides. Both distances skip nulls, and are `None` if that empties a side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Drift {
+    /// As [`jensen_shannon`](super::jensen_shannon) gives it. NaN is one value.
+    pub jsd: Option<Number>,
+    /// As [`wasserstein`](super::wasserstein) gives it, if every value that is not null is a number.
+    pub wasserstein: Option<Number>,
+    /// The first side.
+    pub old: Sample,
+    /// The second side.
+    pub new: Sample,
+}
+
+/// One side of a [`Drift`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The number of values, nulls included. It is 0 on the side that lacks the key.
+    pub count: i64,
+    /// How many of them are null.
+    pub nulls: i64,
+    /// How many different values the others have.
+    pub distinct: i64,
+    /// The median of those that are numbers, leaving out NaN.
+    pub median: Option<Number>,
+}
+
+/// Distinct values in rising order, with their counts, which are positive.
+pub(super) type Counts = [(Value, i64)];
+
+impl Drift {
+    pub(super) fn between(old: &Counts, new: &Counts) -> Self {
+        let values = [old, new].map(without_null);
+        let pairs = || {
+            let [old, new] = values.map(|side| side.iter().map(|(value, count)| (value, *count)));
+            side_by_side(old, new)
+        };
+        let is_numeric = values.iter().copied().flatten().all(|(value, _)| value.as_number().is_some());
+        let numbers = pairs().filter_map(|(value, counts)| Some((number(value)?, counts)));
+        Self {
+            jsd: divergence(pairs().map(|(_, counts)| counts), values.map(total)),
+            wasserstein: is_numeric.then(|| area(numbers, values.map(|side| total(only_numbers(side))))).flatten(),
+            old: Sample::of(old),
+            new: Sample::of(new),
+        }
+    }
+}
+
+impl Sample {
+    fn of(counts: &Counts) -> Self {
+        let (count, values) = (total(counts), without_null(counts));
+        let nulls = count.wrapping_sub(total(values));
+        Self { count, nulls, distinct: values.len() as i64, median: median(only_numbers(values)) }
+    }
+}
+
+fn median(numbers: &Counts) -> Option<Number> {
+    let nth = |rank: i64| {
+        let mut seen = 0_i64;
+        let found = numbers.iter().find(|(_, count)| {
+            seen = seen.saturating_add(*count);
+            seen > rank
+        });
+        Some((found?.0.as_number()?, 1))
+    };
+    let count = total(numbers);
+    Some(ExactSum::quotient([nth(count.wrapping_sub(1) / 2)?, nth(count / 2)?], 2))
+}
+
+fn total(counts: &Counts) -> i64 {
+    counts.iter().fold(0, |total, (_, count)| total.wrapping_add(*count))
+}
+
+fn number(value: &Value) -> Option<Number> {
+    value.as_number().filter(|number| !number.is_nan())
+}
+
+fn without_null(counts: &Counts) -> &Counts {
+    &counts[counts.partition_point(|(value, _)| *value == Value::NULL)..]
+}
+
+/// Without NaN.
+fn only_numbers(counts: &Counts) -> &Counts {
+    let [start, end] =
+        [f64::NEG_INFINITY, f64::NAN].map(|bound| counts.partition_point(|(value, _)| *value < bound.into()));
+    &counts[start..end]
+}
