@@ -32,9 +32,29 @@ pub enum ReportKind {
         /// The event times that have windows. Other rows are bad.
         times: RangeInclusive<i64>,
         has_lateness: bool,
+        /// Whether the rows are those of `drift`, which show no window's end and are no metrics to export.
+        is_drift: bool,
     },
     /// Plain rows, which may repeat.
     Rows,
     /// The rows of `compare`, which have a chart.
     Comparisons,
+    /// The rows of `drift` between two inputs.
+    #[allow(dead_code)]
+    Drift,
+    /// The rows of `outliers`. A record of one cell is no row, but a remark for standard error.
+    Outliers {
+        has_time: bool,
+    },
+}
+
+impl ReportKind {
+    /// The columns between the keys and the others.
+    pub fn bounds(&self) -> &'static [&'static str] {
+        match self {
+            Self::Windows { is_drift: false, .. } => &["window_start", "window_end"],
+            Self::Windows { is_drift: true, .. } => &["window_start"],
+            _ => &[],
+        }
+    }
 }

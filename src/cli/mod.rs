@@ -9,6 +9,7 @@ mod inputs;
 mod intake;
 mod job;
 mod join;
+mod outliers;
 mod recognize;
 mod trajectory;
 mod window;
@@ -38,6 +39,9 @@ pub enum Command {
     /// Compare each number or nested value with the one before it
     #[command(after_help = compare::EXAMPLES)]
     Compare(compare::CompareArgs),
+    /// Find the numbers that are far from the median of their key
+    #[command(after_help = outliers::EXAMPLES)]
+    Outliers(outliers::OutliersArgs),
     /// Trace how the strokes of a picture appear, split, merge and disappear
     #[command(after_help = trajectory::EXAMPLES)]
     Trajectory(trajectory::TrajectoryArgs),
@@ -53,6 +57,7 @@ impl Command {
             Self::Group(args) => drive::run(args.job()?, &args.run),
             Self::Join(args) => drive::run(args.job()?, &args.run),
             Self::Compare(args) => drive::run(args.job()?, &args.run),
+            Self::Outliers(args) => drive::run(args.job()?, &args.run),
             Self::Trajectory(args) => args.run(),
             Self::Recognize(args) => args.run(),
         }

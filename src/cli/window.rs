@@ -70,10 +70,21 @@ pub struct WindowArgs {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Period {
+pub enum Period {
     Day,
     Week,
     Month,
+}
+
+impl Period {
+    pub fn windows(self, clock: &Clock) -> Result<Windows> {
+        let calendar = match self {
+            Self::Day => Calendar::days,
+            Self::Week => Calendar::weeks,
+            Self::Month => Calendar::months,
+        };
+        Ok(calendar(clock.zone().clone()).unit(clock.unit())?.into())
+    }
 }
 
 #[derive(Clone)]
@@ -94,9 +105,10 @@ impl WindowArgs {
         let half_life = self.half_life.as_ref().map(|text| clock.duration("--half-life", text)).transpose()?;
         let (schema, columns, plan) = self.aggregates.plan(&self.run, half_life)?;
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
+        let kind = ReportKind::Windows { times, has_lateness, is_drift: false };
         let schema = Schema { time: Some(self.time.clone()), ..schema };
         Ok(Job {
-            report: Report { kind: ReportKind::Windows { times, has_lateness }, keys: schema.keys.clone(), columns },
+            report: Report { kind, keys: schema.keys.clone(), columns },
             inputs: Inputs::single(&self.run, schema, has_lateness || plan.append_only)?,
             dataflow: Box::new(move |flow, intake| {
                 if plan.append_only {
@@ -121,12 +133,7 @@ impl WindowArgs {
             return Ok(Spec::Session(Session::new(clock.duration("--session", gap)?)?));
         }
         if let Some(period) = self.calendar {
-            let calendar = match period {
-                Period::Day => Calendar::days,
-                Period::Week => Calendar::weeks,
-                Period::Month => Calendar::months,
-            };
-            return Ok(Spec::Fixed(calendar(clock.zone().clone()).unit(clock.unit())?.into()));
+            return period.windows(clock).map(Spec::Fixed);
         }
         let duration =
             |flag, text: &Option<String>, default| text.as_ref().map_or(Ok(default), |d| clock.duration(flag, d));

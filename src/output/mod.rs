@@ -16,5 +16,6 @@ pub use chart::network::draw_network;
 pub use chart::{Chart, Mark, RelationChart};
 pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
+pub use escape::visible;
 pub use export::{Entry, Exporter, Shape};
 pub use writer::Writer;

@@ -4,6 +4,7 @@ mod console;
 mod parse;
 mod plot;
 mod rejects;
+mod remarks;
 mod results;
 mod stats;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use recant::Number;
+use recant::{Number, Numeric};
 
 use crate::cli::compare;
 use crate::cli::job::{Report, ReportKind};
@@ -13,7 +13,7 @@ use crate::row::{Cell, Record};
 
 pub struct Plot {
     destination: Destination,
-    measures: Vec<String>,
+    columns: Vec<String>,
     kind: ReportKind,
 }
 
@@ -22,26 +22,45 @@ impl Plot {
         if report.kind == ReportKind::Rows {
             return Err(Failure::Usage("this command has no chart; leave out --plot".into()));
         }
-        let measures = report.columns.iter().map(|column| column.name.clone()).collect();
-        Ok(Self { destination: Destination::open(Some(path), Purpose::Result)?, measures, kind: report.kind.clone() })
+        let columns = report.columns.iter().map(|column| column.name.clone()).collect();
+        Ok(Self { destination: Destination::open(Some(path), Purpose::Result)?, columns, kind: report.kind.clone() })
     }
 
     pub fn draw<'a>(self, records: impl Iterator<Item = &'a Record>, clock: Clock, style: TimeStyle) -> Result<()> {
+        let drawn = self.drawn();
+        let measures = drawn.iter().map(|&index| self.columns[index].clone()).collect();
+        let label_time = |clock: Clock| Box::new(move |time| label(clock.cell(time, style)));
         let mut chart = match self.kind {
             ReportKind::Comparisons => {
                 let label = |position: Number| label(clock.position_cell(position, style));
-                return compare::chart(&self.measures, records).write(&label, self.destination);
+                return compare::chart(&self.columns, records).write(&label, self.destination);
             }
-            ReportKind::Windows { .. } => {
-                Chart::over_time(self.measures, Box::new(move |time| label(clock.cell(time, style))))
-            }
-            ReportKind::Groups | ReportKind::Rows => Chart::by_group(self.measures),
+            ReportKind::Windows { .. } => Chart::over_time(measures, label_time(clock)),
+            ReportKind::Outliers { has_time: true } => Chart::scatter(measures, label_time(clock)),
+            ReportKind::Outliers { has_time: false } => Chart::outliers(measures),
+            ReportKind::Groups | ReportKind::Drift | ReportKind::Rows => Chart::by_group(measures),
         };
         for record in records {
             let series: Vec<_> = record.key.cells().collect();
-            chart.add(&series, record.window.map_or(0, |window| window.start), &record.cells);
+            let values: Vec<_> = drawn.iter().map(|&index| record.cells[index].clone()).collect();
+            let time = match self.kind {
+                ReportKind::Outliers { has_time: true } => record.cells[0].number().and_then(Number::to_i64),
+                _ => record.window.map(|window| window.start),
+            };
+            chart.add(&series, time.unwrap_or(0), &values);
         }
         chart.write(self.destination)
+    }
+
+    /// The columns that the chart shows.
+    fn drawn(&self) -> Vec<usize> {
+        let names: &[&str] = match self.kind {
+            ReportKind::Drift | ReportKind::Windows { is_drift: true, .. } => &["jsd", "wasserstein"],
+            ReportKind::Outliers { has_time: true } => &["value", "z"],
+            ReportKind::Outliers { has_time: false } => &["value", "median", "mad"],
+            _ => return (0..self.columns.len()).collect(),
+        };
+        names.iter().filter_map(|name| self.columns.iter().position(|column| column == name)).collect()
     }
 }
 

@@ -5,6 +5,7 @@ use recant::differential_dataflow::consolidation::consolidate;
 
 use super::Sink;
 use super::plot::Plot;
+use super::remarks::Remarks;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
@@ -19,6 +20,9 @@ pub struct Results {
     clock: Clock,
     outlet: Outlet,
     plot: Option<Plot>,
+    remarks: Remarks,
+    /// How many of a window's two ends are columns.
+    bounds: usize,
     roles: Vec<Role>,
     /// The whole result, if it is to be printed or drawn. The first `consolidated` rows are sorted and distinct.
     kept: Vec<(Record, i128)>,
@@ -43,6 +47,8 @@ impl Results {
             clock: args.input.clock()?,
             outlet: Outlet::open(report, args, purpose)?,
             plot: args.output.plot.as_deref().map(|path| Plot::open(path, report)).transpose()?,
+            remarks: Remarks::of(report),
+            bounds: report.kind.bounds().len(),
             roles: report.columns.iter().map(|column| column.role).collect(),
             kept: Vec::new(),
             consolidated: 0,
@@ -64,7 +70,7 @@ impl Results {
         match &mut self.outlet {
             Outlet::Rows(writer) => {
                 let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
-                self.cells.extend(bounds.map(|time| self.clock.cell(time, style)));
+                self.cells.extend(bounds.take(self.bounds).map(|time| self.clock.cell(time, style)));
                 self.cells.extend(record.cells.iter().zip(&self.roles).map(|cell| match cell {
                     (&Cell::Number(position), Role::Position) => self.clock.position_cell(position, style),
                     (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
@@ -78,7 +84,8 @@ impl Results {
 }
 
 impl Sink for Results {
-    fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
+    fn take(&mut self, epoch: i64, mut changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
+        self.remarks.take_from(&mut changes);
         // A join gives the largest diff in place of any that is larger.
         if let Some(change) = changes.iter().find(|change| change.diff.unsigned_abs() >= isize::MAX as usize) {
             return Err(too_many(&change.payload, "has a count that passes 2^63; use smaller diffs"));
@@ -118,6 +125,7 @@ impl Sink for Results {
             }
         }
         let mut notes = self.outlet.finish()?;
+        notes.extend(self.remarks.notes());
         notes.extend(
             self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
         );
@@ -128,7 +136,7 @@ impl Sink for Results {
 impl Outlet {
     fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
         let columns = columns(report, args.emit)?;
-        let is_aggregated = matches!(report.kind, ReportKind::Groups | ReportKind::Windows { .. });
+        let is_aggregated = matches!(report.kind, ReportKind::Groups | ReportKind::Windows { is_drift: false, .. });
         if let Some(format) = args.output.format
             && !(is_aggregated || matches!(format, Format::Table | Format::Csv | Format::Jsonl))
         {
@@ -169,9 +177,7 @@ fn too_many(record: &Record, why: &str) -> Failure {
 
 fn columns(report: &Report, emit: Emit) -> Result<Vec<Column>> {
     let lead = ["epoch", "diff"].into_iter().filter(|_| emit == Emit::Changes);
-    let bounds =
-        ["window_start", "window_end"].into_iter().filter(|_| matches!(report.kind, ReportKind::Windows { .. }));
-    let names = lead.chain(report.keys.iter().map(String::as_str)).chain(bounds);
+    let names = lead.chain(report.keys.iter().map(String::as_str)).chain(report.kind.bounds().iter().copied());
     let columns: Vec<_> = names.map(Column::plain).chain(report.columns.iter().cloned()).collect();
     match columns.iter().enumerate().find(|&(index, column)| columns[..index].iter().any(|c| c.name == column.name)) {
         Some((_, twice)) => Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name))),

@@ -1,5 +1,7 @@
 //! The page, and the few marks that charts are made of.
 
+use std::collections::BTreeMap;
+
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -61,6 +63,12 @@ impl Canvas<'_> {
 
     pub fn dot(&self, centre: Pixel, colour: RGBColor) -> Drawn {
         self.0.draw(&Circle::new(centre, 3, colour.filled()))
+    }
+
+    /// Leaves out those that another all but hides, so that their number is bounded.
+    pub fn dots(&self, centres: impl IntoIterator<Item = Pixel>, colour: RGBColor) -> Drawn {
+        let apart: BTreeMap<_, _> = centres.into_iter().map(|(x, y)| ((x / 3, y / 3), (x, y))).collect();
+        apart.into_values().try_for_each(|centre| self.dot(centre, colour))
     }
 
     pub fn bar(&self, corners: [Pixel; 2], colour: RGBColor) -> Drawn {

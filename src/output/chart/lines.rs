@@ -1,4 +1,4 @@
-//! Series as lines over time. The panels share their times, their series and their colours.
+//! Series as lines or dots over time. The panels share their times, their series and their colours.
 
 use std::cmp::Reverse;
 
@@ -24,7 +24,12 @@ const PIXELS_IN_A_STRIPE: i32 = 2;
 /// A key, and its points for each measure.
 type Shown<'a> = (&'a Vec<Cell>, &'a Vec<Vec<Point>>);
 
-pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> String) -> Drawn<String> {
+pub fn render(
+    measures: &[String],
+    series: &Series,
+    label_time: &dyn Fn(i64) -> String,
+    is_joined: bool,
+) -> Drawn<String> {
     let shown = largest(series);
     let names: Vec<_> =
         shown.iter().filter(|(key, _)| !key.is_empty()).map(|(key, _)| shorten(&series_name(key))).collect();
@@ -35,7 +40,7 @@ pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> 
     let times = TimeAxis::covering(all_times(), LEFT..right);
     let ticks = times.ticks(time_room.max(60) + LABEL_GAP).into_iter();
     let ticks = ticks.map(|time| (times.place(time), shorten(&label_time(time)))).collect();
-    let frame = Frame { times, ticks, right };
+    let frame = Frame { times, ticks, right, is_joined };
 
     let left_out = series.len() - shown.len();
     page(MARGIN + PANEL_HEIGHT * measures.len() as i32, |canvas| {
@@ -73,6 +78,7 @@ struct Frame {
     times: TimeAxis,
     ticks: Vec<(i32, String)>,
     right: i32,
+    is_joined: bool,
 }
 
 impl Frame {
@@ -91,6 +97,10 @@ impl Frame {
         }
         for (line, colour) in lines.iter().zip(PALETTE) {
             let pixels: Vec<_> = line.iter().map(|&(time, value)| (self.times.place(time), height_of(value))).collect();
+            if !self.is_joined {
+                canvas.dots(pixels, colour)?;
+                continue;
+            }
             let thinned = thin(&pixels);
             if thinned.len() <= MOST_DOTS {
                 thinned.iter().try_for_each(|&pixel| canvas.dot(pixel, colour))?;

@@ -8,6 +8,7 @@ mod canvas;
 mod lines;
 pub(super) mod network;
 mod relations;
+mod strips;
 #[cfg(test)]
 mod tests;
 
@@ -32,14 +33,25 @@ pub struct Chart {
 }
 
 enum Kind {
-    Lines { label_time: Box<dyn Fn(i64) -> String> },
+    Lines { label_time: Box<dyn Fn(i64) -> String>, is_joined: bool },
     Bars,
+    Strips,
 }
 
 impl Chart {
     /// A line for each series.
     pub fn over_time(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time }, measures, series: Series::new() }
+        Self { kind: Kind::Lines { label_time, is_joined: true }, measures, series: Series::new() }
+    }
+
+    /// A dot for each row.
+    pub fn scatter(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
+        Self { kind: Kind::Lines { label_time, is_joined: false }, measures, series: Series::new() }
+    }
+
+    /// A strip for each series. The measures are an outlying value, and the median and the MAD of its series.
+    pub fn outliers(measures: Vec<String>) -> Self {
+        Self { kind: Kind::Strips, measures, series: Series::new() }
     }
 
     /// A horizontal bar for each series.
@@ -69,7 +81,10 @@ impl Chart {
     fn render(mut self) -> canvas::Drawn<String> {
         self.series.values_mut().flatten().for_each(|line| line.sort_by_key(|&(time, _)| time));
         match &self.kind {
-            Kind::Lines { label_time } => lines::render(&self.measures, &self.series, label_time),
+            Kind::Lines { label_time, is_joined } => {
+                lines::render(&self.measures, &self.series, label_time, *is_joined)
+            }
+            Kind::Strips => strips::render(&self.series),
             Kind::Bars => bars::render(&self.measures, &self.series),
         }
     }
