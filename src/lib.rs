@@ -1,20 +1,24 @@
 //! Exact windows and aggregates over streams with late rows and retractions.
 //!
 //! This package re-exports the operators of `recant-operators`, with the [`timely`] and [`differential_dataflow`] that
-//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads, and
+//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads and processes, and
 //! [`export`], which hands results to other programs.
 
+mod cluster;
+mod error;
 pub mod export;
 mod runner;
 
+pub use cluster::{Cluster, Peers};
+pub use error::RunError;
 pub use recant_operators::*;
-pub use runner::{Flow, Input, Output, RunError, Runner, RunnerBuilder, Snapshot};
+pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use recant_operators::prelude::*;
 
-    pub use crate::Runner;
+    pub use crate::{Cluster, Runner};
 }
 
 /// Runs the manual's Rust examples.

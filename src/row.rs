@@ -179,7 +179,7 @@ impl Hash for Values {
 }
 
 /// A row of output, in the order of its columns and of sorting.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Record {
     pub key: Key,
     pub window: Option<Window>,

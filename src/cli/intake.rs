@@ -13,7 +13,7 @@ use crate::row::{Cell, Origin, Row, Values};
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 
 /// Something to report about a row.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Finding {
     /// What the positive and the negative diffs add up to in the block that starts with this row.
     Weights([u128; 2]),

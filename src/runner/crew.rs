@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::RunError;
+use crate::error::RunError;
 
 /// Take in the changes that are waiting, then move the inputs to `time`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,6 +26,8 @@ struct Status {
 
 #[derive(Default)]
 pub(super) struct Crew {
+    /// How many there are in this process.
+    pub(super) workers: usize,
     status: Mutex<Status>,
     status_changed: Condvar,
     /// The shared side of each input and output, in the order in which the dataflow makes them.
@@ -39,6 +41,10 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Crew {
+    pub(super) fn new(workers: usize) -> Self {
+        Self { workers, ..Self::default() }
+    }
+
     /// The port with this index, made by whichever worker gets here first.
     pub(super) fn port<P: Default + Send + Sync + 'static>(&self, index: usize) -> Arc<P> {
         let mut ports = lock(&self.ports);
@@ -79,19 +85,30 @@ impl Crew {
         self.report(|status| status.done = status.done.max(order.number));
     }
 
-    /// Runs a worker's life. A panic stops the others, and becomes the result of whatever the caller waits for.
-    pub(super) fn guard(&self, work: impl FnOnce()) {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            self.report(|status| {
-                status.failure.get_or_insert(RunError::Panic(text.unwrap_or("no message").to_owned()));
-                status.stopped = true;
-            });
-        }
+    /// Stops the workers. The first failure becomes the result of whatever the caller waits for.
+    pub(super) fn fail(&self, failure: RunError) {
+        self.report(|status| {
+            status.failure.get_or_insert(failure);
+            status.stopped = true;
+        });
     }
 
-    pub(super) fn await_built(&self, workers: usize) -> Result<(), RunError> {
-        self.wait(|status| status.built == workers)
+    pub(super) fn failure(&self) -> Option<RunError> {
+        lock(&self.status).failure.clone()
+    }
+
+    /// Runs a worker's life, in which a panic is a failure.
+    pub(super) fn guard(&self, work: impl FnOnce()) -> Result<(), RunError> {
+        catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let failure = RunError::Panic(text.unwrap_or("no message").to_owned());
+            self.fail(failure.clone());
+            failure
+        })
+    }
+
+    pub(super) fn await_built(&self) -> Result<(), RunError> {
+        self.wait(|status| status.built == self.workers)
     }
 
     pub(super) fn await_done(&self, order: Order) -> Result<(), RunError> {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use differential_dataflow::{AsCollection, Data, VecCollection};
+use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
 use recant_operators::Watermark;
 use timely::dataflow::operators::Probe;
 use timely::dataflow::{ProbeHandle, Scope};
 
 use super::crew::Crew;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
+use super::output::deliver;
 use super::{Input, Output, Snapshot};
 
 /// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
@@ -34,8 +35,8 @@ impl<'s> Flow<'s> {
     /// A new input, and the collection that it fills.
     pub fn input<D: Clone + Send + 'static>(&mut self) -> (Input<D>, VecCollection<'s, u64, D>) {
         let (mut handle, queue) = (Handle::new(), self.port::<Queue<D>>());
-        if self.scope.index() == 0 {
-            let (queue, workers) = (queue.clone(), self.scope.peers());
+        if self.scope.index().is_multiple_of(self.crew.workers) {
+            let (queue, workers) = (queue.clone(), self.crew.workers);
             self.crew.on_hand_over(move || queue.hand_over(workers));
         }
         // Probing the inputs too makes a commit wait for every worker, even where no output depends on them.
@@ -52,14 +53,24 @@ impl<'s> Flow<'s> {
         Watermark::from_levels(self.end.to_stream(self.scope).as_collection())
     }
 
-    /// Gathers a collection's changes for the caller. They are kept until [`Output::changes`] takes them.
-    pub fn output<D: Data + Send>(&mut self, rows: VecCollection<'s, u64, D>) -> Output<D> {
-        Output::gather(rows, self.port(), &self.probe)
+    /// Gathers a collection's changes for the caller, on process 0. They are kept until [`Output::changes`] takes them.
+    pub fn output<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Output<D> {
+        self.output_on(rows, |_| 0)
     }
 
-    /// Keeps the whole of a collection for the caller.
-    pub fn snapshot<D: Data + Send>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
-        Snapshot::gather(rows, self.port(), &self.probe)
+    /// As [`output`](Self::output), but each row arrives on the process that `process` gives for it, modulo their
+    /// number.
+    pub fn output_on<D: ExchangeData>(
+        &mut self,
+        rows: VecCollection<'s, u64, D>,
+        process: impl Fn(&D) -> usize + 'static,
+    ) -> Output<D> {
+        Output::gather(deliver(rows, self.crew.workers, process), self.port(), &self.probe)
+    }
+
+    /// Keeps the whole of a collection for the caller, on process 0.
+    pub fn snapshot<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
+        Snapshot::gather(deliver(rows, self.crew.workers, |_| 0), self.port(), &self.probe)
     }
 
     fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {

@@ -1,35 +1,25 @@
 //! Runs a dataflow on a number of threads, one logical time after another.
 
+mod builder;
 mod crew;
 mod flow;
 mod input;
 mod output;
 mod station;
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use recant_operators::StateMeter;
 use timely::communication::WorkerGuards;
-use timely::{CommunicationConfig, WorkerConfig};
 
+pub use builder::{Connected, RunnerBuilder};
 pub use flow::Flow;
 pub use input::Input;
 pub use output::{Output, Snapshot};
 
+use crate::cluster::{Peers, Purpose};
+use crate::error::RunError;
 use crew::{Crew, Order};
-use station::Station;
-
-/// Why a [`Runner`] could not start or go on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum RunError {
-    /// The workers could not be started.
-    #[error("cannot start the workers: {0}")]
-    Start(String),
-    /// Code in the dataflow panicked, with this message. All the workers have stopped.
-    #[error("a worker panicked: {0}")]
-    Panic(String),
-}
 
 /// A running dataflow with typed inputs and outputs.
 ///
@@ -58,56 +48,18 @@ pub struct Runner {
     crew: Arc<Crew>,
     /// Joins the workers when dropped.
     workers: WorkerGuards<()>,
+    /// Dropped after the workers, so that all they have sent arrives before this process leaves.
+    peers: Peers,
     order: Order,
     /// Whether [`Runner::feed`] has passed on changes of the open logical time.
     fed: bool,
     meter: StateMeter,
 }
 
-/// The settings of a [`Runner`], before its dataflow is built.
-#[derive(Clone, Debug)]
-pub struct RunnerBuilder {
-    workers: usize,
-}
-
-impl RunnerBuilder {
-    /// Starts the workers, and calls `dataflow` on each. It must build the same dataflow every time.
-    ///
-    /// What it returns, usually the handles of its inputs and outputs, comes back with the runner.
-    pub fn build<H: Send + 'static>(
-        self,
-        dataflow: impl for<'s> Fn(&mut Flow<'s>) -> H + Send + Sync + 'static,
-    ) -> Result<(Runner, H), RunError> {
-        let communication = match self.workers {
-            1 => CommunicationConfig::Thread,
-            2..=1024 => CommunicationConfig::Process(self.workers),
-            other => return Err(RunError::Start(format!("there must be from 1 to 1024, not {other}"))),
-        };
-        let (crew, meter) = (Arc::new(Crew::default()), StateMeter::default());
-        let mut config = WorkerConfig::default();
-        meter.install(&mut config);
-
-        let (built, handles) = mpsc::channel();
-        let shared = crew.clone();
-        let work = move |allocator| {
-            shared.guard(|| {
-                let (station, handles) = Station::new(allocator, config.clone(), &shared, &dataflow);
-                drop(built.send(handles));
-                shared.report_built();
-                station.follow_orders(&shared);
-            });
-        };
-        let workers = timely::communication::initialize(communication, work).map_err(RunError::Start)?;
-        let runner = Runner { crew, workers, order: Order::default(), fed: false, meter };
-        runner.crew.await_built(self.workers)?;
-        Ok((runner, handles.recv().map_err(|error| RunError::Start(error.to_string()))?))
-    }
-}
-
 impl Runner {
     /// Settings for so many worker threads. Results do not depend on the number.
     pub fn with_workers(workers: usize) -> RunnerBuilder {
-        RunnerBuilder { workers }
+        RunnerBuilder::new(workers)
     }
 
     /// The logical time that changes go to now. It starts at 0, and each commit adds 1.
@@ -116,40 +68,56 @@ impl Runner {
     }
 
     /// Ends the logical time, waits until the outputs have all of its changes, and returns it.
+    ///
+    /// In a [`Cluster`](crate::Cluster), it waits until every process has called it.
     pub fn commit(&mut self) -> Result<u64, RunError> {
         let time = self.time();
         self.crew.hand_over();
         self.fed = false;
-        self.give_order(time + 1).map(|()| time)
+        self.give_order(time + 1);
+        self.keep_step(Purpose::Commit, false)?;
+        self.crew.await_done(self.order).map(|()| time)
     }
 
     /// Lets the workers take the changes so far without ending the logical time, so that a large one need not wait in
-    /// memory.
+    /// memory. It waits for no other process.
     pub fn feed(&mut self) -> Result<(), RunError> {
         self.fed |= self.crew.hand_over();
-        self.give_order(self.time())
+        self.give_order(self.time());
+        self.crew.await_done(self.order)
     }
 
     /// Commits any waiting changes, then raises [`Flow::end_of_input`] to the end at a logical time of its own, which
     /// it returns. Windows under that watermark close, and later changes to them are late.
     pub fn finish(&mut self) -> Result<u64, RunError> {
-        if self.crew.hand_over() || self.fed {
+        if self.keep_step(Purpose::Finish, self.crew.hand_over() || self.fed)? {
             self.commit()?;
         }
         self.order.finished = true;
         self.commit()
     }
 
-    /// How much state the operators hold.
+    /// The processes of the run.
+    pub fn peers(&self) -> &Peers {
+        &self.peers
+    }
+
+    /// How much state the operators hold in this process.
     pub fn state(&self) -> &StateMeter {
         &self.meter
     }
 
-    fn give_order(&mut self, time: u64) -> Result<(), RunError> {
+    /// Waits until every process is at the same call, and says whether any has raised its `flag`.
+    fn keep_step(&self, purpose: Purpose, flag: bool) -> Result<bool, RunError> {
+        // The crew knows of a panic here as what it is, and the peers only as this process's failure.
+        let flags = self.peers.exchange(purpose, &flag).map_err(|why| self.crew.failure().unwrap_or(why.into()))?;
+        Ok(flags.contains(&true))
+    }
+
+    fn give_order(&mut self, time: u64) {
         self.order = Order { number: self.order.number + 1, time, ..self.order };
         self.crew.publish(self.order);
         self.wake_workers();
-        self.crew.await_done(self.order)
     }
 
     fn wake_workers(&self) {

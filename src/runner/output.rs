@@ -5,16 +5,46 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 
 use differential_dataflow::consolidation::consolidate_updates;
-use differential_dataflow::{Data, VecCollection};
+use differential_dataflow::{AsCollection, Data, ExchangeData, VecCollection};
 use recant_operators::Change;
 use timely::container::CapacityContainerBuilder;
 use timely::dataflow::ProbeHandle;
-use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::channels::pact::{Exchange, Pipeline};
 use timely::dataflow::operators::{Operator, Probe};
 
 use super::crew::lock;
 
 type Updates<D> = Vec<(D, u64, isize)>;
+
+/// Sends each row to a worker of its `process`, where there are several processes with so many `workers` each.
+///
+/// The rows wait there until their logical time is complete, because another process may start on the next one before
+/// the caller has read the last.
+pub(super) fn deliver<'s, D: ExchangeData>(
+    rows: VecCollection<'s, u64, D>,
+    workers: usize,
+    process: impl Fn(&D) -> usize + 'static,
+) -> VecCollection<'s, u64, D> {
+    let (processes, seat) = (rows.scope().peers() / workers, rows.scope().index() % workers);
+    if processes == 1 {
+        return rows;
+    }
+    let route = Exchange::new(move |update: &(D, u64, isize)| (process(&update.0) % processes * workers + seat) as u64);
+    let delivered = rows.inner.unary_frontier::<CapacityContainerBuilder<_>, _, _, _>(route, "Deliver", |_, _| {
+        let mut waiting = BTreeMap::new();
+        move |(input, frontier), output| {
+            input.for_each(|capability, updates: &mut Updates<D>| {
+                for update @ (_, time, _) in updates.drain(..) {
+                    waiting.entry(time).or_insert_with(|| (capability.delayed(&time, 0), Vec::new())).1.push(update);
+                }
+            });
+            for (_, (capability, mut updates)) in waiting.extract_if(.., |time, _| !frontier.less_equal(time)) {
+                output.session(&capability).give_container(&mut updates);
+            }
+        }
+    });
+    delivered.as_collection()
+}
 
 /// Hands each message to `keep`. The probe passes a logical time only once all of its messages have been kept.
 fn drain<D: 'static>(

@@ -1,10 +1,7 @@
 //! One worker, and its ends of the inputs and outputs.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use timely::WorkerConfig;
-use timely::communication::Allocator;
 use timely::dataflow::ProbeHandle;
 use timely::worker::Worker;
 
@@ -12,21 +9,19 @@ use super::Flow;
 use super::crew::{Crew, Order};
 use super::input::{Feeder, Handle};
 
-pub(super) struct Station {
+pub(super) struct Station<'w> {
     feeders: Vec<Box<dyn Feeder>>,
     end: Handle<i64>,
     probe: ProbeHandle<u64>,
-    worker: Worker,
+    worker: &'w mut Worker,
 }
 
-impl Station {
+impl<'w> Station<'w> {
     pub(super) fn new<H>(
-        allocator: Allocator,
-        config: WorkerConfig,
+        worker: &'w mut Worker,
         crew: &Arc<Crew>,
         dataflow: &impl for<'s> Fn(&mut Flow<'s>) -> H,
     ) -> (Self, H) {
-        let mut worker = Worker::new(config, allocator, Some(Instant::now()));
         let (feeders, end, probe, handles) = worker.dataflow(|scope| {
             let mut flow = Flow::new(scope, crew.clone());
             let handles = dataflow(&mut flow);
