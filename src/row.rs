@@ -5,6 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
+use recant::document::Document;
 use recant::{Item, Number, Numeric, Value, ValueKind, Window};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -19,6 +20,8 @@ pub enum Cell {
     Text(CompactString),
     /// A boolean, an array or an object, as compact JSON.
     Json(Box<str>),
+    /// A whole record, parsed.
+    Document(Document),
 }
 
 impl Cell {
@@ -29,6 +32,7 @@ impl Cell {
             Self::Number(number) if number.is_finite() => write!(f, "{number}"),
             Self::Number(number) => write!(f, "\"{number}\""),
             Self::Json(json) => f.write_str(json),
+            Self::Document(document) => write!(f, "{document}"),
             Self::Text(text) => f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?),
         })
     }
@@ -59,6 +63,7 @@ impl From<&Cell> for Value {
             Cell::Number(number) => (*number).into(),
             Cell::Text(text) => text.as_str().into(),
             Cell::Json(json) => json.parse().unwrap_or_default(),
+            Cell::Document(document) => document.to_string().parse().unwrap_or_default(),
         }
     }
 }
@@ -78,6 +83,7 @@ impl Item for Cell {
             Self::Number(number) => number.with_bytes(read),
             Self::Text(text) => read(text.as_bytes()),
             Self::Json(json) => read(json.as_bytes()),
+            Self::Document(document) => read(document.to_string().as_bytes()),
         }
     }
 }

@@ -55,7 +55,6 @@ impl<'s> Intake<'s> {
 
     /// Rewrites the next input's rows before they are checked or upserted. An error is the reason for a bad row.
     /// `rewrite` sees the cells of the schema and no others, and must keep the origin.
-    #[allow(dead_code)]
     pub fn refine(&mut self, mut rewrite: impl FnMut(Row) -> Result<Row, String> + 'static) {
         let (rows, admission) = self.offered.remove(0);
         let hidden = if let Admission::Upsert(width) = admission { width } else { 0 };

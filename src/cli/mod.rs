@@ -3,6 +3,8 @@
 mod aggregates;
 mod args;
 mod compare;
+#[allow(dead_code)]
+mod documents;
 mod drive;
 mod group;
 mod inputs;

@@ -31,5 +31,6 @@ mod value;
 pub use args::InputArgs;
 pub use block::{BadRow, Block};
 pub use clock::{Clock, TimeStyle};
+pub use path::parse as column_keys;
 pub use reader::{Event, Reader};
 pub use schema::{Kind, Order, Outline, Schema, same_name};

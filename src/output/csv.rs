@@ -28,6 +28,7 @@ impl Csv {
                 Cell::Number(number) => write!(out, "{number}")?,
                 Cell::Text(text) => self.text(text, out)?,
                 Cell::Json(json) => self.text(json, out)?,
+                Cell::Document(document) => self.text(&document.to_string(), out)?,
             }
         }
         out.write_all(b"\n")

@@ -42,6 +42,7 @@ impl Table {
                 Cell::Number(number) => number.to_string(),
                 Cell::Text(text) => visible(text).into(),
                 Cell::Json(json) => visible(json).into(),
+                Cell::Document(document) => visible(&document.to_string()).into(),
             };
             layout.width = layout.width.max(text.width().min(WIDEST_COLUMN));
             layout.right_aligned |= matches!(cell, Cell::Number(_));

@@ -49,6 +49,7 @@ fn shown(cell: &Cell) -> String {
         Cell::Number(number) => number.to_string(),
         Cell::Text(text) => format!("<{text}>"),
         Cell::Json(json) => format!("<{json}>"),
+        Cell::Document(document) => format!("<{document}>"),
     }
 }
 

@@ -104,6 +104,7 @@ fn series_name(key: &[Cell]) -> String {
         Cell::Text(text) if text.is_empty() => "(empty)".to_owned(),
         Cell::Text(text) => text.to_string(),
         Cell::Json(json) => json.to_string(),
+        Cell::Document(document) => document.to_string(),
     };
     if key.is_empty() { "all rows".to_owned() } else { key.iter().map(part).collect::<Vec<_>>().join(", ") }
 }

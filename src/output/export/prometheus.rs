@@ -79,6 +79,7 @@ fn identity<'a>(key_labels: &'a [String], shape: &Shape, entry: Entry) -> Vec<(&
             Cell::Text(text) if text.is_empty() => empty.push(name),
             Cell::Text(text) => labels.push((name, text)),
             Cell::Json(json) => labels.push((name, json.into())),
+            Cell::Document(document) => labels.push((name, document.to_string().into())),
         }
     }
     if !empty.is_empty() {

@@ -54,6 +54,7 @@ fn value(column: &Column, cell: &Cell) -> Result<Kind> {
         Cell::Null => return Ok(Kind::Null(v1::Null::default())),
         Cell::Number(number) => return Ok(Kind::Number((*number).into())),
         Cell::Json(json) => return Ok(Kind::Json(json.to_string())),
+        Cell::Document(document) => return Ok(Kind::Json(document.to_string())),
         Cell::Text(text) => text.as_str(),
     };
     let kind = match column.role {
