@@ -43,6 +43,8 @@ pub enum Rejection {
     Unrepresentable,
     /// The slide is longer than the size, and its event time falls between two windows.
     BetweenWindows,
+    /// It is a part of a row, and there is no earlier row to take the rest from.
+    Incomplete,
 }
 
 impl fmt::Display for Rejection {
@@ -53,6 +55,7 @@ impl fmt::Display for Rejection {
             Self::Retraction => "a retraction, where none is taken",
             Self::Unrepresentable => "its window cannot be represented",
             Self::BetweenWindows => "between windows",
+            Self::Incomplete => "a partial row, with no row to complete it from",
         })
     }
 }

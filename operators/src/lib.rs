@@ -58,7 +58,7 @@ pub use event_time::Window;
 pub use item::{Categorical, Item};
 pub use number::{Number, Numeric};
 pub use quantile::Quantile;
-pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertRows, UpsertTimedRows, Upserted};
+pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertLog, UpsertRows, UpsertTimedRows, Upserted};
 pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
 pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};

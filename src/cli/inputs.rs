@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::args::RunArgs;
 use super::intake::Admission;
 use crate::failure::{Failure, Result};
-use crate::input::{Block, Event, InputArgs, Outline, Reader, Schema, TimeStyle};
+use crate::input::{Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, interrupt};
 use crate::list;
 
 /// How long one silent pipe is listened to before the next gets its turn.
@@ -31,6 +31,10 @@ pub struct Inputs {
     /// Whether the division into logical times can be seen. If not, no ends of times come, and larger rounds save the
     /// workers waiting for each other.
     pub cuts: bool,
+    /// As of the last logical time that was made ready, and as of the last that was handed out.
+    upcoming: Option<Position>,
+    position: Option<Position>,
+    was_interrupted: bool,
 }
 
 struct Side {
@@ -42,7 +46,10 @@ struct Side {
     /// Its next logical time so far, and that time's epoch once it has been read to its end.
     blocks: Vec<Arc<Block>>,
     epoch: Option<i64>,
+    /// Where the input stands after those blocks.
+    bookmark: Option<Bookmark>,
     has_ended: bool,
+    was_interrupted: bool,
 }
 
 impl Side {
@@ -57,9 +64,12 @@ impl Side {
         {
             match event.inspect_err(|_| self.has_ended = true)? {
                 Some(Event::Block(block)) => self.blocks.push(block),
-                Some(Event::EndOfTime { epoch }) if !self.is_table => self.epoch = Some(epoch),
+                Some(Event::EndOfTime { epoch, bookmark }) => {
+                    (self.epoch, self.bookmark) = ((!self.is_table).then_some(epoch), bookmark);
+                }
+                Some(Event::Interrupted) => self.was_interrupted = true,
                 Some(Event::Note(note)) => notes.push_back(Step::Note(note)),
-                Some(Event::EndOfTime { .. } | Event::Outline(_)) => {}
+                Some(Event::Outline(_)) => {}
                 None => self.has_ended = true,
             }
         }
@@ -72,7 +82,7 @@ impl Inputs {
     pub fn single(args: &RunArgs, schema: Schema, times_matter: bool) -> Result<Self> {
         let (has_diff, has_identity) = (args.input.diff.is_some(), !args.input.upsert.is_empty());
         let mut inputs = Self::new(args, times_matter)?;
-        let reader = Reader::open(&args.input, schema, args.is_live(), inputs.cuts)?;
+        let reader = Reader::open(&args.input, 0, schema, args.is_live(), inputs.cuts)?;
         inputs.add(args, reader, Outline { has_diff, has_identity, ..Outline::default() });
         Ok(inputs)
     }
@@ -83,10 +93,10 @@ impl Inputs {
         if sides.iter().filter(|(files, _)| files.is_empty() || files.contains(&Path::new("-"))).count() > 1 {
             return Err(Failure::Usage("only one of the inputs can be standard input".into()));
         }
-        for (files, schema) in sides {
+        for (index, (files, schema)) in sides.into_iter().enumerate() {
             let input = InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.clone() };
             let mut reader =
-                Reader::open(&input, Schema { shares_flags: true, ..schema }, args.is_live(), inputs.cuts)?;
+                Reader::open(&input, index, Schema { shares_flags: true, ..schema }, args.is_live(), inputs.cuts)?;
             let outline = loop {
                 match reader.next()? {
                     Some(Event::Outline(outline)) => break outline,
@@ -108,7 +118,8 @@ impl Inputs {
 
         // A file must not trickle in at the pace of a pipe.
         let has_pipe = inputs.total_bytes().is_none();
-        inputs.next_live_time = (has_pipe && args.is_live() && args.input.epoch.is_none()).then_some(0);
+        let first_time = inputs.last_epoch().map_or(0, |last| last + 1);
+        inputs.next_live_time = (has_pipe && args.is_live() && args.input.epoch.is_none()).then_some(first_time);
         for side in &mut inputs.sides {
             side.is_table = match args.input.epoch {
                 Some(_) => !side.outline.has_epoch,
@@ -120,13 +131,25 @@ impl Inputs {
 
     fn new(args: &RunArgs, times_matter: bool) -> Result<Self> {
         args.check_paths([])?;
-        let cuts = times_matter || args.is_live() || args.checks_diffs() || args.stats;
-        Ok(Self { sides: Vec::new(), ready: VecDeque::new(), failure: None, next_live_time: None, cuts })
+        interrupt::listen().map_err(|error| Failure::io("cannot listen for signals", error))?;
+        let position = args.input.resume.clone();
+        Ok(Self {
+            sides: Vec::new(),
+            ready: VecDeque::new(),
+            failure: None,
+            next_live_time: None,
+            cuts: times_matter || args.is_live() || args.checks_diffs() || args.stats || position.is_some(),
+            upcoming: position.clone(),
+            position,
+            was_interrupted: false,
+        })
     }
 
     fn add(&mut self, args: &RunArgs, reader: Reader, outline: Outline) {
+        let width = list::items(&args.input.upsert).count();
         let admission = match outline {
-            Outline { has_identity: true, .. } => Admission::Upsert(list::items(&args.input.upsert).count()),
+            Outline { has_identity: true, .. } if reader.has_events() => Admission::Events(width),
+            Outline { has_identity: true, .. } => Admission::Upsert(width),
             Outline { has_diff: true, .. } if args.checks_diffs() => Admission::Checked,
             _ => Admission::Trusted,
         };
@@ -137,7 +160,9 @@ impl Inputs {
             is_table: false,
             blocks: Vec::new(),
             epoch: None,
+            bookmark: None,
             has_ended: false,
+            was_interrupted: false,
         });
     }
 
@@ -150,27 +175,74 @@ impl Inputs {
         &self.sides[side].outline.kept
     }
 
+    /// Where a later run goes on from: the end of the last logical time handed out. Only a run that was given a
+    /// position to resume has one.
+    #[allow(dead_code)]
+    pub fn position(&self) -> Option<&Position> {
+        self.position.as_ref()
+    }
+
+    /// Whether it was a signal that ended the steps.
+    #[allow(dead_code)]
+    pub fn was_interrupted(&self) -> bool {
+        self.was_interrupted
+    }
+
     pub fn next(&mut self) -> Result<Option<Step>> {
-        if self.ready.is_empty() && self.cuts && self.sides.len() > 1 {
-            self.merge_next_time();
-            return self
-                .ready
-                .pop_front()
-                .map_or_else(|| self.failure.take().map_or(Ok(None), Err), |step| Ok(Some(step)));
-        }
-        for (index, side) in self.sides.iter_mut().enumerate() {
-            while self.ready.is_empty()
-                && let Some(event) = side.reader.next()?
-            {
-                self.ready.extend(match event {
-                    Event::Block(block) => Some(Step::Block(index, block)),
-                    Event::EndOfTime { epoch } => Some(Step::EndOfTime(epoch)),
-                    Event::Note(note) => Some(Step::Note(note)),
-                    Event::Outline(_) => None,
-                });
+        if self.ready.is_empty() && !self.was_interrupted {
+            if self.cuts && self.sides.len() > 1 {
+                self.merge_next_time();
+            } else {
+                self.read_next()?;
             }
         }
-        Ok(self.ready.pop_front())
+        let step = self.ready.pop_front();
+        if let Some(Step::EndOfTime(_)) = step {
+            self.position.clone_from(&self.upcoming);
+        }
+        step.map_or_else(|| self.failure.take().map_or(Ok(None), Err), |step| Ok(Some(step)))
+    }
+
+    /// Reads the inputs one after the other.
+    fn read_next(&mut self) -> Result<()> {
+        for index in 0..self.sides.len() {
+            while self.ready.is_empty()
+                && let Some(event) = self.sides[index].reader.next()?
+            {
+                match event {
+                    Event::Block(block) => self.ready.push_back(Step::Block(index, block)),
+                    Event::EndOfTime { epoch, bookmark } => {
+                        self.move_bookmark(index, bookmark);
+                        self.end_time(epoch);
+                    }
+                    Event::Interrupted => self.stop(),
+                    Event::Note(note) => self.ready.push_back(Step::Note(note)),
+                    Event::Outline(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn move_bookmark(&mut self, side: usize, bookmark: Option<Bookmark>) {
+        if let Some((position, bookmark)) = self.upcoming.as_mut().zip(bookmark) {
+            position.inputs.resize(self.sides.len(), Bookmark::default());
+            position.inputs[side] = bookmark;
+        }
+    }
+
+    fn end_time(&mut self, epoch: i64) {
+        self.upcoming.iter_mut().for_each(|position| position.epoch = Some(epoch));
+        self.ready.push_back(Step::EndOfTime(epoch));
+    }
+
+    fn last_epoch(&self) -> Option<i64> {
+        self.upcoming.as_ref()?.epoch
+    }
+
+    fn stop(&mut self) {
+        self.was_interrupted = true;
+        self.ready.push_back(Step::Note("stopped by a signal; the output covers only the rows read so far".into()));
     }
 
     /// Reads one logical time ahead on each input, and releases those with the least epoch together. Pipes that have no
@@ -187,18 +259,26 @@ impl Inputs {
             }
         }
         let least = self.sides.iter().filter_map(|side| side.epoch).min();
+        // What is left of an interrupted input may belong before anything that the others have read ahead.
+        let holds_back = |side: &Side| side.was_interrupted && (patience.is_none() || side.is_table || least.is_none());
+        if self.failure.is_none() && self.sides.iter().any(holds_back) {
+            return self.stop();
+        }
         let before = self.ready.len();
-        for (index, side) in self.sides.iter_mut().enumerate() {
+        for index in 0..self.sides.len() {
+            let side = &mut self.sides[index];
             // After a failure, everything that was read goes, so that an earlier bad row is the one reported.
             if side.epoch.take_if(|own| patience.is_some() || Some(*own) == least).is_some()
                 || side.is_table
                 || self.failure.is_some()
             {
                 self.ready.extend(side.blocks.drain(..).map(|block| Step::Block(index, block)));
+                let bookmark = side.bookmark.take();
+                self.move_bookmark(index, bookmark);
             }
         }
         if self.ready.len() > before && self.failure.is_none() {
-            self.ready.push_back(Step::EndOfTime(self.next_live_time.or(least).unwrap_or(0)));
+            self.end_time(self.next_live_time.or(least).or(self.last_epoch()).unwrap_or(0));
             self.next_live_time = self.next_live_time.map(|time| time + 1);
         }
     }

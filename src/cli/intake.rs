@@ -2,12 +2,14 @@
 
 use std::hash::{Hash, Hasher};
 
+use recant::UpsertLog;
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
 use serde::{Deserialize, Serialize};
 
+use crate::input::{UNAVAILABLE, complete};
 use crate::row::{Cell, Origin, Row, Values};
 
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
@@ -30,6 +32,9 @@ pub enum Admission {
     Checked,
     /// So many cells at the end of a row are its identity.
     Upsert(usize),
+    /// As `Upsert`, for change events. A row may be partial. One with a negative diff is a delete, which has only its
+    /// identity, or a truncate, which has no cells.
+    Events(usize),
 }
 
 pub struct Intake<'s> {
@@ -57,8 +62,11 @@ impl<'s> Intake<'s> {
     /// `rewrite` sees the cells of the schema and no others, and must keep the origin.
     pub fn refine(&mut self, mut rewrite: impl FnMut(Row) -> Result<Row, String> + 'static) {
         let (rows, admission) = self.offered.remove(0);
-        let hidden = if let Admission::Upsert(width) = admission { width } else { 0 };
+        let hidden = if let Admission::Upsert(width) | Admission::Events(width) = admission { width } else { 0 };
         let (refined, bad) = rows.inner.ok_err(move |(mut row, time, diff)| {
+            if diff < 0 && matches!(admission, Admission::Events(_)) {
+                return Ok((row, time, diff));
+            }
             let Values { cells, origin } = &mut row.1.1;
             let (identity, origin): (Vec<_>, _) = (cells.drain(cells.len() - hidden..).collect(), *origin);
             match rewrite(row) {
@@ -78,7 +86,15 @@ impl<'s> Intake<'s> {
         match self.offered.remove(0) {
             (rows, Admission::Trusted) => rows,
             (rows, Admission::Checked) => self.check(rows, watermark),
-            (rows, Admission::Upsert(identity)) => self.upsert(rows, identity, watermark),
+            (rows, Admission::Upsert(width)) => self.upsert(UpsertLog::new(offers(rows, width)), watermark),
+            (rows, Admission::Events(width)) => {
+                let (rows, truncates) = rows.inner.ok_err(|(row, time, diff)| match &row.1.1 {
+                    Values { cells, origin } if cells.is_empty() => Err((u64::from(*origin), time, 1)),
+                    _ => Ok((row, time, diff)),
+                });
+                let log = UpsertLog::new(offers(Rows::new(rows), width));
+                self.upsert(log.truncated_at(Rows::new(truncates)).completed_by(complete), watermark)
+            }
         }
     }
 
@@ -97,21 +113,35 @@ impl<'s> Intake<'s> {
         checked.rows.map(|(key, (time, InOrder(_, values)))| (key, (time, values)))
     }
 
-    fn upsert(&mut self, rows: Rows<'s>, width: usize, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
-        let offers = rows.map(move |(key, (time, mut values))| {
-            let identity: Vec<Cell> = values.cells.drain(values.cells.len() - width..).collect();
-            (identity, values.origin.into(), Some((key, (time, values))))
-        });
+    fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
         let upserted = match watermark {
-            Some(watermark) => offers.upsert_with(watermark),
-            None => offers.upsert(),
+            Some(watermark) => log.upsert_with(watermark),
+            None => log.upsert(),
         };
         let findings = upserted.rejected.inner.map(|(((_, number, _), why), time, diff)| {
-            ((number.into(), if diff < 0 { Finding::ReplacesLateRow } else { Finding::Rejected(why) }), time, 1)
+            let finding = match why {
+                _ if diff < 0 => Finding::ReplacesLateRow,
+                Rejection::Incomplete => Finding::Bad(format!(
+                    "a value is {UNAVAILABLE}, and no earlier row of this key has it; start from a snapshot, or set \
+                     REPLICA IDENTITY FULL on the table"
+                )),
+                _ => Finding::Rejected(why),
+            };
+            ((number.into(), finding), time, 1)
         });
         self.findings.push(findings.as_collection());
         upserted.rows.map(|(_, row)| row)
     }
+}
+
+type Identity = Vec<Cell>;
+
+/// Splits the last `width` cells off each row as its identity. A negative diff deletes.
+fn offers(rows: Rows<'_>, width: usize) -> Rows<'_, (Identity, u64, Option<Row>)> {
+    Rows::new(rows.inner.map(move |((key, (at, mut values)), time, diff)| {
+        let identity = values.cells.drain(values.cells.len() - width..).collect();
+        ((identity, values.origin.into(), (diff > 0).then_some((key, (at, values)))), time, 1)
+    }))
 }
 
 /// Matches as its values do, but sorts by origin, so that of two retractions of one row the later one is blamed.

@@ -6,13 +6,14 @@ use encoding_rs::Encoding;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
+use super::Position;
 use super::clock::{Clock, TimeUnit};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
 pub struct InputArgs {
-    /// Files to read in order, each with its own header; .gz is unpacked. None, or -, is standard input
+    /// Files to read in order, each with its own header; .gz and .zst are unpacked. None, or -, is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -69,13 +70,23 @@ pub struct InputArgs {
     /// One more text that means null, in any column; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub null: Vec<String>,
+
+    /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
+    #[arg(skip)]
+    pub resume: Option<Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
+    /// A header, then one row on each line
     Csv,
+    /// One JSON object on each line
     #[value(alias = "ndjson")]
     Jsonl,
+    /// One JSON array of objects
+    Json,
+    /// Change events as JSON, with or without their schemas; needs --upsert
+    Debezium,
 }
 
 impl InputArgs {

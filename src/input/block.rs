@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::layout::{Fields, Layout};
+use super::debezium::{self, Event, Types};
+use super::layout::{Fields, Layout, Syntax};
 use super::value::quoted;
 use crate::row::{Origin, Row};
 
@@ -50,15 +51,30 @@ impl Block {
         self.records[record as usize].line
     }
 
-    /// Calls `each` once for each record, in order, with its row and diff. `block` goes into the origins.
+    /// Calls `each` once for each record but a tombstone, in order, with its row and diff. `block` goes into the origins.
     pub fn parse(&self, block: u32, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
+        if let Syntax::Debezium(paths) = &self.layout.syntax {
+            return self.parse_events(paths, block, &mut each);
+        }
         let valid_text = str::from_utf8(&self.text).ok();
         let mut fields = Fields::new();
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
             match text.and_then(|text| self.layout.split(text, &mut fields).map(|()| text)) {
-                Ok(text) => each(self.layout.row(text, &fields, origin, self.first_row + u64::from(index))),
+                Ok(text) => each(self.layout.row::<false>(text, &fields, origin, self.first_row + u64::from(index))),
+                Err(reason) => each(Err(BadRow { origin, reason })),
+            }
+        }
+    }
+
+    fn parse_events(&self, paths: &debezium::Paths, block: u32, each: &mut dyn FnMut(Result<(Row, isize), BadRow>)) {
+        let mut types = Types::default();
+        for (index, record) in (0..).zip(&self.records) {
+            let origin = Origin { block, record: index };
+            match utf8(&self.text[record.range()]).and_then(|text| Event::read(text, &mut types)) {
+                Ok(Some(event)) => each(self.layout.event(&event, paths, origin, self.first_row + u64::from(index))),
+                Ok(None) => {}
                 Err(reason) => each(Err(BadRow { origin, reason })),
             }
         }

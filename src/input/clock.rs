@@ -6,6 +6,7 @@ use compact_str::ToCompactString;
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use recant::Number;
+use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
 use crate::row::Cell;
@@ -22,7 +23,7 @@ pub enum TimeUnit {
 }
 
 /// How the input wrote its times, which is how the output writes them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TimeStyle {
     #[default]
     Number,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::InputArgs;
-use super::layout::{Fields, Layout, Syntax};
+use super::layout::{Layout, Syntax};
 
 const DEFAULT_BATCH: u64 = 10_000;
 
@@ -15,6 +15,10 @@ pub struct Epochs {
     epoch: Option<i64>,
     /// The CSV cell that `epoch` was read from. Most rows repeat it, and then need no parsing.
     epoch_cell: Option<Vec<u8>>,
+    /// The last epoch of the run before.
+    resumed: Option<i64>,
+    /// Whether rows must be later than that, since nothing else shows that they are new.
+    must_advance: bool,
     rows: u64,
     deadline: Option<Instant>,
 }
@@ -22,7 +26,17 @@ pub struct Epochs {
 impl Epochs {
     pub fn new(args: &InputArgs, linger: Option<Duration>) -> Self {
         let batch = args.epoch.is_none().then(|| args.batch.unwrap_or(DEFAULT_BATCH));
-        Self { batch, linger, epoch: None, epoch_cell: None, rows: 0, deadline: None }
+        let resumed = args.resume.as_ref().and_then(|position| position.epoch);
+        let epoch = resumed.map(|last| last.saturating_add(batch.is_some().into()));
+        Self { batch, linger, epoch, epoch_cell: None, resumed, must_advance: false, rows: 0, deadline: None }
+    }
+
+    pub fn start_file(&mut self, is_known_by_bytes: bool) {
+        (self.epoch_cell, self.must_advance) = (None, !is_known_by_bytes);
+    }
+
+    pub fn is_between_times(&self) -> bool {
+        self.rows == 0
     }
 
     pub fn linger(&self) -> Option<Duration> {
@@ -43,24 +57,33 @@ impl Epochs {
     fn follow_column(&mut self, record: &[u8], layout: &Layout, column: usize) -> Result<Option<i64>, String> {
         let cell = match &layout.syntax {
             Syntax::Csv(table) => table.glance(record, column),
-            Syntax::Json(_) => None,
+            _ => None,
         };
         if cell.is_some() && cell == self.epoch_cell.as_deref() {
             return Ok(None);
         }
         // A broken record, or one with no epoch, stays in the current logical time as a bad row.
-        let has_epoch = |fields: &Fields| layout.read(fields, column, |value| layout.spelling.integer(value)).is_ok();
-        let Some(fields) = layout.fields_if_sound(record).filter(has_epoch) else { return Ok(None) };
-        let epoch = layout.read(&fields, column, |value| match (layout.spelling.integer(value)?, self.epoch) {
-            (epoch, Some(last)) if epoch < last => {
-                Err(format!("comes after {last}, but --epoch must never fall; sort the input by it").into())
-            }
-            (epoch, _) => Ok(epoch),
-        })?;
+        let judged = layout.with_fields(record, |_, fields| {
+            let epoch = layout.read(fields, column, |value| layout.spelling.integer(value)).ok()?;
+            Some(layout.read(fields, column, |_| self.check(epoch).map_err(Into::into)))
+        });
+        let Some(epoch) = judged.flatten().transpose()? else { return Ok(None) };
         let ended = if self.epoch.is_some_and(|last| last < epoch) { self.end() } else { None };
         self.epoch = Some(epoch);
         self.epoch_cell = cell.map(<[u8]>::to_vec);
         Ok(ended)
+    }
+
+    fn check(&self, epoch: i64) -> Result<i64, String> {
+        match (self.resumed, self.epoch) {
+            (Some(held), _) if epoch < held || (epoch == held && self.must_advance) => {
+                Err(format!("is not later than {held}, the last --epoch that the state holds; give only later rows"))
+            }
+            (_, Some(last)) if epoch < last => {
+                Err(format!("comes after {last}, but --epoch must never fall; sort the input by it"))
+            }
+            _ => Ok(epoch),
+        }
     }
 
     /// Counts a row, and ends the logical time if that fills a batch.

@@ -173,7 +173,7 @@ fn next_record<'a>(scanner: &mut Scanner, bytes: &'a [u8], is_all: bool) -> Resu
     match scanner.next(bytes, is_all) {
         Scan::Record { range, line } => Ok(Some((&bytes[range], line))),
         Scan::Exhausted if !is_all => Err(NeedMore),
-        Scan::Exhausted | Scan::UnclosedQuote { .. } => Ok(None),
+        Scan::Exhausted | Scan::Broken { .. } => Ok(None),
     }
 }
 

@@ -1,9 +1,10 @@
 //! The fields of one JSON document. Those that the job does not read are checked and skipped, never built.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use smallvec::{SmallVec, smallvec};
@@ -14,6 +15,7 @@ use super::schema::same_name;
 use super::value::{Complaint, Value, quoted};
 
 pub const MOST_LEVELS: usize = 512;
+pub const TOO_DEEP: &str = "the document has more than 512 levels of nesting; flatten it";
 
 /// The job's columns as a tree of keys.
 #[derive(Default)]
@@ -73,10 +75,10 @@ impl Paths {
 }
 
 #[cold]
-fn malformed(record: &str, error: &serde_json::Error) -> String {
+pub fn malformed(record: &str, error: &serde_json::Error) -> String {
     let cause = if error.is_data() { "is not an object".to_owned() } else { format!("is not valid JSON ({error})") };
     let cause = cause.replace("line 1 column", "byte");
-    format!("{} {cause}; each line must hold one whole JSON object", quoted(record))
+    format!("{} {cause}; each row must be one whole JSON object", quoted(record))
 }
 
 /// The member that best fits a wanted key. One spelled exactly as wanted beats those that differ in case or spaces.
@@ -207,13 +209,26 @@ impl Strings {
     }
 }
 
-/// The keys of all the sound documents in `lines`, as column names, in the order in which they first appear.
-pub fn top_level_columns(lines: &[u8]) -> Vec<String> {
-    let mut keys = IndexSet::new();
-    for line in lines.split(|byte| matches!(byte, b'\n' | b'\r')) {
-        keys.extend(serde_json::from_slice::<IndexMap<String, IgnoredAny>>(line).unwrap_or_default().into_keys());
-    }
-    keys.iter().map(|key| path::join("", key)).collect()
+/// The members of an object, in order. Anything else has none.
+pub fn members(object: &str) -> IndexMap<String, &RawValue> {
+    serde_json::from_str(object).unwrap_or_default()
+}
+
+/// An object with the JSON that `rewrite` gives for each key and value.
+pub fn rewrite_members<'a>(
+    object: &'a str,
+    mut rewrite: impl FnMut(&str, &'a str) -> Result<Cow<'a, str>, String>,
+) -> Result<String, String> {
+    let members = members(object).into_iter().map(|(key, value)| {
+        let value = rewrite(&key, value.get())?;
+        Ok(format!("{}:{value}", serde_json::Value::from(key)))
+    });
+    Ok(format!("{{{}}}", members.collect::<Result<Vec<_>, String>>()?.join(",")))
+}
+
+/// The keys of an object, as column names.
+pub fn top_level_columns(object: &str) -> Vec<String> {
+    members(object).keys().map(|key| path::join("", key)).collect()
 }
 
 /// The columns of a document down to `levels` levels, for messages.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::debezium::{self, Action, Event, Types};
 use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
 use super::{BadRow, Kind, csv, document, json, numbers};
@@ -18,6 +19,7 @@ pub type Fields<'a> = SmallVec<[&'a str; 16]>;
 pub enum Syntax {
     Csv(csv::Table),
     Json(json::Paths),
+    Debezium(debezium::Paths),
 }
 
 /// Everything needed to read the records of one file. An error is the reason for a bad row.
@@ -34,7 +36,7 @@ impl Layout {
         match &self.syntax {
             Syntax::Csv(table) => table.split(record, fields),
             Syntax::Json(_) if self.columns.has_document && self.columns.names.is_empty() => Ok(()),
-            Syntax::Json(paths) => {
+            Syntax::Json(paths) | Syntax::Debezium(debezium::Paths { in_row: paths, .. }) => {
                 fields.clear();
                 fields.resize(self.columns.names.len(), "");
                 paths.extract(record, fields)
@@ -42,15 +44,54 @@ impl Layout {
         }
     }
 
-    /// The fields of a sound record. What is wrong with any other is reported when its block is parsed.
-    pub fn fields_if_sound<'a>(&self, record: &'a [u8]) -> Option<Fields<'a>> {
+    /// Shows `look` the row in a sound record, and its fields. What is wrong with any other record is reported when
+    /// its block is parsed.
+    pub fn with_fields<T>(&self, record: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Option<T> {
+        let record = str::from_utf8(record).ok()?;
+        if let Syntax::Debezium(paths) = &self.syntax {
+            let event = Event::read(record, &mut Types::default()).ok()??;
+            return Some(look(&event.row, &event.fields(paths, self.columns.names.len()).ok()?));
+        }
         let mut fields = Fields::new();
-        self.split(str::from_utf8(record).ok()?, &mut fields).ok()?;
-        Some(fields)
+        self.split(record, &mut fields).ok()?;
+        Some(look(record, &fields))
     }
 
+    /// A change event as a row. A delete has a diff of -1 and no cells but its identity, and a truncate has none at all.
+    pub fn event(
+        &self,
+        event: &Event,
+        paths: &debezium::Paths,
+        origin: Origin,
+        number: u64,
+    ) -> Result<(Row, isize), BadRow> {
+        let bad = |reason| BadRow { origin, reason };
+        let fields = event.fields(paths, self.columns.names.len()).map_err(bad)?;
+        let mut cells = SmallVec::new();
+        for &column in self.columns.identity.iter().filter(|_| event.action != Action::Truncate) {
+            let cell = self.read(&fields, column, |value| match self.spelling.text(value) {
+                Cell::Null if event.action == Action::Delete => {
+                    Err("cannot say which row to delete; name the table's primary key in --upsert".into())
+                }
+                cell => Ok(cell),
+            });
+            cells.push(cell.map_err(bad)?);
+        }
+        match event.action {
+            Action::Put => self.row::<true>(&event.row, &fields, origin, number),
+            Action::Delete | Action::Truncate => Ok(((Key::default(), (0, Values { cells, origin })), -1)),
+        }
+    }
+
+    /// A row that `IS_EVENT` may have Debezium's marker in place of any value.
     #[inline(always)]
-    pub fn row(&self, record: &str, fields: &[&str], origin: Origin, number: u64) -> Result<(Row, isize), BadRow> {
+    pub fn row<const IS_EVENT: bool>(
+        &self,
+        record: &str,
+        fields: &[&str],
+        origin: Origin,
+        number: u64,
+    ) -> Result<(Row, isize), BadRow> {
         let bad = |reason| BadRow { origin, reason };
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
@@ -73,11 +114,12 @@ impl Layout {
         if columns.has_document {
             cells.push(Cell::Json(match &self.syntax {
                 Syntax::Csv(table) => document::object(table, record, fields, spelling),
-                Syntax::Json(_) => record.into(),
+                _ => record.into(),
             }));
         }
         for &(column, kind) in &columns.values {
             cells.push(match kind {
+                _ if IS_EVENT && debezium::is_unavailable(fields[column]) => Cell::Text(debezium::UNAVAILABLE.into()),
                 Kind::Number | Kind::Nested if let Some(integer) = self.integer(fields, column) => {
                     Cell::Number(integer.into())
                 }
@@ -112,7 +154,7 @@ impl Layout {
     fn integer(&self, fields: &[&str], column: usize) -> Option<i64> {
         let field = match &self.syntax {
             Syntax::Csv(table) => fields[table.positions[column]],
-            Syntax::Json(_) => fields[column],
+            _ => fields[column],
         };
         numbers::integer(field).filter(|_| !self.spelling.is_null(field))
     }
@@ -121,9 +163,7 @@ impl Layout {
     fn value<'a>(&self, fields: &[&'a str], column: usize) -> Result<Value<'a>, String> {
         match &self.syntax {
             Syntax::Csv(table) => Ok(table.value(fields, column)),
-            Syntax::Json(_) => {
-                json::value(fields[column]).map_err(|why| self.reason(column, &quoted(fields[column]), &why))
-            }
+            _ => json::value(fields[column]).map_err(|why| self.reason(column, &quoted(fields[column]), &why)),
         }
     }
 
@@ -136,7 +176,15 @@ impl Layout {
         meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
     ) -> Result<T, String> {
         let value = self.value(fields, column)?;
-        meaning(&value).map_err(|complaint| self.reason(column, &value.shown(), &complaint))
+        meaning(&value).map_err(|complaint| self.refusal(column, &value, &complaint))
+    }
+
+    #[cold]
+    fn refusal(&self, column: usize, value: &Value, complaint: &str) -> String {
+        let is_encoded = matches!(self.syntax, Syntax::Debezium(_))
+            && complaint == numbers::NO_NUMBER
+            && debezium::may_be_decimal(value);
+        self.reason(column, &value.shown(), if is_encoded { debezium::ENCODED_DECIMAL } else { complaint })
     }
 
     #[cold]
@@ -148,20 +196,20 @@ impl Layout {
     pub fn is_blank(&self, record: &[u8]) -> bool {
         match &self.syntax {
             Syntax::Csv(table) => csv::is_blank(record, table.delimiter),
-            Syntax::Json(_) => record.trim_ascii_start().is_empty(),
+            _ => record.trim_ascii_start().is_empty(),
         }
     }
 
     /// The record as one line of JSON, if it is sound enough to have that form.
     pub fn to_json(&self, record: &[u8]) -> Option<String> {
         match &self.syntax {
-            Syntax::Csv(table) => {
+            Syntax::Csv(table) => self.with_fields(record, |_, fields| {
                 let string = |text: &str| serde_json::Value::from(text);
-                let members = table.names.iter().zip(self.fields_if_sound(record)?);
+                let members = table.names.iter().zip(fields);
                 let members = members.map(|(name, field)| format!("{}:{}", string(name), string(&csv::unquote(field))));
-                Some(format!("{{{}}}", members.collect::<Vec<_>>().join(",")))
-            }
-            Syntax::Json(_) => {
+                format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+            }),
+            _ => {
                 let document: &serde_json::value::RawValue = serde_json::from_slice(record).ok()?;
                 Some(json::compact(document.get()))
             }

@@ -2,6 +2,7 @@
 
 use recant::Number;
 
+pub const NO_NUMBER: &str = "is not a number; correct it, or name it with --null if it marks a missing value";
 /// With at most 15 digits, a mantissa and its power of ten are exact floats, so their quotient is rightly rounded.
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const THOUSANDS_MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
@@ -75,6 +76,6 @@ pub fn complaint(text: &str, decimal_mark: u8) -> &'static str {
     } else if text.parse::<f64>().is_ok() {
         "is too large for a 64-bit float; scale the column down"
     } else {
-        "is not a number; correct it, or name it with --null if it marks a missing value"
+        NO_NUMBER
     }
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::SyncSender;
 
 use super::block::Record;
 use super::layout::Layout;
-use super::{Block, Event, Outline};
+use super::{Block, Bookmark, Event, Outline};
 use crate::failure::{Failure, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
@@ -22,8 +22,12 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(events: SyncSender<Result<Option<Event>>>, cuts: bool) -> Self {
-        Self { events, cuts, rows_sent: 0, block_start: 0, records: Vec::new() }
+    pub fn new(events: SyncSender<Result<Option<Event>>>, cuts: bool, rows_sent: u64) -> Self {
+        Self { events, cuts, rows_sent, block_start: 0, records: Vec::new() }
+    }
+
+    pub fn rows_sent(&self) -> u64 {
+        self.rows_sent
     }
 
     #[inline]
@@ -51,9 +55,13 @@ impl Outbox {
         self.send(Event::Block(Arc::new(block)))
     }
 
-    /// Announces that a logical time has ended, if one has. Its records must have been flushed.
-    pub fn end_time(&self, ended: Option<i64>) -> Result<()> {
-        ended.filter(|_| self.cuts).map_or(Ok(()), |epoch| self.send(Event::EndOfTime { epoch }))
+    /// The logical time's records must have been flushed.
+    pub fn end_time(&self, epoch: i64, bookmark: Option<Bookmark>) -> Result<()> {
+        self.send(Event::EndOfTime { epoch, bookmark })
+    }
+
+    pub fn interrupted(&self) -> Result<()> {
+        self.send(Event::Interrupted)
     }
 
     pub fn note(&self, note: String) -> Result<()> {

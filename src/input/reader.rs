@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use super::epochs::Epochs;
 use super::framer::Framer;
+use super::ledger::Ledger;
 use super::outbox::Outbox;
 use super::schema::Columns;
 use super::source::{self, Source};
 use super::survey::Survey;
-use super::value::Spelling;
-use super::{Block, Clock, InputArgs, Outline, Schema, TimeStyle};
+use super::value::{Spelling, counted};
+use super::{Block, Bookmark, Clock, InputArgs, Outline, Schema, TimeStyle};
 use crate::failure::{Failure, Result};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
@@ -27,7 +28,11 @@ pub enum Event {
     /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
     EndOfTime {
         epoch: i64,
+        /// If the run can be resumed.
+        bookmark: Option<Bookmark>,
     },
+    /// A signal has ended the input early.
+    Interrupted,
     /// For standard error.
     Note(String),
 }
@@ -38,6 +43,7 @@ pub struct Reader {
     /// The end is sent as `None`, so that a thread that dies cannot pass for a complete input.
     events: Receiver<Result<Option<Event>>>,
     has_ended: bool,
+    has_events: bool,
     total_bytes: Option<u64>,
     bytes_read: Arc<AtomicU64>,
     spelling: Arc<Spelling>,
@@ -46,7 +52,8 @@ pub struct Reader {
 impl Reader {
     /// `live`: output is emitted for each logical time, so a pipe lingers by default.
     /// `cuts`: logical times can affect the result. If not, no [`Event::EndOfTime`] comes and blocks may span them.
-    pub fn open(args: &InputArgs, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
+    /// `input`: which of the bookmarks in `args.resume` is its own.
+    pub fn open(args: &InputArgs, input: usize, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
         let clock = args.clock()?;
         let linger = args.linger.as_deref().map(|text| linger(text, &clock)).transpose()?;
         let sources = Source::all(args)?;
@@ -56,19 +63,37 @@ impl Reader {
 
         let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
         let (event_sender, events) = sync_channel(QUEUED_EVENTS);
-        let spelling = Arc::new(Spelling::new(args, clock));
-        let reader =
-            Self { events, has_ended: false, total_bytes, bytes_read: Arc::default(), spelling: spelling.clone() };
+        let bookmark = args.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
+        let spelling = Arc::new(Spelling::new(args, clock, bookmark.time_style));
+        let reader = Self {
+            events,
+            has_ended: false,
+            has_events: sources.iter().any(|source| source.is_debezium),
+            total_bytes,
+            bytes_read: Arc::default(),
+            spelling: spelling.clone(),
+        };
+        let outbox = Outbox::new(event_sender, cuts, bookmark.rows);
+        if let Some(epoch) = args.resume.as_ref().and_then(|position| position.epoch)
+            && let Some(pipe) = sources.iter().find(|source| !source.can_be_read_again())
+        {
+            let rows = counted(bookmark.rows, "row");
+            outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
+        }
         let (columns, _) = Columns::new(&schema, args, &[]);
         let framer = Framer {
             args: args.clone(),
-            survey: Survey::new(args, &columns),
+            survey: Survey::new(args, &columns, &spelling),
             columns: Arc::new(columns),
             spelling,
             unsettled: schema.shares_flags.then_some(schema),
             epochs: Epochs::new(args, linger),
             chunks,
-            outbox: Outbox::new(event_sender, cuts),
+            outbox,
+            found: bookmark.columns,
+            ledger: args.resume.is_some().then(|| Ledger::new(bookmark.files)),
+            grace_ends: None,
+            has_stopped: false,
         };
         let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
         spawn("source", move || source::pump(&pumped, &bytes_read, &chunk_sender))?;
@@ -99,6 +124,11 @@ impl Reader {
         };
         self.has_ended = matches!(event, Ok(None));
         Some(event)
+    }
+
+    /// Whether its rows may be change events.
+    pub fn has_events(&self) -> bool {
+        self.has_events
     }
 
     /// The size of the files as stored, unless one is a pipe.

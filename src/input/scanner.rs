@@ -5,14 +5,15 @@ use std::ops::Range;
 use memchr::{memchr2, memchr3};
 
 pub const MOST_RECORD_BYTES: usize = 64 << 20;
+const UNCLOSED_QUOTE: &str = "a quote opens here and is never properly closed; close it, and double each quote inside";
 
 pub enum Scan {
     /// A record without its line break (LF, CRLF or CR), and the line on which it starts.
     Record { range: Range<usize>, line: u64 },
     /// No whole record is left.
     Exhausted,
-    /// A quote that opens on this line has no proper end, so no later boundary can be trusted.
-    UnclosedQuote { line: u64 },
+    /// No boundary after this line can be trusted.
+    Broken { line: u64, why: &'static str },
 }
 
 #[derive(Clone)]
@@ -49,14 +50,13 @@ impl Scanner {
         Self { delimiter: Some(delimiter), ..self.clone() }
     }
 
-    /// The line of the record that is not yet whole.
-    pub fn start_line(&self) -> u64 {
-        self.start_line
+    #[inline]
+    pub fn start(&self) -> (usize, u64) {
+        (self.start, self.start_line)
     }
 
-    /// Drops the records already returned from `bytes`.
-    pub fn discard_scanned(&mut self, bytes: &mut Vec<u8>) {
-        bytes.drain(..self.start);
+    /// The bytes before the start have been dropped.
+    pub fn rebase(&mut self) {
         self.position -= self.start;
         self.start = 0;
     }
@@ -87,7 +87,7 @@ impl Scanner {
                     }
                     // This is more likely the opening quote of a later row, and the rows between would be lost.
                     Some(&next) if line != self.line && !self.may_follow_field(next) => {
-                        return Scan::UnclosedQuote { line };
+                        return Scan::Broken { line, why: UNCLOSED_QUOTE };
                     }
                     _ => self.open_quote_line = None,
                 },
@@ -104,7 +104,7 @@ impl Scanner {
     fn run_out(&mut self, bytes: &[u8], is_all: bool) -> Scan {
         self.position = bytes.len();
         match self.open_quote_line {
-            Some(line) if is_all => Scan::UnclosedQuote { line },
+            Some(line) if is_all => Scan::Broken { line, why: UNCLOSED_QUOTE },
             None if is_all && self.start < bytes.len() => self.end_record(bytes.len()),
             _ => Scan::Exhausted,
         }

@@ -64,6 +64,7 @@ pub(super) struct Columns {
     pub keys: Range<usize>,
     /// The identity of `--upsert` comes last.
     pub values: Vec<(usize, Kind)>,
+    pub identity: Vec<usize>,
     pub time: Option<usize>,
     pub order: Option<usize>,
     pub is_numbered: bool,
@@ -97,12 +98,17 @@ impl Columns {
         let time = schema.time.clone().map(&mut add);
         let order = if let Some(Order::Column(name)) = &schema.order { Some(add(name.clone())) } else { None };
         let kept = outline.kept.iter().map(|name| (name.clone(), Kind::AsTyped));
-        let items = kept.chain(identity.into_iter().flatten().map(|name| (name, Kind::Key)));
-        let values = schema.values.iter().cloned().chain(items).map(|(name, kind)| (add(name), kind)).collect();
+        let mut values: Vec<_> =
+            schema.values.iter().cloned().chain(kept).map(|(name, kind)| (add(name), kind)).collect();
+        let identity: Vec<_> = identity.into_iter().flatten().map(&mut add).collect();
+        values.extend(identity.iter().map(|&column| (column, Kind::Key)));
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
         let is_numbered = matches!(schema.order, Some(Order::RowNumber));
         let (has_document, is_complete) = (schema.document, schema.keeps_all);
-        (Self { names, keys, values, time, order, is_numbered, has_document, is_complete, diff, epoch }, outline)
+        (
+            Self { names, keys, values, identity, time, order, is_numbered, has_document, is_complete, diff, epoch },
+            outline,
+        )
     }
 }
 

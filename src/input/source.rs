@@ -24,18 +24,36 @@ pub type Chunk = io::Result<Vec<u8>>;
 #[derive(Clone)]
 pub struct Source {
     pub name: String,
-    pub format: Format,
+    pub shape: Shape,
+    pub is_debezium: bool,
     pub is_tsv: bool,
     /// The size as stored. A pipe has none.
     pub size: Option<u64>,
     /// `None` is standard input.
     path: Option<PathBuf>,
-    is_gzip: bool,
+    packing: Option<Packing>,
     encoding: Option<&'static Encoding>,
+}
+
+/// How a source's text is divided into records.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Csv,
+    JsonLines,
+    JsonArray,
+}
+
+#[derive(Clone, Copy)]
+enum Packing {
+    Gzip,
+    Zstd,
 }
 
 impl Source {
     pub fn all(args: &InputArgs) -> Result<Vec<Self>> {
+        if args.input == Some(Format::Debezium) && args.upsert.is_empty() {
+            return Err(Failure::Usage("--input debezium needs --upsert, with the table's key columns".into()));
+        }
         if args.files.is_empty() {
             return Ok(vec![Self::new(Path::new("-"), args)?]);
         }
@@ -50,38 +68,62 @@ impl Source {
             false => Some(fs::metadata(path).map_err(|error| Failure::io(&name, error))?),
         };
         let lowercase = name.to_lowercase();
-        let unpacked = Path::new(lowercase.strip_suffix(".gz").unwrap_or(&lowercase));
-        let extension = unpacked.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-        let format = match (args.input, extension) {
-            (_, "zst" | "zip" | "bz2" | "xz" | "parquet" | "xlsx" | "xls") => {
+        let (unpacked, packing) = match lowercase.rsplit_once('.') {
+            Some((stem, "gz")) => (stem, Some(Packing::Gzip)),
+            Some((stem, "zst" | "zstd")) => (stem, Some(Packing::Zstd)),
+            _ => (&*lowercase, None),
+        };
+        let extension = Path::new(unpacked).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        // Change events are never a table, so one may be read beside them.
+        let format = args.input.filter(|&format| format != Format::Debezium || !matches!(extension, "csv" | "tsv"));
+        let shape = match (format, extension) {
+            (_, "zip" | "bz2" | "xz" | "parquet" | "xlsx" | "xls") => {
                 return Err(Failure::Run(format!(
                     "{name}: .{extension} files cannot be read; unpack or export it as CSV or JSON Lines"
                 )));
             }
-            (Some(format), _) => format,
-            (None, "jsonl" | "ndjson" | "json") => Format::Jsonl,
-            (None, _) => Format::Csv,
+            (Some(Format::Json), _) | (Some(Format::Debezium) | None, "json") => Shape::JsonArray,
+            (Some(Format::Jsonl | Format::Debezium), _) | (None, "jsonl" | "ndjson") => Shape::JsonLines,
+            (Some(Format::Csv) | None, _) => Shape::Csv,
         };
         Ok(Self {
             name,
-            format,
+            shape,
+            is_debezium: format == Some(Format::Debezium),
             is_tsv: extension == "tsv",
             size: metadata.filter(fs::Metadata::is_file).map(|metadata| metadata.len()),
             path: (!is_stdin).then(|| path.to_owned()),
-            is_gzip: lowercase.ends_with(".gz"),
+            packing,
             // Decoding UTF-8 would replace bad bytes, which have to be reported.
             encoding: args.encoding.filter(|&encoding| encoding != UTF_8),
         })
     }
 
-    fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<impl Read> {
+    /// Standard input cannot be, even if it is a file.
+    pub fn can_be_read_again(&self) -> bool {
+        self.path.is_some() && self.size.is_some()
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Failure {
+        let packing = match self.packing.filter(|_| error.raw_os_error().is_none()) {
+            Some(Packing::Gzip) => "gzip",
+            Some(Packing::Zstd) => "zstd",
+            None => return Failure::Run(format!("{}: {error}", self.name)),
+        };
+        Failure::Run(format!("{}: the {packing} data is cut short or damaged ({error}); get a whole copy", self.name))
+    }
+
+    pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<impl Read + use<>> {
         let stored: Box<dyn Read> = match &self.path {
             Some(path) => Box::new(File::open(path)?),
             None => Box::new(io::stdin()),
         };
         let stored = Counted { inner: stored, total: Arc::clone(bytes_read) };
-        let unpacked: Box<dyn Read> =
-            if self.is_gzip { Box::new(MultiGzDecoder::new(stored)) } else { Box::new(stored) };
+        let unpacked: Box<dyn Read> = match self.packing {
+            Some(Packing::Gzip) => Box::new(MultiGzDecoder::new(stored)),
+            Some(Packing::Zstd) => Box::new(zstd::Decoder::new(stored)?),
+            None => Box::new(stored),
+        };
         DecodeReaderBytesBuilder::new()
             .encoding(self.encoding)
             .bom_override(true)
@@ -97,10 +139,6 @@ impl Source {
         loop {
             let length = match reader.read(&mut buffer) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                Err(error) if self.is_gzip && error.raw_os_error().is_none() => {
-                    let message = format!("the gzip data is cut short or damaged ({error}); get a whole copy");
-                    return Err(io::Error::other(message));
-                }
                 result => result?,
             };
             chunks.send(Ok(buffer[..length].to_vec())).map_err(|_| ErrorKind::BrokenPipe)?;

@@ -7,7 +7,7 @@ use recant::Number;
 
 use super::layout::{Layout, Syntax};
 use super::schema::{Columns, same_name};
-use super::value::{Complaint, listed, quoted};
+use super::value::{Complaint, Spelling, listed, quoted};
 use super::{InputArgs, TimeStyle, json};
 
 const LEVELS_LISTED: usize = 4;
@@ -27,9 +27,9 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(args: &InputArgs, columns: &Columns) -> Self {
+    pub fn new(args: &InputArgs, columns: &Columns, spelling: &Spelling) -> Self {
         Self {
-            awaits_time: columns.time.or(columns.order).is_some(),
+            awaits_time: columns.time.or(columns.order).is_some() && spelling.time_style.get().is_none(),
             checks_unit: args.time_unit.is_none(),
             warns_of_diff: args.diff.is_none(),
             unseen: columns.names.iter().cloned().enumerate().collect(),
@@ -41,7 +41,7 @@ impl Survey {
     }
 
     pub fn start_file(&mut self, layout: &Layout) {
-        self.awaits_document = matches!(layout.syntax, Syntax::Json(_));
+        self.awaits_document = !matches!(layout.syntax, Syntax::Csv(_));
         if let Syntax::Csv(table) = &layout.syntax {
             self.unseen.clear();
             self.look_for_diff(&layout.file, &table.names);
@@ -54,29 +54,32 @@ impl Survey {
     }
 
     pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
-        let Some(fields) = layout.fields_if_sound(record) else { return Ok(()) };
+        layout.with_fields(record, |row, fields| self.inspect_row(row, fields, line, layout)).unwrap_or(Ok(()))
+    }
+
+    fn inspect_row(&mut self, row: &str, fields: &[&str], line: u64, layout: &Layout) -> Result<(), String> {
         if std::mem::take(&mut self.awaits_document) {
-            let names = json::column_names("", &String::from_utf8_lossy(record), LEVELS_LISTED);
+            let names = json::column_names("", row, LEVELS_LISTED);
             self.look_for_diff(&layout.file, &names);
             self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
         }
         self.unseen.retain(|&(column, _)| fields[column].is_empty());
 
         if let Some(column) = layout.columns.order
-            && let Ok((_, style)) = layout.read(&fields, column, |value| layout.spelling.position(value))
+            && let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.position(value))
         {
             self.awaits_time = false;
             layout.spelling.time_style.get_or_init(|| style);
         }
         let Some(column) = layout.columns.time.filter(|_| self.awaits_time) else { return Ok(()) };
-        let Ok((time, style)) = layout.read(&fields, column, |value| layout.spelling.time(value)) else {
+        let Ok((time, style)) = layout.read(fields, column, |value| layout.spelling.time(value)) else {
             return Ok(());
         };
         self.awaits_time = false;
         layout.spelling.time_style.get_or_init(|| style);
         if self.checks_unit && style == TimeStyle::Number {
-            layout.read(&fields, column, |_| check_is_milliseconds(time))?;
-            let number = layout.read(&fields, column, |value| layout.spelling.number(value))?;
+            layout.read(fields, column, |_| check_is_milliseconds(time))?;
+            let number = layout.read(fields, column, |value| layout.spelling.number(value))?;
             if let Some(advice) = number.and_then(advice_if_date) {
                 self.notes.push(format!("{}:{line}: the time {time} is read as milliseconds; {advice}", layout.file));
             }
@@ -87,7 +90,13 @@ impl Survey {
     /// A message, if there have been JSON documents and all of them lack one of the columns.
     pub fn missing_column(&self) -> Option<String> {
         let ((place, names), (_, column)) = (self.first_document.as_ref()?, self.unseen.first()?);
-        let mend = if column.contains('.') { "; write [\"a.b\"] for a key with a dot" } else { "; check the name" };
+        let mend = match column.contains('.') {
+            _ if names.iter().any(|name| name == "op" || name == "payload.op") => {
+                "; if these are change events, pass --input debezium"
+            }
+            true => "; write [\"a.b\"] for a key with a dot",
+            false => "; check the name",
+        };
         Some(format!("{place}: no row has the column {}; this one has {}{mend}", quoted(column), listed(names)))
     }
 

@@ -38,7 +38,7 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    pub fn new(args: &InputArgs, clock: Clock) -> Self {
+    pub fn new(args: &InputArgs, clock: Clock, time_style: Option<TimeStyle>) -> Self {
         let decimal_mark = if args.decimal_comma { b',' } else { b'.' };
         Self {
             clock,
@@ -46,7 +46,7 @@ impl Spelling {
             has_time_unit: args.time_unit.is_some(),
             decimal_mark,
             nulls: args.null.clone(),
-            time_style: OnceLock::new(),
+            time_style: time_style.map_or_else(OnceLock::new, OnceLock::from),
         }
     }
 
@@ -240,6 +240,10 @@ pub fn quoted(text: &str) -> String {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The names of columns, for a message.

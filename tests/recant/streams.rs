@@ -40,7 +40,7 @@ fn output_is_the_same_for_any_workers_and_batches() {
     }
 }
 
-fn spawn(line: &str) -> Child {
+pub fn spawn(line: &str) -> Child {
     let mut command = Command::new(RECANT);
     command.args(line.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }

@@ -11,4 +11,4 @@ pub use asof::AsofJoinRows;
 pub use checked::{CheckRows, CheckTimedRows, Checked};
 pub use group::{FinalGroups, GroupRows, Grouped};
 pub use join::{Indexed, JoinKind, JoinRows};
-pub use upsert::{UpsertRows, UpsertTimedRows, Upserted};
+pub use upsert::{UpsertLog, UpsertRows, UpsertTimedRows, Upserted};

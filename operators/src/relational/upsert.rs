@@ -1,10 +1,12 @@
 //! Turns a log of "this identity now has this row" into inserts and retractions.
 
 use std::hash::Hash;
+use std::mem;
 
 use differential_dataflow::consolidation::consolidate;
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::count::saturated;
 use crate::event_time::{BEGINNING, is_late};
@@ -71,7 +73,7 @@ where
     R: ExchangeData,
 {
     fn upsert(self) -> Upserted<'s, T, I, R> {
-        build(Shell::new("Upsert", self), |_, _| false)
+        UpsertLog::new(self).upsert()
     }
 }
 
@@ -83,67 +85,202 @@ where
     V: ExchangeData,
 {
     fn upsert_with(self, watermark: &Watermark<'s, T>) -> Upserted<'s, T, I, (K, (i64, V))> {
-        let shell = Shell::new("Upsert", self).watermark(Some(watermark.levels()));
-        build(shell, |(_, (time, _)), watermark| is_late(*time, watermark))
+        UpsertLog::new(self).upsert_with(watermark)
     }
 }
 
-fn build<T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData>(
-    shell: Shell<'_, T, Offer<I, R>>,
-    is_late: fn(&R, i64) -> bool,
-) -> Upserted<'_, T, I, R> {
-    let kernel = Upsert { is_late, watermark: BEGINNING, rows: HashMap::default(), changes: Vec::new() };
-    let (rows, rejected) = shell.routed(|(identity, ..)| identity.hashed(), kernel);
-    Upserted { rows, rejected }
+/// Changes as [`UpsertRows`] takes them, with what a database's log has besides: truncates and partial rows.
+///
+/// Neither adds to the state, which is each identity's live row, in full.
+///
+/// ```
+/// use recant_operators::UpsertLog;
+/// use recant_operators::differential_dataflow::input::Input;
+///
+/// recant_operators::timely::example(|scope| {
+///     // A row is a name and a price, and an update may leave the name out.
+///     let changes = [(1, 10, Some((Some('a'), 5))), (2, 30, Some((Some('b'), 6))), (2, 40, Some((None, 7)))];
+///     let table = UpsertLog::new(scope.new_collection_from(changes).1)
+///         .truncated_at(scope.new_collection_from([20]).1)
+///         .completed_by(|new, old| {
+///             new.0 = new.0.or(old.and_then(|old| old.0));
+///             new.0.is_some()
+///         })
+///         .upsert();
+///     table.rows.assert_eq(scope.new_collection_from([(2, (Some('b'), 7))]).1);
+/// });
+/// ```
+#[must_use]
+pub struct UpsertLog<'s, T: LogicalTime, I: 'static, R: 'static> {
+    entries: VecCollection<'s, T, Entry<I, R>>,
+    complete: Box<Complete<R>>,
+}
+
+type Complete<R> = dyn Fn(&mut R, Option<&R>) -> bool;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Entry<I, R> {
+    Offer(Offer<I, R>),
+    Truncate { worker: u64, number: u64 },
+}
+
+impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, T, I, R> {
+    /// A log of these changes alone.
+    pub fn new(changes: VecCollection<'s, T, Offer<I, R>>) -> Self {
+        Self { entries: changes.map(Entry::Offer), complete: Box::new(|_, _| true) }
+    }
+
+    /// Deletes every identity's row at each of these sequence numbers, before any change that has the same number.
+    ///
+    /// A truncate applies if its diffs within the logical time add up to more than zero, and costs O(1) for each live row.
+    pub fn truncated_at(self, numbers: VecCollection<'s, T, u64>) -> Self {
+        let workers = numbers.scope().peers() as u64;
+        let truncates =
+            numbers.flat_map(move |number| (0..workers).map(move |worker| Entry::Truncate { worker, number }));
+        Self { entries: self.entries.concat(truncates), ..self }
+    }
+
+    /// Lets `complete` fill in each new row from the identity's row just before it, if there is one. Where it returns
+    /// false, the change is rejected as [`Rejection::Incomplete`]. It must leave the event time as it is.
+    pub fn completed_by(self, complete: impl Fn(&mut R, Option<&R>) -> bool + 'static) -> Self {
+        Self { complete: Box::new(complete), ..self }
+    }
+
+    /// As [`UpsertRows::upsert`].
+    pub fn upsert(self) -> Upserted<'s, T, I, R> {
+        self.build(None, |_, _| false)
+    }
+
+    fn build(self, watermark: Option<&Watermark<'s, T>>, is_late: fn(&R, i64) -> bool) -> Upserted<'s, T, I, R> {
+        let kernel = Upsert {
+            is_late,
+            complete: self.complete,
+            watermark: BEGINNING,
+            rows: HashMap::default(),
+            changes: Vec::new(),
+            truncates: Vec::new(),
+        };
+        let route = |entry: &Entry<I, R>| match entry {
+            Entry::Offer((identity, ..)) => identity.hashed(),
+            Entry::Truncate { worker, .. } => *worker,
+        };
+        let shell = Shell::new("Upsert", self.entries).watermark(watermark.map(Watermark::levels));
+        let (rows, rejected) = shell.routed(route, kernel);
+        Upserted { rows, rejected }
+    }
+}
+
+impl<'s, T: LogicalTime, I: ExchangeData + Hash, K: ExchangeData, V: ExchangeData> UpsertLog<'s, T, I, (K, (i64, V))> {
+    /// As [`UpsertTimedRows::upsert_with`]. A truncate is a delete of each row.
+    pub fn upsert_with(self, watermark: &Watermark<'s, T>) -> Upserted<'s, T, I, (K, (i64, V))> {
+        self.build(Some(watermark), |(_, (time, _)), watermark| is_late(*time, watermark))
+    }
 }
 
 struct Upsert<I, R> {
     is_late: fn(&R, i64) -> bool,
+    complete: Box<Complete<R>>,
     watermark: i64,
     rows: HashMap<I, R>,
     changes: Vec<(Offer<I, R>, i128)>,
+    truncates: Vec<(u64, i128)>,
+}
+
+impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
+    /// The first truncate after the change with this number, or after none.
+    fn truncate_after(&self, number: Option<u64>) -> Option<u64> {
+        let index = self.truncates.partition_point(|&(truncate, _)| Some(truncate) <= number);
+        self.truncates.get(index).map(|&(truncate, _)| truncate)
+    }
+
+    /// Applies one identity's changes in sequence. If anything displaces the `old` row, returns the number of the first
+    /// change that does, and the row that is left at the end.
+    fn follow(
+        &self,
+        changes: &mut [(Offer<I, R>, i128)],
+        old: Option<&R>,
+        rejected: &mut impl Sink<(Offer<I, R>, Rejection)>,
+    ) -> Option<(u64, Option<R>)> {
+        let (mut outcome, mut last): (Option<(u64, Option<R>)>, _) = (None, None);
+        let then = |outcome: Option<(u64, _)>, number, row| Some((outcome.map_or(number, |(first, _)| first), row));
+        for ((identity, number, row), diff) in changes {
+            if let Some(truncate) = self.truncate_after(last.replace(*number)).filter(|truncate| truncate <= number) {
+                outcome = then(outcome, truncate, None);
+            }
+            let current = outcome.as_ref().map_or(old, |(_, row)| row.as_ref());
+            let (why, diff) = if *diff < 0 {
+                (Rejection::Retraction, saturated(*diff))
+            } else if row.as_ref().is_some_and(|row| (self.is_late)(row, self.watermark)) {
+                (Rejection::Late, 1)
+            } else if row.as_mut().is_some_and(|row| !(self.complete)(row, current)) {
+                (Rejection::Incomplete, 1)
+            } else {
+                outcome = then(outcome, *number, row.take());
+                continue;
+            };
+            rejected.emit(((identity.clone(), *number, row.take()), why), diff);
+        }
+        match self.truncate_after(last) {
+            Some(truncate) => then(outcome, truncate, None),
+            None => outcome,
+        }
+    }
+
+    fn withdraw(
+        &self,
+        (identity, number, row): (I, u64, R),
+        out: &mut impl Sink<(I, R)>,
+        rejected: &mut impl Sink<(Offer<I, R>, Rejection)>,
+    ) {
+        match (self.is_late)(&row, self.watermark) {
+            true => rejected.emit(((identity, number, Some(row)), Rejection::Late), -1),
+            false => out.emit((identity, row), -1),
+        }
+    }
 }
 
 impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upsert<I, R> {
-    type In = Offer<I, R>;
+    type In = Entry<I, R>;
     type Out = (I, R);
     type Side = (Offer<I, R>, Rejection);
 
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
-        self.changes.extend(changes.map(|(offer, diff)| (offer, diff as i128)));
+        for (entry, diff) in changes {
+            match entry {
+                Entry::Offer(offer) => self.changes.push((offer, diff as i128)),
+                Entry::Truncate { number, .. } => self.truncates.push((number, diff as i128)),
+            }
+        }
     }
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, rejected: &mut impl Sink<Self::Side>) {
-        let late = |row: &R| (self.is_late)(row, self.watermark);
-        consolidate(&mut self.changes);
-        self.changes.retain(|(offer, diff)| {
-            let refusal = match offer {
-                _ if *diff < 0 => (Rejection::Retraction, saturated(*diff)),
-                (.., Some(row)) if late(row) => (Rejection::Late, 1),
-                _ => return true,
+        let mut changes = mem::take(&mut self.changes);
+        consolidate(&mut changes);
+        consolidate(&mut self.truncates);
+        self.truncates.retain(|&(_, diff)| diff > 0);
+        let mut truncated = self.truncate_after(None).map(|number| (number, mem::take(&mut self.rows)));
+
+        for changes in changes.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
+            let (identity, old) = {
+                let (rows, identity) = (truncated.as_mut().map_or(&mut self.rows, |(_, rows)| rows), &changes[0].0.0);
+                rows.remove_entry(identity).map_or_else(|| (identity.clone(), None), |(own, row)| (own, Some(row)))
             };
-            rejected.emit((offer.clone(), refusal.0), refusal.1);
-            false
-        });
-        // Of an identity's admitted changes, the first displaces the old row and the last gives the new one.
-        for admitted in self.changes.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let ((identity, first, _), (.., new)) = (&admitted[0].0, &admitted[admitted.len() - 1].0);
-            let old = match new {
-                Some(row) => self.rows.insert(identity.clone(), row.clone()),
-                None => self.rows.remove(identity),
+            let new = match self.follow(changes, old.as_ref(), rejected) {
+                Some((first, new)) if new != old => {
+                    old.into_iter().for_each(|row| self.withdraw((identity.clone(), first, row), out, rejected));
+                    out.emit_all(new.clone().map(|row| ((identity.clone(), row), 1)));
+                    new
+                }
+                _ => old,
             };
-            if old == *new {
-                continue;
-            }
-            match old {
-                Some(row) if late(&row) => rejected.emit(((identity.clone(), *first, Some(row)), Rejection::Late), -1),
-                Some(row) => out.emit((identity.clone(), row), -1),
-                None => {}
-            }
-            out.emit_all(new.clone().map(|row| ((identity.clone(), row), 1)));
+            self.rows.extend(new.map(|row| (identity, row)));
         }
-        self.changes.clear();
-        self.watermark = watermark;
+        if let Some((number, untouched)) = truncated {
+            untouched.into_iter().for_each(|(identity, row)| self.withdraw((identity, number, row), out, rejected));
+        }
+        changes.clear();
+        self.truncates.clear();
+        (self.changes, self.watermark) = (changes, watermark);
     }
 
     fn bytes(&self) -> usize {

@@ -64,7 +64,7 @@ impl Rejects {
                     self.save(block, origin, &why.to_string())?;
                 }
                 Finding::ReplacesLateRow => {
-                    self.late += 1;
+                    self.late += diff.unsigned_abs() as u64;
                     self.save(block, origin, "late: this row is admitted, but the row that it replaces stays too")?;
                 }
                 Finding::Rejected(Rejection::Late) => {

@@ -40,6 +40,6 @@ fn a_silent_pipe_still_ends_its_logical_time() {
     for (expected, text) in [(0, "k,v\na,1\n"), (1, "b,2\r")] {
         writer.write_all(text.as_bytes()).unwrap();
         assert!(matches!(reader.next(), Ok(Some(Event::Block(block))) if block.records() == 1));
-        assert!(matches!(reader.next(), Ok(Some(Event::EndOfTime { epoch })) if epoch == expected));
+        assert!(matches!(reader.next(), Ok(Some(Event::EndOfTime { epoch, .. })) if epoch == expected));
     }
 }

@@ -4,6 +4,7 @@ mod csv;
 mod documents;
 mod json;
 mod logical_times;
+mod resuming;
 mod values;
 
 use std::fs;
@@ -11,7 +12,7 @@ use std::path::MAIN_SEPARATOR;
 
 use clap::Parser;
 
-use super::{Event, InputArgs, Kind, Reader, Schema};
+use super::{Event, InputArgs, Kind, Position, Reader, Schema};
 use crate::row::Cell;
 
 #[derive(Parser)]
@@ -40,7 +41,7 @@ fn open(job: Job) -> Reader {
     let numbers = job.number.into_iter().map(|name| (name, Kind::Number));
     let values = numbers.chain(job.item.into_iter().map(|name| (name, Kind::Item))).collect();
     let schema = Schema { keys: job.key, time: job.time, document: job.document, values, ..Schema::default() };
-    Reader::open(&job.input, schema, true, job.cuts).unwrap()
+    Reader::open(&job.input, 0, schema, true, job.cuts).unwrap()
 }
 
 fn shown(cell: &Cell) -> String {
@@ -55,14 +56,20 @@ fn shown(cell: &Cell) -> String {
 
 /// One line for each row, bad row, note, end of a logical time and fatal error.
 fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
+    read_from(None, files, flags).0
+}
+
+/// Also gives each position that a later run could resume, with the number of lines before it.
+fn read_from(resume: Option<Position>, files: &[(&str, &[u8])], flags: &str) -> (Vec<String>, Vec<(usize, Position)>) {
     let directory = tempfile::tempdir().unwrap();
     let mut job = job(flags);
+    job.input.resume = resume;
     for (name, bytes) in files {
         fs::write(directory.path().join(name), bytes).unwrap();
         job.input.files.push(directory.path().join(name));
     }
     let has_time = job.time.is_some();
-    let (mut reader, mut lines) = (open(job), Vec::new());
+    let (mut reader, mut lines, mut positions) = (open(job), Vec::new(), Vec::new());
     while let Some(event) = reader.next().transpose() {
         match event {
             Ok(Event::Block(block)) => block.parse(0, |parsed| {
@@ -79,7 +86,11 @@ fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
                 });
             }),
             Ok(Event::Outline(outline)) => lines.push(format!("{outline:?}")),
-            Ok(Event::EndOfTime { epoch }) => lines.push(format!("end {epoch}")),
+            Ok(Event::EndOfTime { epoch, bookmark }) => {
+                lines.push(format!("end {epoch}"));
+                positions.push((lines.len(), Position { epoch: Some(epoch), inputs: bookmark.into_iter().collect() }));
+            }
+            Ok(Event::Interrupted) => lines.push("interrupted".to_owned()),
             Ok(Event::Note(note)) => lines.push(format!("note {note}")),
             Err(failure) => {
                 lines.push(format!("fatal {failure}"));
@@ -88,7 +99,7 @@ fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
         }
     }
     let prefix = format!("{}{MAIN_SEPARATOR}", directory.path().display());
-    lines.iter().map(|line| line.replace(&prefix, "")).collect()
+    (lines.iter().map(|line| line.replace(&prefix, "")).collect(), positions)
 }
 
 fn csv(text: impl AsRef<[u8]>, flags: &str) -> Vec<String> {

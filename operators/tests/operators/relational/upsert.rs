@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rand::RngExt;
+use recant_operators::UpsertLog;
 use recant_operators::prelude::*;
 
 use crate::generate::{Random, history, seeds};
@@ -80,6 +81,70 @@ fn offer(random: &mut Random, position: i64) -> Offer {
 fn changes_apply_in_sequence_and_a_window_under_the_same_watermark_takes_them_all() {
     for (mut random, lateness) in seeds(15).zip([None, Some(0), Some(4)].repeat(5)) {
         dataflow(lateness).check(&history(&mut random, offer), |past| model(past, lateness));
+    }
+}
+
+/// An offer to this identity stands for a truncate.
+const TRUNCATE: u8 = 4;
+
+/// A row whose value is 0 takes the value of the row before it.
+fn log_dataflow(lateness: i64) -> Dataflow<Offer, Out> {
+    Dataflow::new(move |offers: Rows<Offer>| {
+        let watermark = offers.clone().flat_map(|(_, _, row)| row).watermark(Lateness::new(lateness).unwrap());
+        let table = UpsertLog::new(offers.clone().filter(|offer| offer.0 != TRUNCATE))
+            .truncated_at(offers.filter(|offer| offer.0 == TRUNCATE).map(|offer| offer.1))
+            .completed_by(|new, old| new.1.1 != 0 || old.map(|old| new.1.1 = old.1.1).is_some())
+            .upsert_with(&watermark);
+        let rejected = table.rejected.map(|(offer, why)| Out::Rejected(offer, why));
+        table.rows.map(|(identity, row)| Out::Live(identity, row)).concat(rejected)
+    })
+}
+
+fn log_model(past: &[Batch<Offer>], lateness: i64) -> Batch<Out> {
+    let offered: Vec<Batch<Row>> =
+        past.iter().map(|batch| batch.iter().filter_map(|(offer, diff)| Some((offer.2?, *diff))).collect()).collect();
+    let (mut table, mut out) = (BTreeMap::<u8, Row>::new(), Batch::new());
+    for now in 0..past.len() {
+        let level = watermark(&offered[..now], lateness, None);
+        let mut entries: Vec<_> = net(&past[now..=now]).into_iter().collect();
+        entries.sort_by_key(|&((identity, sequence, row), _)| (sequence, identity != TRUNCATE, row));
+        for (offer @ (identity, sequence, mut new), diff) in entries {
+            let mut displaced = Vec::new();
+            if identity == TRUNCATE {
+                displaced.extend(table.extract_if(.., |_, _| diff > 0));
+            } else if diff < 0 {
+                out.push((Out::Rejected(offer, Rejection::Retraction), diff));
+            } else if new.is_some_and(|row| is_late(row.1.0, level)) {
+                out.push((Out::Rejected(offer, Rejection::Late), 1));
+            } else if new.is_some_and(|row| row.1.1 == 0) && !table.contains_key(&identity) {
+                out.push((Out::Rejected(offer, Rejection::Incomplete), 1));
+            } else {
+                new.iter_mut().filter(|row| row.1.1 == 0).for_each(|row| row.1.1 = table[&identity].1.1);
+                displaced.extend(table.remove_entry(&identity));
+                table.extend(new.map(|row| (identity, row)));
+                out.extend(new.map(|row| (Out::Live(identity, row), 1)));
+            }
+            out.extend(displaced.into_iter().map(|(identity, old)| match is_late(old.1.0, level) {
+                true => (Out::Rejected((identity, sequence, Some(old)), Rejection::Late), -1),
+                false => (Out::Live(identity, old), -1),
+            }));
+        }
+    }
+    out
+}
+
+#[test]
+fn truncates_and_partial_rows_apply_in_sequence() {
+    let entry = |random: &mut Random, position| match offer(random, position) {
+        (_, sequence, _) if random.random_bool(0.08) => (TRUNCATE, sequence, None),
+        (identity, sequence, row) => {
+            (identity, sequence, row.map(|(key, (time, _))| (key, (time, random.random_range(0..3)))))
+        }
+    };
+    // Under one number, a late row can be both refused and kept from a truncate. Those are two reports.
+    let minimal = |out: &Out| !matches!(out, Out::Rejected(_, Rejection::Late));
+    for (mut random, lateness) in seeds(15).zip([1000, 0, 4].repeat(5)) {
+        log_dataflow(lateness).check_where(&history(&mut random, entry), |past| log_model(past, lateness), minimal);
     }
 }
 

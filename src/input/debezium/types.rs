@@ -1,0 +1,112 @@
+//! The values that a connector encodes, and that only the event's schema explains.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+
+use super::is_unavailable;
+use crate::input::value::quoted;
+use crate::input::{json, typed};
+
+/// The encoded columns of the last schema seen. Nearly every event repeats it.
+#[derive(Default)]
+pub struct Types {
+    schema: String,
+    columns: Vec<(String, Encoding)>,
+}
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Decimal {
+        scale: i32,
+    },
+    VariableDecimal,
+    Days,
+    /// A time with no zone, in units of so many nanoseconds.
+    Timestamp(i64),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Schema {
+    field: String,
+    name: Option<String>,
+    fields: Vec<Schema>,
+    parameters: Parameters,
+}
+
+#[derive(Default, Deserialize)]
+struct Parameters {
+    scale: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct VariableDecimal {
+    scale: i32,
+    value: String,
+}
+
+impl Types {
+    /// The row with its decimals as numbers, and its dates and timestamps as text.
+    pub(super) fn decode<'a>(&mut self, row: Cow<'a, str>, schema: Option<&str>) -> Result<Cow<'a, str>, String> {
+        let Some(schema) = schema else { return Ok(row) };
+        if self.schema != schema {
+            let envelope: Schema = serde_json::from_str(schema)
+                .map_err(|error| format!("the schema {} is not one of Kafka Connect: {error}", quoted(schema)))?;
+            let table = envelope.fields.into_iter().find(|part| matches!(&*part.field, "before" | "after"));
+            let columns = table.unwrap_or_default().fields.into_iter();
+            self.columns = columns.filter_map(|column| column.encoding().map(|how| (column.field, how))).collect();
+            schema.clone_into(&mut self.schema);
+        }
+        if self.columns.is_empty() {
+            return Ok(row);
+        }
+        let decoded =
+            json::rewrite_members(&row, |key, value| match self.columns.iter().find(|known| known.0 == key) {
+                Some((_, encoding)) if value != "null" && !is_unavailable(value) => {
+                    encoding.decode(value).map(Cow::from).ok_or_else(|| {
+                        format!(
+                            "column {}: {} is out of range, or not what its schema says",
+                            quoted(key),
+                            quoted(value)
+                        )
+                    })
+                }
+                _ => Ok(value.into()),
+            });
+        decoded.map(Cow::from)
+    }
+}
+
+impl Schema {
+    fn encoding(&self) -> Option<Encoding> {
+        Some(match self.name.as_deref()? {
+            "org.apache.kafka.connect.data.Decimal" => {
+                Encoding::Decimal { scale: self.parameters.scale.as_ref()?.parse().ok()? }
+            }
+            "io.debezium.data.VariableScaleDecimal" => Encoding::VariableDecimal,
+            "io.debezium.time.Date" | "org.apache.kafka.connect.data.Date" => Encoding::Days,
+            "io.debezium.time.Timestamp" | "org.apache.kafka.connect.data.Timestamp" => Encoding::Timestamp(1_000_000),
+            "io.debezium.time.MicroTimestamp" => Encoding::Timestamp(1_000),
+            "io.debezium.time.NanoTimestamp" => Encoding::Timestamp(1),
+            _ => return None,
+        })
+    }
+}
+
+impl Encoding {
+    fn decode(self, json: &str) -> Option<String> {
+        let decimal = |base64: &str, scale| typed::decimal(&BASE64_STANDARD.decode(base64).ok()?, scale);
+        match self {
+            // The converter's `decimal.format` may be `numeric`.
+            Self::Decimal { .. } if json.parse::<f64>().is_ok() => Some(json.to_owned()),
+            Self::Decimal { scale } => decimal(&serde_json::from_str::<String>(json).ok()?, scale),
+            Self::VariableDecimal => {
+                serde_json::from_str(json).ok().and_then(|VariableDecimal { scale, value }| decimal(&value, scale))
+            }
+            Self::Days => Some(typed::date(json.parse().ok()?).to_string()),
+            Self::Timestamp(unit) => Some(typed::timestamp(json.parse().ok()?, unit, false).to_string()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The start of a file, which shows its syntax and its columns.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+
+use super::{Framer, TOO_LONG};
+use crate::failure::{Failure, Result};
+use crate::input::elements::Elements;
+use crate::input::header::{Header, Rule, Search, positions};
+use crate::input::layout::Syntax;
+use crate::input::pending::{Boundaries, Pending};
+use crate::input::scanner::{MOST_RECORD_BYTES, Scan};
+use crate::input::schema::{Columns, same_name};
+use crate::input::source::Shape;
+use crate::input::survey::Survey;
+use crate::input::value::{counted, quoted};
+use crate::input::{debezium, json};
+
+const JSON_SAMPLE_BYTES: usize = 16 << 20;
+/// A pipe that has been silent this long is not in the middle of a burst.
+const LULL: Duration = Duration::from_millis(10);
+
+impl Framer {
+    /// Reads as far as the first row. A blank file has no syntax.
+    pub(super) fn syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+        let mut blank = 0;
+        while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && file.bytes.len() < blank + 2 {
+            self.receive(file, None)?;
+            blank = file.bytes.len() - file.bytes[blank..].trim_ascii_start().len();
+        }
+        let refusal = match (file.source.shape, &file.bytes[blank..]) {
+            (_, []) if file.is_all => return Ok(None),
+            (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
+            (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
+            (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
+            (Shape::JsonLines, [b'[', ..]) if !self.columns.has_document => "this is a JSON array; pass --input json",
+            (Shape::Csv, [b'{', b'"' | b' ' | b'\r' | b'\n', ..]) if self.args.input.is_none() => {
+                "this looks like JSON; pass --input jsonl or --input json, or --input csv if it is not"
+            }
+            (Shape::Csv, [b'[', b'{' | b'\r' | b'\n', ..]) if self.args.input.is_none() => {
+                "this looks like a JSON array; pass --input json, or --input csv if it is not"
+            }
+            (Shape::Csv, _) => return self.csv_syntax(file),
+            _ => return self.json_syntax(file).map(Some),
+        };
+        Err(file.failure(1, refusal))
+    }
+
+    fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+        let Some(Header { mut table, text, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
+        if self.unsettled.is_some() {
+            self.settle_columns(&table.names, &file.source.name)?;
+            table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
+        }
+        if titles > 0 {
+            let lines = counted(titles as u64, "line");
+            self.outbox.note(format!("{}: skipped {lines} above the header", file.source.name))?;
+        }
+        (file.boundaries, file.header) = (Boundaries::Lines(scanner), (table.names.len() > 1).then_some(text));
+        Ok(Some(Syntax::Csv(table)))
+    }
+
+    fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {
+        if file.source.shape == Shape::JsonArray {
+            file.boundaries = Boundaries::Json(Elements::new());
+        }
+        if self.unsettled.is_some() {
+            let names = self.json_columns(file)?;
+            self.settle_columns(&names, &file.source.name)?;
+        }
+        let paths = json::Paths::new(&self.columns.names, self.columns.is_complete).map_err(Failure::Usage)?;
+        if !file.source.is_debezium {
+            return Ok(Syntax::Json(paths));
+        }
+        if self.columns.identity.is_empty() {
+            return Err(file.failure(1, "change events apply by key; name this table's key columns in --upsert"));
+        }
+        let in_envelope = json::Paths::new(&self.columns.names, false).map_err(Failure::Usage)?;
+        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope }))
+    }
+
+    /// Completes an unsettled schema from the columns that the file has. Those of a resumed input are as they were.
+    pub(super) fn settle_columns(&mut self, found: &[String], file: &str) -> Result<()> {
+        let Some(schema) = self.unsettled.take() else { return Ok(()) };
+        if self.found.is_empty() {
+            self.found = found.to_vec();
+        }
+        let is_flag = |name: &String| self.args.diff.iter().chain(&self.args.epoch).any(|flag| same_name(flag, name));
+        let is_known = |name: &String| self.found.iter().any(|known| same_name(known, name));
+        if self.found != found
+            && let Some(new) = found.iter().find(|name| (schema.keeps_all || is_flag(name)) && !is_known(name))
+        {
+            return Err(Failure::Run(format!(
+                "{file}: the rows in the state have no column {}; leave it out, or start a new state",
+                quoted(new)
+            )));
+        }
+        let (columns, outline) = Columns::new(&schema, &self.args, &self.found);
+        self.survey = Survey::new(&self.args, &columns, &self.spelling);
+        self.columns = Arc::new(columns);
+        self.outbox.outline(outline)
+    }
+
+    /// The keys of the rows at the start of the file, in the order in which they first appear. A live run cannot wait
+    /// for more than the first row.
+    fn json_columns(&mut self, file: &mut Pending) -> Result<Vec<String>> {
+        let (mut boundaries, mut names) = (file.boundaries.clone(), IndexSet::new());
+        loop {
+            match boundaries.next(&file.bytes, file.is_all) {
+                Scan::Record { range, .. } if range.start < JSON_SAMPLE_BYTES => {
+                    let record = String::from_utf8_lossy(&file.bytes[range]);
+                    names.extend(match file.source.is_debezium {
+                        true => debezium::column_names(&record),
+                        false => json::top_level_columns(&record),
+                    });
+                }
+                Scan::Exhausted
+                    if !file.is_all
+                        && file.bytes.len() < JSON_SAMPLE_BYTES
+                        && (self.epochs.linger().is_none() || names.is_empty()) =>
+                {
+                    self.receive(file, None)?;
+                }
+                _ => return Ok(names.into_iter().collect()),
+            }
+        }
+    }
+
+    fn header(&mut self, file: &mut Pending) -> Result<Option<Header>> {
+        let delimiters = match self.args.delimiter {
+            Some(delimiter) => vec![delimiter],
+            None if file.source.is_tsv => b"\t,;|".to_vec(),
+            None if self.args.decimal_comma => b";\t|,".to_vec(),
+            None => b",;\t|".to_vec(),
+        };
+        loop {
+            let rule = Rule { columns: &self.columns.names, delimiters: &delimiters };
+            let likely = match rule.search(&file.bytes, file.is_all) {
+                Search::Settled(header) => return header.map(Some).map_err(|(line, why)| file.failure(line, why)),
+                Search::Empty => return Ok(None),
+                Search::Unsettled(likely) => likely,
+            };
+            let searched = file.bytes.len();
+            if searched > MOST_RECORD_BYTES {
+                return likely.map(Some).ok_or_else(|| file.failure(1, TOO_LONG));
+            }
+            // A live run cannot hold its rows for 20 lines on the chance of a better header.
+            let has_rows = |header: &Header| header.is_followed_by_row(&file.bytes);
+            let patience = self.epochs.linger().filter(|_| likely.as_ref().is_some_and(has_rows));
+            if !self.receive(file, patience)? {
+                return Ok(likely);
+            }
+            // Each search starts afresh, so the bytes must double between them for the total to stay linear.
+            let enough = (2 * searched).min(MOST_RECORD_BYTES + 1);
+            while !file.is_all && file.bytes.len() < enough && self.receive(file, Some(LULL))? {}
+        }
+    }
+}
