@@ -32,12 +32,12 @@ impl fmt::Display for Format {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct OutputArgs {
-    /// How to print rows [default: jsonl for -o FILE.jsonl or .ndjson, table on a terminal, otherwise csv]
+    /// How to print rows [default: jsonl for -o FILE.jsonl, .ndjson or .json, table on a terminal, otherwise csv]
     #[arg(long = "output", id = "output_format", value_name = "FORMAT", help_heading = "Output")]
     pub format: Option<Format>,
 
     /// Write to FILE, not to standard output. A failed run leaves an older result whole
-    #[arg(short = 'o', id = "output_file", value_name = "FILE", help_heading = "Output")]
+    #[arg(short = 'o', id = "output_file", value_name = "FILE", value_parser = result_path, help_heading = "Output")]
     pub file: Option<PathBuf>,
 
     /// In a CSV result, put no ' before text that a spreadsheet would run as a formula
@@ -54,10 +54,19 @@ impl OutputArgs {
         let named_as = |extension| self.file.as_deref().is_some_and(|file| has_extension(file, extension));
         match self.format {
             Some(format) => format,
-            None if named_as("jsonl") || named_as("ndjson") => Format::Jsonl,
+            None if ["jsonl", "ndjson", "json"].into_iter().any(named_as) => Format::Jsonl,
             None if on_terminal => Format::Table,
             None => Format::Csv,
         }
+    }
+}
+
+/// A file must not have the name of a format that it is not in.
+fn result_path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    match ["gz", "zst", "zip", "parquet", "tsv", "xls", "xlsx"].into_iter().find(|&kind| has_extension(&path, kind)) {
+        Some(kind) => Err(format!(".{kind} files are not written; give a name that ends in .csv or .jsonl")),
+        None => Ok(path),
     }
 }
 
@@ -84,6 +93,7 @@ mod tests {
         let args = |format, file: Option<&str>| OutputArgs { format, file: file.map(Into::into), ..Default::default() };
         assert_eq!(args(Some(Format::Csv), Some("a.jsonl")).choose_format(true), Format::Csv);
         assert_eq!(args(None, Some("a.NDJSON")).choose_format(true), Format::Jsonl);
+        assert_eq!(args(None, Some("a.json")).choose_format(false), Format::Jsonl);
         assert_eq!(args(None, None).choose_format(true), Format::Table);
         assert_eq!(args(None, Some("a.txt")).choose_format(false), Format::Csv);
     }

@@ -84,6 +84,8 @@ fn bad_usage_exits_with_2() {
         ("group --agg sum", "sum:price"),
         ("group --agg count,count", "two columns"),
         ("group --agg count --emit closed", "windows"),
+        ("group --agg count -o out.csv.gz", ".gz files are not written"),
+        ("group --agg count -o out.Parquet", ".parquet files are not written"),
         ("group --agg count -w 0", "--workers"),
         ("group in.csv --agg count -o ./in.csv", "another file"),
     ] {
