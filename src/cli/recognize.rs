@@ -13,8 +13,8 @@ use crate::output::{Column, OutputArgs, Purpose, Writer};
 use crate::row::Cell;
 
 pub const EXAMPLES: &str = "\
-An image is PNG, PBM, or text art with # for black and . or a space for white. The distance runs from 0, for a shape that
-breaks no part of a rule, to 1. Any ink gets a label, so a large distance is the only sign that it is no letter.
+An image is PNG, PBM, or text art with # for black and . or a space for white. The distance runs from 0, for a shape \
+that breaks no part of a rule, to 1. Any ink gets a label, so a large distance is the only sign that it is no letter.
 
 Examples:
   recant recognize --train alphabet scans/*.png

@@ -16,15 +16,16 @@ use crate::row::{Cell, Values};
 
 pub const HELP: &str = "\
 What to compute, separated by commas:
-  count, count:COL               rows; values that are not null
-  sum:COL, mean:COL              exact, rounded once
-  var:COL, stddev:COL            of a sample, exact
-  min:COL, max:COL, median:COL   exact; also mad:COL, and entropy:COL in bits
-  p99:COL, p99.9:COL             any percentile, within --accuracy; also exact-p99, hdr-p99, tdigest-p99
-  distinct:COL                   within about 1%; also exact-distinct
-  top5:COL, heavy5:COL           the commonest values as JSON: exact; by Space-Saving
-  ewma:COL                       for windows: a mean whose weights halve with each --half-life of age
-  ddsketch:COL, hll:COL          the sketch itself, as base64; also hdr, tdigest";
+  count, count:COL       rows; values that are not null
+  sum:COL, mean:COL      exact, rounded once
+  var:COL, stddev:COL    of a sample, exact
+  min:COL, max:COL       exact; also median, mad, entropy (in bits)
+  p99:COL, p99.9:COL     any percentile, within --accuracy
+  exact-p99:COL          exact; hdr-p99 and tdigest-p99 estimate it
+  distinct:COL           within about 1%; also exact-distinct
+  top5:COL, heavy5:COL   the commonest values: exact; by Space-Saving
+  ewma:COL               in windows: the mean, decayed by --half-life
+  ddsketch:COL, hll:COL  the sketch, as base64; also hdr and tdigest";
 
 const KNOWN: &str = "count, sum, mean, min, max, var, stddev, median, mad, entropy, p99, exact-p99, hdr-p99, \
                      tdigest-p99, distinct, exact-distinct, top5, heavy5, ewma, ddsketch, hll, hdr and tdigest";

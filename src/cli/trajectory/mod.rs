@@ -19,8 +19,8 @@ use report::Printer;
 use view::View;
 
 pub const EXAMPLES: &str = "\
-Without --time, FILE is one image: PNG, PBM, or text art with # for black and . or a space for white. A column is a slice
-of time, and position 0 is the bottom row.
+Without --time, FILE is one image: PNG, PBM, or text art with # for black and . or a space for white. A column is a \
+slice of time, and position 0 is the bottom row.
 
 Examples:
   recant trajectory alphabet/A.txt --plot A.svg
