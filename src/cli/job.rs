@@ -7,7 +7,7 @@ use recant::Flow;
 use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
 use crate::output::Column;
-use crate::row::Record;
+use crate::row::{Cell, Key, Record};
 
 pub struct Job {
     pub inputs: Inputs,
@@ -40,15 +40,24 @@ pub enum ReportKind {
     /// The rows of `compare`, which have a chart.
     Comparisons,
     /// The rows of `drift` between two inputs.
-    #[allow(dead_code)]
     Drift,
-    /// The rows of `outliers`. A record of one cell is no row, but a remark for standard error.
+    /// The rows of `outliers`.
     Outliers {
         has_time: bool,
     },
 }
 
+/// A record that is no row, but a note for standard error. It shows if its count is positive at the end of the run.
+pub fn remark(key: Key, text: &str) -> Record {
+    Record { key, window: None, cells: vec![Cell::Text(text.into())] }
+}
+
 impl ReportKind {
+    /// Whether a record of one cell is a [`remark`].
+    pub fn has_remarks(&self) -> bool {
+        matches!(self, Self::Outliers { .. } | Self::Drift | Self::Windows { is_drift: true, .. })
+    }
+
     /// The columns between the keys and the others.
     pub fn bounds(&self) -> &'static [&'static str] {
         match self {

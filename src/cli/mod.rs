@@ -5,8 +5,10 @@ mod args;
 mod compare;
 #[allow(dead_code)]
 mod documents;
+mod drift;
 mod drive;
 mod group;
+mod help;
 mod inputs;
 mod intake;
 mod job;
@@ -28,6 +30,7 @@ Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage.";
 /// Exact windows and aggregates over streams with late rows, corrections and retractions
 #[derive(clap::Parser)]
 #[command(name = "recant", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(mut_subcommands = help::keep_examples_whole)]
 pub enum Command {
     /// Aggregate rows in windows of event time
     #[command(after_help = window::EXAMPLES)]
@@ -44,6 +47,9 @@ pub enum Command {
     /// Find the numbers that are far from the median of their key
     #[command(after_help = outliers::EXAMPLES)]
     Outliers(outliers::OutliersArgs),
+    /// Measure how the values differ between two files, or from window to window
+    #[command(after_help = drift::EXAMPLES)]
+    Drift(drift::DriftArgs),
     /// Trace how the strokes of a picture appear, split, merge and disappear
     #[command(after_help = trajectory::EXAMPLES)]
     Trajectory(trajectory::TrajectoryArgs),
@@ -60,6 +66,7 @@ impl Command {
             Self::Join(args) => drive::run(args.job()?, &args.run),
             Self::Compare(args) => drive::run(args.job()?, &args.run),
             Self::Outliers(args) => drive::run(args.job()?, &args.run),
+            Self::Drift(args) => drive::run(args.job()?, &args.run),
             Self::Trajectory(args) => args.run(),
             Self::Recognize(args) => args.run(),
         }

@@ -7,7 +7,7 @@ use recant::prelude::*;
 use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::intake::Rows;
-use super::job::{Job, Report, ReportKind};
+use super::job::{Job, Report, ReportKind, remark};
 use crate::failure::Result;
 use crate::input::{Kind, Schema};
 use crate::list;
@@ -72,7 +72,7 @@ impl OutliersArgs {
                     true => with_times(outliers, rows),
                     false => outliers.map(|(key, outlier)| record(key, None, outlier)),
                 };
-                records.concat(unscored.map(|(key, unscored)| remark(key, unscored)))
+                records.concat(unscored.map(|(key, unscored)| explain(key, unscored)))
             }),
         })
     }
@@ -92,7 +92,7 @@ fn record(key: Key, time: Option<i64>, Outlier { value, count, z, median, mad, .
     Record { key, window: None, cells: numbers.map(Cell::Number).collect() }
 }
 
-fn remark(key: Key, unscored: Unscored) -> Record {
+fn explain(key: Key, unscored: Unscored) -> Record {
     let values_are = |count| if count == 1 { "1 value is".into() } else { format!("{count} values are") };
     let cells: Vec<_> = key.cells().map(|cell| cell.json().to_string()).collect();
     let place = if cells.is_empty() { String::new() } else { format!(" for the key {}", cells.join(", ")) };
@@ -104,5 +104,5 @@ fn remark(key: Key, unscored: Unscored) -> Record {
         Unscored::Nan { count, .. } => format!("{} NaN{place}, and left out", values_are(count)),
         _ => format!("z is undefined{place}, because the MAD is not finite"),
     };
-    Record { key, window: None, cells: vec![Cell::Text(text.into())] }
+    remark(key, &text)
 }

@@ -67,11 +67,90 @@ fn with_a_time_each_outlying_row_is_printed() {
 
 #[test]
 fn change_logs_add_up_to_the_results() {
-    let folder = sample();
+    let folder = sample().with("before.csv", "host,latency_ms\nweb-1,40\nweb-2,55\n");
     for command in [
         "outliers requests.csv --value latency_ms --key host",
         "outliers requests.csv --value latency_ms --key host --time time",
+        "drift before.csv requests.csv",
+        "drift requests.csv --time time --size 2m",
+        "drift requests.csv --time time --size 2m --lateness 1m",
     ] {
         assert_changes_add_up(&folder, &format!("{command} --epoch epoch --diff diff"));
     }
+}
+
+#[test]
+fn two_files_are_compared_path_by_path() {
+    let folder = Folder::new()
+        .with("old.jsonl", "{\"a\":{\"b\":[1,2]},\"a.b\":\"x\",\"gone\":[]}\n{\"a.b\":null}\n")
+        .with("new.jsonl", "{\"a\":{\"b\":[2,5]},\"a.b\":\"x\",\"ab\":true}\n");
+    let run = folder.run("drift old.jsonl new.jsonl", "");
+    assert!(run.stdout.starts_with("path,jsd,wasserstein,old_count,new_count,old_nulls,new_nulls,"));
+    let rows = ["$.a.b[*],0.5,2,2,2,0,0", "$.ab,,,0,1,0,0", "$.gone,,,1,0,0,0", r#""$[""a.b""]",0,,2,1,1,0"#];
+    assert_eq!(leading(&run, 7), rows);
+    assert_eq!(leading(&folder.run("drift old.jsonl new.jsonl --path A,$.gone", ""), 7), [rows[0], rows[2]]);
+    assert_eq!(leading(&folder.run(r#"drift old.jsonl new.jsonl --path ["a.b"]"#, ""), 7), [rows[3]]);
+}
+
+#[test]
+fn a_path_without_rows_gets_a_note() {
+    let folder = Folder::new().with("in.csv", "t,a\n1,1\n12,2\n");
+    for form in ["in.csv in.csv", "in.csv --time t --size 10", "in.csv --time t --size 10 --batch 1 --emit changes"] {
+        let run = folder.run(&format!("drift {form} --path a,b -w 3"), "");
+        assert!(run.rows().len() == 1 && run.says(&["nothing to compare at $.b"]).stderr.lines().count() == 1);
+        assert_eq!(folder.run(&format!("drift {form}"), "").stderr, "");
+    }
+    assert!(folder.run("drift in.csv --time t --size 20", "").says(&["in one window"]).rows().is_empty());
+}
+
+#[test]
+fn a_csv_cell_and_a_json_value_can_be_the_same() {
+    let folder = Folder::new().with("new.jsonl", "{\"n\":1.5,\"s\":\"007\"}\n");
+    assert_eq!(leading(&folder.run("drift - new.jsonl", "n,s\n1.50,007\n"), 3), ["$.n,0,0", "$.s,0,"]);
+}
+
+#[test]
+fn each_window_is_compared_with_the_last_that_has_rows() {
+    let run = recant("drift --time t --size 10", "t,v\n1,5\n12,5\n13,7\n45,7\n46,5\n");
+    assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
+    assert_eq!(run.rows(), ["$.v,10,0.3112781244591328,1,1,2,0,0,1,2,5,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
+    let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
+    assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1,3"]);
+}
+
+#[test]
+fn a_late_row_is_reported_once_however_many_paths_it_has() {
+    let folder = Folder::new();
+    let line = "drift --time t --size 10 --lateness 0 --batch 1 --emit closed --rejects late.jsonl";
+    let run = folder.run(line, "t,a,b\n1,1,1\n12,2,1\n3,9,9\n");
+    assert_eq!(leading(run.says(&["1 late row"]), 4), ["$.a,10,1,1", "$.b,10,0,0"]);
+    assert!(folder.read("late.jsonl").lines().map(|row| row.contains("\"line\":4")).eq([true]));
+}
+
+#[test]
+fn every_form_has_a_chart() {
+    let folder = sample();
+    for (command, texts) in [
+        ("outliers requests.csv --value latency_ms --key host", ["web-2", "<circle"]),
+        ("outliers requests.csv --value latency_ms --key host --time time", ["web-2", "2026-03-02T09:"]),
+        ("outliers requests.csv --value latency_ms --threshold 1e9", ["no outliers", "<svg"]),
+        ("drift requests.csv requests.csv", ["$.latency_ms", "wasserstein"]),
+        ("drift requests.csv --time time --size 1m", ["$.latency_ms", "2026-03-02T09:01:00Z"]),
+    ] {
+        folder.run(&format!("{command} --diff diff --plot chart.svg"), "").rows();
+        let svg = folder.read("chart.svg");
+        assert!(texts.iter().all(|text| svg.contains(text)) && !svg.contains("count"), "{command}");
+    }
+}
+
+#[test]
+fn bad_rows_and_flags_are_named() {
+    recant("outliers --value v", "v\n1\nhigh\n").fails(1, &[":3", "\"high\" is not a number"]);
+    recant("outliers --value v --diff d", "v,d\n1,1\n2,-1\n").fails(1, &[":3", "--trust-diffs"]);
+    recant("outliers --value v --threshold -1", "v\n1\n").fails(2, &["threshold", "at least 0"]);
+    recant("drift", "v\n1\n").fails(2, &["OLD and NEW"]);
+    recant("drift --time t", "t\n1\n").fails(2, &["--size"]);
+    recant("drift --time t --size 1 --output prometheus", "t\n1\n").fails(2, &["window and group"]);
+    let folder = Folder::new().with("old.jsonl", "{\"a\":1}\n").with("new.jsonl", "{\"a\":1}\n{\"a\":1,\"a\":2}\n");
+    folder.run("drift old.jsonl new.jsonl", "").fails(1, &["new.jsonl:2"]);
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::command::{Folder, RECANT};
+use crate::command::{Folder, RECANT, recant};
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
@@ -49,4 +49,13 @@ fn every_example_prints_what_the_manual_shows() {
         }
     }
     assert!(count >= 5, "only {count} examples were found");
+}
+
+#[test]
+fn the_examples_in_help_are_not_wrapped() {
+    for command in ["window", "group", "join", "compare", "outliers", "trajectory"] {
+        let help = recant(&format!("{command} --help"), "").stdout;
+        let (_, examples) = help.split_once("\n\nExamples:\n").unwrap();
+        assert!(examples.lines().all(|line| line.contains(&format!(" recant {command} "))), "{examples}");
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use recant::Change;
 
-use crate::cli::job::{Report, ReportKind};
+use crate::cli::job::Report;
 use crate::output::visible;
 use crate::row::{Cell, Record};
 
@@ -17,7 +17,7 @@ pub struct Remarks {
 
 impl Remarks {
     pub fn of(report: &Report) -> Self {
-        Self { are_expected: matches!(report.kind, ReportKind::Outliers { .. }), counts: BTreeMap::new() }
+        Self { are_expected: report.kind.has_remarks(), counts: BTreeMap::new() }
     }
 
     pub fn take_from(&mut self, changes: &mut Vec<Change<Record>>) {

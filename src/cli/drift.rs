@@ -1,0 +1,219 @@
+//! `recant drift`.
+
+use recant::Windows;
+use recant::document::{Content, Document, Node};
+use recant::drift::{Drift, Sample};
+use recant::prelude::*;
+use recant::timely::dataflow::operators::ToStream;
+
+use super::args::{Emit, RunArgs};
+use super::documents::{Documents, split};
+use super::inputs::Inputs;
+use super::intake::Rows;
+use super::job::{Job, Report, ReportKind, remark};
+use super::window::Period;
+use crate::failure::{Failure, Result};
+use crate::input::Schema;
+use crate::list;
+use crate::output::{Column, Role};
+use crate::row::{Cell, Key, Origin, Record, Row, Values};
+
+pub const EXAMPLES: &str = "\
+jsd is the Jensen-Shannon divergence: 0 for the same shares of values, 1 for no value in common. \
+wasserstein is how far a number moved on average, in its own unit.
+
+Examples:
+  recant drift january.jsonl february.jsonl
+  recant drift requests.csv --diff diff --time time --size 1m --path latency_ms --plot drift.svg";
+
+const USAGE: &str = "\
+recant drift [OPTIONS] <OLD> <NEW>
+       recant drift [OPTIONS] --time <COL> <--size <DURATION>|--calendar <PERIOD>> [FILE]...";
+
+#[derive(clap::Args)]
+#[command(override_usage = USAGE, group = clap::ArgGroup::new("kind").requires("time").args(["size", "calendar"]))]
+pub struct DriftArgs {
+    /// Compare only these paths and what is inside them, separated by commas. The `$.` may be left off
+    #[arg(long, value_name = "PATHS", default_value = "$", value_parser = list::not_empty)]
+    path: Vec<String>,
+
+    /// Compare each window with the one before it, by the event time in this column
+    #[arg(long, value_name = "COL", requires = "kind", help_heading = "Windows")]
+    time: Option<String>,
+
+    /// The length of each window
+    #[arg(long, value_name = "DURATION", help_heading = "Windows")]
+    size: Option<String>,
+
+    /// Instead of --size: days, weeks from Monday, or months, in --timezone
+    #[arg(long, value_name = "PERIOD", help_heading = "Windows")]
+    calendar: Option<Period>,
+
+    /// Reject rows more than this far behind the latest event time, and close and free the windows behind that
+    /// [default: accept every row for ever]
+    #[arg(long, value_name = "DURATION", requires = "time", help_heading = "Windows")]
+    lateness: Option<String>,
+
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+impl DriftArgs {
+    pub fn job(&self) -> Result<Job> {
+        self.time.as_deref().map_or_else(|| self.between_inputs(), |time| self.between_windows(time))
+    }
+
+    fn between_inputs(&self) -> Result<Job> {
+        let [old, new] = &self.run.input.files[..] else {
+            return Err(Failure::Usage("drift takes two files, OLD and NEW, or else --time and --size".into()));
+        };
+        let schema = Schema { document: true, ..Schema::default() };
+        let (documents, paths, is_live) = (Documents::new(&self.run), Paths::new(&self.path), self.run.is_live());
+        Ok(Job {
+            inputs: Inputs::several(&self.run, vec![(vec![old], schema.clone()), (vec![new], schema)])?,
+            report: report(ReportKind::Drift, None),
+            dataflow: Box::new(move |flow, intake| {
+                let [old, new] = [paths.clone(), paths.clone()]
+                    .map(|paths| documents.next_input(intake).flat_map(move |(document, _)| paths.leaves(&document)));
+                let drifts = if is_live { old.drift(new) } else { old.drift_final(new, &flow.end_of_input()).closed };
+                let records = drifts.map(|(key, drift)| Record { key, window: None, cells: cells(drift).collect() });
+                paths.note_missing(records, "neither file has it")
+            }),
+        })
+    }
+
+    fn between_windows(&self, time: &str) -> Result<Job> {
+        let clock = self.run.input.clock()?;
+        let windows: Windows = match self.calendar {
+            Some(period) => period.windows(&clock)?,
+            None => Tumbling::new(clock.duration("--size", self.size.as_deref().unwrap_or_default())?)?.into(),
+        };
+        let allowed = self.lateness.as_ref().map(|text| clock.duration("--lateness", text)).transpose()?;
+        let lateness = allowed.map(Lateness::new).transpose()?.map(|lateness| lateness.within(windows.times()));
+        let (emit, has_lateness) = (self.run.emit, lateness.is_some());
+        let (documents, paths) = (Documents::new(&self.run).without(time), Paths::new(&self.path));
+        let schema = Schema { time: Some(time.into()), document: true, ..Schema::default() };
+        let kind = ReportKind::Windows { times: windows.times(), has_lateness, is_drift: true };
+        Ok(Job {
+            inputs: Inputs::single(&self.run, schema, has_lateness)?,
+            report: report(kind, Some(Column { name: "previous_start".into(), role: Role::Time })),
+            dataflow: Box::new(move |flow, intake| {
+                documents.parse(intake);
+                let following = lateness.clone().map(|lateness| intake.watermark(lateness));
+                let parts = parts(intake.next_input(following.as_ref()), paths.clone());
+                let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
+                let (steps, rejected) = if emit == Emit::Changes {
+                    let compared = parts.window_drift_with(windows.clone(), &watermark);
+                    (compared.results, compared.rejected)
+                } else {
+                    let compared = parts.window_drift_final(windows.clone(), &watermark);
+                    (compared.closed, compared.rejected)
+                };
+                intake.reject(rejected.flat_map(|((key, (time, part)), why)| match part {
+                    Part::Row(origin) => Some(((key, (time, Values { cells: Default::default(), origin })), why)),
+                    Part::Leaf(_) => None,
+                }));
+                let records = steps.filter(|(key, _)| *key != Key::default()).map(|(key, (window, since))| {
+                    let previous = Cell::Number(since.previous.start.into());
+                    Record { key, window: Some(window), cells: cells(since.drift).chain([previous]).collect() }
+                });
+                paths.note_missing(records, "no row has it, or all the rows are in one window")
+            }),
+        })
+    }
+}
+
+/// What the windows count.
+#[derive(Clone)]
+enum Part {
+    Leaf(Value),
+    /// Each row has one, under the empty key. So a late row is reported once, and a window that has rows is compared
+    /// whichever paths they have.
+    Row(Origin),
+}
+
+impl From<Part> for Value {
+    fn from(part: Part) -> Self {
+        if let Part::Leaf(value) = part { value } else { Self::NULL }
+    }
+}
+
+fn parts(rows: Rows<Row>, paths: Paths) -> Rows<(Key, (i64, Part))> {
+    rows.flat_map(split).flat_map(move |(document, (_, (time, values)))| {
+        let leaves = paths.leaves(&document).into_iter().map(|(key, value)| (key, Part::Leaf(value)));
+        leaves.chain([(Key::default(), Part::Row(values.origin))]).map(move |(key, part)| (key, (time, part)))
+    })
+}
+
+/// The paths to compare, with all that is inside them.
+#[derive(Clone)]
+struct Paths(Vec<String>);
+
+impl Paths {
+    fn new(flag: &[String]) -> Self {
+        let in_full = |path: String| match path.as_bytes() {
+            [b'$'] | [b'$', b'.' | b'[', ..] => path,
+            [b'[', ..] => format!("${path}"),
+            _ => format!("$.{path}"),
+        };
+        Self(list::columns(flag).into_iter().map(in_full).collect())
+    }
+
+    /// Those that `path` is, or is inside of.
+    fn around(&self, path: &str) -> impl Iterator<Item = &String> {
+        self.0.iter().filter(|wanted| {
+            path.split_at_checked(wanted.len()).is_some_and(|(start, rest)| {
+                start.eq_ignore_ascii_case(wanted) && (rest.is_empty() || rest.starts_with(['.', '[']))
+            })
+        })
+    }
+
+    /// Adds a remark for each path, which any of its records cancels.
+    fn note_missing<'s>(&self, records: Rows<'s, Record>, cause: &'static str) -> Rows<'s, Record> {
+        let missing = move |path: &String| remark(Key::default(), &format!("nothing to compare at {path}: {cause}"));
+        let (scope, paths) = (records.scope(), self.clone());
+        let once: Vec<_> = self.0.iter().filter(|_| scope.index() == 0).map(missing).collect();
+        let found = records.clone().flat_map(move |record| match record.key.cells().next() {
+            Some(Cell::Text(path)) => paths.around(&path).map(missing).collect(),
+            _ => Vec::new(),
+        });
+        records.concat(once.to_stream(scope).to_collection()).concat(found.negate())
+    }
+
+    fn leaves(&self, document: &Document) -> Vec<(Key, Value)> {
+        let mut leaves = Vec::new();
+        document.root().for_each_leaf(|path, leaf| {
+            if self.around(path).next().is_some() {
+                let mut key = Key::default();
+                key.push(Some(path));
+                leaves.push((key, value(leaf)));
+            }
+        });
+        leaves
+    }
+}
+
+fn value(leaf: Node) -> Value {
+    match leaf.content() {
+        Content::Null => Value::NULL,
+        Content::Bool(bool) => bool.into(),
+        Content::Number(number) => number.into(),
+        Content::Text(text) => text.into(),
+        Content::Array(_) | Content::Object(_) => leaf.to_string().parse().unwrap_or_default(),
+    }
+}
+
+fn report(kind: ReportKind, last: Option<Column>) -> Report {
+    let of_sides = ["count", "nulls", "distinct", "median"]
+        .into_iter()
+        .flat_map(|figure| ["old", "new"].map(|side| Column::plain(&format!("{side}_{figure}"))));
+    let columns = ["jsd", "wasserstein"].map(Column::plain).into_iter().chain(of_sides).chain(last);
+    Report { kind, keys: vec!["path".into()], columns: columns.collect() }
+}
+
+fn cells(Drift { jsd, wasserstein, old, new, .. }: Drift) -> impl Iterator<Item = Cell> {
+    let [old, new] = [old, new].map(|Sample { count, nulls, distinct, median, .. }| {
+        [Some(count.into()), Some(nulls.into()), Some(distinct.into()), median]
+    });
+    [jsd, wasserstein].into_iter().chain(old.into_iter().zip(new).flat_map(<[_; 2]>::from)).map(Cell::from)
+}
