@@ -106,7 +106,12 @@ impl RecognizeArgs {
         let Picture { bitmap, note } = Picture::read(path, self.invert)?;
         print_notes(note);
         let reading = match self.line {
-            true => Reading::of_line(&reader.read_line(&bitmap), &bitmap),
+            true => {
+                let letters = reader.read_line(&bitmap);
+                let note = || format!("{}: some letters lie above others; --line reads one line", image::name(path));
+                print_notes(are_stacked(&letters).then(note));
+                Reading::of_line(&letters, &bitmap)
+            }
             false => reader.read(&bitmap).as_ref().map(Reading::of_letter),
         };
         let Reading { label, distance, runner_up } =
@@ -148,13 +153,21 @@ impl Reading {
     }
 }
 
-/// What follows each letter. A gap parts words if it is over twice the usual one, and wider by a third of the height.
+/// What follows each letter. A gap parts words if it is over twice the usual one, and wider by a fifth of the height.
 fn spaces(letters: &[Letter<String>], height: usize) -> Vec<&'static str> {
     let gaps = letters.windows(2).map(|pair| pair[1].columns.start.saturating_sub(pair[0].columns.end));
     let mut sorted: Vec<_> = gaps.clone().collect();
     sorted.sort_unstable();
     let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(0);
-    gaps.map(|gap| if gap > usual + usual.max(height / 3) { " " } else { "" }).chain([""]).collect()
+    gaps.map(|gap| if gap > usual + usual.max(height / 5) { " " } else { "" }).chain([""]).collect()
+}
+
+/// Whether two neighbours share three quarters of the narrower one's columns, which no slant or kerning explains.
+fn are_stacked(letters: &[Letter<String>]) -> bool {
+    letters.windows(2).map(|pair| (&pair[0].columns, &pair[1].columns)).any(|(a, b)| {
+        let shared = a.start.max(b.start)..a.end.min(b.end);
+        4 * shared.len() >= 3 * a.len().min(b.len())
+    })
 }
 
 fn rules(reader: &Reader) -> Vec<[Cell; 4]> {

@@ -153,6 +153,16 @@ fn a_line_is_one_label_with_spaces_between_its_words() {
 }
 
 #[test]
+fn a_narrow_space_parts_words_and_a_second_line_is_pointed_out() {
+    let post = "####";
+    let line = format!("{post}...{post}...{post}..........{post}...{post}\n").repeat(24);
+    let folder = alphabet().with("abc/I.txt", format!(".{post}.\n").repeat(24));
+    let run = folder.run("recognize --train abc --line -", &line);
+    assert!(run.rows()[0].starts_with("<stdin>,III II,") && run.stderr.is_empty(), "{}", run.stdout);
+    folder.run("recognize --train abc --line -", &format!("{line}{}{line}", "\n".repeat(12))).says(&["one line"]);
+}
+
+#[test]
 fn training_needs_sound_images() {
     let folder = Folder::new().with("a.txt", ART);
     fs::create_dir(folder.path("abc")).unwrap();
