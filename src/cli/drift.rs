@@ -24,7 +24,7 @@ wasserstein is how far a number moved on average, in its own unit.
 
 Examples:
   recant drift january.jsonl february.jsonl
-  recant drift requests.csv --diff diff --time time --size 1m --path latency_ms --plot drift.svg";
+  recant drift requests.csv --epoch epoch --diff diff --time time --size 1m --path latency_ms --plot drift.svg";
 
 const USAGE: &str = "\
 recant drift [OPTIONS] <OLD> <NEW>

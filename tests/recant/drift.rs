@@ -113,7 +113,7 @@ fn a_csv_cell_and_a_json_value_can_be_the_same() {
 fn each_window_is_compared_with_the_last_that_has_rows() {
     let run = recant("drift --time t --size 10", "t,v\n1,5\n12,5\n13,7\n45,7\n46,5\n");
     assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
-    assert_eq!(run.rows(), ["$.v,10,0.3112781244591328,1,1,2,0,0,1,2,5,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
+    assert_eq!(run.rows(), ["$.v,10,0.31127812445913283,1,1,2,0,0,1,2,5,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
     let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
     assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1,3"]);
 }
@@ -137,7 +137,7 @@ fn every_form_has_a_chart() {
         ("drift requests.csv requests.csv", ["$.latency_ms", "wasserstein"]),
         ("drift requests.csv --time time --size 1m", ["$.latency_ms", "2026-03-02T09:01:00Z"]),
     ] {
-        folder.run(&format!("{command} --diff diff --plot chart.svg"), "").rows();
+        folder.run(&format!("{command} --epoch epoch --diff diff --plot chart.svg"), "").rows();
         let svg = folder.read("chart.svg");
         assert!(texts.iter().all(|text| svg.contains(text)) && !svg.contains("count"), "{command}");
     }
