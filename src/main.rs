@@ -17,15 +17,13 @@ mod cli;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use failure::Failure;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Err(failure) = cli::Command::parse().run() else { return ExitCode::SUCCESS };
+    let Err(failure) = cli::Command::from_command_line().run() else { return ExitCode::SUCCESS };
     if failure != Failure::PipeClosed {
         // With standard error gone too, the exit code is all that can be said.
         let _ = writeln!(io::stderr(), "error: {failure}");

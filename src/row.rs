@@ -132,7 +132,7 @@ impl Key {
 /// Where a row stands in its logical time. Origins sort in the order of reading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Origin {
-    /// The number of the block within the logical time.
+    /// The number of the block within the logical time. Of n processes, each has every nth number, from its own index.
     pub block: u32,
     /// The number of the record within the block.
     pub record: u32,

@@ -4,8 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use recant::Lateness;
+
+use super::job_text;
+use super::peers::PeerArgs;
 use crate::failure::{Failure, Result};
-use crate::input::InputArgs;
+use crate::input::{Clock, InputArgs};
 use crate::output::OutputArgs;
 
 #[derive(clap::Args)]
@@ -41,6 +45,13 @@ pub struct RunArgs {
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     #[arg(help_heading = "Running")]
     workers: Option<u16>,
+
+    #[command(flatten)]
+    pub cluster: PeerArgs,
+
+    /// The command and the flags that shape its result, in one spelling.
+    #[arg(skip = job_text::recorded())]
+    pub job_text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -66,6 +77,10 @@ impl RunArgs {
         self.workers.map_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
     }
 
+    pub fn has_peers(&self) -> bool {
+        !self.cluster.peers.is_empty()
+    }
+
     pub fn retracts(&self) -> bool {
         self.input.diff.is_some() || !self.input.upsert.is_empty()
     }
@@ -77,6 +92,16 @@ impl RunArgs {
     /// Whether output is written as logical times end, and not only at the end.
     pub fn is_live(&self) -> bool {
         self.emit != Emit::Result
+    }
+
+    /// From the value of `--lateness`.
+    pub fn lateness(&self, clock: &Clock, allowed: &str) -> Result<Lateness> {
+        if self.has_peers() && self.input.epoch.is_none() {
+            return Err(Failure::Usage(
+                "--lateness with --peers needs --epoch, to say which rows of the processes came first".into(),
+            ));
+        }
+        Ok(Lateness::new(clock.duration("--lateness", allowed)?)?)
     }
 
     /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.
@@ -98,7 +123,7 @@ impl RunArgs {
 }
 
 /// The one name of an ordinary file, which need not exist yet.
-fn identity(path: &Path) -> Option<PathBuf> {
+pub fn identity(path: &Path) -> Option<PathBuf> {
     match path.canonicalize() {
         _ if path == "-" => None,
         Ok(found) => found.is_file().then_some(found),

@@ -88,8 +88,8 @@ impl DriftArgs {
             Some(period) => period.windows(&clock)?,
             None => Tumbling::new(clock.duration("--size", self.size.as_deref().unwrap_or_default())?)?.into(),
         };
-        let allowed = self.lateness.as_ref().map(|text| clock.duration("--lateness", text)).transpose()?;
-        let lateness = allowed.map(Lateness::new).transpose()?.map(|lateness| lateness.within(windows.times()));
+        let allowed = self.lateness.as_ref().map(|text| self.run.lateness(&clock, text)).transpose()?;
+        let lateness = allowed.map(|lateness| lateness.within(windows.times()));
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
         let (documents, paths) = (Documents::new(&self.run).without(time), Paths::new(&self.path));
         let schema = Schema { time: Some(time.into()), document: true, ..Schema::default() };

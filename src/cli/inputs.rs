@@ -13,12 +13,16 @@ use crate::list;
 
 /// How long one silent pipe is listened to before the next gets its turn.
 const POLL: Duration = Duration::from_millis(5);
+/// How long a silent input may keep the driver from looking after anything else.
+const LULL: Duration = Duration::from_millis(100);
 
 pub enum Step {
     /// With the index of its input.
     Block(usize, Arc<Block>),
     EndOfTime(i64),
     Note(String),
+    /// Nothing has come for a moment.
+    Lull,
 }
 
 pub struct Inputs {
@@ -58,9 +62,9 @@ impl Side {
     }
 
     /// Reads to the end of a logical time, or until the input has been silent for `patience`.
-    fn read_ahead(&mut self, patience: Option<Duration>, notes: &mut VecDeque<Step>) -> Result<()> {
+    fn read_ahead(&mut self, patience: Duration, notes: &mut VecDeque<Step>) -> Result<()> {
         while self.is_reading()
-            && let Some(event) = self.reader.next_within(patience.unwrap_or(Duration::MAX))
+            && let Some(event) = self.reader.next_within(patience)
         {
             match event.inspect_err(|_| self.has_ended = true)? {
                 Some(Event::Block(block)) => self.blocks.push(block),
@@ -133,12 +137,14 @@ impl Inputs {
         args.check_paths([])?;
         interrupt::listen().map_err(|error| Failure::io("cannot listen for signals", error))?;
         let position = args.input.resume.clone();
+        // Processes must cut alike, and only some of them may have --stats.
+        let times_are_timed = args.stats && !args.has_peers();
         Ok(Self {
             sides: Vec::new(),
             ready: VecDeque::new(),
             failure: None,
             next_live_time: None,
-            cuts: times_matter || args.is_live() || args.checks_diffs() || args.stats || position.is_some(),
+            cuts: times_matter || args.is_live() || args.checks_diffs() || times_are_timed || position.is_some(),
             upcoming: position.clone(),
             position,
             was_interrupted: false,
@@ -175,6 +181,10 @@ impl Inputs {
         &self.sides[side].outline.kept
     }
 
+    pub fn is_table(&self, side: usize) -> bool {
+        self.sides[side].is_table
+    }
+
     /// Where a later run goes on from: the end of the last logical time handed out. Only a run that was given a
     /// position to resume has one.
     #[allow(dead_code)]
@@ -183,7 +193,6 @@ impl Inputs {
     }
 
     /// Whether it was a signal that ended the steps.
-    #[allow(dead_code)]
     pub fn was_interrupted(&self) -> bool {
         self.was_interrupted
     }
@@ -206,9 +215,12 @@ impl Inputs {
     /// Reads the inputs one after the other.
     fn read_next(&mut self) -> Result<()> {
         for index in 0..self.sides.len() {
-            while self.ready.is_empty()
-                && let Some(event) = self.sides[index].reader.next()?
-            {
+            while self.ready.is_empty() {
+                let Some(event) = self.sides[index].reader.next_within(LULL) else {
+                    self.ready.push_back(Step::Lull);
+                    break;
+                };
+                let Some(event) = event? else { break };
                 match event {
                     Event::Block(block) => self.ready.push_back(Step::Block(index, block)),
                     Event::EndOfTime { epoch, bookmark } => {
@@ -248,19 +260,23 @@ impl Inputs {
     /// Reads one logical time ahead on each input, and releases those with the least epoch together. Pipes that have no
     /// epochs do not wait for each other: whichever has a logical time ready goes.
     fn merge_next_time(&mut self) {
-        let patience = self.next_live_time.map(|_| POLL);
-        while self.failure.is_none() && self.sides.iter().any(Side::is_reading) {
+        let is_live = self.next_live_time.is_some();
+        if self.failure.is_none() {
             for side in &mut self.sides {
-                let outcome = side.read_ahead(patience.filter(|_| !side.is_table), &mut self.ready);
+                let is_awaited = !is_live || side.is_table;
+                let outcome = side.read_ahead(if is_awaited { LULL } else { POLL }, &mut self.ready);
                 self.failure = self.failure.take().or(outcome.err());
-            }
-            if patience.is_some() && self.sides.iter().any(|side| side.epoch.is_some()) {
-                break;
+                if is_awaited && side.is_reading() {
+                    return self.ready.push_back(Step::Lull);
+                }
             }
         }
         let least = self.sides.iter().filter_map(|side| side.epoch).min();
+        if least.is_none() && self.failure.is_none() && self.sides.iter().any(Side::is_reading) {
+            return self.ready.push_back(Step::Lull);
+        }
         // What is left of an interrupted input may belong before anything that the others have read ahead.
-        let holds_back = |side: &Side| side.was_interrupted && (patience.is_none() || side.is_table || least.is_none());
+        let holds_back = |side: &Side| side.was_interrupted && (!is_live || side.is_table || least.is_none());
         if self.failure.is_none() && self.sides.iter().any(holds_back) {
             return self.stop();
         }
@@ -268,7 +284,7 @@ impl Inputs {
         for index in 0..self.sides.len() {
             let side = &mut self.sides[index];
             // After a failure, everything that was read goes, so that an earlier bad row is the one reported.
-            if side.epoch.take_if(|own| patience.is_some() || Some(*own) == least).is_some()
+            if side.epoch.take_if(|own| is_live || Some(*own) == least).is_some()
                 || side.is_table
                 || self.failure.is_some()
             {
@@ -293,10 +309,10 @@ impl Inputs {
     }
 
     /// How the times so far were written. Inputs must agree, or their times could not be ordered together.
-    pub fn time_style(&self) -> Result<TimeStyle> {
+    pub fn time_style(&self) -> Result<Option<TimeStyle>> {
         let mut styles = self.sides.iter().filter_map(|side| side.reader.time_style());
-        let first = styles.next().unwrap_or_default();
-        match styles.all(|style| style == first) {
+        let first = styles.next();
+        match styles.all(|style| Some(style) == first) {
             true => Ok(first),
             false => {
                 Err(Failure::Run("one input's times are numbers and the other's are dates; write both alike".into()))

@@ -12,11 +12,15 @@ mod help;
 mod inputs;
 mod intake;
 mod job;
+mod job_text;
 mod join;
 mod outliers;
+mod peers;
 mod recognize;
 mod trajectory;
 mod window;
+
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::failure::Result;
 
@@ -59,6 +63,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// Exits for bad usage, and for `--help`.
+    pub fn from_command_line() -> Self {
+        let mut program = Self::command();
+        let matches = program.get_matches_mut();
+        job_text::record(&program, &matches);
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Self::Window(args) => drive::run(args.job()?, &args.run),

@@ -62,7 +62,7 @@ pub struct WindowArgs {
     lateness: Option<String>,
 
     /// Do not let a stray row more than this far ahead make the others late
-    #[arg(long, value_name = "DURATION", requires = "lateness", help_heading = "Windows")]
+    #[arg(long, value_name = "DURATION", requires = "lateness", conflicts_with = "peers", help_heading = "Windows")]
     max_jump: Option<String>,
 
     #[command(flatten)]
@@ -144,7 +144,7 @@ impl WindowArgs {
 
     fn lateness(&self, clock: &Clock) -> Result<Option<Lateness>> {
         let Some(allowed) = &self.lateness else { return Ok(None) };
-        let lateness = Lateness::new(clock.duration("--lateness", allowed)?)?;
+        let lateness = self.run.lateness(clock, allowed)?;
         Ok(Some(match &self.max_jump {
             Some(jump) => lateness.max_jump(clock.duration("--max-jump", jump)?)?,
             None => lateness,

@@ -75,6 +75,9 @@ impl CompareArgs {
                 "--diff and --upsert need --order, because a correction cannot name a row by its number".into(),
             ));
         }
+        if self.order.is_none() && self.run.has_peers() {
+            return Err(Failure::Usage("--peers needs --order, because each process numbers its own rows".into()));
+        }
         self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
         let (mode, evaluator) = self.settings.evaluator()?;
         let (detail, trend, has_referents) = (Detail::of(mode), self.trend, self.referents.is_some());

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+#[derive(Clone)]
 pub struct Console {
     /// indicatif hides it unless standard error is a terminal.
     bar: ProgressBar,

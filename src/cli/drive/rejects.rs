@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
-use recant::{Change, Rejection};
+use recant::{Change, Peers, Rejection};
 
 use super::parse::add_weight;
 use crate::cli::args::{OnError, RunArgs};
@@ -88,6 +88,16 @@ impl Rejects {
         Ok(())
     }
 
+    /// Waits until every process has taken its findings without an error, so that nothing is written after one.
+    pub fn confirm(&self, peers: &Peers) -> Result<()> {
+        let all = peers.all_gather(&self.weights)?;
+        if fits([0, 1].map(|sign| all.iter().map(|weights| weights[sign]).sum())) {
+            return Ok(());
+        }
+        let column = &self.diff_column;
+        Err(Failure::Run(format!("column {column:?}: the diffs of the processes add up past 2^63; use smaller ones")))
+    }
+
     fn bad(&mut self, block: &Block, origin: Origin, reason: &str) -> Result<()> {
         if self.on_error == OnError::Fail {
             return Err(Failure::Run(format!("{}: {reason}", place(block, origin))));
@@ -98,7 +108,6 @@ impl Rejects {
     }
 
     fn weigh(&mut self, block: &Block, first: Origin, weights: [u128; 2]) -> Result<()> {
-        let fits = |weights: [u128; 2]| weights.iter().all(|&weight| weight <= i64::MAX as u128);
         let mut running = self.weights;
         self.weights = [0, 1].map(|sign| running[sign] + weights[sign]);
         if fits(self.weights) {
@@ -132,18 +141,22 @@ impl Rejects {
     }
 
     /// Completes the file, and returns notes for standard error.
-    pub fn finish(mut self) -> Result<Vec<String>> {
+    pub fn finish(&mut self) -> Result<Vec<String>> {
         self.flush()?;
         let hint = if self.file.is_none() && self.late > 0 { "; --rejects FILE saves them" } else { "" };
-        self.file.map(|file| file.into_parts().0.finish()).transpose()?;
+        self.file.take().map(|file| file.into_parts().0.finish()).transpose()?;
         let rows = |count: u64, kind| format!("{count} {kind}{}", if count == 1 { "row" } else { "rows" });
         let notes = [
             self.has_lateness.then(|| format!("{}{hint}", rows(self.late, "late "))),
-            self.first_skipped.map(|first| format!("{} skipped, from {first}", rows(self.skipped, "bad "))),
+            self.first_skipped.as_ref().map(|first| format!("{} skipped, from {first}", rows(self.skipped, "bad "))),
             (self.between_windows > 0).then(|| format!("{} fell between windows", rows(self.between_windows, ""))),
         ];
         Ok(notes.into_iter().flatten().collect())
     }
+}
+
+fn fits(weights: [u128; 2]) -> bool {
+    weights.iter().all(|&weight| weight <= i64::MAX as u128)
 }
 
 /// Even a closed pipe is an error here: it would lose rows, and nobody has lost interest in the result.

@@ -94,6 +94,7 @@ impl TrajectoryArgs {
             ("--encoding", input.encoding.is_some()),
             ("--rejects", run.rejects.is_some()),
             ("--stats", run.stats),
+            ("--peers", run.has_peers()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }

@@ -42,7 +42,7 @@ pub fn run(args: &RunArgs, keys: Vec<String>, time: &str, position: &str, view: 
     if is_live {
         return drive::run(job, args);
     }
-    drive::run_into(job, args, FinalInk { printer: Printer::open(args, &keys, view)?, intervals: Vec::new() })
+    drive::run_into(job, args, |_| Ok(FinalInk { printer: Printer::open(args, &keys, view)?, intervals: Vec::new() }))
 }
 
 type Traced<'s> = Trajectories<'s, u64, Key>;

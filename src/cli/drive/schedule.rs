@@ -1,0 +1,137 @@
+//! Decides where logical times end: the same on every process, whatever each one's input holds.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use recant::Peers;
+use serde::{Deserialize, Serialize};
+
+use crate::cli::inputs::{Inputs, Step};
+use crate::failure::{Failure, Result};
+use crate::input::{Block, TimeStyle};
+
+/// So many blocks keep every worker busy for a while, and bound what waits in memory.
+pub const BLOCKS_PER_ROUND: usize = 64;
+
+/// What a process has read ahead. The least of all the offers goes next.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Offer {
+    /// The rows before a failure, among which an earlier one may be found.
+    CutShort,
+    /// A signal has stopped the process with this index. What it left unread may come before any other offer.
+    Stop(usize),
+    Epoch(i64),
+    /// Only rows that belong to the first logical time, whichever that is.
+    Tables,
+    Nothing,
+}
+
+pub struct Schedule {
+    /// With several processes, its position runs ahead of the steps by what is `held`.
+    pub inputs: Inputs,
+    peers: Peers,
+    /// How many blocks have been read since the last end of a logical time.
+    blocks_read: usize,
+    /// The blocks of this process's next logical time, with the indexes of their inputs.
+    held: Vec<(usize, Arc<Block>)>,
+    offer: Option<Offer>,
+    ready: VecDeque<Step>,
+    /// Comes after all that is ready.
+    failure: Option<Failure>,
+    /// By a signal to any process.
+    is_stopped: bool,
+    agreed_style: Option<TimeStyle>,
+}
+
+impl Schedule {
+    pub fn new(inputs: Inputs, peers: Peers) -> Self {
+        let (held, offer, ready, failure) = Default::default();
+        Self { inputs, peers, blocks_read: 0, held, offer, ready, failure, is_stopped: false, agreed_style: None }
+    }
+
+    /// Every block is followed by the end of its logical time, or by an error. Before an error, the other processes
+    /// have been given that end.
+    pub fn next(&mut self) -> Result<Option<Step>> {
+        if self.peers.processes() == 1 {
+            return self.read();
+        }
+        while self.ready.is_empty() && self.failure.is_none() && !self.is_stopped {
+            match self.offer {
+                Some(own) => match self.agree(own)? {
+                    Offer::Nothing => break,
+                    Offer::Stop(process) => self.stop(process),
+                    least => self.release(least),
+                },
+                None => self.read_ahead(),
+            }
+        }
+        self.ready.pop_front().map_or_else(|| self.failure.take().map_or(Ok(None), Err), |step| Ok(Some(step)))
+    }
+
+    /// How the times so far were written, on any process.
+    pub fn time_style(&self) -> Result<TimeStyle> {
+        Ok(self.agreed_style.or(self.inputs.time_style()?).unwrap_or_default())
+    }
+
+    /// Where nobody can see the logical times, each round is one. Only a change log would show its epoch.
+    fn read(&mut self) -> Result<Option<Step>> {
+        let is_full = !self.inputs.cuts && self.blocks_read == BLOCKS_PER_ROUND;
+        let step = if is_full { None } else { self.inputs.next()? };
+        let step = step.or((self.blocks_read > 0).then_some(Step::EndOfTime(0)));
+        match step {
+            Some(Step::Block(..)) => self.blocks_read += 1,
+            Some(Step::EndOfTime(_)) => self.blocks_read = 0,
+            _ => {}
+        }
+        Ok(step)
+    }
+
+    fn read_ahead(&mut self) {
+        match self.read().and_then(|step| self.inputs.time_style().and(Ok(step))) {
+            Ok(Some(Step::Block(side, block))) => self.held.push((side, block)),
+            Ok(Some(Step::EndOfTime(epoch))) => {
+                let has_only_tables = self.held.iter().all(|&(side, _)| self.inputs.is_table(side));
+                self.offer = Some(if has_only_tables { Offer::Tables } else { Offer::Epoch(epoch) });
+            }
+            Ok(Some(other)) => self.ready.push_back(other),
+            Ok(None) if self.inputs.was_interrupted() => self.offer = Some(Offer::Stop(self.peers.process())),
+            Ok(None) => self.offer = Some(Offer::Nothing),
+            Err(failure) => {
+                // Whatever else has gone wrong, this failure is the one to report.
+                let _ = self.agree(Offer::CutShort);
+                self.ready.extend(self.held.drain(..).map(|(side, block)| Step::Block(side, block)));
+                self.failure = Some(failure);
+            }
+        }
+    }
+
+    fn agree(&mut self, own: Offer) -> Result<Offer> {
+        let all = self.peers.all_gather(&(own, self.inputs.time_style().unwrap_or_default()))?;
+        let first_with = |style| all.iter().position(|&(_, theirs)| theirs == Some(style));
+        if let (Some(numbers), Some(dates)) = (first_with(TimeStyle::Number), first_with(TimeStyle::Text)) {
+            return Err(Failure::Run(format!(
+                "the times are numbers on process {numbers} and dates on process {dates}; write them alike"
+            )));
+        }
+        self.agreed_style = all.iter().find_map(|&(_, style)| style);
+        Ok(all.iter().fold(own, |least, &(offer, _)| least.min(offer)))
+    }
+
+    fn stop(&mut self, process: usize) {
+        self.is_stopped = true;
+        if !self.inputs.was_interrupted() {
+            let note = format!("stopped by a signal to process {process}; the output covers only the rows so far");
+            self.ready.push_back(Step::Note(note));
+        }
+    }
+
+    fn release(&mut self, least: Offer) {
+        let is_due = self.offer == Some(least);
+        let due = self.held.extract_if(.., |&mut (side, _)| is_due || self.inputs.is_table(side));
+        self.ready.extend(due.map(|(side, block)| Step::Block(side, block)));
+        self.ready.push_back(Step::EndOfTime(if let Offer::Epoch(epoch) = least { epoch } else { 0 }));
+        if self.held.is_empty() {
+            self.offer = None;
+        }
+    }
+}

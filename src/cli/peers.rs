@@ -1,0 +1,52 @@
+//! The flags that make a run one of several processes.
+
+use std::time::Duration;
+
+use recant::Cluster;
+
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct PeerArgs {
+    /// Run on several processes, which listen at these addresses on a trusted network. Each reads its own FILEs, and
+    /// process 0 writes the output
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',', value_parser = address)]
+    #[arg(requires = "process", conflicts_with = "upsert", help_heading = "Running")]
+    pub peers: Vec<String>,
+
+    /// Which of --peers this process is, counted from 0
+    #[arg(long, value_name = "I", requires = "peers", help_heading = "Running")]
+    process: Option<usize>,
+
+    /// How long to wait for the other processes to start, or to give a sign of life [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    #[arg(requires = "peers", help_heading = "Running")]
+    peer_timeout: Option<u64>,
+}
+
+impl PeerArgs {
+    pub fn cluster(&self) -> Result<Option<Cluster>> {
+        let Some(process) = self.process else { return Ok(None) };
+        let (peers, last) = (&self.peers, self.peers.len() - 1);
+        if process > last {
+            return Err(Failure::Usage(format!("--process {process} is not in --peers, which are 0 to {last}")));
+        }
+        if let Some(twice) = (0..last).find(|&index| peers[index + 1..].contains(&peers[index])) {
+            return Err(Failure::Usage(format!("--peers has {} twice; give each process its own port", peers[twice])));
+        }
+        let deadline = self.peer_timeout.map(Duration::from_secs);
+        Ok(Some(deadline.into_iter().fold(Cluster::new(peers, process), Cluster::deadline)))
+    }
+
+    pub fn host(&self, process: usize) -> Option<&str> {
+        Some(self.peers.get(process)?.rsplit_once(':')?.0)
+    }
+}
+
+fn address(text: &str) -> Result<String, &'static str> {
+    match text.trim().rsplit_once(':').map(|(host, port)| (host, port.parse::<u16>())) {
+        Some((host, Ok(1..))) if !host.is_empty() => Ok(text.trim().to_owned()),
+        _ => Err("expected HOST:PORT, as in 10.0.0.5:7000"),
+    }
+}
