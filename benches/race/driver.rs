@@ -90,6 +90,6 @@ fn drive_worker(worker: &mut Worker, dataflow: Dataflow, load: &Load, start: &Ba
     Lap { batches, corrections, changes_in, changes_out, checksum: output.borrow().history }
 }
 
-fn share(changes: &[Change], index: usize, workers: usize) -> &[Change] {
+pub fn share(changes: &[Change], index: usize, workers: usize) -> &[Change] {
     changes.chunks(changes.len().div_ceil(workers)).nth(index).unwrap_or_default()
 }

@@ -51,6 +51,9 @@ struct Options {
     /// Turns for each contestant
     #[arg(long, default_value_t = ROUNDS_TO_TRUST, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     rounds: usize,
+    /// The addresses of a run whose second process this is
+    #[arg(long, value_delimiter = ',', hide = true)]
+    second_of: Vec<String>,
     /// Passed by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,

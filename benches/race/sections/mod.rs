@@ -3,6 +3,7 @@
 mod file;
 mod memory;
 mod overlap;
+mod processes;
 mod throughput;
 
 pub use throughput::job_names;
@@ -15,6 +16,8 @@ pub enum Section {
     Throughput,
     /// 300 windows for a row against 5
     Overlap,
+    /// Two processes against two threads
+    Processes,
     /// The command against DuckDB, from CSV to CSV
     File,
     /// The command's peak memory at ten times the rows
@@ -26,6 +29,7 @@ impl Section {
         match self {
             Self::Throughput => throughput::run(options),
             Self::Overlap => overlap::run(options),
+            Self::Processes => processes::run(options),
             Self::File => file::run(options),
             Self::Memory => memory::run(options),
         }?;

@@ -76,7 +76,7 @@ const CORRECTION_AGAINST_STOCK: Target = Target::Under(1.0);
 const P95_MILLISECONDS: Target = Target::Under(15.0);
 const FLOATS_AGAINST_INTEGERS: Target = Target::AtLeast(0.4);
 
-const RATE: Measure<Lap> = Measure { unit: "M changes/s", read: |lap| lap.changes_in as f64 / lap.seconds() / 1e6 };
+pub const RATE: Measure<Lap> = Measure { unit: "M changes/s", read: |lap| lap.changes_in as f64 / lap.seconds() / 1e6 };
 const CORRECTION: Measure<Lap> =
     Measure { unit: "µs", read: |lap| median(lap.corrections.iter().map(Duration::as_secs_f64)) * 1e6 };
 

@@ -1,0 +1,73 @@
+//! Two processes of one worker each, linked over loopback, against two workers in one process.
+
+use std::env;
+use std::net::TcpListener;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use ::recant::{Cluster, Runner};
+
+use super::throughput::RATE;
+use crate::checksum::{Checksum, agreed};
+use crate::contestants::recant;
+use crate::driver::{Lap, drive, share};
+use crate::load::{Change, Load};
+use crate::report::{self, Comparison, Target};
+use crate::rounds::interleave;
+use crate::{Options, Result};
+
+const AGAINST_THREADS: Target = Target::AtLeast(0.5);
+
+pub fn run(options: &Options) -> Result<()> {
+    let load = &Load::standard(options.changes);
+    if !options.second_of.is_empty() {
+        return take_part(&options.second_of, 1, load).map(drop);
+    }
+    println!("## Several processes, over {} changes\n", options.changes);
+    let entries: [&dyn Fn() -> Result<Lap>; 2] = [&|| lead(options, load), &|| drive(recant::p99, load, 2)];
+    let laps = interleave(options.rounds, entries, |entry| entry())?;
+    report::agreement("p99", agreed("p99", laps.iter().flatten().map(|lap| lap.checksum))?);
+
+    let [processes, threads] = &laps;
+    let table = Comparison::begin("Two processes against two threads", ["2 processes", "2 threads"], RATE);
+    table.row("p99", processes, threads, AGAINST_THREADS);
+    Ok(())
+}
+
+/// Is process 0, and starts this program again as process 1.
+fn lead(options: &Options, load: &Load) -> Result<Lap> {
+    let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
+    let addresses = [listeners[0].local_addr()?.to_string(), listeners[1].local_addr()?.to_string()];
+    drop(listeners);
+
+    let flags = format!("processes --changes {} --second-of {}", options.changes, addresses.join(","));
+    let mut second = Command::new(env::current_exe()?).args(flags.split(' ')).stdout(Stdio::null()).spawn()?;
+    let lap = take_part(&addresses, 0, load);
+    second.wait()?;
+    lap
+}
+
+/// Feeds half of each logical time. All of the output crosses to process 0, as it does for a user.
+fn take_part(addresses: &[String], process: usize, load: &Load) -> Result<Lap> {
+    let (mut run, (input, answers)) =
+        Runner::with_workers(1).cluster(Cluster::new(addresses, process)).build(|flow| {
+            let (input, rows) = flow.input();
+            (input, flow.output(recant::p99(rows)))
+        })?;
+    run.peers().all_gather(&())?;
+
+    let (mut checksum, mut history) = (Checksum::default(), Checksum::default());
+    let mut step = |changes: &[Change]| -> Result<_> {
+        let began = Instant::now();
+        input.update_all(share(changes, process, addresses.len()).iter().copied());
+        run.commit()?;
+        let changes = answers.changes();
+        changes.iter().for_each(|change| checksum.update(change.payload, change.diff));
+        history = history.followed_by(checksum);
+        Ok((began.elapsed(), changes.len()))
+    };
+    let (batches, counts): (_, Vec<_>) = load.batches().map(&mut step).collect::<Result<_>>()?;
+    let corrections = load.corrections().map(|changes| Ok(step(changes)?.0)).collect::<Result<_>>()?;
+    let changes_in = load.batches().map(<[_]>::len).sum();
+    Ok(Lap { batches, corrections, changes_in, changes_out: counts.iter().sum(), checksum: history })
+}
