@@ -1,5 +1,7 @@
 //! `recant drift`.
 
+use std::iter;
+
 use recant::Windows;
 use recant::document::{Content, Document, Node};
 use recant::drift::{Drift, Sample};
@@ -76,7 +78,7 @@ impl DriftArgs {
                 let [old, new] = [paths.clone(), paths.clone()]
                     .map(|paths| documents.next_input(intake).flat_map(move |(document, _)| paths.leaves(&document)));
                 let drifts = if is_live { old.drift(new) } else { old.drift_final(new, &flow.end_of_input()).closed };
-                let records = drifts.map(|(key, drift)| Record { key, window: None, cells: cells(drift).collect() });
+                let records = drifts.flat_map(|(key, drift)| records(key, drift, None));
                 paths.note_missing(records, "neither file has it")
             }),
         })
@@ -113,10 +115,9 @@ impl DriftArgs {
                     Part::Row(origin) => Some(((key, (time, Values { cells: Default::default(), origin })), why)),
                     Part::Leaf(_) => None,
                 }));
-                let records = steps.filter(|(key, _)| *key != Key::default()).map(|(key, (window, since))| {
-                    let previous = Cell::Number(since.previous.start.into());
-                    Record { key, window: Some(window), cells: cells(since.drift).chain([previous]).collect() }
-                });
+                let records = steps
+                    .filter(|(key, _)| *key != Key::default())
+                    .flat_map(|(key, (window, since))| records(key, since.drift, Some([since.previous, window])));
                 paths.note_missing(records, "no row has it, or all the rows are in one window")
             }),
         })
@@ -209,6 +210,19 @@ fn report(kind: ReportKind, last: Option<Column>) -> Report {
         .flat_map(|figure| ["old", "new"].map(|side| Column::plain(&format!("{side}_{figure}"))));
     let columns = ["jsd", "wasserstein"].map(Column::plain).into_iter().chain(of_sides).chain(last);
     Report { kind, keys: vec!["path".into()], columns: columns.collect() }
+}
+
+/// A path's row, and a remark if its numbers have no distance because of other values among them.
+fn records(key: Key, drift: Drift, windows: Option<[Window; 2]>) -> impl Iterator<Item = Record> {
+    let is_mixed =
+        drift.jsd.is_some() && drift.wasserstein.is_none() && drift.old.median.or(drift.new.median).is_some();
+    let mixed = key.cells().next().filter(|_| is_mixed).map(|path| {
+        let mend = "if they should be, see --null and --decimal-comma";
+        remark(key.clone(), &format!("no wasserstein where only some values of {} are numbers; {mend}", path.json()))
+    });
+    let previous = windows.map(|[previous, _]| Cell::Number(previous.start.into()));
+    let row = Record { key, window: windows.map(|[_, window]| window), cells: cells(drift).chain(previous).collect() };
+    iter::once(row).chain(mixed)
 }
 
 fn cells(Drift { jsd, wasserstein, old, new, .. }: Drift) -> impl Iterator<Item = Cell> {

@@ -104,6 +104,16 @@ fn a_path_without_rows_gets_a_note() {
 }
 
 #[test]
+fn text_among_numbers_gets_a_note() {
+    let folder = Folder::new().with("in.csv", "t,year,name\n1,1999,a\n2,NA,b\n12,2001,c\n25,NA,d\n");
+    for form in ["in.csv in.csv", "in.csv --time t --size 10"] {
+        let run = folder.run(&format!("drift {form}"), "");
+        assert_eq!(run.says(&["$.year", "--null"]).stderr.lines().count(), 1);
+        assert_eq!(folder.run(&format!("drift {form} --null NA"), "").stderr, "");
+    }
+}
+
+#[test]
 fn a_csv_cell_and_a_json_value_can_be_the_same() {
     let folder = Folder::new().with("new.jsonl", "{\"n\":1.5,\"s\":\"007\"}\n");
     assert_eq!(leading(&folder.run("drift - new.jsonl", "n,s\n1.50,007\n"), 3), ["$.n,0,0", "$.s,0,"]);
@@ -111,9 +121,9 @@ fn a_csv_cell_and_a_json_value_can_be_the_same() {
 
 #[test]
 fn each_window_is_compared_with_the_last_that_has_rows() {
-    let run = recant("drift --time t --size 10", "t,v\n1,5\n12,5\n13,7\n45,7\n46,5\n");
+    let run = recant("drift --time t --size 10", "t,v\n1,5\n2,9\n12,5\n13,7\n45,7\n46,5\n");
     assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
-    assert_eq!(run.rows(), ["$.v,10,0.31127812445913283,1,1,2,0,0,1,2,5,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
+    assert_eq!(run.rows(), ["$.v,10,0.5,1,2,2,0,0,2,2,7,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
     let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
     assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1,3"]);
 }
