@@ -35,6 +35,8 @@ impl Plot {
                 let label = |position: Number| label(clock.position_cell(position, style));
                 return compare::chart(&self.columns, records).write(&label, self.destination);
             }
+            // The jsd of an identifier is always the largest, and tells nothing.
+            ReportKind::Windows { is_drift: true, .. } => Chart::swings(measures, label_time(clock)),
             ReportKind::Windows { .. } => Chart::over_time(measures, label_time(clock)),
             ReportKind::Outliers { has_time: true } => Chart::scatter(measures, label_time(clock)),
             ReportKind::Outliers { has_time: false } => Chart::outliers(measures),

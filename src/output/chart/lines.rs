@@ -24,13 +24,19 @@ const PIXELS_IN_A_STRIPE: i32 = 2;
 /// A key, and its points for each measure.
 type Shown<'a> = (&'a Vec<Cell>, &'a Vec<Vec<Point>>);
 
-pub fn render(
-    measures: &[String],
-    series: &Series,
-    label_time: &dyn Fn(i64) -> String,
-    is_joined: bool,
-) -> Drawn<String> {
-    let shown = largest(series);
+/// How series are drawn, and which of them when there are too many.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Those with the highest peaks.
+    Lines,
+    /// The same, but the points are not joined.
+    Dots,
+    /// Lines, of those whose first measure has the widest range.
+    Swings,
+}
+
+pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> String, style: Style) -> Drawn<String> {
+    let shown = choose(series, style);
     let names: Vec<_> =
         shown.iter().filter(|(key, _)| !key.is_empty()).map(|(key, _)| shorten(&series_name(key))).collect();
     let all_times = || shown.iter().flat_map(|(_, lines)| lines.iter().flatten()).map(|&(time, _)| time);
@@ -40,7 +46,7 @@ pub fn render(
     let times = TimeAxis::covering(all_times(), LEFT..right);
     let ticks = times.ticks(time_room.max(60) + LABEL_GAP).into_iter();
     let ticks = ticks.map(|time| (times.place(time), shorten(&label_time(time)))).collect();
-    let frame = Frame { times, ticks, right, is_joined };
+    let frame = Frame { times, ticks, right, is_joined: style != Style::Dots };
 
     let left_out = series.len() - shown.len();
     page(MARGIN + PANEL_HEIGHT * measures.len() as i32, |canvas| {
@@ -52,22 +58,28 @@ pub fn render(
                 canvas.text("no numbers to draw", (WIDTH / 2, top + PLOT_HEIGHT / 2), HPos::Center)?;
             } else {
                 frame.draw_plot(canvas, &lines, top + MARGIN)?;
-                draw_legend(canvas, &names, (right + 2 * LABEL_GAP, top + MARGIN))?;
+                draw_legend(canvas, &names, &lines, (right + 2 * LABEL_GAP, top + MARGIN))?;
             }
         }
         if left_out > 0 {
-            let note = format!("the {} largest of {} series; {left_out} left out", shown.len(), series.len());
+            let best = if style == Style::Swings { "most variable" } else { "largest" };
+            let note = format!("the {} {best} of {} series; {left_out} left out", shown.len(), series.len());
             canvas.text(&note, (WIDTH - MARGIN, MARGIN), HPos::Right)?;
         }
         Ok(())
     })
 }
 
-/// As many series as there are colours, in key order: those with the highest peaks, earlier measures deciding first.
-fn largest(series: &Series) -> Vec<Shown<'_>> {
+/// As many series as there are colours, in key order. Among peaks, earlier measures decide first.
+fn choose(series: &Series, style: Style) -> Vec<Shown<'_>> {
     let peak = |line: &Vec<Point>| line.iter().map(|(_, value)| Number::from(value.abs())).max();
+    let range = |line: &Vec<Point>| {
+        let values = || line.iter().map(|&(_, value)| value);
+        Some(Number::from(values().reduce(f64::max)? - values().reduce(f64::min)?))
+    };
+    let swing = |lines: &[Vec<Point>]| lines.first().filter(|_| style == Style::Swings).and_then(range);
     let mut shown: Vec<Shown> = series.iter().collect();
-    shown.sort_by_cached_key(|(_, lines)| Reverse(lines.iter().map(peak).collect::<Vec<_>>()));
+    shown.sort_by_cached_key(|(_, lines)| Reverse((swing(lines), lines.iter().map(peak).collect::<Vec<_>>())));
     shown.truncate(PALETTE.len());
     shown.sort_by_key(|&(key, _)| key);
     shown
@@ -112,8 +124,9 @@ impl Frame {
     }
 }
 
-fn draw_legend(canvas: &Canvas, names: &[String], (x, top): Pixel) -> Drawn {
-    for (row, (name, colour)) in (0..).zip(names.iter().zip(PALETTE)) {
+fn draw_legend(canvas: &Canvas, names: &[String], lines: &[&[Point]], (x, top): Pixel) -> Drawn {
+    let drawn = names.iter().zip(PALETTE).zip(lines).filter(|(_, line)| !line.is_empty());
+    for (row, ((name, colour), _)) in (0..).zip(drawn) {
         let y = top + row * LINE_HEIGHT;
         canvas.line([(x, y), (x + SWATCH_WIDTH, y)], colour, 3)?;
         canvas.text(name, (x + SWATCH_WIDTH + LABEL_GAP, y), HPos::Left)?;

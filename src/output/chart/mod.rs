@@ -15,6 +15,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use lines::Style;
 pub use relations::{Mark, RelationChart};
 
 use super::Destination;
@@ -33,7 +34,7 @@ pub struct Chart {
 }
 
 enum Kind {
-    Lines { label_time: Box<dyn Fn(i64) -> String>, is_joined: bool },
+    Lines { label_time: Box<dyn Fn(i64) -> String>, style: Style },
     Bars,
     Strips,
 }
@@ -41,12 +42,17 @@ enum Kind {
 impl Chart {
     /// A line for each series.
     pub fn over_time(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time, is_joined: true }, measures, series: Series::new() }
+        Self { kind: Kind::Lines { label_time, style: Style::Lines }, measures, series: Series::new() }
+    }
+
+    /// The same, but of too many series it keeps those whose first measure varies most.
+    pub fn swings(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
+        Self { kind: Kind::Lines { label_time, style: Style::Swings }, measures, series: Series::new() }
     }
 
     /// A dot for each row.
     pub fn scatter(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time, is_joined: false }, measures, series: Series::new() }
+        Self { kind: Kind::Lines { label_time, style: Style::Dots }, measures, series: Series::new() }
     }
 
     /// A strip for each series. The measures are an outlying value, and the median and the MAD of its series.
@@ -81,9 +87,7 @@ impl Chart {
     fn render(mut self) -> canvas::Drawn<String> {
         self.series.values_mut().flatten().for_each(|line| line.sort_by_key(|&(time, _)| time));
         match &self.kind {
-            Kind::Lines { label_time, is_joined } => {
-                lines::render(&self.measures, &self.series, label_time, *is_joined)
-            }
+            Kind::Lines { label_time, style } => lines::render(&self.measures, &self.series, label_time, *style),
             Kind::Strips => strips::render(&self.series),
             Kind::Bars => bars::render(&self.measures, &self.series),
         }

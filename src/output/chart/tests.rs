@@ -79,6 +79,27 @@ fn of_many_keys_the_largest_are_drawn_and_the_rest_counted() {
 }
 
 #[test]
+fn swings_are_preferred_to_high_flat_lines() {
+    let mut chart = Chart::swings(vec!["jsd".into()], Box::new(|time| time.to_string()));
+    for time in 0..2 {
+        (0..8).for_each(|key| add(&mut chart, &format!("id{key}"), time, 1.0));
+        add(&mut chart, "plan", time, time as f64 / 10.0);
+    }
+    let svg = chart.render().unwrap();
+    assert!(shows(&svg, "plan") && shows(&svg, "the 8 most variable of 9 series; 1 left out"));
+}
+
+#[test]
+fn a_legend_names_only_what_its_panel_draws() {
+    let mut chart = Chart::over_time(vec!["count".into(), "mean".into()], Box::new(|time| time.to_string()));
+    let one = || Cell::Number(1.into());
+    chart.add(&[Cell::Text("both".into())], 0, &[one(), one()]);
+    chart.add(&[Cell::Text("first".into())], 0, &[one(), Cell::Null]);
+    let svg = chart.render().unwrap();
+    assert_eq!(["both", "first"].map(|name| svg.lines().filter(|&line| line == name).count()), [2, 1]);
+}
+
+#[test]
 fn a_long_line_makes_a_small_file() {
     let [mut chart, _] = both_kinds();
     (0..100_000).for_each(|time| add(&mut chart, "a", time, (time % 7) as f64));
