@@ -46,6 +46,10 @@ pub enum JsonType {
     Object,
 }
 
+impl JsonType {
+    pub(crate) const ALL: [Self; 6] = [Self::Null, Self::Bool, Self::Number, Self::Text, Self::Array, Self::Object];
+}
+
 impl fmt::Display for JsonType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(["null", "boolean", "number", "string", "array", "object"][*self as usize])

@@ -36,6 +36,11 @@ impl Path {
         Self(format!("{self}{step}").into())
     }
 
+    /// `text` is `$` and then the text of steps.
+    pub(crate) fn from_text(text: String) -> Self {
+        Self(text.into())
+    }
+
     /// Its text.
     pub fn as_str(&self) -> &str {
         &self.0

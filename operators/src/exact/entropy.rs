@@ -44,8 +44,10 @@ impl<T: Item> ItemEntropy<T> {
 /// The most that keeps a count times its logarithm within an `i128`.
 const FRACTION_BITS: i32 = 58;
 
+/// What entropy needs to know of some items' counts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct LogSum {
+pub(crate) struct LogSum {
+    items: i64,
     total: i64,
     /// The sum of c log2 c over the counts, in fixed point.
     sum: i128,
@@ -55,6 +57,15 @@ struct LogSum {
 
 impl<T> Index<T> for LogSum {
     fn recount(&mut self, _: &T, old: i64, new: i64) {
+        self.update(old, new);
+    }
+}
+
+impl LogSum {
+    /// An item's count went from `old` to `new`. Neither is negative.
+    #[inline]
+    pub(crate) fn update(&mut self, old: i64, new: i64) {
+        self.items += i64::from(old == 0) - i64::from(new == 0);
         self.total = self.total.wrapping_add(new - old);
         for (count, diff) in [(old, -1), (new, 1)] {
             if count > 1 {
@@ -63,12 +74,18 @@ impl<T> Index<T> for LogSum {
             }
         }
     }
-}
 
-impl LogSum {
+    pub(crate) fn items(&self) -> i64 {
+        self.items
+    }
+
+    pub(crate) fn total(&self) -> i64 {
+        self.total
+    }
+
     /// The mean of log2 n - log2 c over the rows. The difference is at least 1, and so loses no digits, except for an
     /// item that has more than half of the rows. That one's share is computed apart.
-    fn entropy(&self) -> Option<Number> {
+    pub(crate) fn entropy(&self) -> Option<Number> {
         let total = Some(self.total).filter(|&total| total > 0)?;
         let greatest = self.repeats.nth(self.repeats.count() - 1);
         let majority = greatest.copied().filter(|&count| count > total / 2).unwrap_or(0);
@@ -80,6 +97,22 @@ impl LogSum {
             entropy += majority as f64 / total as f64 * libm::log1p(others as f64 / majority as f64) * LOG2_E;
         }
         Some(entropy.into())
+    }
+
+    /// The entropy over the most that so many items can have: exactly 1 if their counts are equal, and 0 for one item.
+    pub(crate) fn normalized_entropy(&self) -> Option<Number> {
+        let (entropy, greatest) = (self.entropy()?, self.repeats.nth(self.repeats.count() - 1).unwrap_or(&1));
+        Some(match self.items {
+            1 => Number::ZERO,
+            items if greatest.checked_mul(items) == Some(self.total) => 1.into(),
+            items => (entropy.to_f64() / libm::log2(items as f64)).min(1.0).into(),
+        })
+    }
+
+    /// The entropy that is left when each item's group is known. It is exactly 0 if no group has two items.
+    pub(crate) fn entropy_given(&self, groups: &Self) -> Number {
+        let bits = groups.sum.wrapping_sub(self.sum).max(0);
+        Truncated::narrow_ratio(bits, -FRACTION_BITS, self.total.max(1)).round().into()
     }
 }
 

@@ -33,6 +33,11 @@ impl<T: Item> FrequentItems<T> {
         self.0.read(|ranking| ranking.0.iter().take(k).map(|(count, item)| (item.clone(), count.0)).collect())
     }
 
+    /// The number of items whose count is positive.
+    pub(crate) fn distinct(&self) -> usize {
+        self.0.read(|ranking| ranking.0.len())
+    }
+
     /// About how many bytes are held beyond `size_of::<Self>()`, not counting what the items point to.
     pub fn heap_bytes(&self) -> usize {
         // The ranking's nodes are two thirds full on average.

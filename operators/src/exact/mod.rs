@@ -15,6 +15,7 @@ mod value_counts;
 pub use decayed_mean::DecayedMean;
 pub use distinct::DistinctItems;
 pub use entropy::ItemEntropy;
+pub(crate) use entropy::LogSum;
 pub use frequent::FrequentItems;
 pub use moments::Moments;
 pub use sum::ExactSum;

@@ -57,10 +57,28 @@ impl<T> Default for ValueCounts<T> {
 impl<T: Ord + Clone> ValueCounts<T> {
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
     pub fn update(&mut self, value: T, diff: isize) {
-        if diff == 0 {
-            return;
+        if diff != 0 {
+            self.recount(value, diff as i64);
         }
-        let (old, new) = self.root.update(value, diff as i64);
+    }
+
+    /// From each value once, in rising order, with a count that is not zero. It costs O(n).
+    pub(crate) fn from_sorted(entries: Vec<(T, i64)>) -> Self {
+        fn level<E, T: Ord + Clone>(items: Vec<E>, node: fn(Vec<E>) -> Node<T>) -> Vec<Child<T>> {
+            let (nodes, mut items) = (items.len().div_ceil(FANOUT), items.into_iter());
+            (0..nodes).map(|_| Child::of(node(items.by_ref().take(FANOUT).collect()))).collect()
+        }
+        let length = entries.len();
+        let mut children = level(entries, Node::Leaf);
+        while children.len() > 1 {
+            children = level(children, Node::Branch);
+        }
+        children.pop().map_or_else(Self::default, |top| Self { root: top.node, live: top.live, entries: length })
+    }
+
+    /// As [`Self::update`] with a diff that is not zero. Returns the value's count before and after.
+    pub(crate) fn recount(&mut self, value: T, diff: i64) -> (i64, i64) {
+        let (old, new) = self.root.update(value, diff);
         self.live = self.live.wrapping_add(new.max(0) - old.max(0));
         self.entries = self.entries + usize::from(old == 0) - usize::from(new == 0);
         if self.root.len() > FANOUT {
@@ -73,6 +91,7 @@ impl<T: Ord + Clone> ValueCounts<T> {
         {
             self.root = children.remove(0).node;
         }
+        (old, new)
     }
 
     /// Adds all of `other`'s counts, the negative ones too.

@@ -67,6 +67,14 @@ impl CountMin {
         self.grid.cells(item).map(|cell| self.grid.get(cell) as i64).min().unwrap_or(0)
     }
 
+    /// For each row, the counters that are above zero, in no particular order.
+    pub(crate) fn positive_cells(&self) -> Vec<Vec<i64>> {
+        let mut rows = vec![Vec::new(); self.depth()];
+        self.grid
+            .for_each(|cell, count| rows[cell as usize / self.width()].extend(Some(count as i64).filter(|&n| n > 0)));
+        rows
+    }
+
     /// The net number of items.
     pub fn total(&self) -> i64 {
         self.grid.total as i64

@@ -106,6 +106,18 @@ impl DdSketch {
         Some((sign * LogScale::get(self.scale).value(index)).into())
     }
 
+    /// Each estimate that stands for some values, in rising order, with their net count.
+    pub(crate) fn estimates(&self) -> Vec<(Number, i64)> {
+        let value = |sign: f64| move |(index, count)| ((sign * LogScale::get(self.scale).value(index)).into(), count);
+        let negative = self.negative.occupied().into_iter().rev().map(value(-1.0));
+        let rising = negative.chain([(Number::ZERO, self.zeros)]).chain(self.positive_buckets().map(value(1.0)));
+        let mut estimates: Vec<(Number, i64)> = rising.collect();
+        // Among subnormals, several buckets round to one float.
+        estimates.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 = kept.1.wrapping_add(next.1)).is_some());
+        estimates.retain(|&(_, count)| count != 0);
+        estimates
+    }
+
     /// The net number of values other than NaN.
     pub fn count(&self) -> i64 {
         self.count
