@@ -46,8 +46,9 @@ COPY (
 """
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def race(query: str) -> None:
+    """Runs a query from $input to $output, and prints its seconds."""
+    parser = argparse.ArgumentParser(description=race.__doc__)
     parser.add_argument("input")
     parser.add_argument("output")
     parser.add_argument("--threads", type=int, default=2)
@@ -56,9 +57,9 @@ def main() -> None:
     with duckdb.connect(config={"threads": args.threads}) as connection:
         connection.execute("SET enable_progress_bar = false")
         began = time.perf_counter()
-        connection.execute(QUERY, {"input": args.input, "output": args.output})
+        connection.execute(query, {"input": args.input, "output": args.output})
         print(time.perf_counter() - began)
 
 
 if __name__ == "__main__":
-    main()
+    race(QUERY)

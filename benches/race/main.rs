@@ -8,8 +8,8 @@
 //! ratio is the median over the rounds of the ratio within a round. A missed target is only reported, but contestants
 //! whose outputs differ fail the run.
 //!
-//! The `file` and `memory` sections need GNU time as `time` on the path. `file` also needs a Python that has `duckdb`:
-//! the one that `PYTHON` names, or else `python3`.
+//! The `file`, `profile` and `memory` sections need GNU time as `time` on the path. The first two also need a Python
+//! that has `duckdb`: the one that `PYTHON` names, or else `python3`.
 
 mod buckets;
 mod checksum;

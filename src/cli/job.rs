@@ -45,6 +45,12 @@ pub enum ReportKind {
     Outliers {
         has_time: bool,
     },
+    /// The paths of `profile`.
+    Profile {
+        is_approximate: bool,
+    },
+    /// The rows of `profile --pairs`.
+    FieldPairs,
 }
 
 /// A record that is no row, but a note for standard error. It shows if its count is positive at the end of the run.
@@ -55,7 +61,7 @@ pub fn remark(key: Key, text: &str) -> Record {
 impl ReportKind {
     /// Whether a record of one cell is a [`remark`].
     pub fn has_remarks(&self) -> bool {
-        matches!(self, Self::Outliers { .. } | Self::Drift | Self::Windows { is_drift: true, .. })
+        matches!(self, Self::Outliers { .. } | Self::FieldPairs | Self::Drift | Self::Windows { is_drift: true, .. })
     }
 
     /// The columns between the keys and the others.

@@ -16,6 +16,7 @@ mod job_text;
 mod join;
 mod outliers;
 mod peers;
+mod profile;
 mod recognize;
 mod trajectory;
 mod window;
@@ -48,6 +49,9 @@ pub enum Command {
     /// Compare each number or nested value with the one before it
     #[command(after_help = compare::EXAMPLES)]
     Compare(compare::CompareArgs),
+    /// Learn the shape of JSON or CSV, and the figures of each path
+    #[command(after_help = profile::EXAMPLES)]
+    Profile(profile::ProfileArgs),
     /// Find the numbers that are far from the median of their key
     #[command(after_help = outliers::EXAMPLES)]
     Outliers(outliers::OutliersArgs),
@@ -77,6 +81,7 @@ impl Command {
             Self::Group(args) => drive::run(args.job()?, &args.run),
             Self::Join(args) => drive::run(args.job()?, &args.run),
             Self::Compare(args) => drive::run(args.job()?, &args.run),
+            Self::Profile(args) => drive::run(args.job()?, &args.run),
             Self::Outliers(args) => drive::run(args.job()?, &args.run),
             Self::Drift(args) => drive::run(args.job()?, &args.run),
             Self::Trajectory(args) => args.run(),

@@ -13,9 +13,10 @@ mod writer;
 
 pub use args::{Format, OutputArgs};
 pub use chart::network::draw_network;
-pub use chart::{Chart, Mark, RelationChart};
+pub use chart::{Bins, Chart, Figure, Gallery, Mark, RelationChart, draw_matrix, label, shorten};
 pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
 pub use escape::visible;
 pub use export::{Entry, Exporter, Shape};
+pub use table::Table;
 pub use writer::Writer;

@@ -35,6 +35,12 @@ impl Table {
         Self { names, layout, printed_layout: None, pending: Vec::new() }
     }
 
+    /// A column of numbers is, in any case.
+    pub fn right_aligned(mut self, columns: impl IntoIterator<Item = bool>) -> Self {
+        self.layout.iter_mut().zip(columns).for_each(|(layout, is_right)| layout.right_aligned = is_right);
+        self
+    }
+
     pub fn row(&mut self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
         let texts = cells.iter().zip(&mut self.layout).map(|(cell, layout)| {
             let text = match cell {

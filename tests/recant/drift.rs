@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::command::{Folder, Run, recant};
 
-fn sample() -> Folder {
+pub fn sample() -> Folder {
     Folder::new().with("requests.csv", fs::read("examples/data/requests.csv").unwrap())
 }
 
@@ -15,7 +15,7 @@ fn leading(run: &Run, cells: usize) -> Vec<String> {
 }
 
 /// Checks that the change log adds up to the result, and that neither depends on the workers.
-fn assert_changes_add_up(folder: &Folder, line: &str) {
+pub fn assert_changes_add_up(folder: &Folder, line: &str) {
     let (result, changes) = (folder.run(line, ""), folder.run(&format!("{line} --emit changes -w 3"), ""));
     let mut net = BTreeMap::<&str, i64>::new();
     for row in changes.rows() {

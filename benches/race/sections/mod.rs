@@ -4,6 +4,7 @@ mod file;
 mod memory;
 mod overlap;
 mod processes;
+mod profile;
 mod throughput;
 
 pub use throughput::job_names;
@@ -22,6 +23,8 @@ pub enum Section {
     File,
     /// The command's peak memory at ten times the rows
     Memory,
+    /// A profile against DuckDB's, and one correction against a fresh run
+    Profile,
 }
 
 impl Section {
@@ -32,6 +35,7 @@ impl Section {
             Self::Processes => processes::run(options),
             Self::File => file::run(options),
             Self::Memory => memory::run(options),
+            Self::Profile => profile::run(options),
         }?;
         println!();
         Ok(())

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use recant::{Number, Numeric};
 
-use crate::cli::compare;
 use crate::cli::job::{Report, ReportKind};
+use crate::cli::{compare, profile};
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
 use crate::output::{Chart, Destination, Purpose};
@@ -37,6 +37,9 @@ impl Plot {
             }
             // The jsd of an identifier is always the largest, and tells nothing.
             ReportKind::Windows { is_drift: true, .. } => Chart::swings(measures, label_time(clock)),
+            ReportKind::Profile { .. } | ReportKind::FieldPairs => {
+                return profile::draw(&self.kind, records, self.destination);
+            }
             ReportKind::Windows { .. } => Chart::over_time(measures, label_time(clock)),
             ReportKind::Outliers { has_time: true } => Chart::scatter(measures, label_time(clock)),
             ReportKind::Outliers { has_time: false } => Chart::outliers(measures),

@@ -8,6 +8,7 @@ use super::plot::Plot;
 use super::remarks::Remarks;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::{Report, ReportKind};
+use crate::cli::profile;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
 use crate::output::{Column, Entry, Exporter, Format, Purpose, Role, Shape, Writer};
@@ -16,6 +17,7 @@ use crate::row::{Cell, Record};
 const MOST_REPEATS: i128 = 1_000_000;
 
 pub struct Results {
+    kind: ReportKind,
     emit: Emit,
     clock: Clock,
     outlet: Outlet,
@@ -43,6 +45,7 @@ impl Results {
             return Err(Failure::Usage("--emit closed is for windows; use result or changes".into()));
         }
         Ok(Self {
+            kind: report.kind.clone(),
             emit: args.emit,
             clock: args.input.clock()?,
             outlet: Outlet::open(report, args, purpose)?,
@@ -55,6 +58,12 @@ impl Results {
             cells: Vec::new(),
             padded_key: None,
         })
+    }
+
+    /// Says whether the result had a view of its own, in place of the table.
+    fn show_view(&mut self, records: &[(Record, i128)]) -> Result<bool> {
+        let Outlet::Rows(writer) = &mut self.outlet else { return Ok(false) };
+        writer.replace_table(|| profile::view(&self.kind, records.iter().map(|(record, _)| record)))
     }
 
     fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
@@ -113,7 +122,7 @@ impl Sink for Results {
         if let Some(plot) = self.plot.take() {
             plot.draw(records.iter().map(|(record, _)| record), self.clock.clone(), style)?;
         }
-        if self.emit == Emit::Result {
+        if self.emit == Emit::Result && !self.show_view(&records)? {
             if let Some((record, count)) = records.iter().find(|(_, count)| *count > MOST_REPEATS) {
                 return Err(too_many(
                     record,

@@ -78,18 +78,18 @@ impl Canvas<'_> {
 
 /// Text that fits beside a chart. The middle goes, since paths and host names often differ only at the end.
 pub fn shorten(text: &str) -> String {
+    shorten_to(text, LONGEST_LABEL)
+}
+
+pub fn shorten_to(text: &str, width: usize) -> String {
     let letters: Vec<char> = visible(text).chars().collect();
     let whole = String::from_iter(&letters);
-    if letters.len() <= LONGEST_LABEL && whole.width() <= LONGEST_LABEL {
+    if letters.len() <= width && whole.width() <= width {
         return whole;
     }
     let ends =
         |kept: usize| String::from_iter(letters[..kept].iter().chain(&['…']).chain(&letters[letters.len() - kept..]));
-    (0..=letters.len().min(LONGEST_LABEL) / 2)
-        .rev()
-        .map(ends)
-        .find(|text| text.width() <= LONGEST_LABEL)
-        .unwrap_or(whole)
+    (0..=letters.len().min(width) / 2).rev().map(ends).find(|text| text.width() <= width).unwrap_or(whole)
 }
 
 /// The pixels that the widest of `texts` needs.

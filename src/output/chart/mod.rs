@@ -5,7 +5,9 @@
 mod axis;
 mod bars;
 mod canvas;
+mod gallery;
 mod lines;
+mod matrix;
 pub(super) mod network;
 mod relations;
 mod strips;
@@ -15,7 +17,11 @@ mod tests;
 use std::collections::BTreeMap;
 use std::io::Write;
 
+pub use axis::label;
+pub use canvas::shorten;
+pub use gallery::{Bins, Figure, Gallery};
 use lines::Style;
+pub use matrix::draw_matrix;
 pub use relations::{Mark, RelationChart};
 
 use super::Destination;

@@ -51,6 +51,13 @@ impl Writer {
         Ok(if is_asked_for { writer } else { Self { encoder: Encoder::Lines, header: None, ..writer } })
     }
 
+    /// Prints the text of `view` in place of a table, if the format is that and there is one. Says whether it did.
+    pub fn replace_table(&mut self, view: impl FnOnce() -> Option<String>) -> Result<bool> {
+        let Some(text) = matches!(self.encoder, Encoder::Table(_)).then(view).flatten() else { return Ok(false) };
+        self.encoder = Encoder::Lines;
+        self.destination.write_all(text.as_bytes()).map(|()| true).map_err(|error| self.failure(error))
+    }
+
     /// Takes one cell for each column.
     pub fn row(&mut self, cells: &[Cell]) -> Result<()> {
         self.write_header().and_then(|()| self.write_row(cells)).map_err(|error| self.failure(error))

@@ -1,0 +1,43 @@
+//! The pairs of fields that depend on each other the most.
+
+use super::table;
+use super::words::{count, counted, percent};
+use crate::cli::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
+use crate::output::shorten;
+use crate::row::Record;
+
+const MOST_PAIRS: usize = 30;
+
+pub fn sections<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
+    let pairs: Vec<_> = records.filter_map(PairRow::new).collect();
+    if pairs.is_empty() {
+        return vec!["No document has two fields outside arrays.\n".into()];
+    }
+    let mut telling: Vec<_> = pairs.iter().filter_map(|pair| Some((pair.explained()?, pair))).collect();
+    telling.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.entropy_y.total_cmp(&a.1.entropy_y)));
+    telling.truncate(MOST_PAIRS);
+    let rows = telling.iter().map(|&(explained, pair)| {
+        let strongest = pair.associations.first();
+        vec![
+            shorten(&pair.x),
+            shorten(&pair.y),
+            percent(explained),
+            format!("{:.2}", pair.entropy_y),
+            format!("{:.2}", pair.conditional_entropy),
+            count(pair.count as i64),
+            strongest.map_or_else(String::new, |(_, _, pmi, _)| format!("{pmi:.2}")),
+            strongest.map_or_else(String::new, |(x, y, ..)| format!("{} with {}", shorten(x.get()), shorten(y.get()))),
+        ]
+    });
+    vec![
+        format!("The {} of {} in which x explains the most of y\n", telling.len(), counted(pairs.len() as i64, "pair")),
+        table(
+            &["x", "y", ">explained", ">H(y)", ">H(y|x)", ">documents", ">PMI", "strongest association"],
+            rows.collect(),
+        ),
+        format!(
+            "Not shown: a constant y, and an x with under {FEWEST_FOR_A_VALUE} documents for each value. \
+             --output csv lists every pair.\n"
+        ),
+    ]
+}
