@@ -85,6 +85,16 @@ fn comparisons_are_those_of_one_process() {
 }
 
 #[test]
+fn profiles_are_those_of_one_process() {
+    assert_same_as_one(&[
+        "profile a#.csv",
+        "profile a#.csv --emit changes",
+        "profile a#.csv --approximate",
+        "profile a#.csv --pairs --emit changes",
+    ]);
+}
+
+#[test]
 fn outliers_and_drift_are_those_of_one_process() {
     assert_same_as_one(&[
         "outliers a#.csv --value v --key k",
