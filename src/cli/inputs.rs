@@ -86,6 +86,7 @@ impl Inputs {
     pub fn single(args: &RunArgs, schema: Schema, times_matter: bool) -> Result<Self> {
         let (has_diff, has_identity) = (args.input.diff.is_some(), !args.input.upsert.is_empty());
         let mut inputs = Self::new(args, times_matter)?;
+        let schema = Schema { saves_rejects: args.rejects.is_some(), ..schema };
         let reader = Reader::open(&args.input, 0, schema, args.is_live(), inputs.cuts)?;
         inputs.add(args, reader, Outline { has_diff, has_identity, ..Outline::default() });
         Ok(inputs)

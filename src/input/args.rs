@@ -87,6 +87,8 @@ pub enum Format {
     Json,
     /// Change events as JSON, with or without their schemas; needs --upsert
     Debezium,
+    /// Needs the feature `parquet`
+    Parquet,
 }
 
 impl InputArgs {

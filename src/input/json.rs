@@ -29,10 +29,13 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(names: &[String], is_complete: bool) -> Result<Self, String> {
+    /// A name among the `literal` ones is one key, even if it looks like a path.
+    pub fn new(names: &[String], literal: &[String], is_complete: bool) -> Result<Self, String> {
         let mut root = Self { is_complete, ..Self::default() };
         for (column, name) in names.iter().enumerate() {
-            let keys = path::parse(name)
+            let key = literal.iter().any(|key| same_name(key, name)).then(|| vec![name.trim().to_owned()]);
+            let keys = key
+                .or_else(|| path::parse(name))
                 .ok_or_else(|| format!("{name:?} is not a JSON path; write a.b, or [\"a.b\"] for a key with a dot"))?;
             keys.into_iter().fold(&mut root, Self::child).columns.push(column);
         }

@@ -26,6 +26,8 @@ pub enum Syntax {
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
+    /// Whether a number is counted as its text, so that a table gives what its export as CSV does.
+    pub has_text_items: bool,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
 }
@@ -127,6 +129,9 @@ impl Layout {
                 Kind::Integer => Cell::Number(self.read(fields, column, |v| spelling.integer(v)).map_err(bad)?.into()),
                 Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
                 Kind::Key => self.read(fields, column, |value| Ok(spelling.text(value))).map_err(bad)?,
+                Kind::Item if self.has_text_items => {
+                    self.read(fields, column, |v| Ok(spelling.text(v))).map_err(bad)?
+                }
                 Kind::AsTyped => self.read(fields, column, |value| Ok(spelling.as_typed(value))).map_err(bad)?,
                 Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
                 Kind::Nested => {

@@ -22,6 +22,8 @@ mod layout;
 mod ledger;
 mod numbers;
 mod outbox;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod path;
 mod pending;
 mod position;

@@ -56,7 +56,10 @@ impl Reader {
     pub fn open(args: &InputArgs, input: usize, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
         let clock = args.clock()?;
         let linger = args.linger.as_deref().map(|text| linger(text, &clock)).transpose()?;
-        let sources = Source::all(args)?;
+        let (columns, _) = Columns::new(&schema, args, &[]);
+        // Two files may differ only in a column that is not read, and a resumed run must tell them apart.
+        let wanted = (!schema.needs_every_column() && args.resume.is_none()).then_some(&columns.names[..]);
+        let sources = Source::all(args, wanted)?;
         let total_bytes: Option<u64> = sources.iter().map(|source| source.size).sum();
         let lingers_by_default = live && total_bytes.is_none() && args.epoch.is_none();
         let linger = linger.or(lingers_by_default.then_some(PIPE_LINGER));
@@ -80,7 +83,6 @@ impl Reader {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
         }
-        let (columns, _) = Columns::new(&schema, args, &[]);
         let framer = Framer {
             args: args.clone(),
             survey: Survey::new(args, &columns, &spelling),

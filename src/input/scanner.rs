@@ -45,6 +45,11 @@ impl Scanner {
         }
     }
 
+    /// As [`Self::lines`], where the first line is at `start`.
+    pub fn lines_from(start: usize) -> Self {
+        Self { start, position: start, ..Self::lines() }
+    }
+
     /// A scanner of CSV records from where this one stands, which must be between records.
     pub fn csv(&self, delimiter: u8) -> Self {
         Self { delimiter: Some(delimiter), ..self.clone() }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::InputArgs;
+use super::{InputArgs, path};
 use crate::list;
 
 /// The columns that make a row, named as the user typed them.
@@ -20,6 +20,14 @@ pub struct Schema {
     pub keeps_all: bool,
     /// Whether `--diff`, `--epoch` and `--upsert` are for several inputs, and apply only to those that have the columns.
     pub shares_flags: bool,
+    /// Whether rows that are turned away are saved, so that even the columns that the job does not name must be read.
+    pub saves_rejects: bool,
+}
+
+impl Schema {
+    pub(super) fn needs_every_column(&self) -> bool {
+        self.document || self.keeps_all || self.shares_flags || self.saves_rejects
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -113,8 +121,8 @@ impl Columns {
 }
 
 /// Whether `column` is the column `name`, or a JSON path into it.
-fn is_in(column: &str, name: &str) -> bool {
-    same_name(column, name) || column.split_once('.').is_some_and(|(parent, _)| same_name(parent, name))
+pub(super) fn is_in(column: &str, name: &str) -> bool {
+    same_name(column, name) || path::parse(column).is_some_and(|keys| same_name(&keys[0], name))
 }
 
 /// Whether two names are the same but for case and outer spaces.

@@ -18,6 +18,9 @@ use crate::failure::{Failure, Result};
 /// A little under four blocks, so that a chunk leaves no sliver of a fifth.
 const CHUNK_BYTES: usize = 240 << 10;
 
+/// The most that `zstd --long` writes. The default refuses much less.
+const ZSTD_WINDOW_LOG: u32 = 31;
+
 /// The next bytes of the current file. None at all mark its end.
 pub type Chunk = io::Result<Vec<u8>>;
 
@@ -33,6 +36,9 @@ pub struct Source {
     path: Option<PathBuf>,
     packing: Option<Packing>,
     encoding: Option<&'static Encoding>,
+    /// The only columns that need be read, if the format can leave others out.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    wanted: Option<Vec<String>>,
 }
 
 /// How a source's text is divided into records.
@@ -41,6 +47,8 @@ pub enum Shape {
     Csv,
     JsonLines,
     JsonArray,
+    /// A line of column names, and then JSON Lines.
+    Parquet,
 }
 
 #[derive(Clone, Copy)]
@@ -50,17 +58,17 @@ enum Packing {
 }
 
 impl Source {
-    pub fn all(args: &InputArgs) -> Result<Vec<Self>> {
+    pub fn all(args: &InputArgs, wanted: Option<&[String]>) -> Result<Vec<Self>> {
         if args.input == Some(Format::Debezium) && args.upsert.is_empty() {
             return Err(Failure::Usage("--input debezium needs --upsert, with the table's key columns".into()));
         }
         if args.files.is_empty() {
-            return Ok(vec![Self::new(Path::new("-"), args)?]);
+            return Ok(vec![Self::new(Path::new("-"), args, wanted)?]);
         }
-        args.files.iter().map(|path| Self::new(path, args)).collect()
+        args.files.iter().map(|path| Self::new(path, args, wanted)).collect()
     }
 
-    fn new(path: &Path, args: &InputArgs) -> Result<Self> {
+    fn new(path: &Path, args: &InputArgs, wanted: Option<&[String]>) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
         let metadata = match is_stdin {
@@ -75,13 +83,15 @@ impl Source {
         };
         let extension = Path::new(unpacked).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
         // Change events are never a table, so one may be read beside them.
-        let format = args.input.filter(|&format| format != Format::Debezium || !matches!(extension, "csv" | "tsv"));
+        let is_table = matches!(extension, "csv" | "tsv" | "parquet");
+        let format = args.input.filter(|&format| format != Format::Debezium || !is_table);
         let shape = match (format, extension) {
-            (_, "zip" | "bz2" | "xz" | "parquet" | "xlsx" | "xls") => {
+            (_, "zip" | "bz2" | "xz" | "xlsx" | "xls") => {
                 return Err(Failure::Run(format!(
                     "{name}: .{extension} files cannot be read; unpack or export it as CSV or JSON Lines"
                 )));
             }
+            (Some(Format::Parquet), _) | (_, "parquet") => Shape::Parquet,
             (Some(Format::Json), _) | (Some(Format::Debezium) | None, "json") => Shape::JsonArray,
             (Some(Format::Jsonl | Format::Debezium), _) | (None, "jsonl" | "ndjson") => Shape::JsonLines,
             (Some(Format::Csv) | None, _) => Shape::Csv,
@@ -96,6 +106,7 @@ impl Source {
             packing,
             // Decoding UTF-8 would replace bad bytes, which have to be reported.
             encoding: args.encoding.filter(|&encoding| encoding != UTF_8),
+            wanted: wanted.map(<[String]>::to_vec),
         })
     }
 
@@ -113,23 +124,54 @@ impl Source {
         Failure::Run(format!("{}: the {packing} data is cut short or damaged ({error}); get a whole copy", self.name))
     }
 
-    pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<impl Read + use<>> {
+    /// The source as UTF-8 text.
+    pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<Box<dyn Read>> {
+        if self.shape == Shape::Parquet {
+            return self.open_parquet(bytes_read);
+        }
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(self.encoding)
+            .bom_override(true)
+            .strip_bom(true)
+            .utf8_passthru(true)
+            .build_with_buffer(self.unpacked(bytes_read)?, vec![0; CHUNK_BYTES])?;
+        Ok(Box::new(text))
+    }
+
+    #[cfg(feature = "parquet")]
+    fn open_parquet(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<Box<dyn Read>> {
+        // Parquet is read from its end, so a stream has to be stored first.
+        let (file, bytes_read) = match &self.path {
+            Some(path) if self.size.is_some() && self.packing.is_none() => (File::open(path)?, Arc::clone(bytes_read)),
+            _ => {
+                let mut copy = tempfile::tempfile()?;
+                io::copy(&mut self.unpacked(bytes_read)?, &mut copy)?;
+                (copy, Arc::default())
+            }
+        };
+        Ok(Box::new(super::parquet::Rows::open(file, self.wanted.as_deref(), bytes_read)?))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn open_parquet(&self, _: &Arc<AtomicU64>) -> io::Result<Box<dyn Read>> {
+        Err(io::Error::other("this build does not read Parquet; build it with --features parquet"))
+    }
+
+    fn unpacked(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<Box<dyn Read>> {
         let stored: Box<dyn Read> = match &self.path {
             Some(path) => Box::new(File::open(path)?),
             None => Box::new(io::stdin()),
         };
         let stored = Counted { inner: stored, total: Arc::clone(bytes_read) };
-        let unpacked: Box<dyn Read> = match self.packing {
+        Ok(match self.packing {
             Some(Packing::Gzip) => Box::new(MultiGzDecoder::new(stored)),
-            Some(Packing::Zstd) => Box::new(zstd::Decoder::new(stored)?),
+            Some(Packing::Zstd) => {
+                let mut decoder = zstd::Decoder::new(stored)?;
+                decoder.window_log_max(ZSTD_WINDOW_LOG)?;
+                Box::new(decoder)
+            }
             None => Box::new(stored),
-        };
-        DecodeReaderBytesBuilder::new()
-            .encoding(self.encoding)
-            .bom_override(true)
-            .strip_bom(true)
-            .utf8_passthru(true)
-            .build_with_buffer(unpacked, vec![0; CHUNK_BYTES])
+        })
     }
 
     /// Sends whatever each read returns without waiting for more, so that a slow pipe is passed on promptly.

@@ -59,11 +59,14 @@ pub fn date(days: i32) -> impl Display {
 /// So many units since 1970, of `nanos_per_unit` each. One that is not UTC is what a clock showed, in `--timezone`.
 pub fn timestamp(units: i64, nanos_per_unit: i64, is_utc: bool) -> impl Display {
     let per_second = 1_000_000_000 / nanos_per_unit;
-    let instant = Timestamp::new(units.div_euclid(per_second), (units.rem_euclid(per_second) * nanos_per_unit) as i32);
-    fmt::from_fn(move |f| match instant {
+    instant(units.div_euclid(per_second), (units.rem_euclid(per_second) * nanos_per_unit) as i32, is_utc)
+}
+
+pub fn instant(seconds: i64, nanos: i32, is_utc: bool) -> impl Display {
+    fmt::from_fn(move |f| match Timestamp::new(seconds, nanos) {
         Ok(instant) if is_utc => write!(f, "\"{instant}\""),
         Ok(instant) => write!(f, "\"{}\"", Offset::UTC.to_datetime(instant)),
-        Err(_) => beyond_the_calendar(f, units < 0),
+        Err(_) => beyond_the_calendar(f, seconds < 0),
     })
 }
 

@@ -11,11 +11,11 @@ use crate::input::elements::Elements;
 use crate::input::header::{Header, Rule, Search, positions};
 use crate::input::layout::Syntax;
 use crate::input::pending::{Boundaries, Pending};
-use crate::input::scanner::{MOST_RECORD_BYTES, Scan};
-use crate::input::schema::{Columns, same_name};
+use crate::input::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
+use crate::input::schema::{Columns, is_in, same_name};
 use crate::input::source::Shape;
 use crate::input::survey::Survey;
-use crate::input::value::{counted, quoted};
+use crate::input::value::{counted, listed, quoted};
 use crate::input::{debezium, json};
 
 const JSON_SAMPLE_BYTES: usize = 16 << 20;
@@ -32,6 +32,7 @@ impl Framer {
         }
         let refusal = match (file.source.shape, &file.bytes[blank..]) {
             (_, []) if file.is_all => return Ok(None),
+            (Shape::Parquet, _) => return self.parquet_syntax(file),
             (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
             (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
             (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
@@ -62,6 +63,26 @@ impl Framer {
         Ok(Some(Syntax::Csv(table)))
     }
 
+    fn parquet_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+        let end = loop {
+            match file.boundaries.next(&file.bytes, false) {
+                Scan::Record { range, .. } => break range.end,
+                _ if file.is_all => return Ok(None),
+                _ => self.receive(file, None)?,
+            };
+        };
+        let name = &file.source.name;
+        let names: Vec<String> = serde_json::from_slice(&file.bytes[..end]).map_err(|e| Failure::io(name, e.into()))?;
+        self.settle_columns(&names, name)?;
+        if let Some(column) = self.columns.names.iter().find(|column| !names.iter().any(|name| is_in(column, name))) {
+            let (column, names) = (quoted(column), listed(&names));
+            return Err(Failure::Run(format!("{name}: no column {column} among {names}; check the name")));
+        }
+        file.boundaries = Boundaries::Lines(Scanner::lines_from(end + 1));
+        let paths = json::Paths::new(&self.columns.names, &names, self.columns.is_complete).map_err(Failure::Usage)?;
+        Ok(Some(Syntax::Json(paths)))
+    }
+
     fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {
         if file.source.shape == Shape::JsonArray {
             file.boundaries = Boundaries::Json(Elements::new());
@@ -70,14 +91,14 @@ impl Framer {
             let names = self.json_columns(file)?;
             self.settle_columns(&names, &file.source.name)?;
         }
-        let paths = json::Paths::new(&self.columns.names, self.columns.is_complete).map_err(Failure::Usage)?;
+        let paths = json::Paths::new(&self.columns.names, &[], self.columns.is_complete).map_err(Failure::Usage)?;
         if !file.source.is_debezium {
             return Ok(Syntax::Json(paths));
         }
         if self.columns.identity.is_empty() {
             return Err(file.failure(1, "change events apply by key; name this table's key columns in --upsert"));
         }
-        let in_envelope = json::Paths::new(&self.columns.names, false).map_err(Failure::Usage)?;
+        let in_envelope = json::Paths::new(&self.columns.names, &[], false).map_err(Failure::Usage)?;
         Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope }))
     }
 

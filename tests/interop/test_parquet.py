@@ -1,0 +1,203 @@
+"""Parquet as DuckDB, Polars and Arrow write it. The binary needs the feature `parquet`."""
+
+import datetime as dt
+import json
+import os
+import random
+import subprocess
+from decimal import Decimal
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+def attempt(line, *files, stdin=b""):
+    command = [os.environ["RECANT_BINARY"], *line.split(), *files]
+    return subprocess.run(command, input=stdin, capture_output=True, check=False)
+
+
+def run(line, *files, stdin=b""):
+    done = attempt(line, *files, stdin=stdin)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def documents(path):
+    """The rows as the binary reads them: it saves each one whole, since `x` is no number."""
+    rejects = path.with_suffix(".rejects")
+    run("group --agg sum:x --on-error skip --rejects", rejects, path)
+    lines = rejects.read_text().splitlines()
+    rows = [json.loads(line, parse_float=Decimal)["row"] for line in lines]
+    return [{key: value for key, value in row.items() if key != "x"} for row in rows]
+
+
+def save(folder, columns, **options):
+    table = pa.table(columns)
+    table = table.append_column("x", pa.array(["?"] * len(table)))
+    pq.write_table(table, folder / "a.parquet", **options)
+    return folder / "a.parquet"
+
+
+def by_duckdb(source, target, codec):
+    options = f"compression {codec}, row_group_size 2048"
+    query = f"select * replace (price::decimal(12, 2) as price) from '{source}'"
+    duckdb.sql(f"copy ({query}) to '{target}' ({options})")
+
+
+def by_polars(source, target, codec):
+    types = {"price": pl.Decimal(30, 2)}
+    table = pl.read_csv(source, try_parse_dates=True, schema_overrides=types)
+    table.write_parquet(target, compression=codec, row_group_size=2048)
+
+
+@pytest.fixture(scope="module")
+def sales(tmp_path_factory):
+    rng = random.Random(3)
+    lines = ["at,local,day,shop,item.id,price,weight,paid"]
+    for _ in range(5000):
+        at = dt.datetime(1969, 12, 1, tzinfo=dt.UTC)
+        at += dt.timedelta(milliseconds=rng.randrange(6 * 10**9))
+        times = f"{at:%FT%T.%fZ},{at:%F %T},{at:%F}"
+        shop = rng.choice(["Köln", "NA", '"a,""b"""', ""])
+        weight = rng.choice(["", 3, rng.gauss(0, 1e6), rng.random() * 1e-9])
+        price = Decimal(rng.randint(-999, 99999)).scaleb(-2)
+        paid = rng.choice(["true", "false"])
+        lines.append(f"{times},{shop},{rng.randrange(900)},{price},{weight},{paid}")
+    path = tmp_path_factory.mktemp("sales") / "sales.csv"
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.mark.parametrize("write", [by_duckdb, by_polars])
+@pytest.mark.parametrize(
+    "codec, job",
+    [
+        ("uncompressed", "group --agg count"),
+        ("snappy", "window --time at --size 1h --key shop --agg sum:price,var:weight"),
+        ("zstd", "window --time local --calendar day --timezone -03:00 --agg count"),
+        (
+            "gzip",
+            "window --time day --size 7d --agg top3:item.id,hll:item.id,top2:paid",
+        ),
+        (
+            "lz4",
+            "group --key DAY,price,paid --agg count:weight --emit changes --batch 999",
+        ),
+        ("brotli", "compare --value weight --order at --key shop --upsert item.id"),
+    ],
+)
+def test_parquet_gives_the_result_of_the_csv(sales, tmp_path, write, codec, job):
+    write(sales, tmp_path / "sales.parquet", codec)
+    expected = run(job, sales)
+    assert len(expected.splitlines()) > 1
+    assert run(job, tmp_path / "sales.parquet") == expected
+
+
+def test_flights_give_the_result_of_the_csv(tmp_path):
+    flights = os.path.join(os.environ["RECANT_DATA"], "flights", "flights.csv.gz")
+    duckdb.read_csv(flights, na_values=["NA", ""]).to_parquet(f"{tmp_path}/1.parquet")
+    table = pl.read_csv(flights, try_parse_dates=True, null_values="NA")
+    table.write_parquet(tmp_path / "2.parquet")
+    job = "window --time sched_dep --key origin --size 1d --agg count,p99:dep_delay"
+    expected = run(job, flights)
+    assert [run(job, tmp_path / f"{n}.parquet") for n in (1, 2)] == [expected] * 2
+
+
+def test_a_pipe_and_a_join(sales, tmp_path):
+    by_duckdb(sales, tmp_path / "sales.parquet", "zstd")
+    pl.DataFrame({"item.id": [7], "a.b": [1.5]}).write_parquet(tmp_path / "few.parquet")
+    job, stored = "group --agg sum:price", (tmp_path / "sales.parquet").read_bytes()
+    assert run(f"{job} --input parquet", stdin=stored) == run(job, sales)
+    joined = run("join --on item.id --kind semi", tmp_path / "few.parquet", sales)
+    assert joined == "item.id,a.b\n7,1.5\n"
+
+
+@pytest.mark.parametrize(
+    "value, kind, expected",
+    [
+        (2**64 - 1, pa.uint64(), 2**64 - 1),
+        (2**32 - 1, pa.uint32(), 2**32 - 1),
+        (-128, pa.int8(), -128),
+        (0.1, pa.float32(), Decimal("0.1")),
+        (-1.5, pa.float16(), Decimal("-1.5")),
+        (1e300, pa.float64(), Decimal("1e300")),
+        (float("-inf"), pa.float32(), "-inf"),
+        (Decimal("-0.05"), pa.decimal128(4, 2), Decimal("-0.05")),
+        (Decimal(f"-{'9' * 60}.5"), pa.decimal256(70, 1), Decimal(f"-{'9' * 60}.5")),
+        (-1, pa.date32(), "1969-12-31"),
+        (-1, pa.timestamp("ns"), "1969-12-31T23:59:59.999999999"),
+        (1500, pa.timestamp("ms", "Asia/Tokyo"), "1970-01-01T00:00:01.5Z"),
+        (2**63 - 1, pa.timestamp("us"), "infinity"),
+        (3_600_001, pa.time32("ms"), "01:00:00.001"),
+        (b"a\xff", pa.binary(), "a\\xff"),
+        (bytes(range(16)), pa.uuid(), "00010203-0405-0607-0809-0a0b0c0d0e0f"),
+        ('{"a":\n [1]}', pa.json_(), {"a": [1]}),
+        ([(1, "a")], pa.map_(pa.int8(), pa.string()), {"1": "a"}),
+    ],
+)
+def test_each_type_is_read_as_its_text(tmp_path, value, kind, expected):
+    path = save(tmp_path, {"v": pa.array([value, None], kind)})
+    assert documents(path) == [{"v": expected}, {"v": None}]
+
+
+def test_the_timestamps_of_spark_are_utc(tmp_path):
+    times = pa.array([-1, 2**54], pa.timestamp("us"))
+    path = save(tmp_path, {"v": times}, use_deprecated_int96_timestamps=True)
+    expected = ["1969-12-31T23:59:59.999999Z", "2540-11-07T23:35:09.481984Z"]
+    assert documents(path) == [{"v": time} for time in expected]
+
+
+def test_nested_columns_are_put_together(tmp_path):
+    rng = random.Random(5)
+
+    def maybe(value):
+        return None if rng.random() < 0.2 else value
+
+    def several(make):
+        return maybe([make() for _ in range(rng.randrange(4))])
+
+    def part():
+        tags = maybe({key: maybe(key) for key in "ab"[: rng.randrange(3)]})
+        grid = several(lambda: several(lambda: maybe(rng.randrange(9))))
+        return maybe({"grid": grid, "tags": tags, "n": maybe(1)})
+
+    tags, grid = pa.map_(pa.string(), pa.string()), pa.list_(pa.list_(pa.int8()))
+    kind = pa.struct({"grid": grid, "tags": tags, "n": pa.int8()})
+    rows = [{"one": part(), "many": several(part)} for _ in range(9000)]
+    table = pa.Table.from_pylist(rows, pa.schema({"one": kind, "many": pa.list_(kind)}))
+    ones = sum(1 for row in rows if row["one"] and row["one"]["n"])
+    for version in ["1.0", "2.0"]:
+        path = save(tmp_path, table, data_page_size=500, data_page_version=version)
+        assert documents(path) == rows
+        assert run("group --agg sum:$.one.n", path).split()[1] == str(ones)
+
+
+def test_faults_are_named(tmp_path):
+    def refusal(job, path):
+        done = attempt(job, path)
+        assert done.returncode == 1
+        return done.stderr.decode()
+
+    path = save(tmp_path, {"v": ["1", "2", "x"]})
+    assert 'a.parquet:3: column "v"' in refusal("group --agg sum:v", path)
+    assert 'no column "w" among "v", "x"' in refusal("group --agg sum:w", path)
+    path = save(tmp_path, {"v": ["x" * (65 << 20)]}, compression="zstd")
+    assert "64 MiB" in refusal("group --agg count:v", path)
+    assert run("group --agg count", path) == "count\n1\n"
+
+
+def test_damage_is_an_error_and_never_a_crash(tmp_path):
+    columns = {"n": range(40), "s": ["a", None] * 20, "l": [[1.5], []] * 20}
+    path = save(tmp_path, columns, compression="none", store_schema=False)
+    whole, rng, refused = path.read_bytes(), random.Random(1), 0
+    for _ in range(300):
+        damaged = bytearray(whole)
+        damaged[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
+        path.write_bytes(damaged)
+        done = attempt("group --key n,s,l --agg count", path)
+        assert done.returncode in (0, 1) and b"panicked" not in done.stderr, done.stderr
+        refused += done.returncode
+    assert refused > 30
