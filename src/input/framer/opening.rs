@@ -18,6 +18,8 @@ use crate::input::survey::Survey;
 use crate::input::value::{counted, listed, quoted};
 use crate::input::{debezium, json};
 
+/// Enough to know each format that is refused by its first bytes.
+const SIGNATURE_BYTES: usize = 5;
 const JSON_SAMPLE_BYTES: usize = 16 << 20;
 /// A pipe that has been silent this long is not in the middle of a burst.
 const LULL: Duration = Duration::from_millis(10);
@@ -26,7 +28,8 @@ impl Framer {
     /// Reads as far as the first row. A blank file has no syntax.
     pub(super) fn syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
         let mut blank = 0;
-        while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && file.bytes.len() < blank + 2 {
+        let shows_format = |start: &[u8]| start.len() >= SIGNATURE_BYTES || start.contains(&b'\n');
+        while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && !shows_format(&file.bytes[blank..]) {
             self.receive(file, None)?;
             blank = file.bytes.len() - file.bytes[blank..].trim_ascii_start().len();
         }
