@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::csv::{self, Table};
 use super::document;
 use super::layout::Fields;
-use super::scanner::{Scan, Scanner};
+use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
 use super::schema::same_name;
 use super::value::{listed, quoted};
 
@@ -53,8 +53,11 @@ struct Candidate {
     after: Scanner,
 }
 
-/// The bytes ran out before a question could be answered.
-struct NeedMore;
+/// Why a search could not go on.
+enum Stop {
+    NeedMore,
+    UnclosedQuote { line: u64 },
+}
 
 impl Rule<'_> {
     pub fn search(&self, bytes: &[u8], is_all: bool) -> Search {
@@ -63,7 +66,14 @@ impl Rule<'_> {
             // With no exact fit, the closest line either heads a ragged row or shows which column is missing.
             (Ok(Some(candidate)), _) | (Ok(None), Some(candidate)) => Search::Settled(self.header(candidate)),
             (Ok(None), None) => Search::Empty,
-            (Err(NeedMore), closest) => Search::Unsettled(closest.and_then(|candidate| self.header(candidate).ok())),
+            (Err(Stop::NeedMore), closest) => {
+                Search::Unsettled(closest.and_then(|candidate| self.header(candidate).ok()))
+            }
+            // The rows between this header and the quote may hold an earlier fault.
+            (Err(_), Some(candidate)) if !self.columns.is_empty() && self.could_head(&candidate) => {
+                Search::Settled(self.header(candidate))
+            }
+            (Err(Stop::UnclosedQuote { line }), _) => Search::Settled(Err((line, UNCLOSED_QUOTE.into()))),
         }
     }
 
@@ -72,25 +82,18 @@ impl Rule<'_> {
         bytes: &[u8],
         is_all: bool,
         closest: &mut Option<Candidate>,
-    ) -> Result<Option<Candidate>, NeedMore> {
+    ) -> Result<Option<Candidate>, Stop> {
         let (mut lines, mut titles) = (Scanner::lines(), 0);
         while titles < LINES_SEARCHED {
             let start = lines.clone();
-            let Some((text, line)) = next_record(&mut lines, bytes, is_all)? else { break };
+            let Some((text, _)) = next_record(&mut lines, bytes, is_all)? else { break };
             if self.delimiters.iter().any(|&delimiter| csv::is_blank(text, delimiter)) {
                 continue;
             }
-            let mut candidates = Vec::new();
-            for &delimiter in self.delimiters {
-                let mut after = start.csv(delimiter);
-                let text = next_record(&mut after, bytes, is_all)?.map_or(text, |(record, _)| record);
-                let names = cells(text, delimiter).unwrap_or_default();
-                candidates.push(Candidate { delimiter, names, text: text.to_vec(), line, titles, after });
-            }
-            candidates.sort_by_key(|candidate| Reverse(candidate.names.len()));
-            // A delimiter that the line lacks says nothing about it.
-            let rivals = candidates.iter().filter(|candidate| candidate.names.len() > 1).count().max(1);
-            for candidate in candidates.into_iter().take(rivals) {
+            let candidates = self.candidates(&start, titles, bytes, is_all)?;
+            // A quoted cell may have held line breaks.
+            lines = candidates.first().map_or(lines, |widest| widest.after.unquoted());
+            for candidate in candidates {
                 if self.could_head(&candidate) && self.fits_next_row(&candidate, bytes, is_all)? {
                     return Ok(Some(candidate));
                 }
@@ -101,6 +104,29 @@ impl Rule<'_> {
             titles += 1;
         }
         Ok(None)
+    }
+
+    /// The ways to split the record at `start`, widest first.
+    fn candidates(&self, start: &Scanner, titles: usize, bytes: &[u8], is_all: bool) -> Result<Vec<Candidate>, Stop> {
+        let (mut candidates, mut unclosed) = (Vec::new(), None);
+        for &delimiter in self.delimiters {
+            let mut after = start.csv(delimiter);
+            match after.next(bytes, is_all) {
+                Scan::Record { range, line } => {
+                    let names = cells(&bytes[range.clone()], delimiter).unwrap_or_default();
+                    candidates.push(Candidate { delimiter, names, text: bytes[range].to_vec(), line, titles, after });
+                }
+                Scan::Exhausted => return Err(Stop::NeedMore),
+                Scan::Broken { line, .. } => unclosed = Some(line),
+            }
+        }
+        candidates.sort_by_key(|candidate| Reverse(candidate.names.len()));
+        // A delimiter that the line lacks says nothing about it.
+        match (candidates.iter().filter(|candidate| candidate.names.len() > 1).count(), unclosed) {
+            (0, Some(line)) => return Err(Stop::UnclosedQuote { line }),
+            (rivals, _) => candidates.truncate(rivals.max(1)),
+        }
+        Ok(candidates)
     }
 
     fn columns_found(&self, candidate: &Candidate) -> usize {
@@ -119,7 +145,7 @@ impl Rule<'_> {
         if self.columns.is_empty() { !is_padded_title } else { self.columns_found(candidate) == self.columns.len() }
     }
 
-    fn fits_next_row(&self, candidate: &Candidate, bytes: &[u8], is_all: bool) -> Result<bool, NeedMore> {
+    fn fits_next_row(&self, candidate: &Candidate, bytes: &[u8], is_all: bool) -> Result<bool, Stop> {
         let Some(row) = next_row(candidate.after.clone(), candidate.delimiter, bytes, is_all)? else {
             // A last line heads an empty table only if no earlier line has as good a claim.
             return Ok(false);
@@ -169,16 +195,16 @@ fn position(column: &str, names: &[String]) -> Result<usize, String> {
 }
 
 /// The next record and its line, or `None` if there is no sound one.
-fn next_record<'a>(scanner: &mut Scanner, bytes: &'a [u8], is_all: bool) -> Result<Option<(&'a [u8], u64)>, NeedMore> {
+fn next_record<'a>(scanner: &mut Scanner, bytes: &'a [u8], is_all: bool) -> Result<Option<(&'a [u8], u64)>, Stop> {
     match scanner.next(bytes, is_all) {
         Scan::Record { range, line } => Ok(Some((&bytes[range], line))),
-        Scan::Exhausted if !is_all => Err(NeedMore),
+        Scan::Exhausted if !is_all => Err(Stop::NeedMore),
         Scan::Exhausted | Scan::Broken { .. } => Ok(None),
     }
 }
 
 /// The next record that is not blank.
-fn next_row(mut scanner: Scanner, delimiter: u8, bytes: &[u8], is_all: bool) -> Result<Option<&[u8]>, NeedMore> {
+fn next_row(mut scanner: Scanner, delimiter: u8, bytes: &[u8], is_all: bool) -> Result<Option<&[u8]>, Stop> {
     while let Some((record, _)) = next_record(&mut scanner, bytes, is_all)? {
         if !csv::is_blank(record, delimiter) {
             return Ok(Some(record));

@@ -5,7 +5,10 @@ use std::ops::Range;
 use memchr::{memchr2, memchr3};
 
 pub const MOST_RECORD_BYTES: usize = 64 << 20;
-const UNCLOSED_QUOTE: &str = "a quote opens here and is never properly closed; close it, and double each quote inside";
+pub const UNCLOSED_QUOTE: &str =
+    "a quote opens here and is never properly closed; close it, and double each quote inside";
+/// How far past a closing quote the end of its field is looked for.
+const MOST_PADDING: usize = 256;
 
 pub enum Scan {
     /// A record without its line break (LF, CRLF or CR), and the line on which it starts.
@@ -55,6 +58,11 @@ impl Scanner {
         Self { delimiter: Some(delimiter), ..self.clone() }
     }
 
+    /// The reverse of [`Self::csv`].
+    pub fn unquoted(&self) -> Self {
+        Self { delimiter: None, ..self.clone() }
+    }
+
     #[inline]
     pub fn start(&self) -> (usize, u64) {
         (self.start, self.start_line)
@@ -86,15 +94,16 @@ impl Scanner {
                 (b'"', None) => self.open_quote_line = self.starts_field(bytes, at).then_some(self.line),
                 (b'"', Some(line)) => match bytes.get(at + 1) {
                     Some(b'"') => self.position += 1,
-                    None if !is_all => {
-                        self.position = at;
-                        return Scan::Exhausted;
-                    }
-                    // This is more likely the opening quote of a later row, and the rows between would be lost.
-                    Some(&next) if line != self.line && !self.may_follow_field(next) => {
-                        return Scan::Broken { line, why: UNCLOSED_QUOTE };
-                    }
-                    _ => self.open_quote_line = None,
+                    Some(_) if line == self.line => self.open_quote_line = None,
+                    _ => match self.ends_field(&bytes[at + 1..]) {
+                        None if !is_all => {
+                            self.position = at;
+                            return Scan::Exhausted;
+                        }
+                        // This is more likely a quote of a later row, and the rows between would be lost.
+                        Some(false) => return Scan::Broken { line, why: UNCLOSED_QUOTE },
+                        _ => self.open_quote_line = None,
+                    },
                 },
                 (byte, Some(_)) => self.line += u64::from(byte == b'\r' || bytes[at - 1] != b'\r'),
                 (byte, None) => {
@@ -127,7 +136,10 @@ impl Scanner {
         bytes[self.start..at].iter().copied().rfind(|&byte| byte != b' ' || is_delimiter(byte)).is_none_or(is_delimiter)
     }
 
-    fn may_follow_field(&self, byte: u8) -> bool {
-        Some(byte) == self.delimiter || matches!(byte, b'\n' | b'\r' | b' ')
+    /// Whether `rest` has only spaces before a delimiter or a line break, if it is long enough to tell.
+    fn ends_field(&self, rest: &[u8]) -> Option<bool> {
+        let is_end = |byte: u8| Some(byte) == self.delimiter || matches!(byte, b'\n' | b'\r');
+        let mut bytes = rest.iter().copied().enumerate();
+        bytes.find(|&(index, byte)| byte != b' ' || is_end(byte) || index == MOST_PADDING).map(|(_, byte)| is_end(byte))
     }
 }

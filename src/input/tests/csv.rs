@@ -67,10 +67,25 @@ fn quoted_cells_hold_delimiters_quotes_and_lines() {
 
 #[test]
 fn an_unclosed_quote_is_fatal_where_it_opens() {
-    for last_row in ["Rome,2", "\"Rome\",2"] {
+    for last_row in ["Rome,2", "\"Rome\",2", "\" Rome\",2", "5\" pipe,2"] {
         let text = format!("city,rain\nOslo,4\nLima,\"7\n{last_row}\n");
         check(csv(text, CITY_RAIN), &["<Oslo> 4", "fatal in.csv:3:*quote"]);
     }
+}
+
+#[test]
+fn an_unclosed_quote_at_the_top_is_not_taken_for_a_title() {
+    for flags in [CITY_RAIN, ""] {
+        check(csv("\"city,rain\nOslo,4\nLima,7\n", flags), &["fatal in.csv:1:*never properly closed"]);
+        check(csv("Rainfall\ncity,\"rain\nOslo,4\nLima,7\n", flags), &["fatal in.csv:2:*never properly closed"]);
+        check(csv("city;rain\nOslo;\"4\nLima;7\nRome;2\n", flags), &["fatal in.csv:2:*never properly closed"]);
+    }
+    check(csv("city,rain\nOslo\nLima,\"7\n", CITY_RAIN), &["bad 2:*1 field", "fatal in.csv:3:*never properly closed"]);
+}
+
+#[test]
+fn a_title_may_span_lines() {
+    check(csv("\"Rain\nin March\n\";\ncity;rain\nOslo;4\n", CITY_RAIN), &["note *above the header", "<Oslo> 4"]);
 }
 
 #[test]
@@ -104,14 +119,14 @@ fn rows_and_lines_hold_across_blocks() {
 
 #[test]
 fn a_scan_resumes_at_any_byte() {
-    let text = b"a,\"x\"\"\r\ny\"\r\n\"\"\rb\"c\nd";
+    let text = b"a,\"x\"\"\r\ny\"  \r\n\"\"\rb\"c\nd";
     let (mut scanner, mut records) = (Scanner::lines().csv(b','), Vec::new());
     for end in 0..=text.len() {
         while let Scan::Record { range, line } = scanner.next(&text[..end], end == text.len()) {
             records.push((line, str::from_utf8(&text[range]).unwrap()));
         }
     }
-    assert_eq!(records, [(1, "a,\"x\"\"\r\ny\""), (3, "\"\""), (4, "b\"c"), (5, "d")]);
+    assert_eq!(records, [(1, "a,\"x\"\"\r\ny\"  "), (3, "\"\""), (4, "b\"c"), (5, "d")]);
 }
 
 #[test]
