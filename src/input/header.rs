@@ -1,6 +1,7 @@
 //! The header of a CSV file: the first line that has the job's columns and is as wide as the row after it.
 
 use std::cmp::Reverse;
+use std::mem;
 
 use super::csv::{self, Table};
 use super::document;
@@ -83,7 +84,7 @@ impl Rule<'_> {
         is_all: bool,
         closest: &mut Option<Candidate>,
     ) -> Result<Option<Candidate>, Stop> {
-        let (mut lines, mut titles) = (Scanner::lines(), 0);
+        let (mut lines, mut titles, mut has_lone_name) = (Scanner::lines(), 0, false);
         while titles < LINES_SEARCHED {
             let start = lines.clone();
             let Some((text, _)) = next_record(&mut lines, bytes, is_all)? else { break };
@@ -94,10 +95,15 @@ impl Rule<'_> {
             // A quoted cell may have held line breaks.
             lines = candidates.first().map_or(lines, |widest| widest.after.unquoted());
             for candidate in candidates {
-                if self.could_head(&candidate) && self.fits_next_row(&candidate, bytes, is_all)? {
+                let fits = self.could_head(&candidate) && self.fits_next_row(&candidate, bytes, is_all)?;
+                // With no column named, two lines of title look like a table of one column, until a wider one follows.
+                if fits && self.columns.is_empty() && candidate.names.len() == 1 {
+                    if !mem::replace(&mut has_lone_name, true) {
+                        *closest = Some(candidate);
+                    }
+                } else if fits && (!has_lone_name || are_words(&candidate.names)) {
                     return Ok(Some(candidate));
-                }
-                if closest.as_ref().is_none_or(|best| self.closeness(&candidate) > self.closeness(best)) {
+                } else if closest.as_ref().is_none_or(|best| self.closeness(&candidate) > self.closeness(best)) {
                     *closest = Some(candidate);
                 }
             }
@@ -150,6 +156,10 @@ impl Rule<'_> {
             // A last line heads an empty table only if no earlier line has as good a claim.
             return Ok(false);
         };
+        if self.columns.is_empty() && cells(row, candidate.delimiter).is_some_and(|row| groups(&candidate.names, &row))
+        {
+            return Ok(false);
+        }
         let width = |delimiter| cells(row, delimiter).map(|cells| cells.len());
         Ok(match candidate.names.len() {
             1 => self.delimiters.iter().filter_map(|&delimiter| width(delimiter)).max() == Some(1),
@@ -167,6 +177,15 @@ impl Rule<'_> {
         let table = Table { delimiter, keys: document::keys(&names), names, positions, is_spaced };
         Ok(Header { table, text, scanner: after, line, titles })
     }
+}
+
+/// Whether `names` are those of groups of columns: merged cells, above a row that is all words.
+fn groups(names: &[String], row: &[String]) -> bool {
+    2 * names.iter().filter(|name| name.is_empty()).count() >= names.len().max(3) && are_words(row)
+}
+
+fn are_words(cells: &[String]) -> bool {
+    cells.iter().all(|cell| cell.starts_with(char::is_alphabetic))
 }
 
 pub fn positions(columns: &[String], names: &[String]) -> Result<Vec<usize>, String> {

@@ -79,9 +79,18 @@ impl Paths {
 
 #[cold]
 pub fn malformed(record: &str, error: &serde_json::Error) -> String {
-    let cause = if error.is_data() { "is not an object".to_owned() } else { format!("is not valid JSON ({error})") };
-    let cause = cause.replace("line 1 column", "byte");
-    format!("{} {cause}; each row must be one whole JSON object", quoted(record))
+    if error.is_data() {
+        return format!("{} is not an object; each row must be one whole JSON object", quoted(record));
+    }
+    let (message, line) =
+        (error.to_string(), record.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default());
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    // A long row is shown cut short, so the place itself has to be shown too.
+    let place = match line.floor_char_boundary(error.column().saturating_sub(1)) {
+        start if error.is_eof() || (start == 0 && error.line() == 1) => String::new(),
+        start => format!(" at {}", quoted(&line[start..])),
+    };
+    format!("{} is not valid JSON ({cause}{place}); each row must be one whole JSON object", quoted(record))
 }
 
 /// The member that best fits a wanted key. One spelled exactly as wanted beats those that differ in case or spaces.

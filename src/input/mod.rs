@@ -20,6 +20,7 @@ pub mod interrupt;
 mod json;
 mod layout;
 mod ledger;
+mod lookalikes;
 mod numbers;
 mod outbox;
 #[cfg(feature = "parquet")]

@@ -1,6 +1,7 @@
 //! The part of a file that has arrived and has not been passed on.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use super::elements::Elements;
 use super::scanner::{Scan, Scanner};
@@ -22,6 +23,8 @@ pub struct Pending<'a> {
     pub taken: u64,
     /// The rows passed over because they were taken before, until that has been reported.
     pub skipped: u64,
+    /// The last row that was taken from `bytes`, and its line.
+    pub last_row: Option<(Range<usize>, u64)>,
     discarded: u64,
 }
 
@@ -61,6 +64,7 @@ impl<'a> Pending<'a> {
             header: None,
             taken,
             skipped: 0,
+            last_row: None,
             discarded: 0,
         }
     }

@@ -6,9 +6,10 @@ use jiff::civil::{Date, DateTime};
 use recant::Number;
 
 use super::layout::{Layout, Syntax};
+use super::lookalikes::Lookalikes;
 use super::schema::{Columns, same_name};
 use super::value::{Complaint, Spelling, listed, quoted};
-use super::{InputArgs, TimeStyle, json};
+use super::{InputArgs, TimeStyle, csv, json};
 
 const LEVELS_LISTED: usize = 4;
 
@@ -22,6 +23,7 @@ pub struct Survey {
     /// The place and the columns of the first JSON document.
     first_document: Option<(String, Vec<String>)>,
     awaits_document: bool,
+    lookalikes: Option<Lookalikes>,
     /// Warnings that have yet to be passed on.
     pub notes: Vec<String>,
 }
@@ -36,6 +38,7 @@ impl Survey {
             has_warned_of_missing: false,
             first_document: None,
             awaits_document: false,
+            lookalikes: (!columns.keys.is_empty()).then(Lookalikes::default),
             notes: Vec::new(),
         }
     }
@@ -50,7 +53,7 @@ impl Survey {
 
     #[inline]
     pub fn is_settled(&self) -> bool {
-        !self.awaits_time && !self.awaits_document && self.unseen.is_empty()
+        !self.awaits_time && !self.awaits_document && self.unseen.is_empty() && self.lookalikes.is_none()
     }
 
     pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
@@ -64,6 +67,9 @@ impl Survey {
             self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
         }
         self.unseen.retain(|&(column, _)| fields[column].is_empty());
+        let warning = self.lookalikes.as_mut().and_then(|lookalikes| lookalikes.inspect(fields, layout));
+        self.lookalikes.take_if(|lookalikes| warning.is_some() || lookalikes.has_seen_enough());
+        self.notes.extend(warning.map(|warning| format!("{}:{line}: {warning}", layout.file)));
 
         if let Some(column) = layout.columns.order
             && let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.position(value))
@@ -80,7 +86,7 @@ impl Survey {
         if self.checks_unit && style == TimeStyle::Number {
             layout.read(fields, column, |_| check_is_milliseconds(time))?;
             let number = layout.read(fields, column, |value| layout.spelling.number(value))?;
-            if let Some(advice) = number.and_then(advice_if_date) {
+            if let Some(advice) = number.and_then(|time| advice_if_date(time, &layout.columns.names[column])) {
                 self.notes.push(format!("{}:{line}: the time {time} is read as milliseconds; {advice}", layout.file));
             }
         }
@@ -120,6 +126,16 @@ impl Survey {
     }
 }
 
+/// Whether a record starts as the sum at the foot of a spreadsheet does.
+pub fn is_total(record: &[u8], layout: &Layout) -> bool {
+    const LABELS: [&str; 4] = ["total", "totals", "grand total", "sum"];
+    let is_labelled = |_: &str, fields: &[&str]| {
+        let label = fields.iter().map(|field| csv::unquote(field)).find(|cell| !cell.is_empty()).unwrap_or_default();
+        LABELS.iter().any(|known| same_name(known, label.trim_end_matches(':')))
+    };
+    matches!(layout.syntax, Syntax::Csv(_)) && layout.with_fields(record, is_labelled) == Some(true)
+}
+
 fn check_is_milliseconds(time: i64) -> Result<(), Complaint> {
     let (name, unit) = match time {
         1_000_000_000..=10_000_000_000 => ("seconds", "s"),
@@ -131,9 +147,10 @@ fn check_is_milliseconds(time: i64) -> Result<(), Complaint> {
 }
 
 /// What to do about a number that could be a recent date, as 20240331 or a spreadsheet's 45382.6 could.
-fn advice_if_date(time: Number) -> Option<&'static str> {
+fn advice_if_date(time: Number, column: &str) -> Option<&'static str> {
     const SPREADSHEET_DAYS: Range<f64> = 30_000.0..60_000.0;
-    if time.to_i64().is_none() && SPREADSHEET_DAYS.contains(&time.to_f64()) {
+    let is_named_as_date = ["date", "day"].iter().any(|word| column.to_lowercase().contains(word));
+    if (time.to_i64().is_none() || is_named_as_date) && SPREADSHEET_DAYS.contains(&time.to_f64()) {
         return Some("if it counts a spreadsheet's days, format the column as dates and export it again");
     }
     let digits = time.to_string();

@@ -131,6 +131,7 @@ fn what_cannot_be_applied_is_named() {
     let (job, row) = ("group --agg count", r#"{"id":1}"#);
     recant("group --agg count --input debezium", "").fails(2, &["--upsert"]);
     recant("group --agg count --input jsonl --upsert id", &create(row)).fails(1, &["--input debezium"]);
+    recant("group --agg count --input debezium --upsert id", &format!("[{}]", create(row))).fails(1, &["*.json"]);
     run(job, &[row.to_owned()]).fails(1, &[":1", "no \"op\""]);
     run(job, &[create(row), event("x", row, row)]).fails(1, &[":2", "none of c, r, u, d"]);
     run(job, &[create(row), event("d", "null", "null")]).fails(1, &[":2", "no row in \"before\""]);

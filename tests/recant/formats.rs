@@ -67,6 +67,25 @@ fn each_file_has_its_own_header_and_format() {
 }
 
 #[test]
+fn gzip_is_read_to_its_last_member() {
+    assert_eq!(run("a.csv.gz", [gzip("v\n1\n"), gzip("2\n")].concat(), "group --agg sum:v").rows(), ["3"]);
+}
+
+#[test]
+fn a_dot_descends_unless_it_is_in_brackets() {
+    for (column, sum) in [("a.b", "2"), (r#"["a.b"]"#, "1")] {
+        assert_eq!(run("a.jsonl", r#"{"a.b":1,"a":{"b":2}}"#, &format!("group --agg sum:{column}")).rows(), [sum]);
+    }
+}
+
+#[test]
+fn ids_beyond_a_float_stay_apart() {
+    let (a, b, job) = (1_u64 << 60, (1_u64 << 60) + 1, "group --agg exact-distinct:id,distinct:id");
+    assert_eq!(run("a.csv", format!("id\n{a}\n{b}"), job).rows(), ["2,2"]);
+    assert_eq!(run("a.json", format!(r#"[{{"id":{a}}},{{"id":{b}}}]"#), job).rows(), ["2,2"]);
+}
+
+#[test]
 fn a_fault_in_an_array_is_named_at_its_line() {
     let job = "group --agg sum:v";
     let bad_row = "[\n{\"v\": 1},\n{\n\"v\": \"x\"},\n{\"v\": 2}]";
@@ -89,6 +108,11 @@ fn a_file_that_is_not_what_its_name_says_is_explained() {
     run("a.csv", gzip(CSV), JOB).fails(1, &["*.gz"]);
     run("a.csv.zst", &packed[..packed.len() - 1], JOB).fails(1, &["zstd data is cut short"]);
     run("a.csv", "[{\"a\": 1}]", JOB).fails(1, &["--input json"]);
+    run("a.csv", "PK\x03\x04", JOB).fails(1, &["workbook"]);
+    for (bytes, name) in [(utf16(CSV, u16::to_le_bytes), "utf-16le"), (utf16(CSV, u16::to_be_bytes), "utf-16be")] {
+        run("a.csv", &bytes[2..], "group --agg count").fails(1, &[&format!("--encoding {name}")]);
+        assert_eq!(run("a.csv", &bytes[2..], &format!("{JOB} --encoding {name}")).rows(), RESULT);
+    }
     run("a.csv", "PAR1\x15\x04", JOB).fails(1, &["--input parquet"]);
     let mend = if cfg!(feature = "parquet") { "Parquet data is cut short" } else { "--features parquet" };
     run("a.parquet", "PAR1\x15\x04", JOB).fails(1, &["a.parquet", mend]);
@@ -100,10 +124,13 @@ fn limits_refuse_packed_input_long_before_its_end() {
     let endless = |start: &str, filler: &str| [zstd(start), zstd(filler.repeat(4 << 20)).repeat(16 << 10)].concat();
     for (name, start, filler, parts) in [
         ("a.csv.zst", "v\n1\n\"", "x", [":3", "64 MiB"]),
+        ("a.csv.zst", "", "x", [":1", "64 MiB"]),
         ("a.jsonl.zst", "{\"v\":1}\n{\"v\":\"", "x", [":2", "64 MiB"]),
         ("a.json.zst", "[{\"v\":1},\n{\"v\":\"", "x", [":2", "64 MiB"]),
         ("a.json.zst", "[{\"v\":1},\n{\"v\":", "[", [":2", "512 levels"]),
     ] {
         run(name, endless(start, filler), "group --agg sum:v").fails(1, &parts);
     }
+    let members = [gzip("v\n1\n"), gzip("x".repeat(4 << 20)).repeat(1 << 10)].concat();
+    run("a.csv.gz", members, "group --agg sum:v").fails(1, &[":3", "64 MiB"]);
 }

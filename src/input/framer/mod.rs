@@ -15,7 +15,7 @@ use super::pending::Pending;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
 use super::schema::{Columns, Schema};
 use super::source::{Chunk, Shape, Source};
-use super::survey::Survey;
+use super::survey::{Survey, is_total};
 use super::value::{Spelling, counted};
 use super::{Bookmark, InputArgs, interrupt, json};
 use crate::failure::{Failure, Result};
@@ -87,13 +87,21 @@ impl Framer {
         let layout = Arc::new(Layout { file: source.name.clone(), syntax, has_text_items, columns, spelling });
         self.survey.start_file(&layout);
         self.send_notes()?;
+        let mut total_line = None;
         loop {
             let outcome = self.frame(&mut file, &layout);
             self.outbox.flush(&file.bytes, &layout)?;
+            if let Some((range, line)) = file.last_row.take() {
+                total_line = is_total(&file.bytes[range], &layout).then_some(line);
+            }
             outcome?;
             self.ledger.iter_mut().for_each(|ledger| ledger.keep_up(&file));
             self.has_stopped |= self.epochs.is_between_times() && interrupt::is_requested();
             if file.is_all || self.has_stopped {
+                if let Some(line) = total_line.filter(|_| !self.has_stopped) {
+                    let warning = "the last row looks like a total, but is read as any other; remove it if it is one";
+                    self.outbox.note(format!("{}:{line}: {warning}", source.name))?;
+                }
                 return self.report_skipped(&mut file);
             }
             file.discard_scanned();
@@ -143,6 +151,7 @@ impl Framer {
             if ended.is_some() && self.cut(ended, file, layout)? {
                 return Ok(());
             }
+            file.last_row = Some((range.clone(), line));
             self.outbox.gather(&file.bytes, range, line, layout)?;
             file.taken = file.scanned();
             let ended = self.epochs.after_row();

@@ -39,6 +39,12 @@ impl Framer {
             (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
             (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
             (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
+            (_, [b'P', b'K', 3, 4, ..]) => "this is a zip archive or a workbook; unpack it, or export it as CSV",
+            (_, [1..=0x7f, 0, ..]) => "this looks like UTF-16 with no byte-order mark; pass --encoding utf-16le",
+            (_, [0, 1..=0x7f, ..]) => "this looks like UTF-16 with no byte-order mark; pass --encoding utf-16be",
+            (Shape::JsonLines, [b'[', ..]) if file.source.is_debezium => {
+                "this is a JSON array; name it *.json, or give one event on each line"
+            }
             (Shape::JsonLines, [b'[', ..]) if !self.columns.has_document => "this is a JSON array; pass --input json",
             (Shape::Csv, [b'{', b'"' | b' ' | b'\r' | b'\n', ..]) if self.args.input.is_none() => {
                 "this looks like JSON; pass --input jsonl or --input json, or --input csv if it is not"

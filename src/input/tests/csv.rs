@@ -36,7 +36,27 @@ fn titles_are_skipped_and_counted() {
     let text = "Rainfall\n\nby city, in mm\ncity;rain\nOslo;4\n";
     check(csv(text, CITY_RAIN), &["note in.csv: skipped 2 lines above the header", "<Oslo> 4"]);
     check(csv("Rainfall\ncity,rain\nOslo,4\n", ""), &["note *1 line ", ""]);
+    check(csv("Place,,Rain,\ncity,land,mm,days\nOslo,NO,4,2\n", ""), &["note *1 line ", ""]);
+    check(csv("# Rainfall\n# March\ncity,rain\nOslo,4\n", ""), &["note *2 lines ", ""]);
+    check(csv("rain\n4\n1,5\n2,5\n", ""), &["", "bad 3:*--decimal-comma", "bad 4:*--decimal-comma"]);
+    check(csv(",city,\n0,Oslo,\n1,Lima,\n", ""), &["", ""]);
     check(csv("Rainfall,\ncity,rain\nOslo,4\n", ""), &["note *1 line ", ""]);
+}
+
+#[test]
+fn a_total_at_the_foot_draws_a_warning() {
+    let warning = "note in.csv:3: the last row looks like a total*";
+    check(csv("id,city,rain\n1,Oslo,4\n,TOTAL:,4\n,,\n", CITY_RAIN), &["<Oslo> 4", "<TOTAL:> 4", warning]);
+    check(csv("city,rain\nTotal,4\nOslo,4", CITY_RAIN), &["<Total> 4", "<Oslo> 4"]);
+}
+
+#[test]
+fn keys_that_look_alike_stay_apart_and_draw_one_warning() {
+    for other in ["köln", "Köln.", "Ko\u{308}ln", "Köln\u{a0}", "Ｋöln"] {
+        let lines = csv(format!("city\nKöln\nKoln\nKöln\n{other}\nKÖLN\n"), "--key city");
+        let warning = r#"note in.csv:5: column "city": *and "Köln" are different keys"#;
+        check(lines, &[warning, "<Köln>", "<Koln>", "<Köln>", &format!("<{other}>"), "<KÖLN>"]);
+    }
 }
 
 #[test]

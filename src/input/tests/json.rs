@@ -34,6 +34,12 @@ fn broken_documents_are_bad_rows() {
 }
 
 #[test]
+fn a_fault_is_shown_however_far_into_its_row() {
+    let text = format!("{{\"note\": \"{}\", \"v\": NaN}}", "é".repeat(100));
+    check(jsonl(&text, "--number v"), &[r#"bad 1:*(expected value at "NaN}")"#]);
+}
+
+#[test]
 fn a_column_that_no_row_has_is_fatal() {
     check(jsonl("{\"a\":1}\n{\"b\":2}\n", "--number b"), &["-", "2"]);
     check(jsonl("{\"a\":{\"c\":1}}\n", "--number b"), &["-", r#"fatal in.jsonl:1: no row has the column "b"*"a.c""#]);

@@ -1,0 +1,43 @@
+//! Keys that a reader would take for one. They stay apart, since a key is its text as typed, but not in silence.
+
+use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
+
+use super::layout::Layout;
+use super::value::quoted;
+
+/// Rows are looked at on the one thread that frames them, so only the first are.
+const SAMPLE_ROWS: usize = 1000;
+const LONGEST_KEY: usize = 200;
+
+#[derive(Default)]
+pub struct Lookalikes {
+    rows: usize,
+    /// The first spelling of each key, by its column and its plain form.
+    spellings: HashMap<(usize, String), String>,
+}
+
+impl Lookalikes {
+    /// A warning, if one of the row's keys looks like an earlier one. Outer spaces are pointed out with the result.
+    pub fn inspect(&mut self, fields: &[&str], layout: &Layout) -> Option<String> {
+        self.rows += 1;
+        layout.columns.keys.clone().find_map(|column| {
+            let key = layout.read(fields, column, |value| Ok(layout.spelling.key(value).map(str::to_owned)));
+            let key = key.ok().flatten().filter(|key| key.len() <= LONGEST_KEY)?;
+            let first = self.spellings.entry((column, plain_form(&key))).or_insert_with(|| key.clone());
+            (first.trim_ascii() != key.trim_ascii()).then(|| {
+                let (column, key, first) = (quoted(&layout.columns.names[column]), quoted(&key), quoted(first));
+                format!("column {column}: {key} and {first} are different keys; if they are one, spell them alike")
+            })
+        })
+    }
+
+    pub fn has_seen_enough(&self) -> bool {
+        self.rows >= SAMPLE_ROWS
+    }
+}
+
+/// Without case, extra spaces, a final period, and the choice among Unicode's ways to write a letter.
+fn plain_form(key: &str) -> String {
+    key.trim_end_matches('.').nfkc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
