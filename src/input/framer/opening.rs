@@ -60,7 +60,11 @@ impl Framer {
 
     fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
         let Some(Header { mut table, text, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
-        if self.unsettled.is_some() {
+        if let Some(schema) = &self.unsettled {
+            // A name that comes twice must be refused here, at its line, before the job makes output columns of it.
+            if schema.keeps_all {
+                positions(&table.names, &table.names).map_err(|why| file.failure(line, why))?;
+            }
             self.settle_columns(&table.names, &file.source.name)?;
             table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
         }
