@@ -2,6 +2,7 @@
 
 mod convert;
 mod text;
+mod wire;
 
 use std::cmp::Ordering;
 use std::num::NonZeroU64;
@@ -24,6 +25,7 @@ pub use convert::Numeric;
 /// # Ok::<(), recant_operators::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "wire::Wire", into = "wire::Wire")]
 pub struct Number {
     /// [`FLOAT`], or the upper half of an integer with its sign bit flipped, so that the halves sort as the integer
     /// does. Zero is left free, which keeps an `Option<Number>` at 16 bytes.

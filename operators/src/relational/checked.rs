@@ -8,6 +8,7 @@ use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 use foldhash::HashMap;
 use siphasher::sip128::{Hasher128, SipHasher13};
 
+use super::on_time::OnTime;
 use crate::event_time::{BEGINNING, is_late};
 use crate::sealed::Sealed;
 use crate::shell::{Kernel, Shell, Sink};
@@ -39,12 +40,15 @@ pub trait CheckRows<'s, T: LogicalTime, D: 'static>: Sealed {
 pub trait CheckTimedRows<'s, T: LogicalTime, D: 'static>: Sealed {
     /// As [`CheckRows::checked`], but late changes are rejected first, and rows below the watermark are forgotten.
     fn checked_with(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, D>;
+
+    /// Rejects the late changes and passes on the rest unchecked. It keeps no state, and a change costs O(1).
+    fn on_time(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, D>;
 }
 
 /// The outputs of [`CheckRows::checked`].
 #[non_exhaustive]
 pub struct Checked<'s, T: LogicalTime, D: 'static> {
-    /// The changes that passed, not consolidated. No row's net count is ever negative.
+    /// The changes that passed, not consolidated. Once retractions are checked, no row's net count is ever negative.
     pub rows: VecCollection<'s, T, D>,
     /// The changes that did not.
     pub rejected: VecCollection<'s, T, (D, Rejection)>,
@@ -64,6 +68,11 @@ where
 {
     fn checked_with(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, (K, (i64, V))> {
         build(Shell::new("Checked", self).watermark(Some(watermark.levels())), |(_, (time, _))| Some(*time))
+    }
+
+    fn on_time(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, (K, (i64, V))> {
+        let (rows, rejected) = Shell::new("OnTime", self).watermark(Some(watermark.levels())).in_place(OnTime::new());
+        Checked { rows, rejected }
     }
 }
 

@@ -5,6 +5,7 @@ mod checked;
 mod count;
 mod group;
 mod join;
+mod on_time;
 mod upsert;
 
 pub use asof::AsofJoinRows;

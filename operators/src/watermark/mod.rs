@@ -7,9 +7,13 @@ mod tracker;
 use std::hash::Hash;
 
 use differential_dataflow::{AsCollection, Hashable, VecCollection};
+use timely::dataflow::operators::generic::operator::empty;
 use timely::dataflow::operators::vec::{Broadcast, Filter};
 
 pub use lateness::Lateness;
+pub use tracker::WatermarkState;
+
+use tracker::{News, Tracker};
 
 use crate::LogicalTime;
 use crate::sealed::Sealed;
@@ -39,7 +43,8 @@ impl<'s, T: LogicalTime> Watermark<'s, T> {
         Self { levels: self.levels.concat(other.levels) }
     }
 
-    pub(crate) fn levels(&self) -> VecCollection<'s, T, i64> {
+    /// The levels that it is raised to. Every worker sees all of them, and the watermark is the greatest so far.
+    pub fn levels(&self) -> VecCollection<'s, T, i64> {
         self.levels.clone()
     }
 
@@ -58,6 +63,16 @@ pub trait WatermarkRows<'s, T: LogicalTime>: Sealed {
     /// other than the times that are waiting under [`Lateness::max_jump`]. A change costs O(1), or O(log n) with a
     /// maximum jump.
     fn watermark(&self, lateness: Lateness) -> Watermark<'s, T>;
+
+    /// As [`watermark`](Self::watermark), for a run that goes on from another.
+    ///
+    /// It also returns the watermark's state, as a collection of at most one row. Put that row into `earlier`, at a
+    /// logical time before any of the rows, and the watermark behaves as if it had never stopped.
+    fn watermark_from(
+        &self,
+        lateness: Lateness,
+        earlier: VecCollection<'s, T, WatermarkState>,
+    ) -> (Watermark<'s, T>, VecCollection<'s, T, WatermarkState>);
 }
 
 impl<'s, T, K, V> WatermarkRows<'s, T> for VecCollection<'s, T, (K, (i64, V))>
@@ -67,10 +82,20 @@ where
     V: Clone + Hash + 'static,
 {
     fn watermark(&self, lateness: Lateness) -> Watermark<'s, T> {
+        self.watermark_from(lateness, empty(self.inner.scope()).as_collection()).0
+    }
+
+    fn watermark_from(
+        &self,
+        lateness: Lateness,
+        earlier: VecCollection<'s, T, WatermarkState>,
+    ) -> (Watermark<'s, T>, VecCollection<'s, T, WatermarkState>) {
+        let is_first_worker = self.inner.scope().index() == 0;
         let marks = self.clone().map(|(key, (time, value))| (time, (key, time, value).hashed()));
         let (stretches, _) =
             Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, stretches::Find::new(&lateness));
-        let everywhere = stretches.inner.broadcast().as_collection();
-        Watermark { levels: Shell::new("Watermark", everywhere).in_place(tracker::Tracker::new(&lateness)).0 }
+        let everywhere = stretches.map(News::Inserts).concat(earlier.map(News::Earlier)).inner.broadcast();
+        let (levels, state) = Shell::new("Watermark", everywhere.as_collection()).in_place(Tracker::new(&lateness));
+        (Watermark { levels }, state.filter(move |_| is_first_worker))
     }
 }

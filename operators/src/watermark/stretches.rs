@@ -9,7 +9,7 @@ use super::Lateness;
 use crate::shell::{Kernel, Sink};
 
 /// Inserts whose event times follow each other within the maximum jump, so that all are trusted or none is.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Stretch {
     pub(super) first: i64,
     pub(super) last: i64,

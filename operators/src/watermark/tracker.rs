@@ -2,34 +2,68 @@
 
 use std::mem;
 
+use differential_dataflow::consolidation::consolidate;
+use serde::{Deserialize, Serialize};
+
 use super::Lateness;
 use super::stretches::{Stretch, join, within_reach};
 use crate::event_time::END;
 use crate::shell::{Kernel, Sink};
 
-pub(super) struct Tracker {
-    allowed: i64,
-    jump: Option<u64>,
+/// All that a watermark carries from one logical time to the next. Its serialized form stays readable in later releases.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct WatermarkState {
     /// The largest trusted event time.
     trusted: Option<i64>,
     /// What was out of reach in the latest logical time with inserts, if that was most of them.
     suspects: Vec<Stretch>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum News {
+    Inserts(Stretch),
+    Earlier(WatermarkState),
+}
+
+pub(super) struct Tracker {
+    allowed: i64,
+    jump: Option<u64>,
+    state: WatermarkState,
     stretches: Vec<Stretch>,
+    earlier: Vec<(WatermarkState, isize)>,
 }
 
 impl Tracker {
     pub(super) fn new(lateness: &Lateness) -> Self {
         let (allowed, jump) = (lateness.allowed, lateness.max_jump);
-        Self { allowed, jump, trusted: None, suspects: Vec::new(), stretches: Vec::new() }
+        Self { allowed, jump, state: WatermarkState::default(), stretches: Vec::new(), earlier: Vec::new() }
+    }
+
+    fn weigh_inserts(&mut self) {
+        let inserts = self.inserts();
+        self.trust_reachable();
+        if self.inserts() * 2 <= inserts {
+            self.state.suspects.clear();
+        } else if self.state.suspects.is_empty() {
+            self.state.suspects = mem::take(&mut self.stretches);
+        } else {
+            // A suspect that trust has reached or passed since is no longer on the far side of a gap.
+            let WatermarkState { trusted, suspects } = &mut self.state;
+            self.stretches.extend(suspects.drain(..).filter(|suspect| *trusted < Some(suspect.first)));
+            *trusted = self.stretches.iter().map(|stretch| stretch.first).min();
+            self.trust_reachable();
+        }
+        self.stretches.clear();
     }
 
     /// Trusts the stretches that are within reach, and takes them off the list.
     fn trust_reachable(&mut self) {
         join(&mut self.stretches, self.jump);
+        let trusted = &mut self.state.trusted;
         self.stretches.retain(|stretch| {
-            let reached = self.trusted.map_or(self.jump.is_none(), |time| within_reach(time, self.jump, stretch.first));
+            let reached = trusted.map_or(self.jump.is_none(), |time| within_reach(time, self.jump, stretch.first));
             if reached {
-                self.trusted = self.trusted.max(Some(stretch.last));
+                *trusted = Some(stretch.last).max(*trusted);
             }
             !reached
         });
@@ -41,32 +75,35 @@ impl Tracker {
 }
 
 impl Kernel for Tracker {
-    type In = Stretch;
+    type In = News;
     type Out = i64;
-    type Side = ();
+    type Side = WatermarkState;
 
-    fn absorb(&mut self, changes: impl Iterator<Item = (Stretch, isize)>) {
-        self.stretches.extend(changes.map(|(stretch, _)| stretch));
+    fn absorb(&mut self, changes: impl Iterator<Item = (News, isize)>) {
+        for (news, diff) in changes {
+            match news {
+                News::Inserts(stretch) => self.stretches.push(stretch),
+                News::Earlier(state) => self.earlier.push((state, diff)),
+            }
+        }
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<i64>, _: &mut impl Sink<()>) {
-        let (before, inserts) = (self.trusted, self.inserts());
-        self.trust_reachable();
-        if self.inserts() * 2 <= inserts {
-            self.suspects.clear();
-        } else if self.suspects.is_empty() {
-            self.suspects = mem::take(&mut self.stretches);
-        } else {
-            // A suspect that trust has reached or passed since is no longer on the far side of a gap.
-            self.suspects.retain(|suspect| self.trusted < Some(suspect.first));
-            self.stretches.append(&mut self.suspects);
-            self.trusted = self.stretches.iter().map(|stretch| stretch.first).min();
-            self.trust_reachable();
+    fn commit(&mut self, _: i64, out: &mut impl Sink<i64>, states: &mut impl Sink<WatermarkState>) {
+        let before = self.state.clone();
+        consolidate(&mut self.earlier);
+        if let Some((state, _)) = mem::take(&mut self.earlier).into_iter().rfind(|&(_, count)| count > 0) {
+            self.state = state;
         }
-        self.stretches.clear();
-        if let Some(trusted) = self.trusted.filter(|_| self.trusted != before) {
+        if !self.stretches.is_empty() {
+            self.weigh_inserts();
+        }
+        if let Some(trusted) = self.state.trusted.filter(|&trusted| Some(trusted) != before.trusted) {
             // Only the caller can end the input.
             out.emit(trusted.saturating_sub(self.allowed).min(END - 1), 1);
+        }
+        if self.state != before {
+            let changes = [(before, -1), (self.state.clone(), 1)];
+            states.emit_all(changes.into_iter().filter(|(state, _)| *state != WatermarkState::default()));
         }
     }
 }

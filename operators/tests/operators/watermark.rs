@@ -1,6 +1,7 @@
 //! The watermark, seen through which rows are late and when windows of length 1 close.
 
 use rand::RngExt;
+use recant_operators::WatermarkState;
 use recant_operators::prelude::*;
 
 use crate::generate::{history, pick, seeds};
@@ -79,4 +80,24 @@ fn a_row_at_the_end_of_time_does_not_move_it_by_default() {
     });
     let history = [5, i64::MAX, 6].map(|time| vec![((0, (time, 0)), 1)]);
     dataflow.expect(&history, &[vec![1], vec![1], vec![2]]);
+}
+
+#[test]
+fn a_watermark_that_goes_on_from_its_state_finds_the_same_rows_late() {
+    type Either = Result<Row, WatermarkState>;
+    let dataflow = Dataflow::<Either, Either>::new(|input| {
+        let (rows, earlier) = (input.clone().flat_map(Result::ok), input.flat_map(Result::err));
+        let (watermark, state) = rows.watermark_from(Lateness::new(2).unwrap().max_jump(3).unwrap(), earlier);
+        rows.on_time(&watermark).rejected.map(|(row, _)| Ok(row)).concat(state.map(Err))
+    });
+    for (mut random, setup) in seeds(6).zip(SETUPS) {
+        let history = history(&mut random, |random, at| Ok((0, (at + at / 9 * 100 - random.random_range(0..6), 0))));
+        let unbroken = dataflow.run(setup, &history).changes;
+        assert!(net(&unbroken).iter().any(|(output, _)| output.is_ok()), "no row is late");
+        for stop in 1..history.len() {
+            let states = unbroken[..stop].concat().into_iter().filter(|(output, _)| output.is_err()).collect();
+            let resumed = dataflow.run(setup, &[&[states], &history[stop..]].concat()).changes;
+            assert_eq!(net(&resumed[1..]), net(&unbroken[stop..]), "{setup:?} stopped at {stop}");
+        }
+    }
 }

@@ -46,3 +46,21 @@ fn late_and_unmatched_changes_are_split_off_and_forgotten() {
         dataflow(lateness).check_where(&history, |past| model(past, lateness), |_| false);
     }
 }
+
+#[test]
+fn on_time_splits_off_the_late_changes_alone() {
+    let dataflow = Dataflow::new(|rows: Rows<Row>| {
+        let checked = rows.clone().on_time(&rows.watermark(Lateness::new(3).unwrap()));
+        checked.rows.map(|row| (row, None)).concat(checked.rejected.map(|(row, why)| (row, Some(why))))
+    });
+    let model = |past: &[Batch<Row>]| {
+        let judge = |now| {
+            let before = watermark(&past[..now], 3, None);
+            past[now].iter().map(move |&(row, diff)| ((row, is_late(row.1.0, before).then_some(Rejection::Late)), diff))
+        };
+        (0..past.len()).flat_map(judge).collect()
+    };
+    for mut random in seeds(3) {
+        dataflow.check_where(&history(&mut random, drifting_row), model, |_| false);
+    }
+}
