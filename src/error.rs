@@ -14,4 +14,8 @@ pub enum RunError {
     /// which and why. The others stop too.
     #[error("{0}")]
     Cluster(String),
+    /// The [`Store`](crate::Store) cannot be read or written.
+    #[cfg(feature = "store")]
+    #[error(transparent)]
+    Store(#[from] crate::StoreError),
 }

@@ -8,16 +8,25 @@ mod cluster;
 mod error;
 pub mod export;
 mod runner;
+#[cfg(feature = "store")]
+mod store;
 
 pub use cluster::{Cluster, Peers};
 pub use error::RunError;
 pub use recant_operators::*;
 pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot};
+#[cfg(feature = "store")]
+pub use {
+    runner::Journal,
+    store::{Store, StoreError, StoreErrorKind},
+};
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use recant_operators::prelude::*;
 
+    #[cfg(feature = "store")]
+    pub use crate::Store;
     pub use crate::{Cluster, Runner};
 }
 

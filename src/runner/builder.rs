@@ -12,17 +12,26 @@ use super::station::Station;
 use super::{Flow, Runner};
 use crate::cluster::{Cluster, Peers};
 use crate::error::RunError;
+#[cfg(feature = "store")]
+use crate::store::Store;
 
 /// The settings of a [`Runner`], before its dataflow is built.
 #[derive(Debug)]
 pub struct RunnerBuilder {
-    workers: usize,
-    cluster: Cluster,
+    pub(super) workers: usize,
+    pub(super) cluster: Cluster,
+    #[cfg(feature = "store")]
+    pub(super) store: Option<Store>,
 }
 
 impl RunnerBuilder {
     pub(super) fn new(workers: usize) -> Self {
-        Self { workers, cluster: Cluster::alone() }
+        Self {
+            workers,
+            cluster: Cluster::alone(),
+            #[cfg(feature = "store")]
+            store: None,
+        }
     }
 
     /// Makes this one of several processes, each with that many workers.
@@ -32,11 +41,15 @@ impl RunnerBuilder {
 
     /// Waits for the other processes, if there are any, so that they can agree on something before they build.
     pub fn connect(self) -> Result<Connected, RunError> {
-        let Self { workers, cluster } = self;
+        let workers = self.workers;
         if !(1..=1024).contains(&workers) {
             return Err(RunError::Start(format!("there must be from 1 to 1024, not {workers}")));
         }
-        Ok(Connected { workers, peers: Peers::connect(cluster, workers)? })
+        #[cfg(feature = "store")]
+        let connected = Self::connect_with_store(self);
+        #[cfg(not(feature = "store"))]
+        let connected = Ok(Connected { workers, peers: Peers::connect(self.cluster, workers)? });
+        connected
     }
 
     /// Starts the workers, and calls `dataflow` on each. It must build the same dataflow every time.
@@ -53,8 +66,10 @@ impl RunnerBuilder {
 /// A [`Runner`] that has met its peers, and has no dataflow yet.
 #[derive(Debug)]
 pub struct Connected {
-    workers: usize,
-    peers: Peers,
+    pub(super) workers: usize,
+    pub(super) peers: Peers,
+    #[cfg(feature = "store")]
+    pub(super) store: Option<Store>,
 }
 
 impl Connected {
@@ -68,8 +83,12 @@ impl Connected {
         self,
         dataflow: impl for<'s> Fn(&mut Flow<'s>) -> H + Send + Sync + 'static,
     ) -> Result<(Runner, H), RunError> {
-        let Self { workers: count, peers } = self;
-        let (crew, meter) = (Arc::new(Crew::new(count)), StateMeter::default());
+        let (count, peers) = (self.workers, self.peers);
+        #[cfg(feature = "store")]
+        let resumed_at = self.store.as_ref().map(Store::time);
+        #[cfg(not(feature = "store"))]
+        let resumed_at = None;
+        let (crew, meter) = (Arc::new(Crew::new(count, resumed_at)), StateMeter::default());
         let mut config = WorkerConfig::default();
         meter.install(&mut config);
 
@@ -94,8 +113,20 @@ impl Connected {
         let alarmed = crew.clone();
         peers.set_alarm(move |breakdown| alarmed.fail(breakdown.into()));
 
-        let runner = Runner { crew, workers, peers, order: Order::default(), fed: false, meter };
+        let runner = Runner {
+            crew,
+            workers,
+            peers,
+            order: Order::default(),
+            fed: false,
+            finished_at: None,
+            meter,
+            #[cfg(feature = "store")]
+            store: None,
+        };
         runner.crew.await_built()?;
+        #[cfg(feature = "store")]
+        let runner = runner.resume(self.store)?;
         Ok((runner, handles.recv().map_err(|error| RunError::Start(error.to_string()))?))
     }
 }

@@ -28,6 +28,8 @@ struct Status {
 pub(super) struct Crew {
     /// How many there are in this process.
     pub(super) workers: usize,
+    /// The first logical time after the replay, if there is a store.
+    pub(super) resumed_at: Option<u64>,
     status: Mutex<Status>,
     status_changed: Condvar,
     /// The shared side of each input and output, in the order in which the dataflow makes them.
@@ -41,8 +43,8 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Crew {
-    pub(super) fn new(workers: usize) -> Self {
-        Self { workers, ..Self::default() }
+    pub(super) fn new(workers: usize, resumed_at: Option<u64>) -> Self {
+        Self { workers, resumed_at, ..Self::default() }
     }
 
     /// The port with this index, made by whichever worker gets here first.
@@ -52,6 +54,11 @@ impl Crew {
             ports.push(Arc::new(P::default()));
         }
         ports[index].clone().downcast().expect("every worker must build the same dataflow")
+    }
+
+    #[cfg(feature = "store")]
+    pub(super) fn ports_of<P: Send + Sync + 'static>(&self) -> Vec<Arc<P>> {
+        lock(&self.ports).iter().filter_map(|port| port.clone().downcast().ok()).collect()
     }
 
     pub(super) fn on_hand_over(&self, hand_over: impl Fn() -> bool + Send + 'static) {

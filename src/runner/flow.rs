@@ -15,7 +15,7 @@ use super::{Input, Output, Snapshot};
 /// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
 pub struct Flow<'s> {
     scope: Scope<'s, u64>,
-    crew: Arc<Crew>,
+    pub(super) crew: Arc<Crew>,
     ports: usize,
     pub(super) feeders: Vec<Box<dyn Feeder>>,
     pub(super) end: Handle<i64>,
@@ -65,7 +65,8 @@ impl<'s> Flow<'s> {
         rows: VecCollection<'s, u64, D>,
         process: impl Fn(&D) -> usize + 'static,
     ) -> Output<D> {
-        Output::gather(deliver(rows, self.crew.workers, process), self.port(), &self.probe)
+        let resumed_at = self.crew.resumed_at.unwrap_or(0);
+        Output::gather(deliver(rows, self.crew.workers, process), resumed_at, self.port(), &self.probe)
     }
 
     /// Keeps the whole of a collection for the caller, on process 0.
@@ -73,7 +74,7 @@ impl<'s> Flow<'s> {
         Snapshot::gather(deliver(rows, self.crew.workers, |_| 0), self.port(), &self.probe)
     }
 
-    fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {
+    pub(super) fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {
         self.ports += 1;
         self.crew.port(self.ports - 1)
     }

@@ -2,8 +2,12 @@
 
 mod builder;
 mod crew;
+#[cfg(feature = "store")]
+mod durable;
 mod flow;
 mod input;
+#[cfg(feature = "store")]
+mod journal;
 mod output;
 mod station;
 
@@ -15,6 +19,8 @@ use timely::communication::WorkerGuards;
 pub use builder::{Connected, RunnerBuilder};
 pub use flow::Flow;
 pub use input::Input;
+#[cfg(feature = "store")]
+pub use journal::Journal;
 pub use output::{Output, Snapshot};
 
 use crate::cluster::{Peers, Purpose};
@@ -53,7 +59,11 @@ pub struct Runner {
     order: Order,
     /// Whether [`Runner::feed`] has passed on changes of the open logical time.
     fed: bool,
+    /// The logical time at which the input ended.
+    finished_at: Option<u64>,
     meter: StateMeter,
+    #[cfg(feature = "store")]
+    store: Option<crate::Store>,
 }
 
 impl Runner {
@@ -76,7 +86,10 @@ impl Runner {
         self.fed = false;
         self.give_order(time + 1);
         self.keep_step(Purpose::Commit, false)?;
-        self.crew.await_done(self.order).map(|()| time)
+        self.crew.await_done(self.order)?;
+        #[cfg(feature = "store")]
+        self.save_unless_by_hand()?;
+        Ok(time)
     }
 
     /// Lets the workers take the changes so far without ending the logical time, so that a large one need not wait in
@@ -93,8 +106,13 @@ impl Runner {
         if self.keep_step(Purpose::Finish, self.crew.hand_over() || self.fed)? {
             self.commit()?;
         }
-        self.order.finished = true;
+        self.finished_at.get_or_insert(self.order.time);
         self.commit()
+    }
+
+    /// Whether [`finish`](Self::finish) has been called, in this run or one that it goes on from.
+    pub fn is_finished(&self) -> bool {
+        self.finished_at.is_some()
     }
 
     /// The processes of the run.
@@ -115,7 +133,8 @@ impl Runner {
     }
 
     fn give_order(&mut self, time: u64) {
-        self.order = Order { number: self.order.number + 1, time, ..self.order };
+        let finished = self.finished_at.is_some_and(|finished_at| finished_at < time);
+        self.order = Order { number: self.order.number + 1, time, finished };
         self.crew.publish(self.order);
         self.wake_workers();
     }

@@ -11,6 +11,7 @@ use timely::container::CapacityContainerBuilder;
 use timely::dataflow::ProbeHandle;
 use timely::dataflow::channels::pact::{Exchange, Pipeline};
 use timely::dataflow::operators::{Operator, Probe};
+use timely::progress::ChangeBatch;
 
 use super::crew::lock;
 
@@ -47,7 +48,7 @@ pub(super) fn deliver<'s, D: ExchangeData>(
 }
 
 /// Hands each message to `keep`. The probe passes a logical time only once all of its messages have been kept.
-fn drain<D: 'static>(
+pub(super) fn drain<D: 'static>(
     rows: VecCollection<'_, u64, D>,
     probe: &ProbeHandle<u64>,
     mut keep: impl FnMut(&mut Updates<D>) + 'static,
@@ -59,16 +60,34 @@ fn drain<D: 'static>(
 }
 
 /// The changes to a collection that the caller has not taken yet.
-pub struct Output<D>(Arc<Mutex<Updates<D>>>);
+pub struct Output<D>(Arc<Mutex<Kept<D>>>);
+
+pub(super) struct Kept<D> {
+    fresh: Updates<D>,
+    recovered: ChangeBatch<D>,
+}
+
+impl<D> Default for Kept<D> {
+    fn default() -> Self {
+        Self { fresh: Vec::new(), recovered: ChangeBatch::new() }
+    }
+}
 
 impl<D: Data + Send> Output<D> {
     pub(super) fn gather(
         rows: VecCollection<'_, u64, D>,
-        kept: Arc<Mutex<Updates<D>>>,
+        resumed_at: u64,
+        kept: Arc<Mutex<Kept<D>>>,
         probe: &ProbeHandle<u64>,
     ) -> Self {
         let output = Self(kept.clone());
-        drain(rows, probe, move |updates| lock(&kept).append(updates));
+        drain(rows, probe, move |updates| {
+            let mut kept = lock(&kept);
+            for (row, _, diff) in updates.extract_if(.., |update| update.1 < resumed_at) {
+                kept.recovered.update(row, diff as i64);
+            }
+            kept.fresh.append(updates);
+        });
         output
     }
 
@@ -76,10 +95,17 @@ impl<D: Data + Send> Output<D> {
     ///
     /// Call it after a commit. After [`Runner::feed`](super::Runner::feed), it may hold part of the open time.
     pub fn changes(&self) -> Vec<Change<D>> {
-        let mut updates = mem::take(&mut *lock(&self.0));
+        let mut updates = mem::take(&mut lock(&self.0).fresh);
         consolidate_updates(&mut updates);
         updates.sort_by_key(|&(_, time, diff)| (time, diff > 0));
         updates.into_iter().map(Change::from).collect()
+    }
+
+    /// Takes the collection as it stood when a run with a store was resumed: every row with its net count, in order.
+    ///
+    /// [`changes`](Self::changes) leaves these out, because an earlier run has shown them.
+    pub fn recovered(&self) -> Vec<(D, isize)> {
+        lock(&self.0).recovered.drain().map(|(row, count)| (row, count as isize)).collect()
     }
 }
 

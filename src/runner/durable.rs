@@ -1,0 +1,138 @@
+//! A runner with a store: replaying it at the start, and saving to it after that.
+
+use std::sync::{Mutex, MutexGuard};
+
+use super::crew::lock;
+use super::{Connected, Runner, RunnerBuilder};
+use crate::cluster::Peers;
+use crate::error::RunError;
+use crate::store::{Fault, Log, Store, StoreErrorKind};
+
+impl RunnerBuilder {
+    /// Keeps the dataflow's [`Journal`](crate::Journal)s in `store`, and goes on from what it holds.
+    ///
+    /// In a [`Cluster`](crate::Cluster), every process has a store of its own.
+    pub fn store(mut self, store: Store) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Meets the peers, and finds the latest save that every process has.
+    pub(super) fn connect_with_store(self) -> Result<Connected, RunError> {
+        let Self { workers, cluster, mut store } = self;
+        let peers = Peers::connect(cluster, workers)?;
+        let standings = peers.all_gather(&store.as_ref().map(Store::standing))?;
+        if let Some(without) = standings.iter().position(Option::is_none)
+            && let Some(with) = standings.iter().position(Option::is_some)
+        {
+            return Err(RunError::Cluster(format!("process {with} keeps a state, but process {without} does not")));
+        }
+        if let Some(store) = &mut store {
+            let standings: Vec<_> = standings.into_iter().flatten().collect();
+            store.agree(&standings, peers.process()).map_err(|fault| store.error(fault))?;
+        }
+        Ok(Connected { workers, peers, store })
+    }
+}
+
+impl Connected {
+    /// What was given to the [`Runner::save`] that the run goes on from, such as how far the input had been read.
+    pub fn bookmark(&self) -> &[u8] {
+        self.store.as_ref().map_or(&[], Store::bookmark)
+    }
+}
+
+impl Runner {
+    /// Stores the logical times that have been committed, with `bookmark`, and returns once they are on the disk.
+    /// It is for a store that is [`saved_by_hand`](Store::saved_by_hand), and does nothing without a store.
+    ///
+    /// In a [`Cluster`](crate::Cluster), every process must save after the same commits, but none waits for another.
+    /// If it fails, the store is as it was, and a later call may succeed.
+    pub fn save(&mut self, bookmark: &[u8]) -> Result<(), RunError> {
+        let Some(store) = &mut self.store else { return Ok(()) };
+        let logs = self.crew.ports_of::<Mutex<Log>>();
+        let saved = store.save(self.order.time, self.finished_at, bookmark, &mut lock_all(&logs));
+        Ok(saved.map_err(|fault| store.error(fault))?)
+    }
+
+    /// What was given to the latest [`save`](Self::save), in this run or the one that it goes on from.
+    pub fn bookmark(&self) -> &[u8] {
+        self.store.as_ref().map_or(&[], Store::bookmark)
+    }
+
+    pub(super) fn save_unless_by_hand(&mut self) -> Result<(), RunError> {
+        let Some(store) = self.store.as_ref().filter(|store| !store.is_saved_by_hand) else { return Ok(()) };
+        let bookmark = store.bookmark().to_vec();
+        self.save(&bookmark)
+    }
+
+    /// Brings the dataflow to where `store` left off. The store is written to only once all of it has been read.
+    pub(super) fn resume(mut self, store: Option<Store>) -> Result<Self, RunError> {
+        let Some(mut store) = store else { return Ok(self) };
+        let logs = self.crew.ports_of::<Mutex<Log>>();
+        let mut resume = || -> Result<(), RunError> {
+            check_names(&lock_all(&logs), &store).map_err(|fault| store.error(fault))?;
+            self.replay(&store, &logs)?;
+            Ok(store.begin(&mut lock_all(&logs)).map_err(|fault| store.error(fault))?)
+        };
+        resume().inspect_err(|error| self.peers.abort(error))?;
+        self.store = Some(store);
+        Ok(self)
+    }
+
+    /// Folded journals come in one logical time, as late as can be: the one at which the input ended, or else the last.
+    fn replay(&mut self, store: &Store, logs: &[impl AsRef<Mutex<Log>>]) -> Result<(), RunError> {
+        let (end, finished_at) = (store.time(), store.finished_at());
+        let fold = finished_at.unwrap_or(end.saturating_sub(1));
+        self.replay_some(store, logs, |log, time| (!log.is_folded && time <= fold).then_some(time))?;
+        self.skip_to(fold)?;
+        self.replay_some(store, logs, |log, _| log.is_folded.then_some(fold))?;
+        self.finished_at = finished_at;
+        if fold + 1 < end {
+            self.skip_to(fold + 1)?;
+            self.replay_some(store, logs, |log, time| (!log.is_folded && time > fold).then_some(time))?;
+        }
+        self.skip_to(end)
+    }
+
+    /// Feeds each segment for which `when` has a logical time.
+    fn replay_some(
+        &mut self,
+        store: &Store,
+        logs: &[impl AsRef<Mutex<Log>>],
+        when: impl Fn(&Log, u64) -> Option<u64>,
+    ) -> Result<(), RunError> {
+        store.read(|journal, segment| {
+            let Some(log) = logs.iter().map(AsRef::as_ref).find(|log| lock(log).name == journal) else { return Ok(()) };
+            let Some(time) = when(&lock(log), segment.time) else { return Ok(()) };
+            self.skip_to(time)?;
+            lock(log).replay(&segment).map_err(|fault| store.error(fault))?;
+            Ok(())
+        })
+    }
+
+    /// Passes on the waiting changes, and ends the logical times before `time`, without keeping step with the peers.
+    fn skip_to(&mut self, time: u64) -> Result<(), RunError> {
+        self.crew.hand_over();
+        self.give_order(time);
+        self.crew.await_done(self.order)
+    }
+}
+
+fn lock_all(logs: &[impl AsRef<Mutex<Log>>]) -> Vec<MutexGuard<'_, Log>> {
+    logs.iter().map(|log| lock(log.as_ref())).collect()
+}
+
+fn check_names(logs: &[MutexGuard<Log>], store: &Store) -> Result<(), Fault> {
+    let count = |name: &str| logs.iter().filter(|log| log.name == name).count();
+    let problem = if logs.is_empty() {
+        StoreErrorKind::Dataflow("it has no journal; pass each input through `flow.journal(name).keep(rows)`".into())
+    } else if let Some(log) = logs.iter().find(|log| count(&log.name) > 1) {
+        StoreErrorKind::Dataflow(format!("two journals are named {:?}", log.name))
+    } else if let Some(name) = store.journals().find(|name| count(name) == 0) {
+        StoreErrorKind::OtherJob(format!("it has a journal {name:?}, and the dataflow has none"))
+    } else {
+        return Ok(());
+    };
+    Err(Fault(problem))
+}
