@@ -43,6 +43,12 @@ impl From<recant::Error> for Failure {
     }
 }
 
+impl From<recant::StoreError> for Failure {
+    fn from(error: recant::StoreError) -> Self {
+        Self::Run(error.to_string())
+    }
+}
+
 impl From<recant::RunError> for Failure {
     fn from(error: recant::RunError) -> Self {
         Self::Run(error.to_string())

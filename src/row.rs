@@ -114,6 +114,10 @@ impl Key {
         }
     }
 
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn has_null(&self) -> bool {
         self.0.contains(&NULL)
     }

@@ -10,7 +10,7 @@ use super::job_text;
 use super::peers::PeerArgs;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, InputArgs};
-use crate::output::OutputArgs;
+use crate::output::{OutputArgs, Purpose};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -45,6 +45,14 @@ pub struct RunArgs {
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     #[arg(help_heading = "Running")]
     workers: Option<u16>,
+
+    /// Keep the job's state in DIR, and go on from what is there. The end of input then closes no window
+    #[arg(long, value_name = "DIR", help_heading = "Running")]
+    pub state: Option<PathBuf>,
+
+    /// With --state: close every window at the end of input, and refuse new rows from then on
+    #[arg(long, requires = "state", help_heading = "Running")]
+    pub finish: bool,
 
     #[command(flatten)]
     pub cluster: PeerArgs,
@@ -102,6 +110,14 @@ impl RunArgs {
             ));
         }
         Ok(Lateness::new(clock.duration("--lateness", allowed)?)?)
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        match (self.is_live(), &self.state) {
+            (false, _) => Purpose::Result,
+            (true, None) => Purpose::Log,
+            (true, Some(_)) => Purpose::Sequel,
+        }
     }
 
     /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.

@@ -4,7 +4,7 @@ use std::iter;
 
 use recant::Windows;
 use recant::document::{Content, Document, Node};
-use recant::drift::{Drift, Sample};
+use recant::drift::{Drift, DriftSince, Sample};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::ToStream;
 
@@ -13,6 +13,7 @@ use super::documents::{Documents, split};
 use super::inputs::Inputs;
 use super::intake::Rows;
 use super::job::{Job, Report, ReportKind, remark};
+use super::journals::Expiry;
 use super::window::Period;
 use crate::failure::{Failure, Result};
 use crate::input::Schema;
@@ -104,24 +105,31 @@ impl DriftArgs {
                 let following = lateness.clone().map(|lateness| intake.watermark(lateness));
                 let parts = parts(intake.next_input(following.as_ref()), paths.clone());
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
-                let (steps, rejected) = if emit == Emit::Changes {
+                let (standing, closed, rejected) = if emit == Emit::Changes {
                     let compared = parts.window_drift_with(windows.clone(), &watermark);
-                    (compared.results, compared.rejected)
+                    (Some(compared.results), compared.closed, compared.rejected)
                 } else {
                     let compared = parts.window_drift_final(windows.clone(), &watermark);
-                    (compared.closed, compared.rejected)
+                    (None, compared.closed, compared.rejected)
                 };
                 intake.reject(rejected.flat_map(|((key, (time, part)), why)| match part {
                     Part::Row(origin) => Some(((key, (time, Values { cells: Default::default(), origin })), why)),
                     Part::Leaf(_) => None,
                 }));
-                let records = steps
-                    .filter(|(key, _)| *key != Key::default())
-                    .flat_map(|(key, (window, since))| records(key, since.drift, Some([since.previous, window])));
+                // The next window is compared with the latest that closed, whose rows are therefore still needed.
+                let latest = || Watermark::from_levels(closed.clone().map(|(_, (window, _))| window.start));
+                let expiry = has_lateness.then(|| Expiry::Before(latest()));
+                let records = intake.window_records(standing.map(window_records), window_records(closed), expiry);
                 paths.note_missing(records, "no row has it, or all the rows are in one window")
             }),
         })
     }
+}
+
+fn window_records(steps: Rows<(Key, (Window, DriftSince))>) -> Rows<Record> {
+    steps
+        .filter(|(key, _)| *key != Key::default())
+        .flat_map(|(key, (window, since))| records(key, since.drift, Some([since.previous, window])))
 }
 
 /// What the windows count.

@@ -32,7 +32,7 @@ impl GroupArgs {
             inputs: Inputs::single(&self.run, schema, plan.append_only)?,
             dataflow: Box::new(move |flow, intake| {
                 if plan.append_only {
-                    intake.skip_check();
+                    intake.append_only();
                 }
                 let rows = intake.next_input(None);
                 let rows = rows.map(|(key, (_, values))| (key, values));

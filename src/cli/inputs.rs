@@ -188,7 +188,6 @@ impl Inputs {
 
     /// Where a later run goes on from: the end of the last logical time handed out. Only a run that was given a
     /// position to resume has one.
-    #[allow(dead_code)]
     pub fn position(&self) -> Option<&Position> {
         self.position.as_ref()
     }

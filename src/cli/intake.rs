@@ -9,8 +9,9 @@ use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
 use serde::{Deserialize, Serialize};
 
+use super::journals::{Expiry, InputJournals, Journals};
 use crate::input::{UNAVAILABLE, complete};
-use crate::row::{Cell, Origin, Row, Values};
+use crate::row::{Cell, Origin, Record, Row, Values};
 
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 
@@ -40,22 +41,39 @@ pub enum Admission {
 pub struct Intake<'s> {
     /// Each input's rows as they were read.
     offered: Vec<(Rows<'s>, Admission)>,
-    pub findings: Vec<Rows<'s, (Origin, Finding)>>,
+    findings: Vec<Rows<'s, (Origin, Finding)>>,
+    /// Only with `--state`.
+    journals: Option<Journals<'s>>,
 }
 
 impl<'s> Intake<'s> {
-    pub fn new(offered: Vec<(Rows<'s>, Admission)>, findings: Vec<Rows<'s, (Origin, Finding)>>) -> Self {
-        Self { offered, findings }
+    pub fn new(
+        offered: Vec<(Rows<'s>, Admission)>,
+        findings: Vec<Rows<'s, (Origin, Finding)>>,
+        journals: Option<Journals<'s>>,
+    ) -> Self {
+        Self { offered, findings, journals }
+    }
+
+    /// Ends the building of the dataflow.
+    pub fn into_findings(self) -> Vec<Rows<'s, (Origin, Finding)>> {
+        self.journals.into_iter().for_each(Journals::complete);
+        self.findings
     }
 
     /// The watermark of the next input's rows, as they were read.
     pub fn watermark(&self, lateness: Lateness) -> Watermark<'s, u64> {
-        self.offered[0].0.watermark(lateness)
+        let rows = &self.offered[0].0;
+        match &self.journals {
+            Some(journals) => journals.watermark(rows, lateness),
+            None => rows.watermark(lateness),
+        }
     }
 
-    /// Leaves the next input's retractions to a job that rejects them all.
-    pub fn skip_check(&mut self) {
+    /// For a job that rejects all of the next input's retractions, and whose result depends on the order of its rows.
+    pub fn append_only(&mut self) {
         self.offered[0].1 = Admission::Trusted;
+        self.next_journals().into_iter().for_each(|journals| journals.is_ordered = true);
     }
 
     /// Rewrites the next input's rows before they are checked or upserted. An error is the reason for a bad row.
@@ -83,18 +101,39 @@ impl<'s> Intake<'s> {
 
     /// Takes the next input, in the order in which the job opened them.
     pub fn next_input(&mut self, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
-        match self.offered.remove(0) {
-            (rows, Admission::Trusted) => rows,
+        let admitted = match self.offered[0].clone() {
+            (rows, Admission::Trusted) => self.trust(rows, watermark),
             (rows, Admission::Checked) => self.check(rows, watermark),
-            (rows, Admission::Upsert(width)) => self.upsert(UpsertLog::new(offers(rows, width)), watermark),
+            (rows, Admission::Upsert(width)) => {
+                let log = self.upsert_log(rows, width);
+                self.upsert(log, watermark)
+            }
             (rows, Admission::Events(width)) => {
                 let (rows, truncates) = rows.inner.ok_err(|(row, time, diff)| match &row.1.1 {
                     Values { cells, origin } if cells.is_empty() => Err((u64::from(*origin), time, 1)),
                     _ => Ok((row, time, diff)),
                 });
-                let log = UpsertLog::new(offers(Rows::new(rows), width));
+                let log = self.upsert_log(Rows::new(rows), width);
                 self.upsert(log.truncated_at(Rows::new(truncates)).completed_by(complete), watermark)
             }
+        };
+        self.offered.remove(0);
+        admitted
+    }
+
+    /// The records of a job with windows: those `standing` if it shows them, or else the `closed`. With an `expiry`, a
+    /// state keeps the closed ones in place of their rows.
+    pub fn window_records(
+        &mut self,
+        standing: Option<Rows<'s, Record>>,
+        closed: Rows<'s, Record>,
+        expiry: Option<Expiry<'s>>,
+    ) -> Rows<'s, Record> {
+        let Some((journals, expiry)) = self.journals.as_mut().zip(expiry) else { return standing.unwrap_or(closed) };
+        let kept = journals.keep_closed(closed.clone(), expiry);
+        match standing {
+            Some(standing) => standing.concat(closed.negate()).concat(kept),
+            None => kept,
         }
     }
 
@@ -102,7 +141,21 @@ impl<'s> Intake<'s> {
         self.findings.push(rejected.map(|((_, (_, values)), why)| (values.origin, Finding::Rejected(why))));
     }
 
+    fn next_journals(&mut self) -> Option<&mut InputJournals<'s>> {
+        let inputs = &mut self.journals.as_mut()?.inputs;
+        let taken = inputs.len() - self.offered.len();
+        inputs.get_mut(taken)
+    }
+
+    /// The job itself reports the late rows. They are only kept out of the state, whose replay would admit them.
+    fn trust(&mut self, rows: Rows<'s>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+        let Some(journals) = self.next_journals() else { return rows };
+        journals.record(watermark.map_or(rows.clone(), |watermark| rows.clone().on_time(watermark).rows));
+        rows.concat(journals.replayed())
+    }
+
     fn check(&mut self, rows: Rows<'s>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+        let rows = self.next_journals().into_iter().fold(rows, |rows, journals| rows.concat(journals.replayed()));
         let rows = rows.map(|(key, (time, values))| (key, (time, InOrder(values.origin, values))));
         let checked = match watermark {
             Some(watermark) => rows.checked_with(watermark),
@@ -110,7 +163,15 @@ impl<'s> Intake<'s> {
         };
         self.findings
             .push(checked.rejected.map(|((_, (_, InOrder(origin, _))), why)| (origin, Finding::Rejected(why))));
-        checked.rows.map(|(key, (time, InOrder(_, values)))| (key, (time, values)))
+        let admitted = checked.rows.map(|(key, (time, InOrder(_, values)))| (key, (time, values)));
+        self.next_journals().into_iter().for_each(|journals| journals.record(admitted.clone()));
+        admitted
+    }
+
+    fn upsert_log(&mut self, rows: Rows<'s>, width: usize) -> UpsertLog<'s, u64, Identity, Row> {
+        let replayed = self.next_journals().map(|journals| journals.replayed_upserts());
+        let replayed = replayed.map(|held| held.map(|(identity, row)| (identity, 0, Some(row))));
+        UpsertLog::new(replayed.into_iter().fold(offers(rows, width), Rows::concat))
     }
 
     fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
@@ -118,7 +179,7 @@ impl<'s> Intake<'s> {
             Some(watermark) => log.upsert_with(watermark),
             None => log.upsert(),
         };
-        let findings = upserted.rejected.inner.map(|(((_, number, _), why), time, diff)| {
+        let findings = upserted.rejected.clone().inner.map(|(((_, number, _), why), time, diff)| {
             let finding = match why {
                 _ if diff < 0 => Finding::ReplacesLateRow,
                 Rejection::Incomplete => Finding::Bad(format!(
@@ -130,7 +191,19 @@ impl<'s> Intake<'s> {
             ((number.into(), finding), time, 1)
         });
         self.findings.push(findings.as_collection());
-        upserted.rows.map(|(_, row)| row)
+        let admitted = upserted.rows.clone().map(|(_, row)| row);
+        let Some(journals) = self.next_journals() else { return admitted };
+
+        // A row that is too late to be retracted stays admitted, though its identity no longer holds it.
+        let released = upserted.rejected.inner.flat_map(|(((identity, _, row), _), time, diff)| {
+            row.filter(|_| diff < 0).map(|row| ((identity, row), time, diff))
+        });
+        journals.record_upserts(upserted.rows.concat(released.as_collection()));
+        if watermark.is_none() {
+            return admitted;
+        }
+        journals.record(admitted.clone());
+        journals.fresh(admitted).concat(journals.replayed())
     }
 }
 

@@ -14,6 +14,7 @@ mod intake;
 mod job;
 mod job_text;
 mod join;
+mod journals;
 mod outliers;
 mod peers;
 mod profile;
@@ -24,6 +25,7 @@ mod window;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::failure::Result;
+use drive::Launch;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,13 +79,13 @@ impl Command {
 
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Window(args) => drive::run(args.job()?, &args.run),
-            Self::Group(args) => drive::run(args.job()?, &args.run),
-            Self::Join(args) => drive::run(args.job()?, &args.run),
-            Self::Compare(args) => drive::run(args.job()?, &args.run),
-            Self::Profile(args) => drive::run(args.job()?, &args.run),
-            Self::Outliers(args) => drive::run(args.job()?, &args.run),
-            Self::Drift(args) => drive::run(args.job()?, &args.run),
+            Self::Window(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Group(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Join(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Compare(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Profile(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Outliers(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Drift(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Trajectory(args) => args.run(),
             Self::Recognize(args) => args.run(),
         }

@@ -8,6 +8,7 @@ use super::args::{Emit, RunArgs};
 use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
 use super::job::{Job, Report, ReportKind};
+use super::journals::Expiry;
 use crate::failure::Result;
 use crate::input::{Clock, Schema};
 use crate::row::{Cell, Record, Values};
@@ -90,7 +91,8 @@ impl Period {
 #[derive(Clone)]
 enum Spec {
     Fixed(Windows),
-    Session(Session),
+    /// With its gap.
+    Session(Session, i64),
 }
 
 impl WindowArgs {
@@ -99,7 +101,7 @@ impl WindowArgs {
         let spec = self.spec(&clock)?;
         let times = match &spec {
             Spec::Fixed(windows) => windows.times(),
-            Spec::Session(session) => session.times(),
+            Spec::Session(session, _) => session.times(),
         };
         let lateness = self.lateness(&clock)?.map(|lateness| lateness.within(times.clone()));
         let half_life = self.half_life.as_ref().map(|text| clock.duration("--half-life", text)).transpose()?;
@@ -112,7 +114,7 @@ impl WindowArgs {
             inputs: Inputs::single(&self.run, schema, has_lateness || plan.append_only)?,
             dataflow: Box::new(move |flow, intake| {
                 if plan.append_only {
-                    intake.skip_check();
+                    intake.append_only();
                 }
                 let following = lateness.clone().map(|lateness| intake.watermark(lateness));
                 let mut rows = intake.next_input(following.as_ref());
@@ -120,17 +122,23 @@ impl WindowArgs {
                     rows = rows.map_in_place(|(_, (time, values))| values.cells.push(Cell::Number((*time).into())));
                 }
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
-                match spec.clone() {
+                let (standing, closed, earliest_open) = match spec.clone() {
                     Spec::Fixed(windows) => aggregate(rows, windows, plan.clone(), &watermark, emit, intake),
-                    Spec::Session(session) => aggregate(rows, session, plan.clone(), &watermark, emit, intake),
-                }
+                    Spec::Session(session, _) => aggregate(rows, session, plan.clone(), &watermark, emit, intake),
+                };
+                let expiry = match spec {
+                    Spec::Fixed(_) => Expiry::Before(earliest_open),
+                    Spec::Session(_, gap) => Expiry::Sessions(watermark, gap),
+                };
+                intake.window_records(standing, closed, has_lateness.then_some(expiry))
             }),
         })
     }
 
     fn spec(&self, clock: &Clock) -> Result<Spec> {
         if let Some(gap) = &self.session {
-            return Ok(Spec::Session(Session::new(clock.duration("--session", gap)?)?));
+            let gap = clock.duration("--session", gap)?;
+            return Ok(Spec::Session(Session::new(gap)?, gap));
         }
         if let Some(period) = self.calendar {
             return period.windows(clock).map(Spec::Fixed);
@@ -152,6 +160,7 @@ impl WindowArgs {
     }
 }
 
+/// The results as they stand if those are to be shown, the closed ones, and the start of the earliest open window.
 fn aggregate<'s>(
     rows: Rows<'s>,
     spec: impl WindowSpec<Values>,
@@ -159,14 +168,15 @@ fn aggregate<'s>(
     watermark: &Watermark<'s, u64>,
     emit: Emit,
     intake: &mut Intake<'s>,
-) -> Rows<'s, Record> {
-    let (results, rejected) = if emit == Emit::Changes {
+) -> (Option<Rows<'s, Record>>, Rows<'s, Record>, Watermark<'s, u64>) {
+    let (standing, closed, rejected, earliest_open) = if emit == Emit::Changes {
         let windowed = rows.window_with(spec, plan, watermark);
-        (windowed.results, windowed.rejected)
+        (Some(windowed.results), windowed.closed, windowed.rejected, windowed.watermark)
     } else {
         let windowed = rows.window_final(spec, plan, watermark);
-        (windowed.closed, windowed.rejected)
+        (None, windowed.closed, windowed.rejected, windowed.watermark)
     };
     intake.reject(rejected);
-    results.map(|(key, (window, cells))| Record { key, window: Some(window), cells })
+    let record = |(key, (window, cells))| Record { key, window: Some(window), cells };
+    (standing.map(|results| results.map(record)), closed.map(record), earliest_open)
 }

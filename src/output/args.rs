@@ -50,7 +50,7 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
-    pub(super) fn choose_format(&self, on_terminal: bool) -> Format {
+    pub fn choose_format(&self, on_terminal: bool) -> Format {
         let named_as = |extension| self.file.as_deref().is_some_and(|file| has_extension(file, extension));
         match self.format {
             Some(format) => format,

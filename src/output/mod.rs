@@ -8,6 +8,7 @@ mod destination;
 mod escape;
 mod export;
 mod jsonl;
+mod logbook;
 mod table;
 mod writer;
 
@@ -18,5 +19,6 @@ pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
 pub use escape::visible;
 pub use export::{Entry, Exporter, Shape};
+pub use logbook::{LogMark, Logbook};
 pub use table::Table;
 pub use writer::Writer;

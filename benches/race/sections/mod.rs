@@ -5,6 +5,7 @@ mod memory;
 mod overlap;
 mod processes;
 mod profile;
+mod state;
 mod throughput;
 
 pub use throughput::job_names;
@@ -25,6 +26,8 @@ pub enum Section {
     Memory,
     /// A profile against DuckDB's, and one correction against a fresh run
     Profile,
+    /// The command with `--state` against none
+    State,
 }
 
 impl Section {
@@ -36,6 +39,7 @@ impl Section {
             Self::File => file::run(options),
             Self::Memory => memory::run(options),
             Self::Profile => profile::run(options),
+            Self::State => state::run(options),
         }?;
         println!();
         Ok(())

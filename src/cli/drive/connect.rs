@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use recant::{Connected, Peers, Runner};
+use recant::{Connected, Peers, Runner, Store};
 
 use super::console::Console;
 use crate::cli::args::{RunArgs, identity};
@@ -16,16 +16,21 @@ use crate::failure::{Failure, Result};
 /// How often to name a process that keeps this one waiting again and again.
 const REMINDER: Duration = Duration::from_secs(60);
 
-pub fn connect(args: &RunArgs, inputs: &Inputs, console: &Console) -> Result<Connected> {
-    let runner = Runner::with_workers(args.workers());
-    let Some(cluster) = args.cluster.cluster()? else { return Ok(runner.connect()?) };
-    // It leaves the result alone, but not the dataflow.
+pub fn connect(args: &RunArgs, console: &Console) -> Result<Connected> {
+    let (mut runner, cluster) = (Runner::with_workers(args.workers()), args.cluster.cluster()?);
+    if let Some(folder) = &args.state {
+        runner = runner.store(Store::open(folder, &args.job_text)?.saved_by_hand());
+    }
+    let Some(cluster) = cluster else { return Ok(runner.connect()?) };
+    // These leave the result alone, but not the dataflow and its commits.
     let emit = args.emit.to_possible_value().expect("every variant has a name");
-    let job = format!("{} --emit {}", args.job_text, emit.get_name());
-    let connected = runner.cluster(cluster.job(job).on_wait(reminder(args, console))).connect()?;
-    check_columns(connected.peers(), inputs)?;
-    check_rejects(connected.peers(), args)?;
-    Ok(connected)
+    let job = format!("{} --emit {}{}", args.job_text, emit.get_name(), if args.finish { " --finish" } else { "" });
+    Ok(runner.cluster(cluster.job(job).on_wait(reminder(args, console))).connect()?)
+}
+
+pub fn check_files(peers: &Peers, args: &RunArgs, inputs: &Inputs) -> Result<()> {
+    check_columns(peers, inputs)?;
+    check_rejects(peers, args)
 }
 
 fn reminder(args: &RunArgs, console: &Console) -> impl Fn(usize) + Send + Sync + 'static {

@@ -12,15 +12,19 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(total_bytes: Option<u64>) -> Self {
+    pub fn new() -> Self {
+        let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
+        Self { bar, shares_terminal: io::stdout().is_terminal() }
+    }
+
+    pub fn begin_progress(&self, total_bytes: Option<u64>) {
         let template = match total_bytes {
             Some(_) => "{wide_bar} {percent:>3}% {msg} rows, {eta} left",
             None => "{spinner} {msg} rows in {elapsed}",
         };
-        let bar = ProgressBar::with_draw_target(total_bytes, ProgressDrawTarget::stderr())
-            .with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
-            .with_finish(ProgressFinish::AndClear);
-        Self { bar, shares_terminal: io::stdout().is_terminal() }
+        total_bytes.into_iter().for_each(|total| self.bar.set_length(total));
+        self.bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        self.bar.set_draw_target(ProgressDrawTarget::stderr());
     }
 
     pub fn show_progress(&self, bytes: u64, rows: u64) {

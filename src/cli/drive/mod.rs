@@ -2,12 +2,14 @@
 
 mod connect;
 mod console;
+mod launch;
 mod parse;
 mod plot;
 mod rejects;
 mod remarks;
 mod results;
 mod schedule;
+mod state;
 mod stats;
 
 use std::sync::Arc;
@@ -19,17 +21,17 @@ use recant::{Change, Connected, Input, Output, Runner};
 use super::args::RunArgs;
 use super::inputs::Step;
 use super::intake::{Finding, Intake};
-use super::job::{Job, Report, ReportKind};
-use crate::failure::Result;
+use super::job::{Job, ReportKind};
+use super::journals::Journals;
+use crate::failure::{Failure, Result};
 use crate::input::{Block, TimeStyle};
-use crate::output::Purpose;
 use crate::row::{Origin, Record};
-use connect::connect;
 use console::Console;
+pub use launch::Launch;
 use parse::parse;
 use rejects::Rejects;
-use results::Results;
 use schedule::{BLOCKS_PER_ROUND, Schedule};
+use state::State;
 use stats::Stats;
 
 /// Where a job's records go.
@@ -37,34 +39,19 @@ pub trait Sink {
     /// Takes one logical time's changes.
     fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()>;
 
+    /// Takes what earlier runs have made of the result. A sink that prints changes must not print these again.
+    fn recover(&mut self, rows: Vec<Change<Record>>) -> Result<()> {
+        self.take(0, rows, TimeStyle::default())
+    }
+
     /// Completes the output, and returns notes for standard error.
     fn finish(self, style: TimeStyle) -> Result<Vec<String>>;
 }
 
-pub fn run(job: Job, args: &RunArgs) -> Result<()> {
-    run_into(job, args, |report| Results::open(report, args, purpose(args)))
-}
-
 /// For a command that has no rows to drive.
 pub fn print_notes(notes: impl IntoIterator<Item = String>) {
-    let console = Console::new(None);
+    let console = Console::new();
     notes.into_iter().for_each(|note| console.note(&note));
-}
-
-fn purpose(args: &RunArgs) -> Purpose {
-    if args.is_live() { Purpose::Log } else { Purpose::Result }
-}
-
-/// Only process 0 opens its sink.
-pub fn run_into<S: Sink>(job: Job, args: &RunArgs, open_sink: impl FnOnce(&Report) -> Result<S>) -> Result<()> {
-    let console = Console::new(job.inputs.total_bytes());
-    let connected = connect(args, &job.inputs, &console)?;
-    let peers = connected.peers().clone();
-    let abort = |failure: &_| peers.abort(failure);
-    let results = (peers.process() == 0).then(|| open_sink(&job.report)).transpose().inspect_err(abort)?;
-    let mut driver = Driver::start(job, args, connected, console).inspect_err(abort)?;
-    // The others must hear why this process stops before they see its workers go.
-    driver.drive(results, args).inspect_err(abort)
 }
 
 struct Driver {
@@ -76,30 +63,40 @@ struct Driver {
     /// The blocks of the open logical time, which reports quote from.
     open: Vec<Arc<Block>>,
     rejects: Rejects,
+    state: Option<State>,
     stats: Stats,
     console: Console,
 }
 
 impl Driver {
-    fn start(job: Job, args: &RunArgs, connected: Connected, console: Console) -> Result<Self> {
+    fn start(job: Job, args: &RunArgs, connected: Connected, state: Option<State>, console: Console) -> Result<Self> {
         let Job { inputs, report, dataflow } = job;
-        let rejects = Rejects::open(&report, args, purpose(args))?;
+        let mut rejects = Rejects::open(&report, args)?;
+        rejects.weights = state.as_ref().map_or([0; 2], |state| state.saved.weights);
 
-        let admissions = inputs.admissions();
+        let (admissions, is_durable, processes) = (inputs.admissions(), state.is_some(), connected.peers().processes());
         let times = if let ReportKind::Windows { times, .. } = report.kind { times } else { i64::MIN..=i64::MAX };
         let (runner, (blocks, records, findings)) = connected.build(move |flow| {
             let (blocks, raw): (Vec<_>, Vec<_>) = admissions.iter().map(|_| flow.input()).unzip();
             let (rows, findings): (Vec<_>, _) = raw.into_iter().map(|raw| parse(raw, times.clone())).unzip();
-            let mut intake = Intake::new(rows.into_iter().zip(admissions.iter().copied()).collect(), findings);
+            let journals = is_durable.then(|| Journals::new(flow, admissions.len(), processes));
+            let mut intake =
+                Intake::new(rows.into_iter().zip(admissions.iter().copied()).collect(), findings, journals);
             let records = dataflow(flow, &mut intake);
-            let findings = concatenate(flow.scope(), intake.findings);
+            let findings = concatenate(flow.scope(), intake.into_findings());
             (blocks, flow.output(records), flow.output_on(findings, |(origin, _)| origin.block as usize))
         })?;
         let (schedule, open, stats) = (Schedule::new(inputs, runner.peers().clone()), Vec::new(), Stats::start());
-        Ok(Self { schedule, runner, blocks, records, findings, open, rejects, stats, console })
+        Ok(Self { schedule, runner, blocks, records, findings, open, rejects, state, stats, console })
     }
 
     fn drive(&mut self, mut results: Option<impl Sink>, args: &RunArgs) -> Result<()> {
+        if let Some(state) = &mut self.state {
+            state.begin(&mut self.runner)?;
+            let rows = self.records.recovered().into_iter().map(|(record, count)| (record, 0, count).into());
+            results.as_mut().map_or(Ok(()), |results| results.recover(rows.collect()))?;
+        }
+        self.console.begin_progress(self.schedule.inputs.total_bytes());
         while let Some(step) = self.next_step()? {
             match step {
                 Step::Block(side, block) => self.take(side, block)?,
@@ -108,9 +105,7 @@ impl Driver {
                 Step::Lull => self.runner.peers().check()?,
             }
         }
-        self.runner.finish()?;
-        self.console.end_progress();
-        self.write(0, &mut results)?;
+        self.end_input(&mut results, args)?;
 
         let (style, mut notes) = (self.schedule.time_style()?, self.rejects.finish()?);
         // No result stands without everybody's rejects, and nobody succeeds without the result.
@@ -122,6 +117,17 @@ impl Driver {
             self.console.print(&self.stats.report(self.rejects.late(), self.runner.state().peak_bytes()));
         }
         Ok(())
+    }
+
+    /// A state that is not to be finished can still show its open windows in a result, by an end that is not saved.
+    fn end_input(&mut self, results: &mut Option<impl Sink>, args: &RunArgs) -> Result<()> {
+        let is_for_good = args.finish && !self.schedule.was_interrupted();
+        if self.state.is_none() || is_for_good || !args.is_live() {
+            self.runner.finish()?;
+        }
+        self.console.end_progress();
+        self.write(0, results)?;
+        if is_for_good { self.save() } else { Ok(()) }
     }
 
     /// When reading fails, a bad row before that place is the earlier error, and the one to report.
@@ -136,6 +142,12 @@ impl Driver {
     }
 
     fn take(&mut self, side: usize, block: Arc<Block>) -> Result<()> {
+        if self.runner.is_finished() && block.records() > 0 {
+            let (file, line) = (block.file(), block.line(0));
+            return Err(Failure::Run(format!(
+                "{file}:{line}: --finish has ended this state's input; use another folder"
+            )));
+        }
         let (inputs, peers) = (&self.schedule.inputs, self.runner.peers());
         self.stats.count_rows(block.records());
         self.console.show_progress(inputs.bytes_read(), self.stats.rows());
@@ -155,8 +167,14 @@ impl Driver {
         self.open.clear();
         self.write(epoch, results)?;
         self.rejects.flush()?;
+        self.save()?;
         self.stats.count_time(began.elapsed());
         Ok(())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let Some(state) = &mut self.state else { return Ok(()) };
+        state.save(&mut self.runner, self.schedule.position(), self.rejects.weights)
     }
 
     /// Their origins are made indexes into `open`.

@@ -24,11 +24,12 @@ pub struct Rejects {
     skipped: u64,
     first_skipped: Option<String>,
     /// What all the positive and all the negative diffs add up to. While both fit an `i64`, no count can overflow.
-    weights: [u128; 2],
+    pub weights: [u128; 2],
 }
 
 impl Rejects {
-    pub fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
+    pub fn open(report: &Report, args: &RunArgs) -> Result<Self> {
+        let purpose = if args.state.is_some() { Purpose::Sequel } else { args.purpose() };
         let file = args.rejects.as_deref().map(|path| Destination::open(Some(path), purpose)).transpose()?;
         Ok(Self {
             on_error: args.on_error,

@@ -66,6 +66,16 @@ impl Results {
         writer.replace_table(|| profile::view(&self.kind, records.iter().map(|(record, _)| record)))
     }
 
+    fn keep(&mut self, changes: Vec<Change<Record>>) {
+        if self.emit == Emit::Result || self.plot.is_some() {
+            self.kept.extend(changes.into_iter().map(|change| (change.payload, change.diff as i128)));
+            if self.kept.len() > 2 * self.consolidated {
+                consolidate(&mut self.kept);
+                self.consolidated = self.kept.len();
+            }
+        }
+    }
+
     fn write(&mut self, change: Option<[i64; 2]>, record: &Record, style: TimeStyle) -> Result<()> {
         self.cells.clear();
         self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
@@ -106,13 +116,13 @@ impl Sink for Results {
             }
             self.outlet.flush()?;
         }
-        if self.emit == Emit::Result || self.plot.is_some() {
-            self.kept.extend(changes.into_iter().map(|change| (change.payload, change.diff as i128)));
-            if self.kept.len() > 2 * self.consolidated {
-                consolidate(&mut self.kept);
-                self.consolidated = self.kept.len();
-            }
-        }
+        self.keep(changes);
+        Ok(())
+    }
+
+    fn recover(&mut self, mut rows: Vec<Change<Record>>) -> Result<()> {
+        self.remarks.take_from(&mut rows);
+        self.keep(rows);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cli::inputs::{Inputs, Step};
 use crate::failure::{Failure, Result};
-use crate::input::{Block, TimeStyle};
+use crate::input::{Block, Position, TimeStyle};
 
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
 pub const BLOCKS_PER_ROUND: usize = 64;
@@ -27,8 +27,9 @@ enum Offer {
 }
 
 pub struct Schedule {
-    /// With several processes, its position runs ahead of the steps by what is `held`.
     pub inputs: Inputs,
+    /// With several processes, the position of `inputs` runs ahead of this by what is `held`.
+    released: Position,
     peers: Peers,
     /// How many blocks have been read since the last end of a logical time.
     blocks_read: usize,
@@ -46,7 +47,19 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(inputs: Inputs, peers: Peers) -> Self {
         let (held, offer, ready, failure) = Default::default();
-        Self { inputs, peers, blocks_read: 0, held, offer, ready, failure, is_stopped: false, agreed_style: None }
+        let released = inputs.position().cloned().unwrap_or_default();
+        Self {
+            inputs,
+            released,
+            peers,
+            blocks_read: 0,
+            held,
+            offer,
+            ready,
+            failure,
+            is_stopped: false,
+            agreed_style: None,
+        }
     }
 
     /// Every block is followed by the end of its logical time, or by an error. Before an error, the other processes
@@ -66,6 +79,16 @@ impl Schedule {
             }
         }
         self.ready.pop_front().map_or_else(|| self.failure.take().map_or(Ok(None), Err), |step| Ok(Some(step)))
+    }
+
+    /// Where a later run goes on from: the end of the last logical time handed out.
+    pub fn position(&self) -> Position {
+        self.inputs.position().filter(|_| self.peers.processes() == 1).unwrap_or(&self.released).clone()
+    }
+
+    /// Whether a signal to any process has ended the steps.
+    pub fn was_interrupted(&self) -> bool {
+        self.is_stopped || self.inputs.was_interrupted()
     }
 
     /// How the times so far were written, on any process.
@@ -129,7 +152,13 @@ impl Schedule {
         let is_due = self.offer == Some(least);
         let due = self.held.extract_if(.., |&mut (side, _)| is_due || self.inputs.is_table(side));
         self.ready.extend(due.map(|(side, block)| Step::Block(side, block)));
-        self.ready.push_back(Step::EndOfTime(if let Offer::Epoch(epoch) = least { epoch } else { 0 }));
+        let epoch = if let Offer::Epoch(epoch) = least { epoch } else { self.released.epoch.unwrap_or(0) };
+        self.ready.push_back(Step::EndOfTime(epoch));
+        if let Some(read) = self.inputs.position() {
+            let source = |side| if is_due || self.inputs.is_table(side) { read } else { &self.released };
+            let inputs = (0..read.inputs.len()).map(|side| source(side).bookmark(side)).collect();
+            self.released = Position { epoch: Some(epoch), inputs };
+        }
         if self.held.is_empty() {
             self.offer = None;
         }

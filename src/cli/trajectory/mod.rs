@@ -56,10 +56,10 @@ pub struct TrajectoryArgs {
 }
 
 impl TrajectoryArgs {
-    pub fn run(&self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let view = if self.events { View::Events } else { View::Text };
         match (&self.time, &self.position) {
-            (Some(time), Some(position)) => pixels::run(&self.run, list::columns(&self.key), time, position, view),
+            (Some(time), Some(position)) => pixels::run(&mut self.run, list::columns(&self.key), time, position, view),
             _ => self.read_image(view),
         }
     }
@@ -94,6 +94,7 @@ impl TrajectoryArgs {
             ("--encoding", input.encoding.is_some()),
             ("--rejects", run.rejects.is_some()),
             ("--stats", run.stats),
+            ("--state", run.state.is_some()),
             ("--peers", run.has_peers()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))

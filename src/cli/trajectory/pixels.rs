@@ -9,7 +9,7 @@ use recant::{Change, Numeric};
 use super::report::Printer;
 use super::view::View;
 use crate::cli::args::{Emit, RunArgs};
-use crate::cli::drive::{self, Sink};
+use crate::cli::drive::{Launch, Sink};
 use crate::cli::inputs::Inputs;
 use crate::cli::intake::Rows;
 use crate::cli::job::{Job, Report, ReportKind};
@@ -17,13 +17,14 @@ use crate::failure::{Failure, Result};
 use crate::input::{Kind, Schema, TimeStyle};
 use crate::row::{Cell, Key, Record};
 
-pub fn run(args: &RunArgs, keys: Vec<String>, time: &str, position: &str, view: View) -> Result<()> {
+pub fn run(args: &mut RunArgs, keys: Vec<String>, time: &str, position: &str, view: View) -> Result<()> {
     let is_live = args.emit != Emit::Result;
     if is_live && args.output.plot.is_some() {
         return Err(Failure::Usage("--plot draws the final network; leave out --emit".into()));
     }
     let values = vec![(position.to_owned(), Kind::Integer)];
     let schema = Schema { keys: keys.clone(), time: Some(time.to_owned()), values, ..Schema::default() };
+    let launch = Launch::new(args)?;
     let job = Job {
         inputs: Inputs::single(args, schema, false)?,
         report: Report { kind: ReportKind::Rows, keys: keys.clone(), columns: view.columns() },
@@ -40,9 +41,9 @@ pub fn run(args: &RunArgs, keys: Vec<String>, time: &str, position: &str, view: 
         }),
     };
     if is_live {
-        return drive::run(job, args);
+        return launch.run(job, args);
     }
-    drive::run_into(job, args, |_| Ok(FinalInk { printer: Printer::open(args, &keys, view)?, intervals: Vec::new() }))
+    launch.run_into(job, args, |_| Ok(FinalInk { printer: Printer::open(args, &keys, view)?, intervals: Vec::new() }))
 }
 
 type Traced<'s> = Trajectories<'s, u64, Key>;

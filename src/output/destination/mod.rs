@@ -23,6 +23,8 @@ pub enum Purpose {
     Result,
     /// Followed by others while the run goes on: it appears at the first flush, and grows with each one after.
     Log,
+    /// A log that other runs may have begun: it is added to in place. See [`Logbook`](super::Logbook).
+    Sequel,
 }
 
 /// A buffered writer. Dropping it before its file has appeared leaves the folder as it was.
@@ -42,10 +44,11 @@ enum Sink {
 impl Destination {
     /// No path, or `-`, is standard output.
     pub fn open(path: Option<&Path>, purpose: Purpose) -> Result<Self> {
-        let (name, sink) = match path.filter(|&path| path != "-" && path != "/dev/stdout") {
+        let (name, sink) = match path.filter(|path| !is_stdout(path)) {
             None => ("standard output".to_owned(), Sink::Stdout(io::stdout())),
             Some(path) => {
-                (path.display().to_string(), Sink::open(path).map_err(|error| Failure::io(path.display(), error))?)
+                let sink = Sink::open(path, purpose).map_err(|error| Failure::io(path.display(), error))?;
+                (path.display().to_string(), sink)
             }
         };
         Ok(Self {
@@ -63,6 +66,14 @@ impl Destination {
 
     pub fn is_terminal(&self) -> bool {
         self.is_terminal
+    }
+
+    /// Whether it is a sequel to rows that are there already, and so needs no header.
+    pub fn is_begun(&self) -> io::Result<bool> {
+        match (self.purpose, self.buffer.get_ref()) {
+            (Purpose::Sequel, Sink::InPlace(file)) => Ok(file.metadata()?.len() > 0),
+            _ => Ok(false),
+        }
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -92,14 +103,17 @@ impl Write for Destination {
     fn flush(&mut self) -> io::Result<()> {
         match self.purpose {
             Purpose::Result => self.buffer.flush(),
-            Purpose::Log => self.publish(),
+            Purpose::Log | Purpose::Sequel => self.publish(),
         }
     }
 }
 
 impl Sink {
-    fn open(path: &Path) -> io::Result<Self> {
-        match replaceable_file(path)? {
+    fn open(path: &Path, purpose: Purpose) -> io::Result<Self> {
+        match regular_file(path)? {
+            Some(log) if purpose == Purpose::Sequel => {
+                File::options().append(true).create(true).open(log).map(Self::InPlace)
+            }
             Some(target) => Draft::new(target).map(Self::Draft),
             None => File::options().append(true).open(path).map(Self::InPlace),
         }
@@ -131,9 +145,13 @@ impl Write for Sink {
     }
 }
 
+fn is_stdout(path: &Path) -> bool {
+    path == "-" || path == "/dev/stdout"
+}
+
 /// The regular file, present or not, at the end of `path`'s symbolic links. `None` for anything else.
-fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
-    if path.to_string_lossy().ends_with(path::is_separator) {
+pub(super) fn regular_file(path: &Path) -> io::Result<Option<PathBuf>> {
+    if is_stdout(path) || path.to_string_lossy().ends_with(path::is_separator) {
         return Ok(None);
     }
     let mut path = path.to_owned();

@@ -81,7 +81,7 @@ fn links_and_permissions_survive() {
 #[test]
 fn a_full_disk_is_an_error() {
     let full = Path::new("/dev/full");
-    assert_eq!(replaceable_file(full).unwrap(), None);
+    assert_eq!(regular_file(full).unwrap(), None);
     let failure = start(full, Purpose::Result).finish().unwrap_err();
     assert!(failure.to_string().starts_with("/dev/full: No space left"));
 }

@@ -79,7 +79,10 @@ impl Writer {
     }
 
     fn write_header(&mut self) -> io::Result<()> {
-        self.header.take().map_or(Ok(()), |names| self.write_row(&names))
+        match self.header.take() {
+            Some(names) if !self.destination.is_begun()? => self.write_row(&names),
+            _ => Ok(()),
+        }
     }
 
     fn write_pending(&mut self) -> io::Result<()> {

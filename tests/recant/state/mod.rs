@@ -1,1 +1,9 @@
-//! Durable state.
+//! `--state`, and the library's `Store`.
+
+mod compaction;
+mod fixtures;
+mod kills;
+mod library;
+mod refusals;
+mod resuming;
+mod workload;

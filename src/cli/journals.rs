@@ -1,0 +1,152 @@
+//! What `--state` keeps of a job's dataflow. The journals' names and types of row are part of the stored format.
+
+use std::cmp::Reverse;
+
+use recant::differential_dataflow::{AsCollection, VecCollection};
+use recant::prelude::*;
+use recant::timely::dataflow::operators::Exchange;
+use recant::{Change, Flow, Journal, WatermarkState};
+use smallvec::SmallVec;
+
+use crate::row::{Cell, Key, Origin, Record, Row, Values};
+
+type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
+/// A row without its origin, which means nothing after its logical time.
+type Stored = (Key, (i64, SmallVec<[Cell; 2]>));
+/// An upsert key, and the row that it stands for.
+type Held = (Vec<Cell>, Row);
+
+fn to_stored((key, (time, values)): Row) -> Stored {
+    (key, (time, values.cells))
+}
+
+fn from_stored((key, (time, cells)): Stored) -> Row {
+    (key, (time, Values { cells, origin: Origin::default() }))
+}
+
+/// Which rows a job with closing windows can do without.
+pub enum Expiry<'s> {
+    /// Those whose times are below this.
+    Before(Watermark<'s, u64>),
+    /// Those of the sessions with this gap that the watermark has closed.
+    Sessions(Watermark<'s, u64>, i64),
+}
+
+pub struct Journals<'s> {
+    pub inputs: Vec<InputJournals<'s>>,
+    watermark: Journal<'s, WatermarkState>,
+    closed: Journal<'s, Record>,
+    expiry: Option<Expiry<'s>>,
+    processes: u64,
+}
+
+pub struct InputJournals<'s> {
+    rows: Journal<'s, Stored>,
+    upserts: Journal<'s, (Vec<Cell>, Stored)>,
+    admitted: Option<Rows<'s>>,
+    /// Whether the result depends on the logical times at which the rows came.
+    pub is_ordered: bool,
+}
+
+impl<'s> Journals<'s> {
+    pub fn new(flow: &mut Flow<'s>, inputs: usize, processes: usize) -> Self {
+        let input = |input| InputJournals {
+            rows: flow.journal(&format!("rows {input}")),
+            upserts: flow.journal(&format!("upserts {input}")).folded(),
+            admitted: None,
+            is_ordered: false,
+        };
+        Self {
+            inputs: (0..inputs).map(input).collect(),
+            watermark: flow.journal("watermark").folded(),
+            closed: flow.journal("closed").folded(),
+            expiry: None,
+            processes: processes as u64,
+        }
+    }
+
+    /// It is folded, and so rises only at the end of a replay, which therefore finds no row late.
+    pub fn watermark(&self, rows: &Rows<'s>, lateness: Lateness) -> Watermark<'s, u64> {
+        let (watermark, state) = rows.watermark_from(lateness, self.watermark.replayed());
+        self.watermark.record(state);
+        watermark
+    }
+
+    /// Stores closed windows by their results instead of their rows.
+    ///
+    /// A replay then closes windows of which only some rows are left, so this returns the true results to use instead.
+    pub fn keep_closed(&mut self, closed: Rows<'s, Record>, expiry: Expiry<'s>) -> Rows<'s, Record> {
+        self.expiry = Some(expiry);
+        self.closed.keep(closed)
+    }
+
+    /// Records the admitted rows, now that the job has said which it needs.
+    pub fn complete(self) {
+        for InputJournals { rows: journal, admitted, is_ordered, .. } in self.inputs {
+            let Some(mut rows) = admitted.map(|rows| rows.map(to_stored)) else { continue };
+            match self.expiry {
+                Some(Expiry::Before(ref earliest)) => {
+                    journal.forget(earliest, |rows, earliest| rows.retain(|row| row.payload.1.0 >= earliest));
+                }
+                Some(Expiry::Sessions(ref watermark, gap)) => {
+                    rows = gather_keys(rows, self.processes);
+                    journal.forget(watermark, move |rows, level| keep_open_sessions(rows, level, gap));
+                }
+                None => {}
+            }
+            if is_ordered { journal } else { journal.folded() }.record(rows);
+        }
+    }
+}
+
+impl<'s> InputJournals<'s> {
+    pub fn replayed(&self) -> Rows<'s> {
+        self.rows.replayed().map(from_stored)
+    }
+
+    pub fn record(&mut self, admitted: Rows<'s>) {
+        self.admitted = Some(admitted);
+    }
+
+    pub fn replayed_upserts(&self) -> Rows<'s, Held> {
+        self.upserts.replayed().map(|(identity, row)| (identity, from_stored(row)))
+    }
+
+    pub fn record_upserts(&self, held: Rows<'s, Held>) {
+        self.upserts.record(held.map(|(identity, row)| (identity, to_stored(row))));
+    }
+
+    /// `rows` without what a replay causes.
+    pub fn fresh(&self, rows: Rows<'s>) -> Rows<'s> {
+        self.rows.fresh(rows)
+    }
+}
+
+/// Sends each key to one process, the same for any number of workers and in every release.
+fn gather_keys(rows: Rows<'_, Stored>, processes: u64) -> Rows<'_, Stored> {
+    if processes == 1 {
+        return rows;
+    }
+    let workers_each = rows.scope().peers() as u64 / processes;
+    let route = move |((key, _), ..): &(Stored, u64, isize)| {
+        let [low, high, ..] = *blake3::hash(key.as_bytes()).as_bytes();
+        u64::from(u16::from_le_bytes([low, high])) % processes * workers_each
+    };
+    rows.inner.exchange(route).as_collection()
+}
+
+/// Walks back from the watermark, through each key's rows, until a gap.
+fn keep_open_sessions(rows: &mut Vec<Change<Stored>>, watermark: i64, gap: i64) {
+    rows.sort_by(|a, b| (&a.payload.0, Reverse(a.payload.1.0)).cmp(&(&b.payload.0, Reverse(b.payload.1.0))));
+    let (mut current, mut start) = (None, watermark);
+    rows.retain(|Change { payload: (key, (time, _)), .. }| {
+        if current.as_ref() != Some(key) {
+            (current, start) = (Some(key.clone()), watermark);
+        }
+        let is_needed = time.saturating_add(gap) > start;
+        if is_needed {
+            start = start.min(*time);
+        }
+        is_needed
+    });
+}
