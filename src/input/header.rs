@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::mem;
 
+use foldhash::HashMap;
+
 use super::csv::{self, Table};
 use super::document;
 use super::layout::Fields;
 use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
-use super::schema::same_name;
+use super::schema::{folded, same_name};
 use super::value::{listed, quoted};
 
 const LINES_SEARCHED: usize = 20;
@@ -189,20 +191,25 @@ fn are_words(cells: &[String]) -> bool {
 }
 
 pub fn positions(columns: &[String], names: &[String]) -> Result<Vec<usize>, String> {
-    columns.iter().map(|column| position(column, names)).collect()
+    let mut places = HashMap::<String, Vec<usize>>::default();
+    for (index, name) in names.iter().enumerate() {
+        places.entry(folded(name).collect()).or_default().push(index);
+    }
+    let matches = |column: &str| places.get(&folded(column).collect::<String>()).cloned().unwrap_or_default();
+    columns.iter().map(|column| position(column, matches(column), names)).collect()
 }
 
 /// A name spelled exactly as `column` beats those that differ in case.
-fn position(column: &str, names: &[String]) -> Result<usize, String> {
-    let mut matches: Vec<_> = (0..names.len()).filter(|&index| same_name(&names[index], column)).collect();
+fn position(column: &str, mut matches: Vec<usize>, names: &[String]) -> Result<usize, String> {
     if matches.iter().any(|&index| names[index] == column.trim()) {
         matches.retain(|&index| names[index] == column.trim());
     }
-    let (column, is_garbled) = (quoted(column), names.iter().any(|name| name.contains(['\0', '\u{fffd}'])));
+    let column = quoted(column);
     match matches[..] {
         [index] => Ok(index),
         [a, b, ..] => Err(format!("column {column} could be field {} or {} of the header; rename one", a + 1, b + 1)),
         [] => {
+            let is_garbled = names.iter().any(|name| name.contains(['\0', '\u{fffd}']));
             let mend = match names.len() {
                 _ if is_garbled => "the header is not UTF-8 text, so pass --encoding, or unpack the file",
                 1 => "check the name, or pass --delimiter",

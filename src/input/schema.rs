@@ -131,5 +131,10 @@ pub fn same_name(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         return a.trim_ascii().eq_ignore_ascii_case(b.trim_ascii());
     }
-    a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+    folded(a).eq(folded(b))
+}
+
+/// What is left of a name without its case and outer spaces.
+pub(super) fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.trim().chars().flat_map(char::to_lowercase)
 }
