@@ -5,7 +5,7 @@ use std::io::Write;
 use foldhash::{HashMap, HashSet};
 
 use super::csv::Table;
-use super::value::Spelling;
+use super::value::{Spelling, Value};
 
 /// Each name of a header as the start of a JSON member. A name that repeats gets `_2`, `_3` and so on, since an object
 /// would lose its column.
@@ -29,10 +29,17 @@ pub fn keys(names: &[String]) -> Vec<String> {
 /// `record` is only a guide to the size.
 pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling) -> Box<str> {
     let mut json = Vec::with_capacity(record.len() + table.keys.iter().map(|key| key.len() + 4).sum::<usize>() + 2);
-    for (key, field) in table.keys.iter().zip(fields) {
-        json.push(if json.is_empty() { b'{' } else { b',' });
-        json.extend_from_slice(key.as_bytes());
+    json.push(b'{');
+    for ((key, name), field) in table.keys.iter().zip(&table.names).zip(fields) {
         let value = table.cell(field);
+        // Spreadsheets end rows with delimiters that stand for no column.
+        if name.is_empty() && matches!(value, Value::Null) {
+            continue;
+        }
+        if json.len() > 1 {
+            json.push(b',');
+        }
+        json.extend_from_slice(key.as_bytes());
         let written = match spelling.key(&value) {
             None => json.write_all(b"null"),
             Some(text) => match Some(text.trim_ascii()).filter(|text| starts_as_number(text)) {

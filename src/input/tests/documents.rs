@@ -24,3 +24,8 @@ fn a_csv_cell_is_a_number_only_if_it_plainly_is_one() {
 fn columns_of_one_name_are_all_kept() {
     check(csv("a,a,a_2\n1,\"\"\"\",3\n", "--document"), &[r#"<{"a":1,"a_3":"\"","a_2":3}>"#]);
 }
+
+#[test]
+fn an_empty_cell_under_no_name_is_no_member() {
+    check(csv(",a,b,\n0,1,,\n,2,3,\n", "--document"), &[r#"<{"":0,"a":1,"b":null}>"#, r#"<{"a":2,"b":3}>"#]);
+}
