@@ -20,6 +20,8 @@ use crate::failure::{Failure, Result};
 const PIPE_LINGER: Duration = Duration::from_millis(200);
 const QUEUED_CHUNKS: usize = 4;
 const QUEUED_EVENTS: usize = 32;
+/// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
+const STACK_BYTES: usize = if cfg!(feature = "parquet") { 256 << 20 } else { 2 << 20 };
 
 pub enum Event {
     /// Comes before the first block, if the schema `shares_flags`.
@@ -154,6 +156,6 @@ fn linger(text: &str, clock: &Clock) -> Result<Duration> {
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = thread::Builder::new().name(name.to_owned()).spawn(work);
+    let thread = thread::Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(work);
     thread.map(drop).map_err(|error| Failure::io("cannot start a thread", error))
 }

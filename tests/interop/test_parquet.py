@@ -189,6 +189,16 @@ def test_faults_are_named(tmp_path):
     assert run("group --agg count", path) == "count\n1\n"
 
 
+def test_a_schema_nested_too_deep_is_refused(tmp_path):
+    nested = pa.array([1])
+    for _ in range(2000):
+        nested = pa.StructArray.from_arrays([nested], ["a"])
+    path = save(tmp_path, {"v": nested}, store_schema=False)
+    done = attempt("group --agg count:v", path)
+    assert done.returncode == 1 and b"512 levels" in done.stderr
+    assert run("group --agg count:x", path) == "count_x\n1\n"
+
+
 def test_damage_is_an_error_and_never_a_crash(tmp_path):
     columns = {"n": range(40), "s": ["a", None] * 20, "l": [[1.5], []] * 20}
     path = save(tmp_path, columns, compression="none", store_schema=False)
