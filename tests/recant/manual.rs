@@ -18,7 +18,8 @@ fn examples(page: &str) -> Vec<(String, String)> {
     let mut examples: Vec<(String, String)> = Vec::new();
     for block in page.split("```console\n").skip(1) {
         for line in block.lines().take_while(|line| *line != "```") {
-            match (line.strip_prefix("$ "), examples.last_mut()) {
+            // The root of a profile is a `$` too, with more spaces after it.
+            match (line.strip_prefix("$ ").filter(|command| !command.starts_with(' ')), examples.last_mut()) {
                 (Some(command), _) => {
                     examples.push((command.replace("cargo run --release --", "recant"), String::new()))
                 }

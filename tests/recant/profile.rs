@@ -112,6 +112,13 @@ fn only_the_most_common_fields_are_paired_and_a_note_says_so() {
 }
 
 #[test]
+fn the_view_of_pairs_leaves_out_identifiers_and_constants() {
+    let rows: String = (0..40).map(|id| format!("{id},{},{},0\n", id % 4, id % 2)).collect();
+    let lines = words(&recant("profile --pairs --output table", &format!("id,a,b,c\n{rows}")));
+    assert!(lines[0].starts_with("The 2 of 12 pairs") && lines[4].starts_with("$.a $.b 100%"), "{lines:#?}");
+}
+
+#[test]
 fn a_bad_document_is_named_by_its_line_and_can_be_skipped() {
     let long_paths = format!("{{\"{}\":[{}0]}}", "k".repeat(50_000), "0,".repeat(1000));
     for (bad, cause) in [

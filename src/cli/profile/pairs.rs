@@ -9,7 +9,7 @@ use crate::cli::job::{Report, ReportKind};
 use crate::output::Column;
 use crate::row::Record;
 
-/// With fewer documents for each of its values, a field tells much of any other by chance.
+/// With fewer documents for each of its values, a field shares much with any other by chance.
 pub const FEWEST_FOR_A_VALUE: f64 = 5.0;
 
 pub fn report() -> Report {
@@ -50,9 +50,10 @@ impl<'a> PairRow<'a> {
         })
     }
 
-    /// The share of y's entropy that x accounts for, unless that says nothing: y is constant, or x nearly unique.
+    /// The share of y's entropy that x accounts for, unless that says nothing: either is constant or nearly unique.
     pub fn explained(&self) -> Option<f64> {
-        let is_telling = self.entropy_y > 0.0 && self.distinct_x * FEWEST_FOR_A_VALUE <= self.count;
+        let values = self.distinct_x.max(self.entropy_y.exp2().round());
+        let is_telling = self.distinct_x > 1.0 && self.entropy_y > 0.0 && values * FEWEST_FOR_A_VALUE <= self.count;
         is_telling.then(|| 1.0 - self.conditional_entropy / self.entropy_y)
     }
 }

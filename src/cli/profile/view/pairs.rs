@@ -36,7 +36,7 @@ pub fn sections<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
             rows.collect(),
         ),
         format!(
-            "Not shown: a constant y, and an x with under {FEWEST_FOR_A_VALUE} documents for each value. \
+            "Not shown: fields that are constant or have under {FEWEST_FOR_A_VALUE} documents for each value. \
              --output csv lists every pair.\n"
         ),
     ]
