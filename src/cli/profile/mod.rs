@@ -110,11 +110,16 @@ impl ProfileArgs {
         report: Report,
         build: impl for<'s> Fn(&mut Flow<'s>, Rows<'s, Document>) -> Rows<'s, Record> + Send + Sync + 'static,
     ) -> Result<Job> {
-        let documents = Documents::new(&self.run);
+        let (documents, append_only) = (Documents::new(&self.run), self.append_only);
         Ok(Job {
             report,
-            inputs: Inputs::single(&self.run, Schema { document: true, ..Schema::default() }, self.append_only)?,
-            dataflow: Box::new(move |flow, intake| build(flow, documents.next_input(intake).map(|row| row.0))),
+            inputs: Inputs::single(&self.run, Schema { document: true, ..Schema::default() }, append_only)?,
+            dataflow: Box::new(move |flow, intake| {
+                if append_only {
+                    intake.append_only();
+                }
+                build(flow, documents.next_input(intake).map(|row| row.0))
+            }),
         })
     }
 }
