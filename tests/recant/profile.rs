@@ -1,5 +1,6 @@
 //! `recant profile`.
 
+use recant::document::Document;
 use serde_json::{Value, json};
 
 use crate::command::{Run, recant};
@@ -185,6 +186,21 @@ fn the_chart_has_histograms_common_values_and_digits() {
     assert!(svg.contains("$.&lt;a&gt;") && svg.matches("#0072B2").count() == 2, "{svg}");
     folder.run("profile --plot chart.svg", "").rows();
     assert!(folder.read("chart.svg").contains("nothing to draw"));
+}
+
+#[test]
+fn the_stored_bytes_of_a_document_keep_their_meaning() {
+    let long = "x".repeat(255);
+    let stored: [&[u8]; 6] = [
+        &[8, 50, 1, 0, 0, 1, b'a', 7, 43, 1, 0, 0, 0, 1, 2],
+        &[3, 254, 255, 255, 255, 255, 255, 255, 255],
+        &[4, 0, 0, 0, 0, 0, 0, 224, 63],
+        &[5, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0],
+        &[6, 255, 255, 0, 0, 0],
+        long.as_bytes(),
+    ];
+    let json = format!(r#"{{"a":[null,false,true,-2,0.5,18446744073709551617,"{long}"]}}"#);
+    assert_eq!(json!(json.parse::<Document>().unwrap()), json!(stored.concat()));
 }
 
 #[test]

@@ -2,6 +2,8 @@
 //!
 //! A value is a tag and then nothing, a number of 8 or 16 bytes, a key, or a length of 4 bytes and as many bytes of
 //! elements or of (key, value) fields in the order of their keys. A key is a length and UTF-8.
+//!
+//! Durable state holds these bytes, so the layout cannot change.
 
 use crate::Number;
 use crate::number::Form;
