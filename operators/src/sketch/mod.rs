@@ -4,9 +4,12 @@
 
 mod counting;
 mod quantiles;
+mod reader;
+mod similarity;
 
 pub use counting::*;
 pub use quantiles::*;
+pub use similarity::*;
 
 use crate::Result;
 
@@ -37,6 +40,8 @@ pub enum ErrorBound {
     Relative(f64),
     /// (estimate - truth) / truth has this standard deviation.
     StandardError(f64),
+    /// estimate - truth has at most this standard deviation.
+    AbsoluteStandardError(f64),
     /// A count is never too low. It is too high by at most `fraction` of the total count, with this `confidence`.
     Overcount {
         /// Of the total count.

@@ -3,10 +3,12 @@
 mod distinct;
 mod frequencies;
 mod heavy_hitters;
+mod signatures;
 
 pub use distinct::{Distinct, PlainDistinct};
 pub use frequencies::{ConservativeFrequencies, Frequencies};
 pub use heavy_hitters::HeavyHitters;
+pub use signatures::{MinHashSignature, SimHashFingerprint};
 
 /// The methods of an aggregate or a summary whose state is a sketch, and whose field `empty` is a new one.
 macro_rules! sketch_state {

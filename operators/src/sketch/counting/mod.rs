@@ -3,7 +3,6 @@
 mod distinct;
 mod frequency;
 mod hash;
-mod reader;
 
 pub use distinct::{CountingHyperLogLog, HyperLogLog};
 pub use frequency::{ConservativeCountMin, CountMin, SpaceSaving};

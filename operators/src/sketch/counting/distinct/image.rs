@@ -5,7 +5,7 @@ use datasketches::hll::HllSketch;
 use super::cell::{Cell, MAX_RANK};
 use super::registers::Registers;
 use crate::Result;
-use crate::sketch::counting::reader::Reader;
+use crate::sketch::reader::Reader;
 
 const VERSION: u8 = 1;
 const FAMILY: u8 = 7;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
-use crate::sketch::counting::reader::Reader;
+use crate::sketch::reader::Reader;
 use crate::sketch::{ErrorBound, Sketch};
 use crate::{Item, Result};
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Item;
 use crate::error::{Error, Result, require};
-use crate::sketch::counting::reader::{Reader, header};
 use crate::sketch::counting::table_bytes;
+use crate::sketch::reader::{Reader, header};
 use crate::sketch::{ErrorBound, item_hash};
 
 /// Counts are 64 bits, which the owner reads as signed or unsigned. Cells are numbered row by row.

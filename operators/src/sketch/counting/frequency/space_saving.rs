@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::rarest_first::{Entry, RarestFirst};
 use crate::Item;
 use crate::error::{Error, Result, require};
-use crate::sketch::counting::reader::{Reader, header};
+use crate::sketch::reader::{Reader, header};
 use crate::sketch::{ErrorBound, Sketch};
 
 const MAGIC: &[u8; 4] = b"RSPS";
