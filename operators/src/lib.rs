@@ -79,6 +79,7 @@ pub mod prelude {
     pub use crate::learn::LearnRows;
     pub use crate::outliers::{ModifiedZ, OutlierRows};
     pub use crate::profile::{FieldPairs, ProfileRows, Profiler};
+    pub use crate::similar::{MotifRows, SimilarRows};
     pub use crate::sketch::Sketch;
     pub use crate::trajectory::TrajectoryRows;
     pub use crate::{AsofJoinRows, JoinKind, JoinRows, SequenceRows, UpsertRows, UpsertTimedRows};

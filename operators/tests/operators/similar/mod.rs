@@ -1,1 +1,6 @@
-//! Near-duplicates and repeated parts.
+//! Near-duplicates, their sketches, and motifs.
+
+mod model;
+mod motifs;
+mod operators;
+mod sketches;
