@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod args;
+mod canon;
 mod compare;
 #[allow(dead_code)]
 mod documents;
@@ -19,6 +20,7 @@ mod outliers;
 mod peers;
 mod profile;
 mod recognize;
+mod similar;
 mod trajectory;
 mod window;
 
@@ -60,6 +62,12 @@ pub enum Command {
     /// Measure how the values differ between two files, or from window to window
     #[command(after_help = drift::EXAMPLES)]
     Drift(drift::DriftArgs),
+    /// Find the documents that are near-duplicates of each other
+    #[command(after_help = similar::EXAMPLES)]
+    Similar(similar::SimilarArgs),
+    /// Print each JSON document as canonical text (RFC 8785), or its hash
+    #[command(after_help = canon::EXAMPLES)]
+    Canon(canon::CanonArgs),
     /// Trace how the strokes of a picture appear, split, merge and disappear
     #[command(after_help = trajectory::EXAMPLES)]
     Trajectory(trajectory::TrajectoryArgs),
@@ -86,6 +94,8 @@ impl Command {
             Self::Profile(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Outliers(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Drift(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Similar(args) => args.run(),
+            Self::Canon(args) => args.run(),
             Self::Trajectory(args) => args.run(),
             Self::Recognize(args) => args.run(),
         }

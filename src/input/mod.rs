@@ -38,7 +38,7 @@ mod tests;
 mod typed;
 mod value;
 
-pub use args::InputArgs;
+pub use args::{Format as InputFormat, InputArgs};
 pub use block::{BadRow, Block};
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{UNAVAILABLE, complete};

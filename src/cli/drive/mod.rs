@@ -30,6 +30,7 @@ use console::Console;
 pub use launch::Launch;
 use parse::parse;
 use rejects::Rejects;
+pub use results::Results;
 use schedule::{BLOCKS_PER_ROUND, Schedule};
 use state::State;
 use stats::Stats;
