@@ -5,6 +5,7 @@ mod memory;
 mod overlap;
 mod processes;
 mod profile;
+mod similar;
 mod state;
 mod throughput;
 
@@ -28,6 +29,8 @@ pub enum Section {
     Profile,
     /// The command with `--state` against none
     State,
+    /// The time to cluster near-duplicates at ten times the documents
+    Similar,
 }
 
 impl Section {
@@ -40,6 +43,7 @@ impl Section {
             Self::Memory => memory::run(options),
             Self::Profile => profile::run(options),
             Self::State => state::run(options),
+            Self::Similar => similar::run(options),
         }?;
         println!();
         Ok(())
