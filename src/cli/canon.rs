@@ -62,7 +62,8 @@ impl CanonArgs {
         }
         // Canonical text is JSON Lines as it is.
         let is_bare = output.format.is_none_or(|format| format == Format::Jsonl && !self.hash) && output.plot.is_none();
-        if !is_bare || self.run.retracts() || self.run.is_live() {
+        let has_one_order = !self.run.retracts() && !self.run.has_peers() && self.run.state.is_none();
+        if !is_bare || !has_one_order || self.run.is_live() {
             return launch.run(self.job(None)?, &self.run);
         }
         let job = self.job(Some(Order::RowNumber))?;

@@ -85,6 +85,9 @@ impl SimilarArgs {
                 "--diff and --upsert need --id, because a correction cannot name a row by its number".into(),
             ));
         }
+        if self.id.is_none() && self.run.has_peers() {
+            return Err(Failure::Usage("--peers needs --id, because each process numbers its own rows".into()));
+        }
         let (similarity, pairs) = (Similarity::new(self.threshold)?, self.pairs);
         let [id, value] = [&self.id, &self.value].map(|name| name.as_deref().map(list::column));
         let reading = Reading { whole: Documents::new(&self.run), id, value, features: self.features };

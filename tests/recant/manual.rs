@@ -54,7 +54,9 @@ fn every_example_prints_what_the_manual_shows() {
 
 #[test]
 fn the_examples_in_help_are_not_wrapped() {
-    for command in ["window", "group", "join", "compare", "profile", "outliers", "drift", "trajectory"] {
+    for command in
+        ["window", "group", "join", "compare", "profile", "outliers", "drift", "similar", "canon", "trajectory"]
+    {
         let help = recant(&format!("{command} --help"), "").stdout;
         let (_, examples) = help.split_once("\n\nExamples:\n").unwrap();
         assert!(examples.lines().all(|line| line.contains(&format!(" recant {command} "))), "{examples}");

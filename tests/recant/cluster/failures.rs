@@ -139,6 +139,7 @@ fn what_cannot_run_on_several_processes_is_refused_at_once() {
     refused(&several("window --time t --size 1 --agg count --lateness 1 --epoch e --max-jump 9"), &["--max-jump"]);
     refused(&several("drift --time t --size 1 --lateness 1"), &["needs --epoch"]);
     refused(&several("compare --value v"), &["--peers needs --order"]);
+    refused(&several("similar"), &["--peers needs --id"]);
     refused(&several("trajectory A.txt"), &["--peers is for pixel rows"]);
 
     let own = &free_addresses(1)[0];

@@ -104,6 +104,15 @@ fn outliers_and_drift_are_those_of_one_process() {
 }
 
 #[test]
+fn near_duplicates_and_canonical_text_are_those_of_one_process() {
+    assert_same_as_one(&[
+        "similar a#.csv --id v --threshold 0.3 --emit changes",
+        "similar a#.csv --id v --value k --pairs",
+        "canon a#.csv",
+    ]);
+}
+
+#[test]
 fn without_epochs_a_long_input_and_an_empty_one_give_the_result_of_one_process() {
     let padding = "x".repeat(2000);
     let rows: String = (0..3000).map(|row| format!("2026-03-02T09:00:{:02}Z,{row},{padding}\n", row % 60)).collect();
