@@ -51,6 +51,8 @@ pub enum ReportKind {
     },
     /// The rows of `profile --pairs`.
     FieldPairs,
+    /// The rows of `profile --motifs`.
+    Motifs,
 }
 
 /// A record that is no row, but a note for standard error. It shows if its count is positive at the end of the run.

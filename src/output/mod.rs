@@ -14,7 +14,7 @@ mod writer;
 
 pub use args::{Format, OutputArgs};
 pub use chart::network::draw_network;
-pub use chart::{Bins, Chart, Figure, Gallery, Mark, RelationChart, draw_matrix, label, shorten};
+pub use chart::{Bins, Chart, Figure, Gallery, Mark, RelationChart, draw_matrix, label, shorten, shorten_to};
 pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
 pub use escape::visible;

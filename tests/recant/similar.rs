@@ -134,3 +134,42 @@ fn canon_refuses_what_it_would_change_and_names_the_line() {
     }
     assert_eq!(recant("canon --on-error skip", "1\n{\n2.0\n").says(&["1 bad row skipped"]).stdout, "1\n2\n");
 }
+
+/// Three people share a home. One has a phone too, and one has a number for a name.
+fn people() -> Vec<Value> {
+    let person = |n: u32| json!({"id": n, "name": "x", "age": n, "home": {"at": [1, 2]}});
+    let mut people = vec![person(1), person(2), person(3)];
+    (people[1]["phone"], people[2]["name"]) = ("5".into(), 7.into());
+    people.push(json!({"id": 4, "name": "y", "age": 4, "home": {"at": [3]}}));
+    people
+}
+
+/// The rows of a profile's motifs without their hashes, sorted.
+fn motifs(flags: &str, documents: Vec<Value>) -> Vec<String> {
+    let run = recant(&format!("profile --motifs --input jsonl --output jsonl {flags}"), &lines(documents));
+    let words = |row: Value| ["kind", "count", "path", "size"].map(|name| row[name].to_string()).join(" ");
+    let rows = run.stdout.lines().map(|line| words(serde_json::from_str(line).unwrap()).replace('"', ""));
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort();
+    rows
+}
+
+#[test]
+fn motifs_are_the_repeated_parts_and_the_near_shapes_of_the_live_documents() {
+    assert_eq!(motifs("", people()), ["near 1 $ 5", "near 2 $ 4", "repeat 3 $.home 4", "repeat 3 $.home.at 3"]);
+    let mut corrected = people();
+    corrected.push(json!({"id": 2, "home": {"at": [3]}}));
+    let expected = ["repeat 2 $.home 3", "repeat 2 $.home 4", "repeat 2 $.home.at 2", "repeat 2 $.home.at 3"];
+    assert_eq!(motifs("--upsert id --batch 2 --stats -w 3", corrected), expected);
+    recant("profile --motifs --pairs", "").fails(2, &["--motifs", "--pairs"]);
+}
+
+#[test]
+fn the_view_of_motifs_says_how_a_shape_differs_from_the_usual_one() {
+    let view = recant("profile --motifs --threshold 0.5 --input jsonl --output table", &lines(people())).stdout;
+    for part in ["2 repeated parts", r#"{"at":[1,2]}"#, "1 group", "age, home, id, name", "+phone", "name: number"] {
+        assert!(view.contains(part), "{part} is not in {view}");
+    }
+    let view = recant("profile --motifs --output table", "a\n1\n2\n").stdout;
+    assert!(view.starts_with("No array or object occurs twice.\n\nNo two objects"), "{view}");
+}

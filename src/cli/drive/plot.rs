@@ -19,7 +19,7 @@ pub struct Plot {
 
 impl Plot {
     pub fn open(path: &Path, report: &Report) -> Result<Self> {
-        if report.kind == ReportKind::Rows {
+        if matches!(report.kind, ReportKind::Rows | ReportKind::Motifs) {
             return Err(Failure::Usage("this command has no chart; leave out --plot".into()));
         }
         let columns = report.columns.iter().map(|column| column.name.clone()).collect();
@@ -43,7 +43,7 @@ impl Plot {
             ReportKind::Windows { .. } => Chart::over_time(measures, label_time(clock)),
             ReportKind::Outliers { has_time: true } => Chart::scatter(measures, label_time(clock)),
             ReportKind::Outliers { has_time: false } => Chart::outliers(measures),
-            ReportKind::Groups | ReportKind::Drift | ReportKind::Rows => Chart::by_group(measures),
+            ReportKind::Groups | ReportKind::Drift | ReportKind::Rows | ReportKind::Motifs => Chart::by_group(measures),
         };
         for record in records {
             let series: Vec<_> = record.key.cells().collect();

@@ -2,12 +2,14 @@
 
 mod cells;
 mod chart;
+mod motifs;
 mod pairs;
 mod paths;
 mod view;
 
 use recant::document::Document;
 use recant::prelude::*;
+use recant::similar::Similarity;
 use recant::{Flow, Quantile};
 
 pub use chart::draw;
@@ -57,12 +59,24 @@ pub struct ProfileArgs {
     #[arg(long, value_name = "N", default_value_t = 32, requires = "pairs")]
     max_fields: usize,
 
+    /// Find the arrays and objects that repeat, and the objects with nearly the same keys and types
+    #[arg(long, conflicts_with_all = ["approximate", "percentiles", "top", "pairs", "plot"])]
+    motifs: bool,
+
+    /// With --motifs, the least share of their keys and types that such objects have in common, from 0.05 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.8, requires = "motifs", allow_negative_numbers = true)]
+    threshold: f64,
+
     #[command(flatten)]
     pub run: RunArgs,
 }
 
 impl ProfileArgs {
     pub fn job(&self) -> Result<Job> {
+        if self.motifs {
+            let similarity = Similarity::new(self.threshold)?;
+            return self.job_of(motifs::report(), move |_, documents| motifs::records(documents, similarity));
+        }
         if self.pairs { self.of_pairs() } else { self.of_paths() }
     }
 

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 pub use axis::label;
-pub use canvas::shorten;
+pub use canvas::{shorten, shorten_to};
 pub use gallery::{Bins, Figure, Gallery};
 use lines::Style;
 pub use matrix::draw_matrix;

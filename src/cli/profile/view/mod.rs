@@ -1,5 +1,6 @@
 //! A finished profile as a person reads it: a few narrow tables with rounded figures.
 
+mod motifs;
 mod outline;
 mod pairs;
 mod paths;
@@ -14,6 +15,7 @@ pub fn view<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>) ->
     let sections = match *kind {
         ReportKind::Profile { is_approximate } => paths::sections(records, is_approximate),
         ReportKind::FieldPairs => pairs::sections(records),
+        ReportKind::Motifs => motifs::sections(records),
         _ => return None,
     };
     Some(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n"))
