@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::process::Command;
-use std::time::Instant;
+use std::path::Path;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use tempfile::TempPath;
 
+use crate::command::{THREADS, measure};
 use crate::load::SEED;
 use crate::report::{Comparison, Measure, Target};
 use crate::rounds::interleave;
@@ -69,19 +69,16 @@ impl Corpus {
     }
 
     /// Times the whole command, and checks that its clusters are the families.
-    fn time(&self, documents: usize, input: &TempPath) -> Result<f64> {
-        let output = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let mut command = Command::new(env!("CARGO_BIN_EXE_recant"));
-        command.arg("similar").arg(input).args(["-w", "2"]).stdout(output.reopen()?);
-        let began = Instant::now();
-        let status = command.status()?;
-        let seconds = began.elapsed().as_secs_f64();
-
+    fn time(&self, documents: usize, input: &Path) -> Result<f64> {
+        let read = |output: &Path| Ok(fs::read_to_string(output)?);
+        let (run, _) = measure(input, env!("CARGO_BIN_EXE_recant").as_ref(), read, |command, output| {
+            command.arg("similar").arg(input).args(["-w", THREADS, "-o"]).arg(output);
+        })?;
         let clustered = (0..documents).filter(|_| self.family_size > 1);
         let expected = clustered.map(|id| format!("{id},{}", id - id % self.family_size));
-        if !status.success() || !fs::read_to_string(output)?.lines().skip(1).eq(expected) {
+        if !run.output.lines().skip(1).eq(expected) {
             return Err(format!("the clusters of {documents} documents, {}, are not their families", self.name).into());
         }
-        Ok(seconds)
+        Ok(run.seconds)
     }
 }
