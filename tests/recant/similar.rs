@@ -121,6 +121,15 @@ fn canon_takes_retractions_that_have_the_same_text() {
 }
 
 #[test]
+fn with_a_state_row_numbers_go_on_and_canon_prints_all_documents_so_far() {
+    let folder = Folder::new().with("a.jsonl", "[2.0]\n[3]\n").with("b.jsonl", "[1]\n[2]\n");
+    assert_eq!(folder.run("similar a.jsonl --state near", "").stdout, "id,cluster\n");
+    assert_eq!(folder.run("similar b.jsonl --state near", "").rows(), ["0,0", "3,0"]);
+    assert_eq!(folder.run("canon a.jsonl --state text", "").stdout, "document\n[2]\n[3]\n");
+    assert_eq!(folder.run("canon b.jsonl --state text", "").rows(), ["[1]", "[2]", "[2]", "[3]"]);
+}
+
+#[test]
 fn canon_refuses_what_it_would_change_and_names_the_line() {
     for (flags, document, cause) in [
         ("", "[9007199254740993]", "RFC 8785 would round it"),

@@ -97,7 +97,7 @@ fn a_log_is_continued_or_begun_and_never_overwritten() {
 fn a_growing_file_ends_in_the_result_and_the_chart_of_one_run() {
     let (rows, inserts) = (epochs(5, 24, 25, 0.2), epochs(6, 24, 25, 0.0));
     for job in JOBS {
-        let plot = if job.starts_with("join") { "" } else { "--plot chart.svg" };
+        let plot = if job.starts_with("join") || job.starts_with("similar") { "" } else { "--plot chart.svg" };
         let line = format!("{job} --epoch epoch --on-error skip {plot}");
         let as_result = line.replace("--emit changes", "").replace("--emit closed", "");
         let mut folder = Folder::new().with("names.csv", NAMES).with("chart.svg", "");

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 pub const HEADER: &str = "epoch,diff,id,key,time,value\n";
 
 /// Each job reads `rows.csv`, which has retractions, or `inserts.csv`, which has none.
-pub const JOBS: [&str; 16] = [
+pub const JOBS: [&str; 17] = [
     "window rows.csv --diff diff --time time --key key --size 90 --slide 30 --lateness 40 --max-jump 500 \
         --agg count,sum:value,p90:value --emit changes",
     "window rows.csv --diff diff --trust-diffs --time time --key key --size 50 --lateness 20 \
@@ -28,6 +28,7 @@ pub const JOBS: [&str; 16] = [
     "profile inserts.csv --upsert id --approximate --emit changes",
     "profile inserts.csv --approximate --append-only --emit changes",
     "profile rows.csv --diff diff --pairs --max-fields 3 --emit changes",
+    "similar rows.csv --diff diff --id time --threshold 0.5 --emit changes",
 ];
 
 pub const NAMES: &str = "key,name\nk0,zero\nk1,one\nk9,nine\n";
