@@ -1,0 +1,52 @@
+//! The parsers are private to the `recant` packages, so their files are compiled again here, in the same places.
+
+#![allow(dead_code, unused_imports, reason = "the targets call only a part of these files")]
+
+#[path = "../../src/failure.rs"]
+pub mod failure;
+#[path = "../../src/list.rs"]
+pub mod list;
+#[path = "../../src/row.rs"]
+pub mod row;
+
+#[path = "../../src/input"]
+pub mod input {
+    mod args;
+    mod clock;
+    pub mod dates;
+    pub mod image;
+    pub mod numbers;
+    pub mod path;
+    mod position;
+    mod schema;
+
+    pub use args::InputArgs;
+    pub use clock::{Clock, TimeStyle, TimeUnit};
+    use position::Position;
+    pub use schema::{Kind, Schema};
+}
+
+#[path = "../../src/output"]
+pub mod output {
+    mod column;
+
+    pub use column::{Column, Role};
+}
+
+#[path = "../../src/cli"]
+pub mod cli {
+    pub mod aggregates;
+
+    pub mod args {
+        /// All that the aggregates ask of the other flags.
+        pub struct RunArgs {
+            pub retracts: bool,
+        }
+
+        impl RunArgs {
+            pub fn retracts(&self) -> bool {
+                self.retracts
+            }
+        }
+    }
+}
