@@ -38,7 +38,7 @@ pub struct Comparison<T> {
 impl<T> Comparison<T> {
     /// Prints the heading.
     pub fn begin(title: &str, [left, right]: [&str; 2], measure: Measure<T>) -> Self {
-        heading(&format!("{title} ({})", measure.unit), &["Job", left, right, "Ratio", "First step", "Verdict"]);
+        heading(&format!("{title} ({})", measure.unit), &["Job", left, right, "Ratio", "Target", "Verdict"]);
         Self { measure }
     }
 

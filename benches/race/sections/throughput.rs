@@ -123,7 +123,7 @@ pub fn run(options: &Options) -> Result<()> {
     for heat in heats.as_flattened() {
         table.row(&heat.name, &heat.recant, &heat.stock, CORRECTION_AGAINST_STOCK);
     }
-    let columns = ["Job", "Contestant", "p50", "p95", "p99", "First step, p95", "Verdict"];
+    let columns = ["Job", "Contestant", "p50", "p95", "p99", "Target, p95", "Verdict"];
     report::heading("A logical time of 10,000 changes (ms)", &columns);
     for heat in heats.as_flattened() {
         latency_row(&heat.name, "Recant", &heat.recant, P95_MILLISECONDS)?;
