@@ -5,7 +5,7 @@ use std::io::Write;
 use foldhash::{HashMap, HashSet};
 
 use super::csv::Table;
-use super::value::{Spelling, Value};
+use super::value::{Spelling, Value, quoted};
 
 /// Each name of a header as the start of a JSON member. A name that repeats gets `_2`, `_3` and so on, since an object
 /// would lose its column.
@@ -54,6 +54,16 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
     }
     json.push(b'}');
     String::from_utf8(json).expect("all the parts are text").into()
+}
+
+/// A warning, if a cell becomes a string only because of its decimal mark.
+pub fn doubtful_number(table: &Table, fields: &[&str], spelling: &Spelling) -> Option<String> {
+    table.names.iter().zip(fields).find_map(|(name, field)| {
+        let value = table.cell(field);
+        let text = spelling.key(&value).map(str::trim_ascii).filter(|text| starts_as_number(text))?;
+        let advice = spelling.advice_on_mark(text)?;
+        Some(format!("column {}: {} is read as a string: it {advice}", quoted(name), quoted(text)))
+    })
 }
 
 /// Codes are left out: `007`, `+4930123`, and more digits than 64 bits hold.

@@ -69,13 +69,18 @@ fn normalize(text: &str, decimal_mark: char) -> Option<String> {
 
 /// Why `text` is no number, and what to do about it.
 pub fn complaint(text: &str, decimal_mark: u8) -> &'static str {
-    if decimal_mark == b'.' && parse(text, b',').is_some() {
-        "has a comma that may be a decimal mark; if it is, pass --decimal-comma, and if it marks thousands, remove it"
-    } else if decimal_mark == b',' && parse(text, b'.').is_some() {
-        "has a decimal point; write a comma, or leave out --decimal-comma"
-    } else if text.parse::<f64>().is_ok() {
-        "is too large for a 64-bit float; scale the column down"
-    } else {
-        NO_NUMBER
+    match advice_on_mark(text, decimal_mark) {
+        Some(advice) => advice,
+        None if text.parse::<f64>().is_ok() => "is too large for a 64-bit float; scale the column down",
+        None => NO_NUMBER,
     }
+}
+
+/// What to do about `text`, if it is a number only with the other decimal mark.
+pub fn advice_on_mark(text: &str, decimal_mark: u8) -> Option<&'static str> {
+    const COMMA: &str =
+        "has a comma that may be a decimal mark; if it is, pass --decimal-comma, and if it marks thousands, remove it";
+    const POINT: &str = "has a decimal point; write a comma, or leave out --decimal-comma";
+    let (other_mark, advice) = if decimal_mark == b'.' { (b',', COMMA) } else { (b'.', POINT) };
+    (parse(text, decimal_mark).is_none() && parse(text, other_mark).is_some()).then_some(advice)
 }

@@ -9,9 +9,10 @@ use super::layout::{Layout, Syntax};
 use super::lookalikes::Lookalikes;
 use super::schema::{Columns, same_name};
 use super::value::{Complaint, Spelling, listed, quoted};
-use super::{InputArgs, TimeStyle, csv, json};
+use super::{InputArgs, TimeStyle, csv, document, json};
 
 const LEVELS_LISTED: usize = 4;
+const ROWS_SEARCHED_FOR_NUMBERS: usize = 1000;
 
 pub struct Survey {
     awaits_time: bool,
@@ -24,6 +25,8 @@ pub struct Survey {
     first_document: Option<(String, Vec<String>)>,
     awaits_document: bool,
     lookalikes: Option<Lookalikes>,
+    /// How many more of this file's rows to search for a number that a document would take as a string.
+    rows_to_search: usize,
     /// Warnings that have yet to be passed on.
     pub notes: Vec<String>,
 }
@@ -39,12 +42,15 @@ impl Survey {
             first_document: None,
             awaits_document: false,
             lookalikes: (!columns.keys.is_empty()).then(Lookalikes::default),
+            rows_to_search: 0,
             notes: Vec::new(),
         }
     }
 
     pub fn start_file(&mut self, layout: &Layout) {
         self.awaits_document = !matches!(layout.syntax, Syntax::Csv(_));
+        let makes_documents = layout.columns.has_document && !self.awaits_document;
+        self.rows_to_search = if makes_documents { ROWS_SEARCHED_FOR_NUMBERS } else { 0 };
         if let Syntax::Csv(table) = &layout.syntax {
             self.unseen.clear();
             self.look_for_diff(&layout.file, &table.names);
@@ -53,7 +59,8 @@ impl Survey {
 
     #[inline]
     pub fn is_settled(&self) -> bool {
-        !self.awaits_time && !self.awaits_document && self.unseen.is_empty() && self.lookalikes.is_none()
+        let is_sampling = self.lookalikes.is_some() || self.rows_to_search > 0;
+        !self.awaits_time && !self.awaits_document && self.unseen.is_empty() && !is_sampling
     }
 
     pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
@@ -69,7 +76,8 @@ impl Survey {
         self.unseen.retain(|&(column, _)| fields[column].is_empty());
         let warning = self.lookalikes.as_mut().and_then(|lookalikes| lookalikes.inspect(fields, layout));
         self.lookalikes.take_if(|lookalikes| warning.is_some() || lookalikes.has_seen_enough());
-        self.notes.extend(warning.map(|warning| format!("{}:{line}: {warning}", layout.file)));
+        let warnings = [warning, self.search_for_number(fields, layout)].into_iter().flatten();
+        self.notes.extend(warnings.map(|warning| format!("{}:{line}: {warning}", layout.file)));
 
         if let Some(column) = layout.columns.order
             && let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.position(value))
@@ -91,6 +99,12 @@ impl Survey {
             }
         }
         Ok(())
+    }
+
+    fn search_for_number(&mut self, fields: &[&str], layout: &Layout) -> Option<String> {
+        let Syntax::Csv(table) = &layout.syntax else { return None };
+        self.rows_to_search = self.rows_to_search.checked_sub(1)?;
+        document::doubtful_number(table, fields, &layout.spelling).inspect(|_| self.rows_to_search = 0)
     }
 
     /// A message, if there have been JSON documents and all of them lack one of the columns.

@@ -72,6 +72,10 @@ impl Spelling {
         self.decimal_mark == b'.'
     }
 
+    pub fn advice_on_mark(&self, text: &str) -> Option<&'static str> {
+        numbers::advice_on_mark(text, self.decimal_mark)
+    }
+
     pub fn reads_times_as_numbers(&self) -> bool {
         self.time_format.is_none() && (self.has_time_unit || self.time_style.get() != Some(&TimeStyle::Text))
     }

@@ -36,6 +36,25 @@ fn the_leading_columns_are_fixed() {
 }
 
 #[test]
+fn a_number_with_the_other_decimal_mark_is_pointed_out_once() {
+    let rain = "city;rain\nAyr;2\nEly;1,5\nLyon;2,25\n";
+    let run = recant("profile --output jsonl", rain);
+    assert_eq!(columns(&run, "types")[2], json!([{"number": 1, "string": 2}]));
+    assert!(run.stderr.contains(r#":3: column "rain": "1,5" is read as a string"#), "{}", run.stderr);
+    assert_eq!(run.stderr.matches("--decimal-comma").count(), 1);
+
+    let run = recant("profile --output jsonl --decimal-comma", rain);
+    assert_eq!((&columns(&run, "types")[2], &*run.stderr), (&json!([{"number": 3}]), ""));
+    assert!(recant("profile --decimal-comma", "a;b\n1;2.5\n").stderr.contains("leave out --decimal-comma"));
+}
+
+#[test]
+fn an_array_over_many_lines_is_not_json_lines() {
+    of_json("", "[\n  {\"a\": 1}\n]\n").fails(1, &["JSON array", "--input json"]);
+    assert_eq!(columns(&of_json("--output jsonl", "[1]\n[2]\n"), "path count"), json!([["$", 2], ["$[*]", 2]]));
+}
+
+#[test]
 fn null_is_apart_from_absent_and_array_elements_share_a_path() {
     let run = of_json("--output jsonl", "{\"a\":null,\"b\":[1,\"x\",1]}\n{\"a\":true,\"b\":[]}\n{}\n");
     let expected = json!([

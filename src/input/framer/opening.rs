@@ -45,7 +45,10 @@ impl Framer {
             (Shape::JsonLines, [b'[', ..]) if file.source.is_debezium => {
                 "this is a JSON array; name it *.json, or give one event on each line"
             }
-            (Shape::JsonLines, [b'[', ..]) if !self.columns.has_document => "this is a JSON array; pass --input json",
+            // An array can be a document, if it ends on its line.
+            (Shape::JsonLines, [b'[', next, ..]) if !self.columns.has_document || b"\r\n".contains(next) => {
+                "this is a JSON array; pass --input json"
+            }
             (Shape::Csv, [b'{', b'"' | b' ' | b'\r' | b'\n', ..]) if self.args.input.is_none() => {
                 "this looks like JSON; pass --input jsonl or --input json, or --input csv if it is not"
             }
