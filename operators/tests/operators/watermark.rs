@@ -91,7 +91,10 @@ fn a_watermark_that_goes_on_from_its_state_finds_the_same_rows_late() {
         rows.on_time(&watermark).rejected.map(|(row, _)| Ok(row)).concat(state.map(Err))
     });
     for (mut random, setup) in seeds(6).zip(SETUPS) {
-        let history = history(&mut random, |random, at| Ok((0, (at + at / 9 * 100 - random.random_range(0..6), 0))));
+        let history = history(&mut random, |random, position| {
+            let behind = random.random_range(0..6) + pick(random, &[0, 0, 0, 110, 220]);
+            Ok(at(position + position / 9 * 100 - behind))
+        });
         let unbroken = dataflow.run(setup, &history).changes;
         assert!(net(&unbroken).iter().any(|(output, _)| output.is_ok()), "no row is late");
         for stop in 1..history.len() {
