@@ -52,6 +52,8 @@ impl Log {
             }
             if let Some(watermark) = log.saved_watermark {
                 forget(&mut changes, watermark);
+            }
+            if !changes.is_sorted_by_key(|change| change.time) {
                 changes.sort_by_key(|change| change.time);
             }
             let mut compacted = Segments::default();
@@ -93,9 +95,14 @@ impl Log {
     }
 }
 
-/// Each row's net count, at the last of the times.
-fn fold<D: Ord>(changes: Vec<Change<D>>) -> Vec<Change<D>> {
+/// The same net counts, at the last of the times.
+fn fold<D: Ord>(mut changes: Vec<Change<D>>) -> Vec<Change<D>> {
     let time = changes.last().map_or(0, |change| change.time);
+    // Sorting is most of a compaction's cost, and without a retraction nothing cancels.
+    if changes.iter().all(|change| change.diff > 0) {
+        changes.iter_mut().for_each(|change| change.time = time);
+        return changes;
+    }
     let mut counts = changes.into_iter().map(|change| (change.payload, Wrapping(change.diff))).collect();
     consolidate(&mut counts);
     counts.into_iter().map(|(row, count)| (row, time, count.0).into()).collect()
