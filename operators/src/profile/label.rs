@@ -38,7 +38,8 @@ impl<'a> Label<&'a [u8]> {
 
     #[inline]
     pub(super) fn is(&self, other: &Label) -> bool {
-        self.head == other.head && *self.tail == *other.tail
+        // Most tails are empty, and on some processors `memcmp` is slow for an empty box's dangling pointer.
+        self.head == other.head && if other.tail.is_empty() { self.tail.is_empty() } else { *self.tail == *other.tail }
     }
 
     #[inline]
