@@ -87,13 +87,13 @@ fn a_watermark_that_goes_on_from_its_state_finds_the_same_rows_late() {
     type Either = Result<Row, WatermarkState>;
     let dataflow = Dataflow::<Either, Either>::new(|input| {
         let (rows, earlier) = (input.clone().flat_map(Result::ok), input.flat_map(Result::err));
-        let (watermark, state) = rows.watermark_from(Lateness::new(2).unwrap().max_jump(3).unwrap(), earlier);
+        let (watermark, state) = rows.watermark_from(Lateness::new(2).unwrap().max_jump(20).unwrap(), earlier);
         rows.on_time(&watermark).rejected.map(|(row, _)| Ok(row)).concat(state.map(Err))
     });
     for (mut random, setup) in seeds(6).zip(SETUPS) {
         let history = history(&mut random, |random, position| {
-            let behind = random.random_range(0..6) + pick(random, &[0, 0, 0, 110, 220]);
-            Ok(at(position + position / 9 * 100 - behind))
+            // Two real gaps, so that some stops fall while rows are waiting to be trusted.
+            Ok(at(position + position / 20 * 100 - random.random_range(0..15)))
         });
         let unbroken = dataflow.run(setup, &history).changes;
         assert!(net(&unbroken).iter().any(|(output, _)| output.is_ok()), "no row is late");
