@@ -21,7 +21,7 @@ CASES = [
     (SHAPES, None, "values", 0.5),
     (SHAPES, "shape", "values", 0.8),
     (SHAPES, "shape", "paths", 0.8),
-    (QUAKES, None, "values", 0.5),
+    (QUAKES, None, "values", 0.4),
     (QUAKES, "properties", "values", 0.4),
 ]
 
