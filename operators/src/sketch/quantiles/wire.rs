@@ -15,6 +15,11 @@ pub(super) fn ensure(valid: bool, reason: &str) -> Parsed<()> {
     if valid { Ok(()) } else { Err(reason.into()) }
 }
 
+/// Refuses a total that would wrap round, and so put the quantiles out of order.
+pub(super) fn ensure_room(total: i64, count: i64) -> Parsed<()> {
+    ensure(total.checked_add(count).is_some(), "its counts add up to more than 64 bits hold")
+}
+
 /// Takes `N` bytes off the front.
 pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Parsed<[u8; N]> {
     let (first, rest) = bytes.split_first_chunk().ok_or(CUT_SHORT)?;

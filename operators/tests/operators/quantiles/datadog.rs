@@ -104,6 +104,7 @@ fn damaged_messages_are_refused_or_harmless() {
     let mut refused = vec![vec![], message(2.0, f64::NAN, 0, &one), message(2.0, 0.0, 5, &one)];
     refused.extend([1.0, -2.0, f64::NAN, f64::INFINITY].map(|gamma| message(gamma, 0.0, 0, &one)));
     refused.extend([0.5, f64::NAN, f64::INFINITY, 1e19].map(|count| message(2.0, 0.0, 0, &[map_entry(1, count)])));
+    refused.extend([5e18, -5e18].map(|count| message(2.0, 0.0, 0, &[map_entry(1, count), map_entry(2, count)])));
     for gamma in [2.0, 1.02] {
         refused.extend([i32::MIN, i32::MAX].map(|bin| message(gamma, 0.0, 0, &[map_entry(bin, 1.0)])));
     }

@@ -108,6 +108,13 @@ fn a_dense_histogram_is_read_and_compressed_junk_is_not() {
 }
 
 #[test]
+fn counts_whose_total_overflows_are_refused() {
+    let read = |last| HdrHistogram::from_bytes(&of(2, &[(1.into(), isize::MAX - 1), (2.into(), last)]).to_bytes());
+    assert_eq!(read(1).unwrap().count(), i64::MAX);
+    assert!(super::is_malformed(read(2)));
+}
+
+#[test]
 fn damaged_bytes_are_refused_or_harmless() {
     let mut theirs = Histogram::<u64>::new(2).unwrap();
     (0..20).for_each(|power| theirs.record_n(3u64.pow(power), 1 << power).unwrap());

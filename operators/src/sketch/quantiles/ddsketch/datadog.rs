@@ -9,7 +9,7 @@ use super::log_scale::LogScale;
 use super::mapping::{DatadogConvention, Mapping};
 use crate::Result;
 use crate::sketch::quantiles::buckets::Buckets;
-use crate::sketch::quantiles::wire::{Parsed, ensure, malformed};
+use crate::sketch::quantiles::wire::{Parsed, ensure, ensure_room, malformed};
 
 #[derive(Message)]
 struct SketchMessage {
@@ -105,8 +105,9 @@ fn parse(bytes: &[u8], convention: DatadogConvention) -> Parsed<DdSketch> {
     for (store, buckets) in [(message.positive, &mut sketch.positive), (message.negative, &mut sketch.negative)] {
         for (bin, count) in store.unwrap_or_default().bins() {
             let count = whole(count)?;
+            ensure_room(sketch.count, count)?;
             buckets.add(mapping.bucket(bin, LogScale::get(sketch.scale))?, count);
-            sketch.count = sketch.count.wrapping_add(count);
+            sketch.count += count;
         }
     }
     Ok(sketch)

@@ -9,7 +9,7 @@ use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 use super::HdrHistogram;
 use super::layout::DIGITS;
 use crate::Result;
-use crate::sketch::quantiles::wire::{Parsed, ensure, ensure_length, malformed, take};
+use crate::sketch::quantiles::wire::{Parsed, ensure, ensure_length, ensure_room, malformed, take};
 
 const PLAIN: u32 = 0x1c84_9313;
 const COMPRESSED: u32 = 0x1c84_9314;
@@ -86,6 +86,7 @@ fn parse_plain(mut bytes: &[u8]) -> Parsed<HdrHistogram> {
         let count = take_varint(&mut bytes)?;
         if count > 0 {
             ensure(index <= last, "a bucket lies beyond 64 bits")?;
+            ensure_room(histogram.count, count)?;
             let (least, greatest) = layout.bounds(index as i32);
             let (least, greatest) = (least << unit_bits, greatest << unit_bits | ((1 << unit_bits) - 1));
             histogram.blurred |= layout.index(least) != layout.index(greatest);
