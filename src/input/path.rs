@@ -1,5 +1,7 @@
 //! The names of JSON columns: `a.b`, `$.a.b`, and `["a.b"]` for a key that has a dot in it.
 
+use recant::document::Step;
+
 /// The keys that lead from a document to the column.
 pub fn parse(column: &str) -> Option<Vec<String>> {
     let column = column.trim();
@@ -25,11 +27,11 @@ pub fn parse(column: &str) -> Option<Vec<String>> {
 
 /// The name of `key` inside the column `parent`, which is empty for the document itself.
 pub fn join(parent: &str, key: &str) -> String {
-    if key.is_empty() || key.contains(['.', '[']) {
-        format!("{parent}[{}]", serde_json::Value::from(key))
-    } else if parent.is_empty() {
-        key.to_owned()
-    } else {
-        format!("{parent}.{key}")
+    let step = Step::Key(key).to_string();
+    match step.strip_prefix('.') {
+        // A leading `$` would be read as the document.
+        Some("$") if parent.is_empty() => r#"["$"]"#.to_owned(),
+        Some(key) if parent.is_empty() => key.to_owned(),
+        _ => format!("{parent}{step}"),
     }
 }

@@ -64,6 +64,13 @@ fn json_keeps_its_types_and_every_key() {
 }
 
 #[test]
+fn json_keys_that_are_blank_or_padded_keep_their_values() {
+    let folder = Folder::new().with("l.jsonl", r#"{"id":1," ":2,"a":3,"a ":4}"#).with("r.csv", "id,b\n1,5\n");
+    let run = folder.run("join l.jsonl r.csv --on id", "");
+    assert_eq!(run.stdout, concat!(r#"id,"["" ""]",a,"[""a ""]",b"#, "\n1,2,3,4,5\n"), "{}", run.stderr);
+}
+
+#[test]
 fn bad_rows_and_limits_name_their_cause() {
     let folder = tables().with("big.csv", "k,d\n1,4000000000000000000\n").with("log.csv", "k,d\n1,1\n2,-1\n");
     folder.run("join l.csv log.csv --on k --diff d", "").fails(1, &["log.csv:3", "no live row"]);
