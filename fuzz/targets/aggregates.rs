@@ -13,6 +13,9 @@ use recant_fuzz::row::{Cell, Origin, Values};
 struct Flags {
     #[command(flatten)]
     aggregates: AggregateArgs,
+    /// `--append-only` names it as a conflict, so clap wants it to exist.
+    #[arg(long)]
+    upsert: bool,
 }
 
 fuzz_target!(|list: &str| {
