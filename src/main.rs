@@ -14,6 +14,13 @@ mod output;
 // The commands.
 mod cli;
 
+// The service, which hosts two of them.
+#[cfg(feature = "serve")]
+mod serve;
+
+// The command line as a whole.
+mod program;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -23,7 +30,7 @@ use failure::Failure;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Err(failure) = cli::Command::from_command_line().run() else { return ExitCode::SUCCESS };
+    let Err(failure) = program::Program::from_command_line().run() else { return ExitCode::SUCCESS };
     if failure != Failure::PipeClosed {
         // With standard error gone too, the exit code is all that can be said.
         let _ = writeln!(io::stderr(), "error: {failure}");

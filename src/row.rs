@@ -114,6 +114,12 @@ impl Key {
         }
     }
 
+    /// Appends all the columns of another key.
+    #[allow(dead_code, reason = "only the service calls it")]
+    pub fn append(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

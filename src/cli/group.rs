@@ -4,8 +4,7 @@ use recant::prelude::*;
 
 use super::aggregates::AggregateArgs;
 use super::args::{Emit, RunArgs};
-use super::inputs::Inputs;
-use super::job::{Job, Report, ReportKind};
+use super::job::{Aggregation, Report, ReportKind};
 use crate::failure::Result;
 use crate::row::Record;
 
@@ -24,12 +23,15 @@ pub struct GroupArgs {
 }
 
 impl GroupArgs {
-    pub fn job(&self) -> Result<Job> {
+    pub fn aggregation(&self) -> Result<Aggregation> {
         let (schema, columns, plan) = self.aggregates.plan(&self.run, None)?;
         let emit = self.run.emit;
-        Ok(Job {
+        Ok(Aggregation {
             report: Report { kind: ReportKind::Groups, keys: schema.keys.clone(), columns },
-            inputs: Inputs::single(&self.run, schema, plan.append_only)?,
+            schema,
+            times_matter: plan.append_only,
+            overlap: 1,
+            error_bounds: plan.error_bounds.clone(),
             dataflow: Box::new(move |flow, intake| {
                 if plan.append_only {
                     intake.append_only();

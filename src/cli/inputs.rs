@@ -9,7 +9,6 @@ use super::args::RunArgs;
 use super::intake::Admission;
 use crate::failure::{Failure, Result};
 use crate::input::{Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, interrupt};
-use crate::list;
 
 /// How long one silent pipe is listened to before the next gets its turn.
 const POLL: Duration = Duration::from_millis(5);
@@ -153,13 +152,7 @@ impl Inputs {
     }
 
     fn add(&mut self, args: &RunArgs, reader: Reader, outline: Outline) {
-        let width = list::items(&args.input.upsert).count();
-        let admission = match outline {
-            Outline { has_identity: true, .. } if reader.has_events() => Admission::Events(width),
-            Outline { has_identity: true, .. } => Admission::Upsert(width),
-            Outline { has_diff: true, .. } if args.checks_diffs() => Admission::Checked,
-            _ => Admission::Trusted,
-        };
+        let admission = Admission::new(args, &outline, reader.has_events());
         self.sides.push(Side {
             reader,
             outline,

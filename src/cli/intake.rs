@@ -9,8 +9,10 @@ use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
 use serde::{Deserialize, Serialize};
 
+use super::args::RunArgs;
 use super::journals::{Expiry, InputJournals, Journals};
-use crate::input::{UNAVAILABLE, complete};
+use crate::input::{Outline, UNAVAILABLE, complete};
+use crate::list;
 use crate::row::{Cell, Origin, Record, Row, Values};
 
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
@@ -26,6 +28,24 @@ pub enum Finding {
     ReplacesLateRow,
 }
 
+impl Finding {
+    pub fn out_of_range(time: i64) -> Self {
+        Self::Bad(format!(
+            "the time {time} (in time units) is in a window that cannot be represented; check the time, or use smaller \
+             windows"
+        ))
+    }
+}
+
+pub fn add_weight(weights: &mut [u128; 2], diff: isize) {
+    weights[usize::from(diff < 0)] += diff.unsigned_abs() as u128;
+}
+
+/// While all the positive and all the negative diffs each add up to an `i64`, no count can overflow.
+pub fn fits(weights: [u128; 2]) -> bool {
+    weights.iter().all(|&weight| weight <= i64::MAX as u128)
+}
+
 /// How an input's rows become changes.
 #[derive(Clone, Copy)]
 pub enum Admission {
@@ -38,12 +58,28 @@ pub enum Admission {
     Events(usize),
 }
 
+impl Admission {
+    pub fn new(args: &RunArgs, outline: &Outline, has_events: bool) -> Self {
+        let width = list::items(&args.input.upsert).count();
+        match outline {
+            Outline { has_identity: true, .. } if has_events => Self::Events(width),
+            Outline { has_identity: true, .. } => Self::Upsert(width),
+            Outline { has_diff: true, .. } if args.checks_diffs() => Self::Checked,
+            _ => Self::Trusted,
+        }
+    }
+}
+
 pub struct Intake<'s> {
     /// Each input's rows as they were read.
     offered: Vec<(Rows<'s>, Admission)>,
     findings: Vec<Rows<'s, (Origin, Finding)>>,
     /// Only with `--state`.
-    journals: Option<Journals<'s>>,
+    pub(super) journals: Option<Journals<'s>>,
+    /// The watermark that follows the rows, if the job has one.
+    pub(super) following: Option<Watermark<'s, u64>>,
+    /// Each window as it closes, if the job has windows.
+    pub(super) closed: Option<Rows<'s, Record>>,
 }
 
 impl<'s> Intake<'s> {
@@ -52,7 +88,7 @@ impl<'s> Intake<'s> {
         findings: Vec<Rows<'s, (Origin, Finding)>>,
         journals: Option<Journals<'s>>,
     ) -> Self {
-        Self { offered, findings, journals }
+        Self { offered, findings, journals, following: None, closed: None }
     }
 
     /// Ends the building of the dataflow.
@@ -62,12 +98,13 @@ impl<'s> Intake<'s> {
     }
 
     /// The watermark of the next input's rows, as they were read.
-    pub fn watermark(&self, lateness: Lateness) -> Watermark<'s, u64> {
+    pub fn watermark(&mut self, lateness: Lateness) -> Watermark<'s, u64> {
         let rows = &self.offered[0].0;
-        match &self.journals {
+        let watermark = match &self.journals {
             Some(journals) => journals.watermark(rows, lateness),
             None => rows.watermark(lateness),
-        }
+        };
+        self.following.insert(watermark).clone()
     }
 
     /// For a job that rejects all of the next input's retractions, and whose result depends on the order of its rows.
@@ -129,6 +166,7 @@ impl<'s> Intake<'s> {
         closed: Rows<'s, Record>,
         expiry: Option<Expiry<'s>>,
     ) -> Rows<'s, Record> {
+        self.closed = Some(closed.clone());
         let Some((journals, expiry)) = self.journals.as_mut().zip(expiry) else { return standing.unwrap_or(closed) };
         let kept = journals.keep_closed(closed.clone(), expiry);
         match standing {

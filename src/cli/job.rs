@@ -4,8 +4,11 @@ use std::ops::RangeInclusive;
 
 use recant::Flow;
 
+use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
+use crate::failure::{Failure, Result};
+use crate::input::Schema;
 use crate::output::Column;
 use crate::row::{Cell, Key, Record};
 
@@ -13,6 +16,28 @@ pub struct Job {
     pub inputs: Inputs,
     pub report: Report,
     pub dataflow: Box<Dataflow>,
+}
+
+/// A job of `window` or `group` that has no input yet.
+#[cfg_attr(not(feature = "serve"), expect(dead_code))]
+pub struct Aggregation {
+    pub schema: Schema,
+    /// Whether the result depends on where logical times end.
+    pub times_matter: bool,
+    pub report: Report,
+    pub dataflow: Box<Dataflow>,
+    /// The most windows that a row can be in.
+    pub overlap: u64,
+    /// For each column, the relative error that it may have, if there is a bound.
+    pub error_bounds: Vec<Option<f64>>,
+}
+
+impl Aggregation {
+    /// The job over the files of the command line.
+    pub fn reading(self, args: &RunArgs) -> Result<Job> {
+        let inputs = Inputs::single(args, self.schema, self.times_matter)?;
+        Ok(Job { inputs, report: self.report, dataflow: self.dataflow })
+    }
 }
 
 type Dataflow = dyn for<'s> Fn(&mut Flow<'s>, &mut Intake<'s>) -> Rows<'s, Record> + Send + Sync;
@@ -60,10 +85,31 @@ pub fn remark(key: Key, text: &str) -> Record {
     Record { key, window: None, cells: vec![Cell::Text(text.into())] }
 }
 
+impl Report {
+    /// All the columns, which in a change log begin with `epoch` and `diff`.
+    pub fn all_columns(&self, is_change_log: bool) -> Result<Vec<Column>> {
+        let lead = ["epoch", "diff"].into_iter().filter(|_| is_change_log);
+        let names = lead.chain(self.keys.iter().map(String::as_str)).chain(self.kind.bounds().iter().copied());
+        let columns: Vec<_> = names.map(Column::plain).chain(self.columns.iter().cloned()).collect();
+        let is_repeat = |&(index, column): &(usize, &Column)| columns[..index].iter().any(|c| c.name == column.name);
+        match columns.iter().enumerate().find(is_repeat) {
+            Some((_, twice)) => {
+                Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name)))
+            }
+            None => Ok(columns),
+        }
+    }
+}
+
 impl ReportKind {
     /// Whether a record of one cell is a [`remark`].
     pub fn has_remarks(&self) -> bool {
         matches!(self, Self::Outliers { .. } | Self::FieldPairs | Self::Drift | Self::Windows { is_drift: true, .. })
+    }
+
+    /// The event times that a row may have.
+    pub fn times(&self) -> RangeInclusive<i64> {
+        if let Self::Windows { times, .. } = self { times.clone() } else { i64::MIN..=i64::MAX }
     }
 
     /// The columns between the keys and the others.

@@ -70,13 +70,14 @@ fn quoted(value: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
+    use clap::Subcommand;
 
     use crate::cli::Command;
 
     fn text(line: &str) -> String {
-        let matches = Command::command().get_matches_from(["recant"].into_iter().chain(line.split(' ')));
-        super::text(&Command::command(), &matches).unwrap()
+        let program = Command::augment_subcommands(clap::Command::new("recant"));
+        let matches = program.clone().get_matches_from(["recant"].into_iter().chain(line.split(' ')));
+        super::text(&program, &matches).unwrap()
     }
 
     #[test]

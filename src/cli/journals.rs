@@ -80,6 +80,14 @@ impl<'s> Journals<'s> {
         self.closed.keep(closed)
     }
 
+    /// Lets the store drop the closed windows that ended `retention` or more before `watermark`.
+    #[cfg(feature = "serve")]
+    pub fn forget_closed(&self, watermark: &Watermark<'s, u64>, retention: i64) {
+        self.closed.forget(watermark, move |closed, level| {
+            closed.retain(|row| row.payload.window.is_none_or(|window| window.end > level.saturating_sub(retention)));
+        });
+    }
+
     /// Records the admitted rows, now that the job has said which it needs.
     pub fn complete(self) {
         for InputJournals { rows: journal, admitted, is_ordered, .. } in self.inputs {

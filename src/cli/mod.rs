@@ -4,16 +4,16 @@ mod aggregates;
 mod args;
 mod canon;
 mod compare;
-#[allow(dead_code)]
 mod documents;
 mod drift;
 mod drive;
 mod group;
-mod help;
+#[cfg(feature = "serve")]
+pub mod hosted;
 mod inputs;
 mod intake;
 mod job;
-mod job_text;
+pub mod job_text;
 mod join;
 mod journals;
 mod outliers;
@@ -24,22 +24,10 @@ mod similar;
 mod trajectory;
 mod window;
 
-use clap::{CommandFactory, FromArgMatches};
-
 use crate::failure::Result;
 use drive::Launch;
 
-const EXAMPLES: &str = "\
-Examples:
-  recant window requests.csv --time time --key host --size 5m --slide 1m --agg count,p99:latency_ms
-  recant group sales.csv --epoch day --diff diff --key shop --agg sum:amount --emit changes
-
-Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage.";
-
-/// Exact windows and aggregates over streams with late rows, corrections and retractions
-#[derive(clap::Parser)]
-#[command(name = "recant", version, after_help = EXAMPLES, max_term_width = 120)]
-#[command(mut_subcommands = help::keep_examples_whole)]
+#[derive(clap::Subcommand)]
 pub enum Command {
     /// Aggregate rows in windows of event time
     #[command(after_help = window::EXAMPLES)]
@@ -77,18 +65,14 @@ pub enum Command {
 }
 
 impl Command {
-    /// Exits for bad usage, and for `--help`.
-    pub fn from_command_line() -> Self {
-        let mut program = Self::command();
-        let matches = program.get_matches_mut();
-        job_text::record(&program, &matches);
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
-    }
-
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Window(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Group(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Window(mut args) => {
+                Launch::new(&mut args.run)?.run(args.aggregation()?.reading(&args.run)?, &args.run)
+            }
+            Self::Group(mut args) => {
+                Launch::new(&mut args.run)?.run(args.aggregation()?.reading(&args.run)?, &args.run)
+            }
             Self::Join(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Compare(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Profile(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),

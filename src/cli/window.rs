@@ -5,9 +5,8 @@ use recant::{WindowSpec, Windows};
 
 use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
-use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
-use super::job::{Job, Report, ReportKind};
+use super::job::{Aggregation, Report, ReportKind};
 use super::journals::Expiry;
 use crate::failure::Result;
 use crate::input::{Clock, Schema};
@@ -96,9 +95,9 @@ enum Spec {
 }
 
 impl WindowArgs {
-    pub fn job(&self) -> Result<Job> {
+    pub fn aggregation(&self) -> Result<Aggregation> {
         let clock = self.run.input.clock()?;
-        let spec = self.spec(&clock)?;
+        let (spec, overlap) = self.spec(&clock)?;
         let times = match &spec {
             Spec::Fixed(windows) => windows.times(),
             Spec::Session(session, _) => session.times(),
@@ -109,9 +108,12 @@ impl WindowArgs {
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
         let kind = ReportKind::Windows { times, has_lateness, is_drift: false };
         let schema = Schema { time: Some(self.time.clone()), ..schema };
-        Ok(Job {
+        Ok(Aggregation {
             report: Report { kind, keys: schema.keys.clone(), columns },
-            inputs: Inputs::single(&self.run, schema, has_lateness || plan.append_only)?,
+            schema,
+            times_matter: has_lateness || plan.append_only,
+            overlap,
+            error_bounds: plan.error_bounds.clone(),
             dataflow: Box::new(move |flow, intake| {
                 if plan.append_only {
                     intake.append_only();
@@ -135,19 +137,21 @@ impl WindowArgs {
         })
     }
 
-    fn spec(&self, clock: &Clock) -> Result<Spec> {
+    /// With the most windows that a row can be in.
+    fn spec(&self, clock: &Clock) -> Result<(Spec, u64)> {
         if let Some(gap) = &self.session {
             let gap = clock.duration("--session", gap)?;
-            return Ok(Spec::Session(Session::new(gap)?, gap));
+            return Ok((Spec::Session(Session::new(gap)?, gap), 1));
         }
         if let Some(period) = self.calendar {
-            return period.windows(clock).map(Spec::Fixed);
+            return Ok((Spec::Fixed(period.windows(clock)?), 1));
         }
         let duration =
             |flag, text: &Option<String>, default| text.as_ref().map_or(Ok(default), |d| clock.duration(flag, d));
         let size = duration("--size", &self.size, 0)?;
-        let sliding = Sliding::new(size, duration("--slide", &self.slide, size)?)?;
-        Ok(Spec::Fixed(sliding.offset(duration("--offset", &self.offset, 0)?).into()))
+        let slide = duration("--slide", &self.slide, size)?;
+        let sliding = Sliding::new(size, slide)?.offset(duration("--offset", &self.offset, 0)?);
+        Ok((Spec::Fixed(sliding.into()), size.unsigned_abs().div_ceil(slide.unsigned_abs())))
     }
 
     fn lateness(&self, clock: &Clock) -> Result<Option<Lateness>> {

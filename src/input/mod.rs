@@ -5,6 +5,8 @@
 //! 3. [`Block::parse`] does the rest, on any number of workers.
 
 mod args;
+#[cfg(feature = "serve")]
+mod batch;
 mod block;
 mod clock;
 mod csv;
@@ -39,6 +41,8 @@ mod typed;
 mod value;
 
 pub use args::{Format as InputFormat, InputArgs};
+#[cfg(feature = "serve")]
+pub use batch::BatchReader;
 pub use block::{BadRow, Block};
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{UNAVAILABLE, complete};

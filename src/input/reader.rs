@@ -6,13 +6,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::Duration;
 
-use super::epochs::Epochs;
 use super::framer::Framer;
-use super::ledger::Ledger;
 use super::outbox::Outbox;
 use super::schema::Columns;
 use super::source::{self, Source};
-use super::survey::Survey;
 use super::value::{Spelling, counted};
 use super::{Block, Bookmark, Clock, InputArgs, Outline, Schema, TimeStyle};
 use crate::failure::{Failure, Result};
@@ -85,20 +82,7 @@ impl Reader {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
         }
-        let framer = Framer {
-            args: args.clone(),
-            survey: Survey::new(args, &columns, &spelling),
-            columns: Arc::new(columns),
-            spelling,
-            unsettled: schema.shares_flags.then_some(schema),
-            epochs: Epochs::new(args, linger),
-            chunks,
-            outbox,
-            found: bookmark.columns,
-            ledger: args.resume.is_some().then(|| Ledger::new(bookmark.files)),
-            grace_ends: None,
-            has_stopped: false,
-        };
+        let framer = Framer::new(args, schema, spelling, linger, bookmark, chunks, outbox);
         let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
         spawn("source", move || source::pump(&pumped, &bytes_read, &chunk_sender))?;
         spawn("framer", move || framer.run(&sources))?;

@@ -68,6 +68,12 @@ impl Source {
         args.files.iter().map(|path| Self::new(path, args, wanted)).collect()
     }
 
+    /// Rows in the format of `--input` that come from no file, and so cannot be opened.
+    #[cfg(feature = "serve")]
+    pub fn named(name: &str, args: &InputArgs) -> Result<Self> {
+        Ok(Self { name: name.to_owned(), size: Some(0), ..Self::all(args, None)?.swap_remove(0) })
+    }
+
     fn new(path: &Path, args: &InputArgs, wanted: Option<&[String]>) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
@@ -129,13 +135,16 @@ impl Source {
         if self.shape == Shape::Parquet {
             return self.open_parquet(bytes_read);
         }
-        let text = DecodeReaderBytesBuilder::new()
+        Ok(Box::new(self.decoded(self.unpacked(bytes_read)?)?))
+    }
+
+    pub fn decoded<R: Read>(&self, bytes: R) -> io::Result<impl Read + use<R>> {
+        DecodeReaderBytesBuilder::new()
             .encoding(self.encoding)
             .bom_override(true)
             .strip_bom(true)
             .utf8_passthru(true)
-            .build_with_buffer(self.unpacked(bytes_read)?, vec![0; CHUNK_BYTES])?;
-        Ok(Box::new(text))
+            .build_with_buffer(bytes, vec![0; CHUNK_BYTES])
     }
 
     #[cfg(feature = "parquet")]

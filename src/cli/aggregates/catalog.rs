@@ -56,6 +56,19 @@ pub fn kinds(measure: &Measure) -> (Kind, Role) {
     }
 }
 
+/// The relative error that a measure may have: of its value, or for `heavy` of the rows. A t-digest has no bound, and
+/// that of a HyperLogLog holds 98 times in 100.
+pub fn error_bound(measure: &Measure, settings: &Settings) -> Result<Option<f64>> {
+    Ok(match measure.stem.as_str() {
+        "p" | "ddsketch" => Some(DdSketch::new(settings.accuracy)?.relative_error()),
+        "distinct" | "hll" => Some(0.015),
+        "hdr-p" | "hdr" => Some(0.001),
+        "heavy" => Some(1.0 / HEAVY_CAPACITY as f64),
+        "tdigest-p" | "tdigest" => None,
+        _ => Some(0.0),
+    })
+}
+
 /// The aggregate for `measure`, which reads the cell at `index` and is never given a null there.
 pub fn part(measure: &Measure, index: usize, settings: &Settings) -> Result<Arc<dyn Part>> {
     let at = Source { index, append_only: settings.append_only };

@@ -51,6 +51,7 @@ impl AggregateArgs {
                 measure.require_column()?;
             }
             plan.push(part, column.is_some().then_some(index));
+            plan.error_bounds.push(catalog::error_bound(&measure, &settings)?);
             plan.reads_time |= measure.stem == "ewma";
             if index == schema.values.len() {
                 schema.values.extend(column);

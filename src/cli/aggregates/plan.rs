@@ -14,6 +14,8 @@ pub struct Plan {
     keepers: Vec<(Arc<dyn Part>, Option<usize>)>,
     /// For each output column, the part that reads it out, and the index of its state.
     outputs: Vec<(Arc<dyn Part>, usize)>,
+    /// For each output column, the relative error that it may have, if there is a bound.
+    pub error_bounds: Vec<Option<f64>>,
     pub append_only: bool,
     /// Whether rows must have their event time as one more cell, after those of the columns.
     pub reads_time: bool,
@@ -21,7 +23,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(append_only: bool) -> Self {
-        Self { keepers: Vec::new(), outputs: Vec::new(), append_only, reads_time: false }
+        Self { keepers: Vec::new(), outputs: Vec::new(), error_bounds: Vec::new(), append_only, reads_time: false }
     }
 
     /// Adds an output column. Parts with the same type of state must keep it in the same way.

@@ -21,7 +21,7 @@ use recant::{Change, Connected, Input, Output, Runner};
 use super::args::RunArgs;
 use super::inputs::Step;
 use super::intake::{Finding, Intake};
-use super::job::{Job, ReportKind};
+use super::job::Job;
 use super::journals::Journals;
 use crate::failure::{Failure, Result};
 use crate::input::{Block, TimeStyle};
@@ -76,7 +76,7 @@ impl Driver {
         rejects.weights = state.as_ref().map_or([0; 2], |state| state.saved.weights);
 
         let (admissions, is_durable, processes) = (inputs.admissions(), state.is_some(), connected.peers().processes());
-        let times = if let ReportKind::Windows { times, .. } = report.kind { times } else { i64::MIN..=i64::MAX };
+        let times = report.kind.times();
         let (runner, (blocks, records, findings)) = connected.build(move |flow| {
             let (blocks, raw): (Vec<_>, Vec<_>) = admissions.iter().map(|_| flow.input()).unzip();
             let (rows, findings): (Vec<_>, _) = raw.into_iter().map(|raw| parse(raw, times.clone())).unzip();

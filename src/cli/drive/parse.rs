@@ -7,13 +7,9 @@ use recant::differential_dataflow::AsCollection;
 use recant::timely::dataflow::channels::pact::Pipeline;
 use recant::timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 
-use crate::cli::intake::{Finding, Rows};
+use crate::cli::intake::{Finding, Rows, add_weight};
 use crate::input::Block;
 use crate::row::Origin;
-
-pub fn add_weight(weights: &mut [u128; 2], diff: isize) {
-    weights[usize::from(diff < 0)] += diff.unsigned_abs() as u128;
-}
 
 /// Each block comes with its number within the logical time. Rows outside `times` are bad.
 pub fn parse<'s>(
@@ -32,7 +28,9 @@ pub fn parse<'s>(
                     let mut report = |origin, finding| findings.push(((origin, finding), time, 1));
                     let mut weights = [0; 2];
                     block.parse(number, |parsed| match parsed {
-                        Ok(((_, (at, values)), _)) if !times.contains(&at) => report(values.origin, out_of_range(at)),
+                        Ok(((_, (at, values)), _)) if !times.contains(&at) => {
+                            report(values.origin, Finding::out_of_range(at))
+                        }
                         Ok((row, diff)) => {
                             add_weight(&mut weights, diff);
                             rows.push((row, time, diff));
@@ -47,10 +45,4 @@ pub fn parse<'s>(
         }
     });
     (rows.as_collection(), findings.as_collection())
-}
-
-fn out_of_range(time: i64) -> Finding {
-    Finding::Bad(format!(
-        "the time {time} (in time units) is in a window that cannot be represented; check the time, or use smaller windows"
-    ))
 }

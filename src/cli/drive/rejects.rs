@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use recant::{Change, Peers, Rejection};
 
-use super::parse::add_weight;
 use crate::cli::args::{OnError, RunArgs};
-use crate::cli::intake::Finding;
+use crate::cli::intake::{Finding, add_weight, fits};
 use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
 use crate::input::Block;
@@ -23,7 +22,7 @@ pub struct Rejects {
     between_windows: u64,
     skipped: u64,
     first_skipped: Option<String>,
-    /// What all the positive and all the negative diffs add up to. While both fit an `i64`, no count can overflow.
+    /// What all the positive and all the negative diffs add up to.
     pub weights: [u128; 2],
 }
 
@@ -154,10 +153,6 @@ impl Rejects {
         ];
         Ok(notes.into_iter().flatten().collect())
     }
-}
-
-fn fits(weights: [u128; 2]) -> bool {
-    weights.iter().all(|&weight| weight <= i64::MAX as u128)
 }
 
 /// Even a closed pipe is an error here: it would lose rows, and nobody has lost interest in the result.

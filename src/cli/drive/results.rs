@@ -11,7 +11,7 @@ use crate::cli::job::{Report, ReportKind};
 use crate::cli::profile;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
-use crate::output::{Column, Entry, Exporter, Format, Purpose, Role, Shape, Writer};
+use crate::output::{Entry, Exporter, Format, Purpose, Role, Shape, Writer};
 use crate::row::{Cell, Record};
 
 const MOST_REPEATS: i128 = 1_000_000;
@@ -154,7 +154,7 @@ impl Sink for Results {
 
 impl Outlet {
     fn open(report: &Report, args: &RunArgs, purpose: Purpose) -> Result<Self> {
-        let columns = columns(report, args.emit)?;
+        let columns = report.all_columns(args.emit == Emit::Changes)?;
         let is_aggregated = matches!(report.kind, ReportKind::Groups | ReportKind::Windows { is_drift: false, .. });
         if let Some(format) = args.output.format
             && !(is_aggregated || matches!(format, Format::Table | Format::Csv | Format::Jsonl))
@@ -192,14 +192,4 @@ fn too_many(record: &Record, why: &str) -> Failure {
     let cells: Vec<_> =
         record.key.cells().chain(record.cells.iter().cloned()).map(|cell| cell.json().to_string()).collect();
     Failure::Run(format!("the row [{}] {why}", cells.join(",")))
-}
-
-fn columns(report: &Report, emit: Emit) -> Result<Vec<Column>> {
-    let lead = ["epoch", "diff"].into_iter().filter(|_| emit == Emit::Changes);
-    let names = lead.chain(report.keys.iter().map(String::as_str)).chain(report.kind.bounds().iter().copied());
-    let columns: Vec<_> = names.map(Column::plain).chain(report.columns.iter().cloned()).collect();
-    match columns.iter().enumerate().find(|&(index, column)| columns[..index].iter().any(|c| c.name == column.name)) {
-        Some((_, twice)) => Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name))),
-        None => Ok(columns),
-    }
 }

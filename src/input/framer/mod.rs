@@ -29,32 +29,60 @@ const SIGNAL_POLL: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_millis(250);
 
 pub struct Framer {
-    pub args: InputArgs,
-    pub columns: Arc<Columns>,
+    args: InputArgs,
+    columns: Arc<Columns>,
     /// A schema whose columns depend on those of the input, until the first file has shown them.
-    pub unsettled: Option<Schema>,
+    unsettled: Option<Schema>,
     /// The columns that settled it, in this run or an earlier one.
-    pub found: Vec<String>,
-    pub spelling: Arc<Spelling>,
-    pub chunks: Receiver<Chunk>,
-    pub epochs: Epochs,
-    pub survey: Survey,
-    pub outbox: Outbox,
+    found: Vec<String>,
+    spelling: Arc<Spelling>,
+    chunks: Receiver<Chunk>,
+    epochs: Epochs,
+    survey: Survey,
+    outbox: Outbox,
     /// Only a run that can be resumed has one.
-    pub ledger: Option<Ledger>,
-    pub grace_ends: Option<Instant>,
+    ledger: Option<Ledger>,
+    /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
+    pub is_part: bool,
+    grace_ends: Option<Instant>,
     /// Whether a signal has ended the input.
-    pub has_stopped: bool,
+    has_stopped: bool,
 }
 
 impl Framer {
+    pub fn new(
+        args: &InputArgs,
+        schema: Schema,
+        spelling: Arc<Spelling>,
+        linger: Option<Duration>,
+        bookmark: Bookmark,
+        chunks: Receiver<Chunk>,
+        outbox: Outbox,
+    ) -> Self {
+        let (columns, _) = Columns::new(&schema, args, &[]);
+        Self {
+            args: args.clone(),
+            survey: Survey::new(args, &columns, &spelling),
+            columns: Arc::new(columns),
+            spelling,
+            unsettled: schema.shares_flags.then_some(schema),
+            epochs: Epochs::new(args, linger),
+            chunks,
+            outbox,
+            found: bookmark.columns,
+            ledger: args.resume.is_some().then(|| Ledger::new(bookmark.files)),
+            is_part: bookmark.rows > 0,
+            grace_ends: None,
+            has_stopped: false,
+        }
+    }
+
     pub fn run(mut self, sources: &[Source]) {
         let outcome = self.read_all(sources);
         self.outbox.finish(outcome);
     }
 
     fn read_all(&mut self, sources: &[Source]) -> Result<()> {
-        let is_resumed = self.outbox.rows_sent() > 0;
         for source in sources {
             self.read_file(source)?;
             if self.has_stopped {
@@ -64,7 +92,7 @@ impl Framer {
         }
         self.settle_columns(&[], "")?;
         match self.survey.missing_column() {
-            Some(message) if !is_resumed && !self.has_stopped => return Err(Failure::Run(message)),
+            Some(message) if !self.is_part && !self.has_stopped => return Err(Failure::Run(message)),
             // The rows that have the column may be those that this run has not read.
             _ => self.survey.warn_of_missing_column(),
         }

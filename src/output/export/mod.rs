@@ -1,11 +1,11 @@
 //! The formats that tell keys, windows and aggregates apart, and so take whole records and not rows of cells.
 
-mod labels;
-mod otlp;
-mod prometheus;
-mod protobuf;
+pub mod labels;
+pub mod otlp;
+pub mod prometheus;
+pub mod protobuf;
 mod sample;
-mod text;
+pub mod text;
 
 use std::io::Write;
 
@@ -37,7 +37,7 @@ pub struct Entry<'a> {
 }
 
 /// Appends to `out` whatever of a format's bytes are ready.
-trait Encode {
+pub trait Encode {
     fn entry(&mut self, shape: &Shape, entry: Entry, out: &mut Vec<u8>) -> Result<()>;
 
     fn end_of_time(&mut self, _out: &mut Vec<u8>) {}

@@ -41,20 +41,7 @@ impl<E: Exposition> Prometheus<E> {
 
 impl<E: Exposition> Encode for Prometheus<E> {
     fn entry(&mut self, shape: &Shape, entry: Entry, _: &mut Vec<u8>) -> Result<()> {
-        let identity = identity(&self.key_labels, shape, entry);
-        let mut labels = vec![(AGGREGATE, "")];
-        labels.extend(identity.iter().map(|(name, text)| (*name, text.as_str())));
-        for (column, cell) in shape.measures.iter().zip(&entry.record.cells) {
-            labels[0].1 = &column.name;
-            match Sample::of(column, cell)? {
-                Some(Sample::Gauge(value)) => self.exposition.gauge(&labels, value),
-                Some(Sample::Histogram(sketch)) => {
-                    self.exposition.histogram(&labels, &sketch).map_err(|error| refused(column, error))?;
-                }
-                None => {}
-            }
-        }
-        Ok(())
+        expose(&mut self.exposition, &self.key_labels, shape, entry)
     }
 
     fn end_of_time(&mut self, out: &mut Vec<u8>) {
@@ -64,6 +51,24 @@ impl<E: Exposition> Encode for Prometheus<E> {
     fn notes(&self) -> Vec<String> {
         self.notes.clone()
     }
+}
+
+/// Adds the series of one record.
+pub fn expose(exposition: &mut impl Exposition, key_labels: &[String], shape: &Shape, entry: Entry) -> Result<()> {
+    let identity = identity(key_labels, shape, entry);
+    let mut labels = vec![(AGGREGATE, "")];
+    labels.extend(identity.iter().map(|(name, text)| (*name, text.as_str())));
+    for (column, cell) in shape.measures.iter().zip(&entry.record.cells) {
+        labels[0].1 = &column.name;
+        match Sample::of(column, cell)? {
+            Some(Sample::Gauge(value)) => exposition.gauge(&labels, value),
+            Some(Sample::Histogram(sketch)) => {
+                exposition.histogram(&labels, &sketch).map_err(|error| refused(column, error))?;
+            }
+            None => {}
+        }
+    }
+    Ok(())
 }
 
 /// The labels that tell this record's series from those of any other.

@@ -7,8 +7,9 @@ use super::sample::sketch_bytes;
 use super::{Encode, Entry, Shape};
 use crate::failure::{Failure, Result};
 use crate::output::{Column, Role};
-use crate::row::Cell;
+use crate::row::{Cell, Record};
 
+#[derive(Clone)]
 pub struct Protobuf {
     /// Filled anew for each record, around the names that stay.
     row: v1::ResultRow,
@@ -32,10 +33,9 @@ impl Protobuf {
         };
         Ok(Self { row, unit })
     }
-}
 
-impl Encode for Protobuf {
-    fn entry(&mut self, shape: &Shape, Entry { record, change, .. }: Entry, out: &mut Vec<u8>) -> Result<()> {
+    /// `change` is the epoch and the diff, in a change log.
+    pub fn row(&mut self, shape: &Shape, record: &Record, change: Option<[i64; 2]>) -> Result<&v1::ResultRow> {
         let row = &mut self.row;
         (row.epoch, row.diff) = change.map_or((None, 1), |[epoch, diff]| (Some(epoch), diff));
         row.window = record.window.map(|window| v1::Window::new(window, self.unit));
@@ -45,6 +45,13 @@ impl Encode for Protobuf {
         for ((named, column), cell) in row.values.iter_mut().zip(&shape.measures).zip(&record.cells) {
             named.value = Some(value(column, cell)?.into());
         }
+        Ok(row)
+    }
+}
+
+impl Encode for Protobuf {
+    fn entry(&mut self, shape: &Shape, entry: Entry, out: &mut Vec<u8>) -> Result<()> {
+        let row = self.row(shape, entry.record, entry.change)?;
         row.encode_length_delimited(out).map_err(|error| Failure::Run(error.to_string()))
     }
 }

@@ -9,15 +9,15 @@ use recant::sketch::DdSketch;
 use super::prometheus::{Exposition, GAUGES, HISTOGRAMS};
 
 pub struct Text {
-    gauges: Family,
-    histograms: Family,
+    pub gauges: Family,
+    pub histograms: Family,
 }
 
 /// A family's lines belong together, so they wait here.
-struct Family {
+pub struct Family {
     /// Until it is written, which may happen only once.
     header: Option<String>,
-    lines: String,
+    pub lines: String,
 }
 
 impl Default for Text {
@@ -31,7 +31,7 @@ impl Default for Text {
 
 impl Exposition for Text {
     fn gauge(&mut self, labels: &[(&str, &str)], value: Number) {
-        self.gauges.line(format_args!("{GAUGES}{{{}}} {}", Labels(labels), Float(value)));
+        self.gauges.sample(GAUGES, labels, value);
     }
 
     fn histogram(&mut self, labels: &[(&str, &str)], sketch: &DdSketch) -> Result<(), ExportError> {
@@ -45,17 +45,26 @@ impl Exposition for Text {
     }
 
     fn drain(&mut self, out: &mut Vec<u8>) {
-        for family in [&mut self.gauges, &mut self.histograms].into_iter().filter(|family| !family.lines.is_empty()) {
-            out.extend(family.header.take().unwrap_or_default().bytes());
-            out.extend(family.lines.bytes());
-            family.lines.clear();
-        }
+        self.gauges.drain(out);
+        self.histograms.drain(out);
     }
 }
 
 impl Family {
-    fn new(name: &str, kind: &str, help: &str) -> Self {
+    pub fn new(name: &str, kind: &str, help: &str) -> Self {
         Self { header: Some(format!("# HELP {name} {help}\n# TYPE {name} {kind}\n")), lines: String::new() }
+    }
+
+    pub fn sample(&mut self, name: impl Display, labels: &[(&str, &str)], value: Number) {
+        self.line(format_args!("{name}{{{}}} {}", Labels(labels), Float(value)));
+    }
+
+    pub fn drain(&mut self, out: &mut Vec<u8>) {
+        if !self.lines.is_empty() {
+            out.extend(self.header.take().unwrap_or_default().bytes());
+            out.extend(self.lines.bytes());
+            self.lines.clear();
+        }
     }
 
     fn line(&mut self, line: fmt::Arguments) {

@@ -1,0 +1,62 @@
+//! Rows that are already in memory, read by the same rules as a file.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+use super::framer::Framer;
+use super::outbox::Outbox;
+use super::source::Source;
+use super::value::Spelling;
+use super::{Block, Bookmark, Clock, Event, InputArgs, Schema};
+use crate::failure::{Failure, Result};
+
+/// Reads batches of one input, each of which stands alone: a CSV batch has its own header.
+pub struct BatchReader {
+    args: InputArgs,
+    schema: Schema,
+    clock: Clock,
+    source: Source,
+}
+
+impl BatchReader {
+    /// `name` stands in messages where a file's would.
+    pub fn new(name: &str, args: InputArgs, schema: Schema) -> Result<Self> {
+        Ok(Self { source: Source::named(name, &args)?, clock: args.clock()?, args, schema })
+    }
+
+    pub fn has_events(&self) -> bool {
+        self.source.is_debezium
+    }
+
+    /// Gives each block to `each`, in order, and returns the warnings.
+    pub fn read(&self, bytes: &[u8], mut each: impl FnMut(&Block) -> Result<()>) -> Result<Vec<String>> {
+        let mut text = Vec::with_capacity(bytes.len());
+        let decoded = self.source.decoded(bytes).and_then(|mut decoded| decoded.read_to_end(&mut text));
+        decoded.map_err(|error| self.source.failure(&error))?;
+        let ((chunk_sender, chunks), (event_sender, events)) = (sync_channel(2), sync_channel(2));
+        for chunk in [text, Vec::new()] {
+            chunk_sender.send(Ok(chunk)).expect("the receiver is alive");
+        }
+
+        let spelling = Arc::new(Spelling::new(&self.args, self.clock.clone(), None));
+        let outbox = Outbox::new(event_sender, false, 0);
+        let mut framer =
+            Framer::new(&self.args, self.schema.clone(), spelling, None, Bookmark::default(), chunks, outbox);
+        framer.is_part = true;
+        thread::scope(|scope| {
+            let framing = thread::Builder::new().spawn_scoped(scope, || framer.run(std::slice::from_ref(&self.source)));
+            framing.map_err(|error| Failure::io("cannot start a thread", error))?;
+            let mut warnings = Vec::new();
+            for event in events {
+                match event? {
+                    Some(Event::Block(block)) => each(&block)?,
+                    Some(Event::Note(warning)) => warnings.push(warning),
+                    _ => {}
+                }
+            }
+            Ok(warnings)
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! The command line as a whole: its commands, its help and its completions.
+
+use std::io::{self, Write};
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::cli::{self, job_text};
+use crate::failure::{Failure, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  recant window requests.csv --time time --key host --size 5m --slide 1m --agg count,p99:latency_ms
+  recant group sales.csv --epoch day --diff diff --key shop --agg sum:amount --emit changes
+
+Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage.";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  recant completions bash > ~/.local/share/bash-completion/completions/recant
+  recant completions fish > ~/.config/fish/completions/recant.fish";
+
+const HELP_TEMPLATE: &str = "{about-with-newline}\n{usage-heading} {usage}\n\n{all-args}{after-help}";
+
+/// Exact windows and aggregates over streams with late rows, corrections and retractions
+#[derive(clap::Parser)]
+#[command(name = "recant", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(mut_subcommands = keep_examples_whole)]
+#[allow(clippy::large_enum_variant, reason = "there is only one")]
+pub enum Program {
+    #[command(flatten)]
+    Job(cli::Command),
+    /// Run windows and groups as a gRPC service
+    #[cfg(feature = "serve")]
+    #[command(after_help = crate::serve::EXAMPLES)]
+    Serve(crate::serve::ServeArgs),
+    /// Run windows and groups as a gRPC service (not in this build)
+    #[cfg(not(feature = "serve"))]
+    Serve {
+        #[arg(hide = true, allow_hyphen_values = true)]
+        _flags: Vec<String>,
+    },
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Program {
+    /// Exits for bad usage, and for `--help`.
+    pub fn from_command_line() -> Self {
+        let mut program = Self::command();
+        let matches = program.get_matches_mut();
+        job_text::record(&program, &matches);
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
+    }
+
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Job(command) => command.run(),
+            #[cfg(feature = "serve")]
+            Self::Serve(args) => crate::serve::run(args),
+            #[cfg(not(feature = "serve"))]
+            Self::Serve { .. } => {
+                Err(Failure::Usage("this build has no service; build it with --features serve".into()))
+            }
+            Self::Completions { shell } => {
+                // clap_complete panics if it cannot write, as to a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "recant", &mut script);
+                io::stdout().write_all(&script).map_err(|error| Failure::io("<stdout>", error))
+            }
+        }
+    }
+}
+
+/// Moves a command's examples into its template, which clap does not wrap, so that they can be pasted into a shell.
+fn keep_examples_whole(command: clap::Command) -> clap::Command {
+    let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let (prose, examples) = text.split_at(text.find("Examples:").unwrap_or(text.len()));
+    let command = command.after_help(None).help_template(format!("{HELP_TEMPLATE}\n\n{examples}"));
+    if prose.is_empty() { command } else { command.after_help(prose.trim_end().to_owned()) }
+}

@@ -1,0 +1,74 @@
+//! What every sink does: follow a feed, and try again until each part of it has arrived.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+
+use crate::serve::job::{Cursor, Entry, Job, Phase};
+use crate::serve::log;
+
+/// A sink that is behind takes logical times together, until they have this many rows.
+const FULL_ROWS: usize = 10_000;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub trait Sink {
+    /// Takes the next entries. All the earlier ones have been sent.
+    fn load(&mut self, entries: &[Arc<Entry>], cursor: &Cursor);
+
+    /// Sends what is left of them. After an error, it is called again.
+    fn send(&mut self, cursor: &Cursor) -> Result<(), String>;
+}
+
+pub fn follow(job: &Job, cursor: &Cursor, mut sink: impl Sink, runtime: &Handle) {
+    while let Some((entries, time)) = runtime.block_on(undelivered(job, cursor)) {
+        sink.load(&entries, cursor);
+        let mut pauses = pauses();
+        while let Err(problem) = sink.send(cursor) {
+            if job.phase() == Phase::Stopped {
+                return;
+            }
+            cursor.problem.set(Some(problem));
+            thread::sleep(pauses.next().unwrap_or(LONGEST_PAUSE));
+        }
+        cursor.delivered.store(time, Relaxed);
+        cursor.problem.set(None);
+    }
+}
+
+/// The waits between attempts, which double.
+pub fn pauses() -> impl Iterator<Item = Duration> {
+    std::iter::successors(Some(FIRST_PAUSE), |pause| Some(LONGEST_PAUSE.min(2 * *pause)))
+}
+
+/// Counts and logs rows that can never be delivered.
+pub fn give_up(cursor: &Cursor, job: &str, rows: u64, why: &str) {
+    cursor.refused.fetch_add(rows, Relaxed);
+    log::line(format_args!("job {job}, sink {}: gave up {rows} of its rows: {why}", cursor.sink));
+}
+
+/// Waits for a logical time that the sink has not had. Returns entries and the time that they reach, until the job stops.
+async fn undelivered(job: &Job, cursor: &Cursor) -> Option<(Vec<Arc<Entry>>, u64)> {
+    let mut updates = job.updates();
+    while *updates.borrow_and_update() != Phase::Stopped {
+        if let Ok(view) = job.view().await
+            && let delivered = cursor.delivered.load(Relaxed)
+            && delivered < view.progress.time
+        {
+            let (mut entries, mut rows) = (Vec::new(), 0);
+            for entry in view.after(cursor.feed, delivered).expect("a feed drops only what its sinks have delivered") {
+                rows += entry.rows.len();
+                entries.push(entry.clone());
+                if rows >= FULL_ROWS {
+                    return Some((entries, entry.time));
+                }
+            }
+            return Some((entries, view.progress.time));
+        }
+        updates.changed().await.ok()?;
+    }
+    None
+}

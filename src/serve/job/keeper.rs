@@ -1,0 +1,248 @@
+//! A job's thread. The adds that have come during one commit share the next, and so one sync of the disk.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use prost::Message;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tonic::Status;
+
+use super::engine::Engine;
+use super::producers::{Producers, Receipt};
+use super::view::{Progress, View, index_of};
+use super::{Add, Definition, Entry, Job, Phase, Sender};
+use crate::cli::hosted::fits;
+use crate::failure::{Failure, Result};
+use crate::serve::api::{AddChangesResponse, RejectionKind};
+
+const RESTART: Duration = Duration::from_secs(2);
+
+pub enum Request {
+    Add(Waiting),
+    Finish(oneshot::Sender<u64>),
+    Stop,
+}
+
+pub struct Waiting {
+    pub add: Add,
+    pub reply: oneshot::Sender<Result<AddChangesResponse, Status>>,
+    pub _place: OwnedSemaphorePermit,
+}
+
+/// Serves the job until it is stopped. After a failure its memory may be ahead of its store, so it starts again from that.
+pub fn keep(job: &Job, requests: &Receiver<Request>) {
+    loop {
+        let (began, mut queue) = (Instant::now(), VecDeque::new());
+        let outcome = catch_unwind(AssertUnwindSafe(|| Keeper::open(job)?.serve(requests, &mut queue)));
+        let Err(failure) = outcome.unwrap_or_else(|_| Err(Failure::Run("its thread panicked".into()))) else { break };
+        job.problem.set(Some(failure.to_string()));
+        job.phase.send_replace(Phase::Failed);
+        // A long replay that fails must not keep a core busy.
+        let pause = RESTART.max(began.elapsed().min(30 * RESTART));
+        if queue.into_iter().any(|request| matches!(request, Request::Stop)) || is_stopped_within(requests, pause) {
+            break;
+        }
+    }
+    job.phase.send_replace(Phase::Stopped);
+}
+
+/// Drops every other request meanwhile.
+fn is_stopped_within(requests: &Receiver<Request>, pause: Duration) -> bool {
+    let deadline = Instant::now() + pause;
+    while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+        if let Ok(Request::Stop) | Err(RecvTimeoutError::Disconnected) = requests.recv_timeout(left) {
+            return true;
+        }
+    }
+    false
+}
+
+struct Keeper<'j> {
+    job: &'j Job,
+    definition: &'j Definition,
+    engine: Engine,
+    producers: Producers,
+    /// It runs ahead of the view's during a commit.
+    progress: Progress,
+}
+
+impl<'j> Keeper<'j> {
+    fn open(job: &'j Job) -> Result<Self> {
+        let definition = job.definition.as_ref().map_err(|why| Failure::Run(why.clone()))?;
+        let (engine, mut view, producers) = Engine::open(&job.folder, definition, job.settings.workers)?;
+        let progress = view.progress.clone();
+        for cursor in &job.cursors {
+            cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
+        }
+        let keeper = Self { job, definition, engine, producers, progress };
+        keeper.publish(|old| std::mem::swap(old, &mut view));
+        job.problem.set(None);
+        Ok(keeper)
+    }
+
+    fn serve(mut self, requests: &Receiver<Request>, queue: &mut VecDeque<Request>) -> Result<()> {
+        loop {
+            queue.extend(requests.try_iter());
+            match queue.pop_front().unwrap_or_else(|| requests.recv().unwrap_or(Request::Stop)) {
+                Request::Add(first) => {
+                    let round = self.gather(first, queue);
+                    if !round.is_empty() {
+                        self.commit(round, false)?;
+                    }
+                }
+                Request::Finish(reply) => {
+                    if !self.engine.is_finished() {
+                        self.commit(Vec::new(), true)?;
+                    }
+                    let _ = reply.send(self.progress.time);
+                }
+                Request::Stop => {
+                    // Without this, the sinks would only repeat a little more after the next start.
+                    let _ = self.save();
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// The adds for the next logical time. Those that must not be applied are answered at once.
+    fn gather(&mut self, first: Waiting, queue: &mut VecDeque<Request>) -> Vec<Waiting> {
+        let (mut round, mut next) = (Vec::<Waiting>::new(), Some(first));
+        while let Some(waiting) = next {
+            match self.admit(&waiting.add).transpose() {
+                Some(answer) => drop(waiting.reply.send(answer)),
+                None => round.push(waiting),
+            }
+            let room = self.definition.most_rows() - round.iter().map(|waiting| waiting.add.len()).sum::<usize>();
+            // A producer's add cannot be judged until the one before it has its receipt.
+            let can_join = |add: &Add| add.len() <= room && !round.iter().any(|other| other.add.sender.is(&add.sender));
+            let joining = queue.pop_front_if(|request| matches!(request, Request::Add(next) if can_join(&next.add)));
+            next = if let Some(Request::Add(waiting)) = joining { Some(waiting) } else { None };
+        }
+        round
+    }
+
+    /// `None` admits the add. Anything else is its answer.
+    fn admit(&mut self, add: &Add) -> Result<Option<AddChangesResponse>, Status> {
+        match &add.sender {
+            Sender::Producer { name, sequence, fingerprint } => {
+                if let Some(answer) = self.producers.recall(name, *sequence, fingerprint)? {
+                    return Ok(Some(answer));
+                }
+            }
+            Sender::Topic { from, .. } if *from != self.progress.offsets => {
+                return Err(Status::aborted("the stored offsets have moved; reading again from those"));
+            }
+            _ => {}
+        }
+        if self.engine.is_finished() {
+            return Err(Status::failed_precondition("this job is finished, and takes no more rows"));
+        }
+        self.check_memory()?;
+        let weights = [0, 1].map(|sign| self.progress.weights[sign] + add.weights[sign]);
+        if !fits(weights) {
+            return Err(Status::invalid_argument("the job's diffs would add up past 2^63; use smaller ones"));
+        }
+        self.progress.weights = weights;
+        if let Sender::Topic { to, .. } = &add.sender {
+            self.progress.offsets.clone_from(to);
+        }
+        Ok(None)
+    }
+
+    fn check_memory(&mut self) -> Result<(), Status> {
+        let (job, total) = (self.job, |view: &View| view.memory().iter().map(|(_, bytes)| bytes).sum::<usize>());
+        if total(&job.view.blocking_read()) <= job.settings.most_bytes {
+            return Ok(());
+        }
+        // A sink may have caught up since the last commit. The store keeps more than the view until the next save.
+        self.follow_sinks();
+        let mut view = job.view.blocking_write();
+        view.progress.dropped = self.progress.dropped;
+        view.trim(None);
+        if total(&view) <= job.settings.most_bytes {
+            return Ok(());
+        }
+        let parts = view.memory().map(|(part, bytes)| format!("{part} {}", bytes.div_ceil(1 << 20))).join(", ");
+        Err(Status::resource_exhausted(format!(
+            "the job holds more than --max-job-memory (in MiB: {parts}); let its sinks catch up, or raise the limit"
+        )))
+    }
+
+    fn commit(&mut self, mut round: Vec<Waiting>, finishes: bool) -> Result<()> {
+        let began = Instant::now();
+        for (index, waiting) in (0..).zip(&mut round) {
+            self.engine.offer(index, std::mem::take(&mut waiting.add.rows));
+        }
+        let outcome = self.engine.compute(finishes)?;
+        for change in outcome.findings {
+            let (origin, finding) = change.payload;
+            if let Some(waiting) = round.get_mut(origin.block as usize) {
+                waiting.add.find(origin.record, finding, change.diff);
+            }
+        }
+        self.progress.time += 1;
+        self.progress.watermark = self.progress.watermark.max(outcome.watermark);
+        let answers: Vec<_> = round.iter_mut().map(|waiting| self.answer(&mut waiting.add)).collect();
+        let (time, watermark) = (self.progress.time, if finishes { Some(i64::MAX) } else { self.progress.watermark });
+        let entries = outcome.rows.map(|rows| Arc::new(Entry { time, watermark, rows }));
+        self.engine.note_entries(&entries);
+        self.save()?;
+
+        self.publish(|view| {
+            view.advance(entries, self.progress.clone());
+            view.count_commit(began.elapsed());
+        });
+        round.into_iter().zip(answers).for_each(|(waiting, answer)| drop(waiting.reply.send(Ok(answer))));
+        Ok(())
+    }
+
+    /// Also counts the add's rows, and notes its receipt.
+    fn answer(&mut self, add: &mut Add) -> AddChangesResponse {
+        let (time, answer) = (self.progress.time, add.answer(self.progress.time));
+        let is_late = |kind| matches!(kind, RejectionKind::Late | RejectionKind::ReplacesLateRow);
+        let late = answer.rejected.iter().filter(|row| is_late(row.kind())).count();
+        self.progress.rows += answer.rows;
+        self.progress.late_rows += late as u64;
+        self.progress.refused_rows += (answer.rejected.len() - late) as u64;
+        if let Sender::Producer { ref name, sequence, fingerprint } = add.sender {
+            let (producer, answer) = (name.clone(), answer.encode_to_vec());
+            let receipt = Arc::new(Receipt { producer, sequence, fingerprint, time, answer });
+            self.engine.note_receipt(receipt.clone(), 1);
+            self.producers.keep(receipt).into_iter().for_each(|dropped| self.engine.note_receipt(dropped, -1));
+        }
+        answer
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.follow_sinks();
+        self.engine.save(&self.progress)
+    }
+
+    /// Notes how far the sinks are, and how much of each feed can go.
+    fn follow_sinks(&mut self) {
+        let (cursors, view) = (&self.job.cursors, self.job.view.blocking_read());
+        self.progress.delivered = cursors.iter().map(|c| (c.sink.clone(), c.delivered.load(Relaxed))).collect();
+        for (index, backlog) in view.backlogs.iter().enumerate() {
+            let followers = cursors.iter().filter(|cursor| index_of(cursor.feed) == index);
+            let delivered = followers.map(|cursor| self.progress.delivered[&cursor.sink]).min().unwrap_or(u64::MAX);
+            if let Some(time) = backlog.surplus(self.job.settings.backlog_bytes, delivered) {
+                self.progress.dropped[index] = time;
+            }
+        }
+    }
+
+    fn publish(&self, change: impl FnOnce(&mut View)) {
+        let mut view = self.job.view.blocking_write();
+        change(&mut view);
+        view.trim(self.definition.retention);
+        view.is_finished = self.engine.is_finished();
+        (view.operator_bytes, view.producer_bytes) = (self.engine.state_bytes(), self.producers.bytes);
+        drop(view);
+        self.job.phase.send_replace(Phase::Running);
+    }
+}

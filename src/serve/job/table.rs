@@ -1,0 +1,138 @@
+//! A job's results as they stand, by key and window.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::Range;
+use std::sync::Arc;
+
+use recant::export::v1;
+use tonic::Status;
+
+use super::Definition;
+use crate::input::same_name;
+use crate::row::{Cell, Key, Record};
+
+/// About what the allocator and the indexes add to each record.
+const OVERHEAD_BYTES: usize = 96;
+
+pub(super) fn bytes_of(record: &Record) -> usize {
+    let heap = |cell: &Cell| match cell {
+        Cell::Text(text) => text.len(),
+        Cell::Json(json) => json.len(),
+        _ => 0,
+    };
+    let cells: usize = record.cells.iter().map(|cell| size_of::<Cell>() + heap(cell)).sum();
+    OVERHEAD_BYTES + size_of::<Record>() + record.key.as_bytes().len() + cells
+}
+
+/// A key's windows have different ends, in the order of their starts. A group never ends.
+fn end_of(record: &Record) -> i64 {
+    record.window.map_or(i64::MAX, |window| window.end)
+}
+
+#[derive(Default)]
+pub struct Table {
+    rows: BTreeMap<(Key, i64), Arc<Record>>,
+    closed: BTreeSet<(i64, Key)>,
+    pub bytes: usize,
+}
+
+impl Table {
+    /// A result is retracted before the one that replaces it comes.
+    pub(super) fn apply(&mut self, record: &Arc<Record>, diff: isize) {
+        let place = (record.key.clone(), end_of(record));
+        if diff > 0 {
+            self.bytes += bytes_of(record);
+            self.rows.insert(place, record.clone());
+        } else {
+            self.remove(&place);
+        }
+    }
+
+    pub(super) fn close(&mut self, record: &Record) {
+        self.closed.insert((end_of(record), record.key.clone()));
+    }
+
+    /// Drops the closed windows that end at or before `time`.
+    pub(super) fn expire(&mut self, time: i64) {
+        while self.closed.first().is_some_and(|&(end, _)| end <= time)
+            && let Some((end, key)) = self.closed.pop_first()
+        {
+            self.remove(&(key, end));
+        }
+    }
+
+    fn remove(&mut self, place: &(Key, i64)) {
+        self.bytes -= self.rows.remove(place).map_or(0, |record| bytes_of(&record));
+    }
+
+    /// The closed windows, from the latest end back.
+    pub fn latest_closed(&self) -> impl Iterator<Item = &Arc<Record>> {
+        self.closed.iter().rev().filter_map(|(end, key)| self.rows.get(&(key.clone(), *end)))
+    }
+
+    /// It costs O(log n) for each key that starts as the selection does, and O(1) for each row that is found.
+    pub fn select(&self, selection: &Selection) -> Vec<Arc<Record>> {
+        let (mut found, Range { start, end }) = (Vec::new(), selection.times.clone());
+        let mut next = self.rows.range((selection.prefix.clone(), i64::MIN)..).next();
+        while let Some(((key, _), _)) = next
+            && key.as_bytes().starts_with(selection.prefix.as_bytes())
+        {
+            let last = (key.clone(), i64::MAX);
+            if selection.has(key) {
+                let rows = self.rows.range((key.clone(), start.saturating_add(1))..=last.clone()).map(|(_, row)| row);
+                found.extend(rows.take_while(|row| row.window.is_none_or(|window| window.start < end)).cloned());
+            }
+            next = self.rows.range((Excluded(last), Unbounded)).next();
+        }
+        found
+    }
+}
+
+/// Which results a call asks for.
+pub struct Selection {
+    /// For each key column, the value that it must have, if any.
+    columns: Vec<Option<Cell>>,
+    /// Those of the first columns, as far as they all have one.
+    prefix: Key,
+    times: Range<i64>,
+}
+
+impl Selection {
+    pub fn new(
+        definition: &Definition,
+        keys: &[v1::Key],
+        start: Option<i64>,
+        end: Option<i64>,
+    ) -> Result<Self, Status> {
+        let names = &definition.shape.keys;
+        let mut texts = vec![None; names.len()];
+        for v1::Key { name, text, .. } in keys {
+            let column = names.iter().position(|known| same_name(known, name));
+            let column = column.ok_or_else(|| {
+                Status::invalid_argument(format!(
+                    "{name:.60?} is not one of the job's key columns, which are {names:?}"
+                ))
+            })?;
+            if texts[column].replace(text.as_deref()).is_some() {
+                return Err(Status::invalid_argument(format!("the key column {:?} is given twice", names[column])));
+            }
+        }
+        if !definition.has_windows() && start.or(end).is_some() {
+            return Err(Status::invalid_argument("this job has no windows; leave out start and end"));
+        }
+        let times = start.unwrap_or(i64::MIN)..end.unwrap_or(i64::MAX);
+        if times.start > times.end {
+            return Err(Status::invalid_argument("start is after end"));
+        }
+        let mut prefix = Key::default();
+        texts.iter().map_while(|text| *text).for_each(|text| prefix.push(text));
+        let cell = |text: Option<&str>| text.map_or(Cell::Null, |text| Cell::Text(text.into()));
+        Ok(Self { columns: texts.into_iter().map(|text| text.map(cell)).collect(), prefix, times })
+    }
+
+    pub fn has(&self, key: &Key) -> bool {
+        self.columns.iter().all(Option::is_none)
+            || key.cells().zip(&self.columns).all(|(cell, wanted)| wanted.as_ref().is_none_or(|wanted| *wanted == cell))
+    }
+}

@@ -1,0 +1,106 @@
+//! All that is known of a job as of its latest save. Nothing is shown before it is on the disk.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tonic::Status;
+
+use super::add::Offsets;
+use super::feed::{Backlog, Entry};
+use super::table::Table;
+use crate::serve::api::Feed;
+
+/// In seconds.
+pub const LATENCY_BOUNDS: [f64; 12] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 10.0, f64::INFINITY];
+
+/// A feed's place in every array that has something for each.
+pub(super) fn index_of(feed: Feed) -> usize {
+    usize::from(feed == Feed::Closed)
+}
+
+/// The store's bookmark. This is part of the stored format.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub time: u64,
+    /// The one that follows the rows. Finishing does not move it.
+    pub watermark: Option<i64>,
+    pub rows: u64,
+    pub late_rows: u64,
+    pub refused_rows: u64,
+    /// What all the positive and all the negative diffs add up to.
+    pub(super) weights: [u128; 2],
+    pub offsets: Offsets,
+    /// The last logical time that each sink has delivered.
+    pub(super) delivered: BTreeMap<String, u64>,
+    /// The last logical time that each feed has dropped.
+    pub(super) dropped: [u64; 2],
+}
+
+#[derive(Default)]
+pub struct View {
+    pub progress: Progress,
+    pub is_finished: bool,
+    pub table: Table,
+    pub(super) backlogs: [Backlog; 2],
+    pub(super) operator_bytes: usize,
+    pub(super) producer_bytes: usize,
+    /// How many commits have taken at most each of the [`LATENCY_BOUNDS`].
+    pub commits: [u64; LATENCY_BOUNDS.len()],
+    pub commit_time: Duration,
+}
+
+impl View {
+    pub fn watermark(&self) -> Option<i64> {
+        if self.is_finished { Some(i64::MAX) } else { self.progress.watermark }
+    }
+
+    /// What a feed has had since `time`, in order.
+    pub fn after(&self, feed: Feed, time: u64) -> Result<impl Iterator<Item = &Arc<Entry>>, Status> {
+        let (dropped, latest) = (self.progress.dropped[index_of(feed)], self.progress.time);
+        if !(dropped..=latest).contains(&time) {
+            return Err(Status::out_of_range(format!(
+                "the job can go on after logical times {dropped} to {latest}, but not {time}; subscribe to a snapshot"
+            )));
+        }
+        Ok(self.backlogs[index_of(feed)].after(time))
+    }
+
+    /// An estimate of the bytes in each part of the job.
+    pub fn memory(&self) -> [(&'static str, usize); 4] {
+        [
+            ("operators", self.operator_bytes),
+            ("results", self.table.bytes),
+            ("backlog", self.backlogs.iter().map(|backlog| backlog.bytes).sum()),
+            ("producers", self.producer_bytes),
+        ]
+    }
+
+    /// Moves on by one logical time.
+    pub(super) fn advance(&mut self, entries: [Arc<Entry>; 2], progress: Progress) {
+        let [changes, closed] = &entries;
+        changes.rows.iter().for_each(|(record, diff)| self.table.apply(record, *diff));
+        closed.rows.iter().for_each(|(record, _)| self.table.close(record));
+        for (backlog, entry) in self.backlogs.iter_mut().zip(entries).filter(|(_, entry)| !entry.rows.is_empty()) {
+            backlog.push(entry);
+        }
+        self.progress = progress;
+    }
+
+    /// Drops what the progress and the `retention` have made unnecessary.
+    pub(super) fn trim(&mut self, retention: Option<i64>) {
+        self.backlogs.iter_mut().zip(self.progress.dropped).for_each(|(backlog, time)| backlog.drop_through(time));
+        if let Some((watermark, retention)) = self.progress.watermark.zip(retention) {
+            self.table.expire(watermark.saturating_sub(retention));
+        }
+    }
+
+    pub(super) fn count_commit(&mut self, latency: Duration) {
+        self.commit_time += latency;
+        for (count, bound) in self.commits.iter_mut().zip(LATENCY_BOUNDS) {
+            *count += u64::from(latency.as_secs_f64() <= bound);
+        }
+    }
+}
