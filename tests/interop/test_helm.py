@@ -1,0 +1,78 @@
+"""The chart, through `helm`. Its arguments are then given to the binary."""
+
+import os
+import subprocess
+
+import pytest
+import yaml
+from hosting import ROOT, Signer, certify, key_set
+
+CHART = ROOT / "deploy/helm/recant"
+SECURE = [
+    "tls.secretName=tls",
+    "tokens.jwksConfigMap=keys",
+    "tokens.issuer=https://issuer.invalid",
+    "tokens.audience=recant",
+]
+EVERYTHING = [
+    "otlp.url=http://127.0.0.1:0/",
+    "otlp.headersSecret=otlp",
+    "kafka.brokers=127.0.0.1:0",
+    "kafka.configSecret=kafka",
+    "limits.maxSeries=2000000",
+]
+
+
+def helm(command, settings):
+    flags = [f"--set={setting}" for setting in settings]
+    command = ["helm", *command.split(), CHART, *flags]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def rendered(settings):
+    done = helm("template test", settings)
+    assert done.returncode == 0, done.stderr
+    return {found["kind"]: found["spec"] for found in yaml.safe_load_all(done.stdout)}
+
+
+@pytest.mark.parametrize("settings", [[], ["insecure=true"], SECURE + EVERYTHING])
+def test_the_chart_lints_and_renders(settings):
+    assert helm("lint --strict", settings).returncode == 0
+    objects = rendered(settings)
+    labels = objects["StatefulSet"]["template"]["metadata"]["labels"]
+    assert objects["Service"]["selector"].items() <= labels.items()
+    pod = objects["StatefulSet"]["template"]["spec"]
+    [container] = pod["containers"]
+    assert pod["securityContext"]["runAsNonRoot"] and container["resources"]["limits"]
+    assert ("--insecure" in container["args"]) == (settings == ["insecure=true"])
+    scheme = "HTTPS" if len(settings) > 1 else "HTTP"
+    for probe in "startupProbe", "readinessProbe", "livenessProbe":
+        assert container[probe]["httpGet"]["scheme"] == scheme
+    claims = objects["StatefulSet"]["volumeClaimTemplates"]
+    volumes = [*(claim["metadata"] for claim in claims), *(pod["volumes"] or [])]
+    mounts = container["volumeMounts"]
+    assert [mount["name"] for mount in mounts] == [volume["name"] for volume in volumes]
+
+
+def test_the_binary_starts_with_the_chart_s_arguments(tmp_path):
+    pod = rendered(SECURE + EVERYTHING)["StatefulSet"]["template"]["spec"]
+    [container] = pod["containers"]
+    for mount in container["volumeMounts"]:
+        (tmp_path / mount["mountPath"][1:]).mkdir(parents=True)
+    secrets = tmp_path / "etc/recant"
+    certify(secrets / "tls")
+    (secrets / "jwks/jwks.json").write_text(key_set(Signer("a")))
+    (secrets / "otlp/headers").write_text("a=b\n")
+    (secrets / "kafka/config").write_text("linger.ms=1\n")
+
+    def moved(argument):
+        flag, _, value = argument.partition("=")
+        if flag in ("--listen", "--metrics"):
+            return f"{flag}=127.0.0.1:0"
+        return f"{flag}={tmp_path}{value}" if value.startswith("/") else argument
+
+    command = [os.environ["RECANT_BINARY"], *map(moved, container["args"])]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        first_line = service.stderr.readline()
+        service.terminate()
+    assert "gRPC on https://" in first_line and service.returncode == 0
