@@ -1,16 +1,14 @@
 """Both Prometheus formats: promtool lints the text, and a server on loopback scrapes each."""
 
-import json
 import math
 import re
-import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from prometheus_tools import lint, scraping
 
 CONTENT_TYPES = {
     "prometheus": "text/plain; version=0.0.4",
@@ -18,12 +16,6 @@ CONTENT_TYPES = {
     "proto=io.prometheus.client.MetricFamily; encoding=delimited",
 }
 AWKWARD_TEXTS = ['say "hi"', "back\\slash\\n", "two\nlines", "東京", "a,b}", "#"]
-
-
-def lint(page):
-    command = ["promtool", "check", "metrics"]
-    done = subprocess.run(command, input=page, capture_output=True, check=False)
-    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 
 
 def test_awkward_names_and_texts_are_clean(recant):
@@ -81,31 +73,6 @@ def serving(pages):
         server.shutdown()
 
 
-@contextmanager
-def scraping(target, folder):
-    """Runs Prometheus with a job for each format, and gives its address."""
-    targets = [{"targets": [target]}]
-    jobs = [
-        {"job_name": name, "metrics_path": f"/{name}", "static_configs": targets}
-        for name in CONTENT_TYPES
-    ]
-    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": jobs}
-    (folder / "config.yml").write_text(json.dumps(config))
-    command = [
-        "prometheus",
-        f"--config.file={folder}/config.yml",
-        f"--storage.tsdb.path={folder}/data",
-        "--web.listen-address=127.0.0.1:0",
-        "--enable-feature=native-histograms",
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            line = next(line for line in server.stderr if "Listening on" in line)
-            yield re.search(r"127\.0\.0\.1:\d+", line)[0]
-        finally:
-            server.kill()
-
-
 @pytest.fixture(scope="module")
 def query(recant, rows, tmp_path_factory):
     """Asks a server that has scraped both formats, and gives the answers by host."""
@@ -113,19 +80,14 @@ def query(recant, rows, tmp_path_factory):
     line = "group --key host --agg sum:v,ddsketch:v --output"
     pages = {name: recant(line, rows, name) for name in CONTENT_TYPES}
     folder = tmp_path_factory.mktemp("prometheus")
-    with serving(pages) as target, scraping(target, folder) as address:
-
-        def ask(expression):
-            command = ["promtool", "query", "instant", "--format=json"]
-            command += [f"http://{address}", expression]
-            for _ in range(120):
-                done = subprocess.run(command, capture_output=True, check=False)
-                if done.returncode == 0 and (found := json.loads(done.stdout)):
-                    return {s["metric"]["host"]: float(s["value"][1]) for s in found}
-                time.sleep(0.5)
-            pytest.fail(f"no answer to {expression}: {done.stderr}")
-
-        yield ask
+    with serving(pages) as target:
+        targets = [{"targets": [target]}]
+        jobs = [
+            {"job_name": name, "metrics_path": f"/{name}", "static_configs": targets}
+            for name in CONTENT_TYPES
+        ]
+        with scraping(jobs, folder) as ask:
+            yield lambda expression: ask(expression, "host")
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ mod pictures;
 mod profile;
 mod real_data;
 mod runner;
+mod serve;
 mod signals;
 mod similar;
 mod state;

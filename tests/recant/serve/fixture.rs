@@ -1,0 +1,62 @@
+//! A service's folder that an earlier release wrote still opens, whole.
+//!
+//! `fixtures/version-N` is never written again: a new format gets a folder of its own from `todays_version`.
+
+use std::path::Path;
+use std::{env, fs};
+
+use walkdir::WalkDir;
+
+use super::api::*;
+use super::service::{Service, windows};
+use crate::command::Folder;
+
+const ADDS: [&str; 3] =
+    ["k,t,v,d\na,1,5,1\na,8,7,1\nb,12,1,1\n", "k,t,v,d\na,8,7,-1\nb,16,2,1\n", "k,t,v,d\na,3,1,1\n"];
+
+/// Copies every file, through `code`.
+fn copy(from: &Path, to: &Path, code: fn(&[u8]) -> Vec<u8>) {
+    for file in WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+        let target = to.join(file.path().strip_prefix(from).unwrap());
+        fs::create_dir_all(target.parent().unwrap()).unwrap();
+        fs::write(target, code(&fs::read(file.path()).unwrap())).unwrap();
+    }
+}
+
+fn assert_goes_on(version: &Path) {
+    let folder = Folder::new();
+    copy(version, &folder.path("jobs"), |packed| zstd::decode_all(packed).unwrap());
+    let Service { client, .. } = &Service::start(&folder.path(""), "");
+    assert_eq!(client.get("sales"), ["a,0,10,5", "b,10,20,3"]);
+    let retry = client.add_as(("till", 3), "sales", ADDS[2]).unwrap();
+    assert_eq!((retry.duplicate, retry.logical_time, retry.rejected[0].kind()), (true, 3, RejectionKind::Late));
+    let (time, changes) = client.subscribe("sales", Feed::Changes, Some(1)).next().unwrap();
+    assert_eq!((time, changes.len(), &changes[0]), (2, 4, &("a,0,10,12".into(), -1)));
+    assert_eq!(client.subscribe("sales", Feed::Closed, Some(0)).next().unwrap(), (2, vec![("a,0,10,5".into(), 1)]));
+
+    assert_eq!(client.add_as(("till", 4), "sales", "k,t,v,d\nb,12,1,-1\na,9,1,1\n").unwrap().logical_time, 4);
+    assert_eq!(client.get("sales"), ["a,0,10,5", "b,10,20,2"]);
+    assert_eq!(client.jobs().iter().map(|job| (job.rows, job.late_rows)).collect::<Vec<_>>(), [(8, 2)]);
+}
+
+#[test]
+fn version_1() {
+    assert_goes_on("tests/recant/serve/fixtures/version-1".as_ref());
+}
+
+/// `RECANT_FIXTURES=FOLDER cargo test --features serve serve::fixture::todays` keeps what this writes.
+#[test]
+fn todays_version() {
+    let folder = Folder::new();
+    let version = env::var_os("RECANT_FIXTURES").map_or(folder.path("fixture"), Into::into);
+    fs::create_dir(&version).expect("fixtures are never written twice");
+    let service = Service::start(&folder.path("state"), "");
+    let options = JobOptions { diff: "d".into(), ..windows("sum:v", |window| window.lateness = "5".into()) };
+    service.client.create("sales", options).unwrap();
+    (1..)
+        .zip(ADDS)
+        .for_each(|(sequence, rows)| drop(service.client.add_as(("till", sequence), "sales", rows).unwrap()));
+    service.stop();
+    copy(&folder.path("state/jobs"), &version, |bytes| zstd::encode_all(bytes, 9).unwrap());
+    assert_goes_on(&version);
+}
