@@ -49,7 +49,7 @@ fn run() -> Result<Report, RunError> {
 
     let (mut run, (input, output)) = Runner::with_workers(2).build(|flow| {
         let (input, rows) = flow.input::<((), (usize, Option<char>))>();
-        (input, flow.output(rows.clone().repair(rows, Correlation::default())))
+        (input, flow.output(rows.clone().repair(Correlation::default(), rows)))
     })?;
     // What the second half teaches also revises the marks of the first.
     for (position, symbol) in received.iter().enumerate() {

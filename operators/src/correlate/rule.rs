@@ -33,20 +33,20 @@ impl Default for Correlation {
 
 impl Correlation {
     /// Sets the number of entries in a pattern, from 2 to 16.
-    pub fn with_width(self, width: usize) -> Result<Self> {
+    pub fn width(self, width: usize) -> Result<Self> {
         require((2..=16).contains(&width), "width", width, "from 2 to 16")?;
         Ok(Self { width, ..self })
     }
 
     /// Sets how often a pattern must have been seen to be usual: at least once.
-    pub fn with_support(self, support: u64) -> Result<Self> {
+    pub fn support(self, support: u64) -> Result<Self> {
         require(support > 0, "support", support, "at least 1")?;
         Ok(Self { support, ..self })
     }
 
     /// Sets the share of the weight that a symbol needs. It must be over 0.5, so that only one can have it, and at
     /// most 1.
-    pub fn with_confidence(self, confidence: f64) -> Result<Self> {
+    pub fn confidence(self, confidence: f64) -> Result<Self> {
         require(confidence > 0.5 && confidence <= 1.0, "confidence", confidence, "over 0.5 and at most 1")?;
         Ok(Self { confidence, ..self })
     }

@@ -45,14 +45,14 @@ pub trait CorrelateRows<'s, T: LogicalTime, K: 'static, P: 'static, S: 'static>:
     ///     let gap = scope.new_collection_from([((), (16, None))]).1;
     ///     let stream = scope.new_collection_from(rows).1.concat(lost.negate()).concat(gap);
     ///     let expected = scope.new_collection_from([((), (16, Marked::Completed('b')))]).1;
-    ///     let marked = stream.clone().repair(stream, Correlation::default());
+    ///     let marked = stream.clone().repair(Correlation::default(), stream);
     ///     marked.filter(|(_, (_, marked))| !matches!(marked, Marked::Observed(_))).assert_eq(expected);
     /// });
     /// ```
     fn repair<L: ExchangeData + Hash, Q: ExchangeData>(
         self,
-        training: Rows<'s, T, L, Q, Option<S>>,
         rule: Correlation,
+        training: Rows<'s, T, L, Q, Option<S>>,
     ) -> Rows<'s, T, K, P, Marked<S>>;
 }
 
@@ -65,8 +65,8 @@ where
 {
     fn repair<L: ExchangeData + Hash, Q: ExchangeData>(
         self,
-        training: Rows<'s, T, L, Q, Option<S>>,
         rule: Correlation,
+        training: Rows<'s, T, L, Q, Option<S>>,
     ) -> Rows<'s, T, K, P, Marked<S>> {
         if !rule.on_change {
             return mark(self, training, rule);

@@ -53,7 +53,7 @@ fn a_fault_that_two_places_could_explain_is_left() {
 fn one_damaged_symbol_never_changes_a_sound_one() {
     let text = "the cat sat on the mat and the rat ran at the man";
     for width in 2..=6 {
-        let correlator = trained(Correlation::default().with_width(width).unwrap(), &[(text, 3)]);
+        let correlator = trained(Correlation::default().width(width).unwrap(), &[(text, 3)]);
         for (at, wrong) in (0..text.len()).flat_map(|at| read("acehmnrst x_").map(move |wrong| (at, wrong))) {
             let mut damaged: Vec<_> = read(text).collect();
             damaged[at] = wrong;
@@ -85,7 +85,7 @@ fn unlearning_leaves_no_trace_in_any_order() {
 #[test]
 fn parameters_out_of_range_are_refused() {
     let rule = Correlation::default();
-    assert!([0, 1, 17].iter().all(|width| rule.with_width(*width).is_err()));
-    assert!([0.5, 1.01, f64::NAN].iter().all(|confidence| rule.with_confidence(*confidence).is_err()));
-    assert!(rule.with_support(0).is_err());
+    assert!([0, 1, 17].iter().all(|width| rule.width(*width).is_err()));
+    assert!([0.5, 1.01, f64::NAN].iter().all(|confidence| rule.confidence(*confidence).is_err()));
+    assert!(rule.support(0).is_err());
 }

@@ -17,7 +17,7 @@ const LENGTH: usize = 24;
 
 fn dataflow(model: Model) -> Dataflow<Row, Output> {
     Dataflow::new(move |rows: Rows<Row>| {
-        rows.clone().filter(|row| row.0 > 0).repair(rows.filter(|row| row.0 < 2), model.rule())
+        rows.clone().filter(|row| row.0 > 0).repair(model.rule(), rows.filter(|row| row.0 < 2))
     })
 }
 

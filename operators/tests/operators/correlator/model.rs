@@ -16,8 +16,8 @@ pub struct Model {
 
 impl Model {
     pub fn rule(self) -> Correlation {
-        let rule = Correlation::default().with_width(self.width).unwrap().with_support(self.support as u64).unwrap();
-        let rule = rule.with_confidence(self.percent as f64 / 100.0).unwrap();
+        let rule = Correlation::default().width(self.width).unwrap().support(self.support as u64).unwrap();
+        let rule = rule.confidence(self.percent as f64 / 100.0).unwrap();
         if self.on_change { rule.on_change() } else { rule }
     }
 
