@@ -10,7 +10,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use node::{Content, Elements, Fields, JsonType, Node};
 pub use path::{Path, Step};
@@ -36,8 +36,7 @@ use crate::{Error, Result, Value};
 /// assert_eq!(leaves, ["$.id 7", r#"$.items[*]["a.b"] null"#, r#"$.items[*]["a.b"] "x""#]);
 /// # Ok::<(), recant_operators::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "Vec<u8>")]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Document(Arc<[u8]>);
 
 impl Document {
@@ -93,13 +92,11 @@ impl TryFrom<&Value> for Document {
     }
 }
 
-/// For serde.
-#[doc(hidden)]
-impl TryFrom<Vec<u8>> for Document {
-    type Error = &'static str;
-
-    fn try_from(bytes: Vec<u8>) -> Result<Self, Self::Error> {
-        Node(&bytes).is_well_formed(0).then(|| Self(bytes.into())).ok_or("not the bytes of a document")
+impl<'de> Deserialize<'de> for Document {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = Vec::<u8>::deserialize(deserializer)?;
+        let document = Node(&bytes).is_well_formed(0).then(|| Self(bytes.into()));
+        document.ok_or_else(|| de::Error::custom("not the bytes of a document"))
     }
 }
 
