@@ -6,7 +6,7 @@ use std::rc::Rc;
 use differential_dataflow::consolidation::consolidate;
 use differential_dataflow::{Data, ExchangeData, VecCollection};
 
-use super::spec::Build;
+use super::spec::{Build, Reads};
 use super::{WindowSpec, Windowed};
 use crate::aggregate::{Aggregate, Context};
 use crate::exact::ValueCounts;
@@ -18,7 +18,7 @@ pub(super) fn build<'s, T, K, V, S, I>(
     spec: S,
     function: impl Fn(&K, Window, &[(i64, &V, isize)]) -> I + 'static,
     watermark: Option<&Watermark<'s, T>>,
-    live: bool,
+    reads: Reads,
 ) -> Windowed<'s, T, K, V, I::Item>
 where
     T: LogicalTime,
@@ -30,7 +30,7 @@ where
     // An aggregate sees only values, so each value takes its key and event time along.
     let rows = rows.map(|(key, (time, value))| (key.clone(), (time, (key, time, value))));
     let aggregate = Apply(Rc::new(move |key, window, rows| function(key, window, rows).into_iter().collect()));
-    let packed = S::For::<(K, i64, V)>::from(spec).build(rows, aggregate, watermark, live);
+    let packed = S::For::<(K, i64, V)>::from(spec).build(rows, aggregate, watermark, reads);
     let unpack = |results| Shell::new("WindowUnpack", results).in_place(Unpack(Vec::new())).0;
     Windowed {
         results: unpack(packed.results),

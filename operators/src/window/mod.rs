@@ -24,8 +24,12 @@ pub use spec::WindowSpec;
 use crate::aggregate::Aggregate;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark, Window};
+use spec::Reads;
 
 /// Aggregates rows of the form (key, (event time, value)) in windows.
+///
+/// The event time is an `i64`: on rows of any other form, the compiler finds none of these methods. The value may be an
+/// `f64`, but a [`Number`](crate::Number) lets the rejected rows be sorted, as an output or a join needs.
 pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// One row (key, (window, result)) for each window that has more inserts than retractions.
     ///
@@ -162,7 +166,7 @@ where
     V: 'static,
 {
     fn window<A: Aggregate<V>>(self, spec: impl WindowSpec<V>, aggregate: A) -> Windowed<'s, T, K, V, A::Output> {
-        spec.build(self, aggregate, None, true)
+        spec.build(self, aggregate, None, Reads::Live)
     }
 
     fn window_with<A: Aggregate<V>>(
@@ -171,7 +175,7 @@ where
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> Windowed<'s, T, K, V, A::Output> {
-        spec.build(self, aggregate, Some(watermark), true)
+        spec.build(self, aggregate, Some(watermark), Reads::Live)
     }
 
     fn window_final<A: Aggregate<V>>(
@@ -180,7 +184,7 @@ where
         aggregate: A,
         watermark: &Watermark<'s, T>,
     ) -> FinalWindows<'s, T, K, V, A::Output> {
-        spec.build(self, aggregate, Some(watermark), false).into_final()
+        spec.build(self, aggregate, Some(watermark), Reads::AtClose).into_final()
     }
 
     fn window_apply<I: IntoIterator<Item: Data>>(
@@ -191,7 +195,7 @@ where
     where
         V: ExchangeData,
     {
-        apply::build(self, spec, function, None, true)
+        apply::build(self, spec, function, None, Reads::Live)
     }
 
     fn window_apply_with<I: IntoIterator<Item: Data>>(
@@ -203,7 +207,7 @@ where
     where
         V: ExchangeData,
     {
-        apply::build(self, spec, function, Some(watermark), true)
+        apply::build(self, spec, function, Some(watermark), Reads::Live)
     }
 
     fn window_apply_final<I: IntoIterator<Item: Data>>(
@@ -215,6 +219,6 @@ where
     where
         V: ExchangeData,
     {
-        apply::build(self, spec, function, Some(watermark), false).into_final()
+        apply::build(self, spec, function, Some(watermark), Reads::AtClose).into_final()
     }
 }

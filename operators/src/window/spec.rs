@@ -13,22 +13,30 @@ use crate::{LogicalTime, Watermark};
 /// Sessions keep their rows and send them between workers, so only they need values that are ordered and serializable.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kind of window for values of type `{V}`",
-    note = "use `Tumbling`, `Sliding`, `Calendar` or `Session`; sessions need values that are `ExchangeData`"
+    note = "use `Tumbling`, `Sliding`, `Calendar` or `Session`; sessions need values that are `ExchangeData`",
+    note = "a constructor that returns a `Result` needs a `?`, outside the closure that builds the dataflow"
 )]
 pub trait WindowSpec<V: 'static>: Build<V> {}
+
+/// When results are read. A bound on [`WindowSpec`] brings [`Build::build`] into scope in any package, but only this
+/// one can name this argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reads {
+    Live,
+    AtClose,
+}
 
 /// Seals [`WindowSpec`]: it cannot be named outside this package.
 pub trait Build<V: 'static>: Sized {
     /// The same windows, for other values.
     type For<W: ExchangeData>: Build<W> + From<Self>;
 
-    /// Unless `live`, results are read only when their windows close.
     fn build<'s, T: LogicalTime, K: ExchangeData + Hash, A: Aggregate<V>>(
         self,
         rows: VecCollection<'s, T, (K, (i64, V))>,
         aggregate: A,
         watermark: Option<&Watermark<'s, T>>,
-        live: bool,
+        reads: Reads,
     ) -> Windowed<'s, T, K, V, A::Output>;
 }
 
@@ -44,9 +52,9 @@ macro_rules! window_specs {
                 rows: VecCollection<'s, T, (K, (i64, V))>,
                 aggregate: A,
                 watermark: Option<&Watermark<'s, T>>,
-                live: bool,
+                reads: Reads,
             ) -> Windowed<'s, T, K, V, A::Output> {
-                $build(rows, self.into(), aggregate, watermark, live)
+                $build(rows, self.into(), aggregate, watermark, reads == Reads::Live)
             }
         }
     )*};
