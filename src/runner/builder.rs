@@ -54,7 +54,8 @@ impl RunnerBuilder {
 
     /// Starts the workers, and calls `dataflow` on each. It must build the same dataflow every time.
     ///
-    /// What it returns, usually the handles of its inputs and outputs, comes back with the runner.
+    /// What it returns, usually the handles of its inputs and outputs, comes back with the runner. Make windows and
+    /// aggregates outside it, where `?` works, and clone inside it those that are not `Copy`.
     pub fn build<H: Send + 'static>(
         self,
         dataflow: impl for<'s> Fn(&mut Flow<'s>) -> H + Send + Sync + 'static,

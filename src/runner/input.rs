@@ -1,6 +1,7 @@
 //! From the caller's changes to the workers.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use timely::dataflow::InputHandleVec;
@@ -24,10 +25,21 @@ impl<D> Clone for Input<D> {
     }
 }
 
+impl<D> fmt::Debug for Input<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").finish_non_exhaustive()
+    }
+}
+
 impl<D> Input<D> {
     /// Adds a row.
     pub fn insert(&self, row: D) {
         self.update(row, 1);
+    }
+
+    /// Adds each row. The iterator must not use this input.
+    pub fn insert_all(&self, rows: impl IntoIterator<Item = D>) {
+        self.update_all(rows.into_iter().map(|row| (row, 1)));
     }
 
     /// Takes a row back.

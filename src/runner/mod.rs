@@ -11,6 +11,7 @@ mod journal;
 mod output;
 mod station;
 
+use std::fmt;
 use std::sync::Arc;
 
 use recant_operators::StateMeter;
@@ -141,6 +142,12 @@ impl Runner {
 
     fn wake_workers(&self) {
         self.workers.guards().iter().for_each(|worker| worker.thread().unpark());
+    }
+}
+
+impl fmt::Debug for Runner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runner").field("time", &self.time()).field("peers", &self.peers).finish_non_exhaustive()
     }
 }
 

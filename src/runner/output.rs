@@ -1,8 +1,8 @@
 //! From the workers to the caller.
 
 use std::collections::BTreeMap;
-use std::mem;
 use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
 
 use differential_dataflow::consolidation::consolidate_updates;
 use differential_dataflow::{AsCollection, Data, ExchangeData, VecCollection};
@@ -73,6 +73,12 @@ impl<D> Default for Kept<D> {
     }
 }
 
+impl<D> fmt::Debug for Output<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Output").finish_non_exhaustive()
+    }
+}
+
 impl<D: Data + Send> Output<D> {
     pub(super) fn gather(
         rows: VecCollection<'_, u64, D>,
@@ -111,6 +117,12 @@ impl<D: Data + Send> Output<D> {
 
 /// The whole of a collection, as of the latest commit.
 pub struct Snapshot<D>(Arc<Mutex<BTreeMap<D, isize>>>);
+
+impl<D> fmt::Debug for Snapshot<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").finish_non_exhaustive()
+    }
+}
 
 impl<D: Data + Send> Snapshot<D> {
     pub(super) fn gather(

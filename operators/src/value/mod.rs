@@ -225,6 +225,19 @@ impl Numeric for Value {
     }
 }
 
+/// `None` is null, so an aggregate's result converts as it is.
+///
+/// ```
+/// use recant_operators::Value;
+///
+/// assert_eq!([Some(2.5), None].map(Value::from), [Value::from(2.5), Value::NULL]);
+/// ```
+impl<V: Into<Value>> From<Option<V>> for Value {
+    fn from(value: Option<V>) -> Self {
+        value.map_or(Self::NULL, Into::into)
+    }
+}
+
 macro_rules! from_scalars {
     ($($node:ident: $($scalar:ty),*;)*) => {$($(
         impl From<$scalar> for Value {
