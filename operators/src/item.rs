@@ -20,12 +20,20 @@ use crate::number::{Form, Number};
 /// | an integer that fits an `i64`, a `bool` | 8, little-endian |
 /// | a larger integer | 16, little-endian |
 /// | a [`Number`] that is not whole | the 8 of its `f64`, little-endian |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an item that can be counted",
+    note = "use a `String`, a `char`, a `Vec<u8>`, a `bool`, an integer or a `Number`, which is how to count floats"
+)]
 pub trait Item: Clone + Ord + Hash + Debug + Send + Serialize + DeserializeOwned + 'static {
     /// Calls `read` with the item's bytes. Equal items must give equal bytes.
     fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> R) -> R;
 }
 
 /// A value that the aggregates of items can read: an [`Item`], or an `Option` of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an item that can be counted, or an `Option` of one",
+    note = "use a `String`, a `char`, a `Vec<u8>`, a `bool`, an integer or a `Number`, which is how to count floats"
+)]
 pub trait Categorical {
     /// What is counted.
     type Item: Item;

@@ -75,7 +75,8 @@ use crate::Window;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot aggregate values of type `{V}`",
-    note = "numeric aggregates read numbers and `Option`s of them; pick a field with `.of(|row: &Row| row.field)`"
+    note = "numeric aggregates read numbers and `Option`s of them; pick a field with `.of(|row: &Row| row.field)`",
+    note = "a constructor that returns a `Result` needs a `?`, outside the closure that builds the dataflow"
 )]
 pub trait Aggregate<V: ?Sized>: Clone + 'static {
     /// What is kept for each key and window. States travel between workers, so they must be serializable. That

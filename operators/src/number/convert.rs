@@ -5,6 +5,10 @@ use super::{LARGEST_INTEGER, Number, TWO_TO_THE_64};
 /// A value that numeric aggregates can read: a Rust number, a [`Number`], or an `Option` of one.
 ///
 /// Implement it for a type of your own, such as a price in cents, to aggregate it without a projection.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number",
+    note = "use an integer, a float, a `Number` or an `Option` of one; to aggregate a field, write `Sum.of(|row: &Row| row.field)`"
+)]
 pub trait Numeric {
     /// The value, or `None` for a null, which aggregates skip.
     fn number(&self) -> Option<Number>;

@@ -16,6 +16,9 @@ pub use convert::Numeric;
 /// A whole float below 2<sup>64</sup> is that integer, `-0.0` is `0`, and there is one NaN, which sorts last.
 /// Integers are exact up to 2<sup>126</sup>. Comparing an integer with a float rounds neither.
 ///
+/// Use it in place of `f64` in a row that is sorted or hashed, as in a join. It has no arithmetic operators: compute
+/// with [`to_f64`](Self::to_f64) or [`to_i128`](Self::to_i128), and convert back with `into`.
+///
 /// ```
 /// use recant_operators::Number;
 ///

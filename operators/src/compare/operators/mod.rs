@@ -17,7 +17,7 @@ use super::{Evaluation, Evaluator, Finding, Outcome, References, Referents, item
 use crate::sealed::Sealed;
 use crate::{LogicalTime, SequenceRows, Value};
 
-/// Compares rows of the form (key, (position, value)).
+/// Compares rows of the form (key, (position, value)), where the value is a [`Value`].
 pub trait CompareRows<'s, T: LogicalTime, K: 'static, P: 'static>: Sealed {
     /// One comparison for each item and the one before it under its key, in the order of (position, value).
     ///

@@ -36,6 +36,8 @@ type Joined<'s, T, K, V, W> = VecCollection<'s, T, (K, (V, W))>;
 
 /// Joins rows of the form (key, value) by key. Either side is a collection or an [`Indexed`] one.
 ///
+/// Keys and values are sorted and hashed, so a float in either must be a [`Number`](crate::Number).
+///
 /// Multiplicities are SQL's: a pair has the product of its rows' counts, and a row on its own keeps its count. A
 /// retraction takes back the row's pairs, and brings back the padded rows that it was the last match for. The changes
 /// of a logical time are consolidated. A row whose net count is negative is held, and ignored until inserts cancel it.
