@@ -1,11 +1,12 @@
 //! Exact windows and aggregates over streams with late rows and retractions.
 //!
 //! This package re-exports the operators of `recant-operators`, with the [`timely`] and [`differential_dataflow`] that
-//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads and processes, and
-//! [`export`], which hands results to other programs.
+//! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads and processes,
+//! [`export`], which hands results to other programs, and [`experiment`], which measures a dataflow of your own.
 
 mod cluster;
 mod error;
+pub mod experiment;
 pub mod export;
 mod runner;
 #[cfg(feature = "store")]

@@ -9,6 +9,7 @@ mod compare_config;
 mod compare_real_data;
 mod debezium;
 mod drift;
+mod experiment;
 mod exports;
 mod formats;
 mod joins;

@@ -1,0 +1,77 @@
+//! Accumulates what a replay took and gave, and checks it against runs from scratch.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::iter;
+use std::time::Duration;
+
+use differential_dataflow::{Data, ExchangeData};
+use foldhash::HashMap;
+use recant_operators::Change;
+
+use super::trial::{Commit, Trial};
+use super::{Experiment, ExperimentError};
+
+pub(super) struct Scratch<'a, D: 'static, O: 'static> {
+    experiment: &'a Experiment<D, O>,
+    /// The admitted rows with their net counts. Sorting them would do a part of the dataflow's work for it.
+    input: Vec<(&'a D, isize)>,
+    places: HashMap<&'a D, usize>,
+    output: BTreeMap<O, isize>,
+    level: Option<i64>,
+}
+
+impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
+    pub(super) fn new(experiment: &'a Experiment<D, O>) -> Self {
+        Self { experiment, input: Vec::new(), places: HashMap::default(), output: BTreeMap::new(), level: None }
+    }
+
+    /// Takes in one logical time of the replay, and returns how many of its changes were late.
+    ///
+    /// The dataflow is not asked which those are, so one that rejects the wrong changes fails the check.
+    pub(super) fn follow(&mut self, changes: &'a [Change<D>], commit: Commit<O>) -> usize {
+        let watermark = self.experiment.event_time.as_ref().zip(self.level);
+        let mut late = 0;
+        for Change { payload: row, diff, .. } in changes {
+            if watermark.is_some_and(|(event_time, level)| event_time(row) < level) {
+                late += 1;
+                continue;
+            }
+            let place = *self.places.entry(row).or_insert_with(|| {
+                self.input.push((row, 0));
+                self.input.len() - 1
+            });
+            self.input[place].1 = self.input[place].1.wrapping_add(*diff);
+        }
+        self.level = self.level.max(commit.level);
+        accumulate(&mut self.output, commit.output);
+        late
+    }
+
+    /// Runs the dataflow from scratch, and returns how long that took if it agrees with the replay.
+    pub(super) fn check(&self, time: u64) -> Result<Duration, ExperimentError> {
+        let rows = self.input.iter().filter(|(_, count)| *count != 0).map(|&(row, count)| (row.clone(), count));
+        let commit = Trial::from_scratch(self.experiment, self.level)?.commit(rows.collect())?;
+        let mut fresh = BTreeMap::new();
+        accumulate(&mut fresh, commit.output);
+
+        // Up to the first difference both are at the same row, so the lesser row there is the least that differs.
+        let pairs = padded(&self.output).zip(padded(&fresh)).take(self.output.len().max(fresh.len()));
+        let differing = pairs.filter(|(a, b)| a != b).find_map(|(a, b)| a.into_iter().chain(b).min());
+        let Some((row, _)) = differing else { return Ok(commit.elapsed) };
+        let [incremental, from_scratch] = [&self.output, &fresh].map(|rows| rows.get(row).copied().unwrap_or(0));
+        let experiment = self.experiment.settings.to_string();
+        Err(ExperimentError::Mismatch { experiment, time, row: format!("{row:?}"), incremental, from_scratch })
+    }
+}
+
+fn padded<O>(counts: &BTreeMap<O, isize>) -> impl Iterator<Item = Option<(&O, &isize)>> {
+    counts.iter().map(Some).chain(iter::repeat(None))
+}
+
+fn accumulate<O: Ord>(counts: &mut BTreeMap<O, isize>, changes: Vec<Change<O>>) {
+    for Change { payload: row, diff, .. } in changes {
+        let count = counts.remove(&row).unwrap_or(0).wrapping_add(diff);
+        counts.extend((count != 0).then_some((row, count)));
+    }
+}
