@@ -36,6 +36,7 @@ pub mod prelude {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/cluster.md")]
 #[doc = include_str!("../docs/drift.md")]
+#[doc = include_str!("../docs/experiments.md")]
 #[doc = include_str!("../docs/flink.md")]
 #[doc = include_str!("../docs/learner.md")]
 #[doc = include_str!("../docs/library.md")]
