@@ -1,10 +1,12 @@
 //! The proof that contestants did the same work.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 
 /// A hash of a multiset of rows. It is linear in their diffs, so neither order, consolidation nor the split between
 /// workers changes it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checksum(u64);
 
 impl Checksum {

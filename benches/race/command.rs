@@ -29,8 +29,9 @@ pub fn recant(input: &Path, flags: &[&str]) -> Result<Run> {
     Ok(run)
 }
 
-pub fn duckdb(input: &Path) -> Result<Run> {
-    python("duckdb_peer.py", input, Summary::read)
+/// As [`recant`], with its state in `folder`.
+pub fn durable(input: &Path, flags: &[&str], folder: &Path) -> Result<Run> {
+    recant(input, &[flags, &["--state", folder.to_str().ok_or("the folder's name is not UTF-8")?]].concat())
 }
 
 /// Only the query is timed, by the script. The peak memory includes Python's.

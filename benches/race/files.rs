@@ -49,7 +49,7 @@ impl Summary {
         Ok(summary)
     }
 
-    fn add(&mut self, line: &str) -> Result<()> {
+    pub fn add(&mut self, line: &str) -> Result<()> {
         let [key, start, end, count, sum, p99, ..] = line.split(',').collect::<Vec<_>>()[..] else {
             return Err("too few fields".into());
         };

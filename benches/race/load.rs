@@ -1,5 +1,6 @@
 //! The changes that a dataflow is fed, made before the clock starts.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::workload::{Event, Workload};
@@ -20,6 +21,7 @@ pub type Change = (Row, isize);
 #[derive(Clone)]
 pub struct Load {
     bulk: Arc<[Change]>,
+    batch: usize,
     corrections: Arc<[Change]>,
 }
 
@@ -33,6 +35,11 @@ impl Load {
         Self::new(changes, |event| (event.key, (event.time, event.user.into())))
     }
 
+    /// The value and the user in one number, for [`unpack`].
+    pub fn values_and_users(changes: usize) -> Self {
+        Self::new(changes, |event| (event.key, (event.time, event.value << 32 | i64::from(event.user))))
+    }
+
     /// One key has 90% of the rows. The user picks them, so that a retraction gets the key of its row.
     pub fn skewed(changes: usize) -> Self {
         Self::new(changes, |event| {
@@ -44,14 +51,30 @@ impl Load {
         let mut workload = Workload::new(SEED);
         let change = |(event, diff)| (row(event), diff);
         let bulk = workload.by_ref().take(changes).map(change).collect();
-        Self { bulk, corrections: (0..CORRECTIONS).map(|_| change(workload.correction())).collect() }
+        let corrections = (0..CORRECTIONS).map(|_| change(workload.correction())).collect();
+        Self { bulk, batch: CHANGES_IN_A_BATCH, corrections }
+    }
+
+    /// What a run from scratch is given: the rows that were never retracted, in one logical time.
+    pub fn remaining_rows(&self) -> Self {
+        let mut retracted = HashMap::<Row, usize>::new();
+        let retractions = self.bulk.iter().chain(&*self.corrections).filter(|change| change.1 < 0);
+        retractions.for_each(|&(row, _)| *retracted.entry(row).or_default() += 1);
+        let mut is_spared = |row| retracted.get_mut(row).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
+        let bulk: Arc<[_]> = self.bulk.iter().filter(|(row, diff)| *diff > 0 && is_spared(row)).copied().collect();
+        Self { batch: bulk.len(), bulk, corrections: Arc::default() }
     }
 
     pub fn batches(&self) -> impl Iterator<Item = &[Change]> {
-        self.bulk.chunks(CHANGES_IN_A_BATCH)
+        self.bulk.chunks(self.batch)
     }
 
     pub fn corrections(&self) -> impl Iterator<Item = &[Change]> {
         self.corrections.chunks(1)
     }
+}
+
+/// (value, user)
+pub fn unpack(both: i64) -> (i64, u32) {
+    (both >> 32, both as u32)
 }

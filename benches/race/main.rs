@@ -1,29 +1,34 @@
-//! Recant side by side with its peers, as Markdown tables.
+//! Recant side by side with its peers, as Markdown tables and SVG charts.
 //!
 //! ```text
-//! cargo bench --bench race [-- SECTION... --job NAME --changes N --rounds N]
+//! cargo bench --features serve --bench race [-- SECTION... --job NAME --changes N --rounds N]
 //! ```
 //!
 //! One figure can move by 40% between runs on a shared machine, so targets are ratios: contestants take turns, and a
 //! ratio is the median over the rounds of the ratio within a round. A missed target is only reported, but contestants
 //! whose outputs differ fail the run.
 //!
-//! The `file`, `profile` and `memory` sections need GNU time as `time` on the path. The first two also need a Python
-//! that has `duckdb`: the one that `PYTHON` names, or else `python3`.
+//! The sections that run the command need GNU time as `time` on the path. `file` and `profile` also need a Python
+//! that has `duckdb` and `polars`: the one that `PYTHON` names, or else `python3`.
 
 mod buckets;
+mod chart;
 mod checksum;
 mod command;
 mod contestants;
 mod driver;
 mod files;
+mod lap;
 mod load;
+mod measures;
 mod report;
 mod rounds;
 mod sections;
 #[path = "../../examples/generate/workload.rs"]
 mod workload;
 
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
@@ -51,6 +56,12 @@ struct Options {
     /// Turns for each contestant
     #[arg(long, default_value_t = ROUNDS_TO_TRUST, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     rounds: usize,
+    /// Leave out dbsp, whose first build takes about ten minutes
+    #[arg(long)]
+    without_dbsp: bool,
+    /// Where to write tables.md and the charts
+    #[arg(long, value_name = "DIR", default_value = "target/race")]
+    out: PathBuf,
     /// The addresses of a run whose second process this is
     #[arg(long, value_delimiter = ',', hide = true)]
     second_of: Vec<String>,
@@ -64,16 +75,26 @@ fn main() -> ExitCode {
     if std::env::args_os().len() == 1 {
         return ExitCode::SUCCESS;
     }
-    let options = Options::parse();
-    if cfg!(debug_assertions) || options.rounds < ROUNDS_TO_TRUST {
-        println!("**A trial run:** verdicts need an optimized build and at least {ROUNDS_TO_TRUST} rounds.\n");
-    }
-    let sections = if options.sections.is_empty() { Section::value_variants() } else { &options.sections };
-    match sections.iter().try_for_each(|section| section.run(&options)) {
+    match race(&Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("race: {error}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn race(options: &Options) -> Result<()> {
+    if !options.second_of.is_empty() {
+        return Section::Processes.run(options);
+    }
+    if cfg!(debug_assertions) || options.rounds < ROUNDS_TO_TRUST {
+        report::line(format_args!("**A trial:** verdicts need an optimized build and {ROUNDS_TO_TRUST} rounds.\n"));
+    }
+    fs::create_dir_all(&options.out)?;
+    for section in if options.sections.is_empty() { Section::value_variants() } else { &options.sections } {
+        section.run(options)?;
+        fs::write(options.out.join("tables.md"), report::tables())?;
+    }
+    Ok(())
 }

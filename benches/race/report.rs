@@ -1,12 +1,24 @@
 //! Markdown tables of figures, ratios and verdicts.
 
+use std::fmt::Display;
+use std::sync::Mutex;
+
 use crate::checksum::Checksum;
 use crate::rounds::median;
+
+/// All that has been printed.
+static TABLES: Mutex<String> = Mutex::new(String::new());
 
 /// Something to read from a run of type `T`.
 pub struct Measure<T> {
     pub unit: &'static str,
     pub read: fn(&T) -> f64,
+}
+
+impl<T> Measure<T> {
+    pub fn median(&self, runs: &[T]) -> f64 {
+        median(runs.iter().map(self.read))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -42,28 +54,40 @@ impl<T> Comparison<T> {
         Self { measure }
     }
 
-    /// Prints both medians, and the median of left over right within a round.
+    /// Prints both medians, and the median of left over right within a round. A series that was not run has no row.
     pub fn row(&self, job: &str, left: &[T], right: &[T], target: Target) {
+        if left.is_empty() || right.is_empty() {
+            return;
+        }
         let read = self.measure.read;
         let ratio = median(left.iter().zip(right).map(|(left, right)| read(left) / read(right)));
-        let [left, right] = [left, right].map(|runs| figure(median(runs.iter().map(read))));
+        let [left, right] = [left, right].map(|runs| figure(self.measure.median(runs)));
         let [target, verdict] = target.judge(ratio, "x");
-        row(&[job, &left, &right, &format!("{ratio:.2}x"), &target, &verdict]);
+        row(&[job, &left, &right, &format!("{}x", figure(ratio)), &target, &verdict]);
     }
 }
 
+pub fn line(text: impl Display) {
+    println!("{text}");
+    *TABLES.lock().expect("nothing panics while it is held") += &format!("{text}\n");
+}
+
+pub fn tables() -> String {
+    TABLES.lock().expect("nothing panics while it is held").clone()
+}
+
 pub fn heading(title: &str, columns: &[&str]) {
-    println!("\n### {title}\n");
+    line(format_args!("\n### {title}\n"));
     row(columns);
     row(&vec!["---"; columns.len()]);
 }
 
 pub fn row(cells: &[&str]) {
-    println!("| {} |", cells.join(" | "));
+    line(format_args!("| {} |", cells.join(" | ")));
 }
 
 pub fn agreement(job: &str, checksum: Checksum) {
-    println!("- All runs of {job} agree on the checksum `{checksum:?}`.");
+    line(format_args!("- All runs of {job} agree on the checksum `{checksum:?}`."));
 }
 
 /// Three significant digits, which is already more than the noise allows.

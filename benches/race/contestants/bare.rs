@@ -1,13 +1,12 @@
 //! The limit: Recant's kernels in a plain loop on one thread, with no engine. Results go straight into the checksum.
 
-use std::time::Instant;
+use std::convert::Infallible;
 
 use recant::bare::{self, Step};
 
 use super::recant::{every, lag_answer, p99_aggregate, p99_answer};
-use crate::checksum::Checksum;
-use crate::driver::{Answer, Lap};
-use crate::load::{Change, Load, Row, SLIDE};
+use crate::lap::{Answer, Lap, Output};
+use crate::load::{Load, Row, SLIDE};
 
 pub type Loop = fn(&Load) -> Lap;
 
@@ -20,20 +19,12 @@ pub fn lag(load: &Load) -> Lap {
 }
 
 fn run<Out>(load: &Load, mut kernel: impl Step<Row, Out>, answer: impl Fn(Out) -> Option<Answer>) -> Lap {
-    let (mut checksum, mut history) = (Checksum::default(), Checksum::default());
-    let mut step = |changes: &[Change]| {
-        let (began, mut emitted) = (Instant::now(), 0);
+    let mut output = Output::default();
+    let Ok(lap) = Lap::run::<Infallible>(load, |changes| {
         kernel.step(changes.iter().copied(), |result, diff| {
-            if let Some(answer) = answer(result) {
-                checksum.update(answer, diff);
-                emitted += 1;
-            }
+            answer(result).into_iter().for_each(|answer| output.take(answer, diff));
         });
-        history = history.followed_by(checksum);
-        (began.elapsed(), emitted)
-    };
-    let (batches, emitted): (_, Vec<usize>) = load.batches().map(&mut step).unzip();
-    let corrections = load.corrections().map(|correction| step(correction).0).collect();
-    let changes_in = load.batches().map(<[_]>::len).sum();
-    Lap { batches, corrections, changes_in, changes_out: emitted.iter().sum(), checksum: history }
+        Ok(output)
+    });
+    lap
 }

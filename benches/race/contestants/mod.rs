@@ -1,5 +1,8 @@
 //! What races: a module for each contestant, and in it a function for each job.
 
 pub mod bare;
+pub mod dbsp;
 pub mod recant;
+#[cfg(feature = "serve")]
+pub mod service;
 pub mod stock;

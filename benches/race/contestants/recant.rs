@@ -3,8 +3,9 @@
 use recant::prelude::*;
 
 use crate::buckets::bucket;
-use crate::driver::{Answer, Rows};
-use crate::load::{Row, SIZE, SLIDE};
+use crate::driver::Rows;
+use crate::lap::Answer;
+use crate::load::{Row, SIZE, SLIDE, unpack};
 
 pub fn sum<const SLIDE: i64>(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     rows.window(every(SLIDE), (Count, Sum)).results.map(|(key, (window, (count, sum)))| {
@@ -48,6 +49,21 @@ pub(super) fn lag_answer((key, (row, earlier)): (u32, (Point, Option<Point>))) -
 pub fn distinct(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     let results = rows.window(every(SLIDE), ExactDistinct.of(|&user: &i64| user as u32)).results;
     results.map(|(key, (window, distinct))| [key.into(), window.start, distinct, 0])
+}
+
+pub fn hyperloglog(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let results = rows.window(every(SLIDE), Distinct::default()).results;
+    results.map(|(key, (window, distinct))| [key.into(), window.start, distinct, 0])
+}
+
+/// The sum and the p99 of the values, and about how many users there are.
+pub fn all_three(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let of_values = (Sum, p99_aggregate()).of(|&both: &i64| unpack(both).0);
+    let aggregate = (of_values, Distinct::default().of(|&both: &i64| unpack(both).1));
+    rows.window(every(SLIDE), aggregate).results.map(|(key, (window, ((sum, p99), users)))| {
+        let [key, start, p99, _] = p99_answer((key, (window, p99)));
+        [key, start, sum.and_then(Number::to_i64).expect("integers have a whole sum"), p99 << 32 | users]
+    })
 }
 
 pub(super) fn every(slide: i64) -> Sliding {

@@ -8,12 +8,12 @@ use crate::report::{self, Comparison, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const LONG_AGAINST_SHORT: Target = Target::AtMost(1.2);
+const LONG_AGAINST_SHORT: Target = Target::AtMost(1.1);
 
 const FLAGS: &[&str] = &["--lateness", "10m", "--emit", "closed"];
 
 pub fn run(options: &Options) -> Result<()> {
-    println!("## Memory with a watermark\n");
+    report::line("## Memory with a watermark\n");
     let short_rows = options.changes / 2;
     let long_rows = 10 * short_rows;
     let inputs = [write_rows(long_rows)?, write_rows(short_rows)?];

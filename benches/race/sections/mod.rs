@@ -1,27 +1,35 @@
 //! The parts of the race, each of which prints its own tables.
 
 mod file;
+mod history;
 mod memory;
 mod overlap;
 mod processes;
 mod profile;
+#[cfg(feature = "serve")]
+mod service;
 mod similar;
+mod sketches;
 mod state;
 mod throughput;
 
 pub use throughput::job_names;
 
-use crate::{Options, Result};
+use crate::{Options, Result, report};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Section {
-    /// Changes a second, corrections and latency, against stock differential
+    /// Changes a second, corrections and latency, against stock differential and dbsp
     Throughput,
+    /// One correction at ten times the history
+    History,
+    /// The latency and the state of sum, p99 and HyperLogLog together
+    Sketches,
     /// 300 windows for a row against 5
     Overlap,
     /// Two processes against two threads
     Processes,
-    /// The command against DuckDB, from CSV to CSV
+    /// The command against DuckDB and Polars, from CSV to CSV
     File,
     /// The command's peak memory at ten times the rows
     Memory,
@@ -29,6 +37,9 @@ pub enum Section {
     Profile,
     /// The command with `--state` against none
     State,
+    /// Durable adds to the service, against `--state` from a file
+    #[cfg(feature = "serve")]
+    Service,
     /// The time to cluster near-duplicates at ten times the documents
     Similar,
 }
@@ -37,15 +48,19 @@ impl Section {
     pub fn run(self, options: &Options) -> Result<()> {
         match self {
             Self::Throughput => throughput::run(options),
+            Self::History => history::run(options),
+            Self::Sketches => sketches::run(options),
             Self::Overlap => overlap::run(options),
             Self::Processes => processes::run(options),
             Self::File => file::run(options),
             Self::Memory => memory::run(options),
             Self::Profile => profile::run(options),
             Self::State => state::run(options),
+            #[cfg(feature = "serve")]
+            Self::Service => service::run(options),
             Self::Similar => similar::run(options),
         }?;
-        println!();
+        report::line("");
         Ok(())
     }
 }

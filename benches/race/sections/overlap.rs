@@ -2,13 +2,14 @@
 
 use crate::checksum::agreed;
 use crate::contestants::{recant, stock};
-use crate::driver::{Dataflow, Lap, drive};
+use crate::driver::{Dataflow, drive};
+use crate::lap::Lap;
 use crate::load::{Load, SIZE};
 use crate::report::{self, Comparison, Measure, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const MANY_AGAINST_FEW: Target = Target::AtMost(3.0);
+const MANY_AGAINST_FEW: Target = Target::AtMost(2.0);
 
 /// More windows must give more output, so the time is shared among the changes out as well.
 const COST: Measure<Lap> = Measure {
@@ -17,7 +18,7 @@ const COST: Measure<Lap> = Measure {
 };
 
 pub fn run(options: &Options) -> Result<()> {
-    println!("## Overlap, over {} changes\n", options.changes);
+    report::line(format_args!("## Overlap, over {} changes\n", options.changes));
     let load = Load::standard(options.changes);
     let entries: [Dataflow; 2] = [recant::sum::<{ SIZE / 300 }>, recant::sum::<{ SIZE / 5 }>];
     let [many, few] = interleave(options.rounds, entries, |&dataflow| drive(dataflow, &load, 1))?;

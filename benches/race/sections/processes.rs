@@ -3,27 +3,27 @@
 use std::env;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use ::recant::{Cluster, Runner};
 
-use super::throughput::RATE;
-use crate::checksum::{Checksum, agreed};
+use crate::checksum::agreed;
 use crate::contestants::recant;
-use crate::driver::{Lap, drive, share};
-use crate::load::{Change, Load};
+use crate::driver::{drive, share};
+use crate::lap::{Lap, Output};
+use crate::load::Load;
+use crate::measures::RATE;
 use crate::report::{self, Comparison, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const AGAINST_THREADS: Target = Target::AtLeast(0.5);
+const AGAINST_THREADS: Target = Target::AtLeast(0.7);
 
 pub fn run(options: &Options) -> Result<()> {
     let load = &Load::standard(options.changes);
     if !options.second_of.is_empty() {
         return take_part(&options.second_of, 1, load).map(drop);
     }
-    println!("## Several processes, over {} changes\n", options.changes);
+    report::line(format_args!("## Several processes, over {} changes\n", options.changes));
     let entries: [&dyn Fn() -> Result<Lap>; 2] = [&|| lead(options, load), &|| drive(recant::p99, load, 2)];
     let laps = interleave(options.rounds, entries, |entry| entry())?;
     report::agreement("p99", agreed("p99", laps.iter().flatten().map(|lap| lap.checksum))?);
@@ -56,18 +56,11 @@ fn take_part(addresses: &[String], process: usize, load: &Load) -> Result<Lap> {
         })?;
     run.peers().all_gather(&())?;
 
-    let (mut checksum, mut history) = (Checksum::default(), Checksum::default());
-    let mut step = |changes: &[Change]| -> Result<_> {
-        let began = Instant::now();
+    let mut output = Output::default();
+    Lap::run(load, |changes| {
         input.update_all(share(changes, process, addresses.len()).iter().copied());
         run.commit()?;
-        let changes = answers.changes();
-        changes.iter().for_each(|change| checksum.update(change.payload, change.diff));
-        history = history.followed_by(checksum);
-        Ok((began.elapsed(), changes.len()))
-    };
-    let (batches, counts): (_, Vec<_>) = load.batches().map(&mut step).collect::<Result<_>>()?;
-    let corrections = load.corrections().map(|changes| Ok(step(changes)?.0)).collect::<Result<_>>()?;
-    let changes_in = load.batches().map(<[_]>::len).sum();
-    Ok(Lap { batches, corrections, changes_in, changes_out: counts.iter().sum(), checksum: history })
+        answers.changes().iter().for_each(|change| output.take(change.payload, change.diff));
+        Ok(output)
+    })
 }

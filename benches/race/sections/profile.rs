@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::command::{self, Run, THREADS};
 use crate::load::SEED;
-use crate::report::{Comparison, Measure, Target};
+use crate::report::{self, Comparison, Measure, Target};
 use crate::rounds::{interleave, median};
 use crate::workload::{Event, Workload};
 use crate::{Options, Result};
@@ -31,7 +31,7 @@ const CORRECTIONS: usize = 501;
 
 pub fn run(options: &Options) -> Result<()> {
     let count = options.changes / 2;
-    println!("## Profiles, of {count} documents");
+    report::line(format_args!("## Profiles, of {count} documents"));
     let events = Workload::new(SEED).without_retractions().take(count + CORRECTIONS);
     let texts: Vec<_> = events.enumerate().map(|(id, (event, _))| json(id, event)).collect();
     from_the_file(&texts[..count], options.rounds)?;
@@ -87,7 +87,9 @@ fn from_the_file(texts: &[String], rounds: usize) -> Result<()> {
             return Err(format!("the profiles disagree: {output:?} and {expected:?}").into());
         }
     }
-    println!("\n- All runs agree on the distinct values, entropy, median and MAD of the {FIELDS} fields.");
+    report::line(format_args!(
+        "\n- All runs agree on the distinct values, entropy, median and MAD of the {FIELDS} fields."
+    ));
     let job = "from JSON Lines, on two threads";
     Comparison::begin("Time", ["DuckDB's query", "Recant"], SECONDS).row(job, duckdb, recant, AGAINST_DUCKDB);
     Comparison::begin("Peak RSS", ["DuckDB with Python", "Recant"], PEAK_RSS).row(job, duckdb, recant, Target::None);

@@ -10,7 +10,7 @@ use tempfile::TempPath;
 
 use crate::command::{THREADS, measure};
 use crate::load::SEED;
-use crate::report::{Comparison, Measure, Target};
+use crate::report::{self, Comparison, Measure, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
@@ -37,7 +37,7 @@ const CORPORA: [Corpus; 4] = [
 ];
 
 pub fn run(options: &Options) -> Result<()> {
-    println!("## Near-duplicates, from JSON Lines to clusters on two threads");
+    report::line("## Near-duplicates, from JSON Lines to clusters on two threads");
     let few = options.changes / 200;
     let sizes = [100 * few, 10 * few, few];
     let table = Comparison::begin("Time", ["Ten times the documents", "The documents"], SECONDS);

@@ -7,21 +7,20 @@ use crate::report::{self, Comparison, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const AGAINST_NONE: Target = Target::AtLeast(0.25);
+const AGAINST_NONE: Target = Target::AtLeast(0.5);
 
 const WATERMARK: &[&str] = &["--lateness", "10m"];
 
 pub fn run(options: &Options) -> Result<()> {
     let rows = options.changes * 5 / 2;
-    println!("## Durable state, over {rows} rows\n");
+    report::line(format_args!("## Durable state, over {rows} rows\n"));
     let input = write_rows(rows)?;
     let jobs = [("no watermark", &[][..]), ("`--lateness 10m`", WATERMARK)];
     let rounds = interleave(options.rounds, jobs, |(_, flags)| {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let durable =
-            [flags, &["--state", folder.path().to_str().ok_or("the folder's name is not UTF-8")?][..]].concat();
+        let durable = || command::durable(&input, flags, folder.path());
         // The second durable run finds its file taken, so it only replays the state and prints the result.
-        Ok([command::recant(&input, flags)?, command::recant(&input, &durable)?, command::recant(&input, &durable)?])
+        Ok([command::recant(&input, flags)?, durable()?, durable()?])
     })?;
 
     let series = rounds.map(|rounds| {

@@ -3,7 +3,8 @@
 use differential_dataflow::operators::CountTotal;
 
 use super::{Group, answer};
-use crate::driver::{Answer, Rows};
+use crate::driver::Rows;
+use crate::lap::Answer;
 use crate::load::{Row, SIZE, SLIDE};
 
 const PANES: u32 = (SIZE / SLIDE) as u32;

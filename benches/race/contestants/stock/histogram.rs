@@ -1,5 +1,8 @@
 //! Dense bucket counts that differential can use as a difference.
 
+#[path = "counts.rs"]
+mod counts;
+
 use differential_dataflow::difference::{IsZero, Multiply, Semigroup};
 use serde::{Deserialize, Serialize};
 
@@ -10,60 +13,22 @@ pub struct Histogram {
     counts: Vec<i64>,
 }
 
-impl Histogram {
-    /// Of one value.
-    pub fn of(bucket: i32) -> Self {
-        Self { total: 1, first_bucket: bucket, counts: vec![1] }
-    }
-
-    /// The bucket of the value of rank floor(0.99 (n - 1)), sought from the top, which is nearer.
-    pub fn p99(&self) -> Option<i32> {
-        let last_rank = (self.total > 0).then_some(self.total - 1)?;
-        let mut above = last_rank - 99 * last_rank / 100;
-        let offset = self.counts.iter().rposition(|count| {
-            above -= count;
-            above < 0
-        })?;
-        Some(self.first_bucket + offset as i32)
-    }
-
-    /// The counts of `len` buckets from `first` on, grown as needed.
-    #[inline]
-    fn counts_from(&mut self, first: i32, len: usize) -> &mut [i64] {
-        if first < self.first_bucket {
-            self.counts.splice(..0, std::iter::repeat_n(0, (self.first_bucket - first) as usize));
-            self.first_bucket = first;
-        }
-        let offset = (first - self.first_bucket) as usize;
-        if self.counts.len() < offset + len {
-            self.counts.resize(offset + len, 0);
-        }
-        &mut self.counts[offset..offset + len]
-    }
-}
-
 impl IsZero for Histogram {
     fn is_zero(&self) -> bool {
-        self.total == 0 && self.counts.iter().all(|&count| count == 0)
+        self.is_empty()
     }
 }
 
 impl Semigroup for Histogram {
     fn plus_equals(&mut self, other: &Self) {
-        self.total += other.total;
-        let counts = self.counts_from(other.first_bucket, other.counts.len());
-        counts.iter_mut().zip(&other.counts).for_each(|(count, more)| *count += more);
+        self.add(other);
     }
 }
 
 impl Multiply<isize> for Histogram {
     type Output = Self;
 
-    fn multiply(mut self, &factor: &isize) -> Self {
-        if factor != 1 {
-            self.total *= factor as i64;
-            self.counts.iter_mut().for_each(|count| *count *= factor as i64);
-        }
-        self
+    fn multiply(self, &factor: &isize) -> Self {
+        self.times(factor as i64)
     }
 }

@@ -4,7 +4,8 @@
 
 use differential_dataflow::ExchangeData;
 
-use crate::driver::{Answer, Rows};
+use crate::driver::Rows;
+use crate::lap::Answer;
 use crate::load::Row;
 
 /// The bits of event time that the leaves drop, and then each level above them. The last holds the whole key.

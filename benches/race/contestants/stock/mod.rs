@@ -13,7 +13,8 @@ use histogram::Histogram;
 pub use lag::lag;
 
 use crate::buckets::bucket;
-use crate::driver::{Answer, Rows};
+use crate::driver::Rows;
+use crate::lap::Answer;
 use crate::load::{Row, SIZE, SLIDE};
 
 pub fn sum<const SLIDE: i64>(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
