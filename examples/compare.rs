@@ -25,7 +25,7 @@ fn run() -> Result<Vec<String>, Box<dyn Error>> {
     let (mut run, (bills, parts, comparisons)) = Runner::with_workers(2).build(move |flow| {
         let (bills, versions) = flow.input::<(String, (u32, Value))>();
         let (parts, referents) = flow.input::<(String, Value)>();
-        (bills, parts, flow.output(versions.compare_with(evaluator.clone(), referents).comparisons))
+        (bills, parts, flow.output(versions.compare_with_referents(evaluator.clone(), referents).comparisons))
     })?;
 
     let versions = ["[100, 50]", r#"[100, {"quantity": 2, "each": 30}]"#, r#"[{"$ref": "frame"}, 60]"#];

@@ -60,7 +60,7 @@ pub trait ProfileRows<'s, T: LogicalTime>: Sealed {
     /// One row ((x, y), how y depends on x) for each ordered pair of fields that some document has both of.
     ///
     /// A field is a key outside all arrays, in the documents where it holds a boolean, a number or a string. Only the
-    /// [most common](FieldPairs::most_fields) are paired. A diff of 2 is two documents, and one whose count is negative
+    /// [most common](FieldPairs::max_fields) are paired. A diff of 2 is two documents, and one whose count is negative
     /// is ignored.
     ///
     /// Every worker keeps the documents, and for its share of the pairs a count of each pair of values. A change costs

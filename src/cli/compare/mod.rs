@@ -91,7 +91,7 @@ impl CompareArgs {
             dataflow: Box::new(move |_, intake| {
                 let items = intake.next_input(None).flat_map(item);
                 let compared = match has_referents {
-                    true => items.compare_with(evaluator.clone(), intake.next_input(None).flat_map(referent)),
+                    true => items.compare_with_referents(evaluator.clone(), intake.next_input(None).flat_map(referent)),
                     false => items.compare(evaluator.clone()),
                 };
                 let (known, unknown) = (compared.comparisons, compared.unknown_searches);

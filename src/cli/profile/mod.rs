@@ -102,7 +102,7 @@ impl ProfileArgs {
 
     fn of_pairs(&self) -> Result<Job> {
         let (most, is_live) = (self.max_fields, self.run.is_live());
-        let settings = FieldPairs::default().most_fields(most)?.top(self.top.into());
+        let settings = FieldPairs::default().max_fields(most)?.top(self.top.into());
         self.job_of(pairs::report(), move |flow, documents| {
             let paired = match is_live {
                 true => documents.field_pairs(settings.clone()),

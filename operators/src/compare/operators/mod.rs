@@ -52,7 +52,7 @@ pub trait CompareRows<'s, T: LogicalTime, K: 'static, P: 'static>: Sealed {
     ///
     /// Items that name the same ids are evaluated on one worker. Each such set of ids keeps the referents that it
     /// reaches, and a chain of n references takes n rounds.
-    fn compare_with(
+    fn compare_with_referents(
         self,
         evaluator: Evaluator,
         referents: VecCollection<'s, T, (String, Value)>,
@@ -109,7 +109,7 @@ where
         relate_neighbours(evaluate_in_place(self, evaluator.clone()), evaluator)
     }
 
-    fn compare_with(
+    fn compare_with_referents(
         self,
         evaluator: Evaluator,
         referents: VecCollection<'s, T, (String, Value)>,

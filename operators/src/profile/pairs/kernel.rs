@@ -102,7 +102,7 @@ impl Pairs {
     /// Makes the most common fields the chosen ones, and says of each whether it is new.
     fn choose(&mut self, out: &mut impl Sink<Row>) -> Vec<bool> {
         let mut before = mem::take(&mut self.chosen);
-        let common = self.presence.top(self.settings.most_fields).into_iter().map(|(text, _)| Path::from_text(text));
+        let common = self.presence.top(self.settings.max_fields).into_iter().map(|(text, _)| Path::from_text(text));
         self.chosen = common.map(|path| (path, Dictionary::default())).collect();
         let kept = self.chosen.iter_mut().map(|(path, values)| before.remove(path).map(|kept| *values = kept));
         let are_new = kept.map(|kept| kept.is_none()).collect();

@@ -16,22 +16,22 @@ use crate::{LogicalTime, Number, Rejection, Result, Watermark};
 /// The settings of [`field_pairs`](super::ProfileRows::field_pairs).
 #[derive(Clone, Debug)]
 pub struct FieldPairs {
-    most_fields: usize,
+    max_fields: usize,
     top: usize,
 }
 
 /// 32 fields, which make 496 pairs, and 5 associations for each.
 impl Default for FieldPairs {
     fn default() -> Self {
-        Self { most_fields: 32, top: 5 }
+        Self { max_fields: 32, top: 5 }
     }
 }
 
 impl FieldPairs {
     /// Pairs only so many fields, from 2 to 256: those that the most documents have, and among equals the first paths.
-    pub fn most_fields(self, fields: usize) -> Result<Self> {
+    pub fn max_fields(self, fields: usize) -> Result<Self> {
         require((2..=256).contains(&fields), "the number of fields", fields, "from 2 to 256")?;
-        Ok(Self { most_fields: fields, ..self })
+        Ok(Self { max_fields: fields, ..self })
     }
 
     /// How many [`Association`]s to report for each pair. There are never more than 1,000.

@@ -1,4 +1,4 @@
-//! `compare`, `compare_with` and `trend` against the naive model.
+//! `compare`, `compare_with_referents` and `trend` against the naive model.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -35,7 +35,8 @@ fn dataflow(evaluator: Evaluator, with_referents: bool) -> Dataflow<In, Out> {
             In::Item(..) => None,
         });
         let evaluator = evaluator.clone();
-        let compared = if with_referents { items.compare_with(evaluator, referents) } else { items.compare(evaluator) };
+        let compared =
+            if with_referents { items.compare_with_referents(evaluator, referents) } else { items.compare(evaluator) };
         let trends = compared.comparisons.clone().trend();
         let pairs = compared.comparisons.map(|pair| {
             let items = [pair.previous, pair.current].map(|entry| (entry.position, entry.value));

@@ -25,7 +25,7 @@ type Figures = ([i64; 4], Vec<(Scalar, Scalar, i64, i64)>);
 
 fn operator(fields: usize, is_live: bool) -> Dataflow<Document, Row<Dependence>> {
     Dataflow::new(move |rows: Rows<Document>| {
-        let ((rows, end), pairs) = (split_end(rows), FieldPairs::default().most_fields(fields).unwrap().top(3));
+        let ((rows, end), pairs) = (split_end(rows), FieldPairs::default().max_fields(fields).unwrap().top(3));
         let paired = if is_live { rows.field_pairs(pairs) } else { rows.field_pairs_final(pairs, &end) };
         let results = paired.results.map(|((x, y), it)| Row::Pair(x.to_string(), y.to_string(), it));
         results.concat(paired.left_out.map(Row::LeftOut)).concat(paired.rejected.map(|(late, _)| Row::Late(late)))
@@ -54,7 +54,7 @@ fn count<V: Ord>(items: impl Iterator<Item = (V, isize)>) -> Counts<V> {
     counts
 }
 
-fn model(documents: Batch<Document>, most_fields: usize) -> Batch<Row<Figures>> {
+fn model(documents: Batch<Document>, max_fields: usize) -> Batch<Row<Figures>> {
     let fields = |document| -> BTreeMap<String, Scalar> {
         let outside_arrays = values(document).into_iter().filter(|(path, _)| path != "$" && !path.contains("[*]"));
         outside_arrays.filter_map(|(path, value)| Some((path, scalar(&value)?))).collect()
@@ -62,7 +62,7 @@ fn model(documents: Batch<Document>, most_fields: usize) -> Batch<Row<Figures>> 
     let rows: Vec<_> = documents.iter().filter(|row| row.1 > 0).map(|(document, n)| (fields(document), *n)).collect();
     let mut common = Vec::from_iter(count(rows.iter().flat_map(|(row, n)| row.keys().map(|path| (path, *n)))));
     common.sort_by_key(|field| Reverse(field.1));
-    let (chosen, left_out) = common.split_at(common.len().min(most_fields));
+    let (chosen, left_out) = common.split_at(common.len().min(max_fields));
 
     let mut results = Vec::from_iter((!left_out.is_empty()).then_some(Row::LeftOut(left_out.len())));
     for (x, y) in chosen.iter().flat_map(|x| chosen.iter().map(|y| (x.0, y.0))).filter(|(x, y)| x != y) {
@@ -119,5 +119,5 @@ fn a_field_that_determines_another_leaves_exactly_nothing_open() {
     let rows = fresh(2, rows.collect());
     let [(Row::Pair(_, _, land), 1), (Row::Pair(_, _, city), 1)] = &rows[..] else { panic!("{rows:?}") };
     assert!(land.conditional_entropy == 0.into() && city.conditional_entropy > 2.into());
-    assert!([1, 257].into_iter().all(|fields| FieldPairs::default().most_fields(fields).is_err()));
+    assert!([1, 257].into_iter().all(|fields| FieldPairs::default().max_fields(fields).is_err()));
 }
