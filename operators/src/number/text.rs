@@ -25,13 +25,19 @@ impl FromStr for Number {
     }
 }
 
-/// The shortest text that reads back the same, with no `.0` after a whole number.
+/// The shortest text that reads back the same, with no `.0` after a whole number. A width, a sign and a precision work
+/// as they do for `f64`.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.form() {
-            Form::Float(float) if f.precision().is_some() => float.fmt(f),
-            Form::Float(float) => f.pad(zmij::Buffer::new().format(float)),
-            Form::Integer(integer) => integer.fmt(f),
+        match (self.form(), f.precision()) {
+            (Form::Integer(integer), None | Some(0)) => integer.fmt(f),
+            (Form::Integer(integer), Some(places)) => {
+                f.pad_integral(integer >= 0, "", &format!("{}.{:0<places$}", integer.unsigned_abs(), ""))
+            }
+            (Form::Float(float), None) if float.is_finite() => {
+                f.pad_integral(float > 0.0, "", zmij::Buffer::new().format(float.abs()))
+            }
+            (Form::Float(float), _) => float.fmt(f),
         }
     }
 }

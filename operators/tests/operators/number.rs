@@ -51,6 +51,18 @@ fn text_reads_back_as_the_same_number() {
 }
 
 #[test]
+fn format_flags_work_as_for_floats() {
+    for float in [0.0, 3.0, -3.0, 2.5, -0.125, f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+        let number = Number::from(float);
+        assert_eq!(
+            format!("{number}|{number:8}|{number:<+8}|{number:08}|{number:.2}|{number:+9.1}|{number:.0}"),
+            format!("{float}|{float:8}|{float:<+8}|{float:08}|{float:.2}|{float:+9.1}|{float:.0}"),
+        );
+    }
+    assert_eq!(format!("{:.1}", Number::from(i64::MAX)), "9223372036854775807.0");
+}
+
+#[test]
 fn text_that_is_no_number_is_refused() {
     for text in ["", " 1", "1,5", "0x10", "--1", "1e"] {
         assert!(text.parse::<Number>().is_err(), "{text:?}");
