@@ -11,6 +11,7 @@ pub mod export;
 mod runner;
 #[cfg(feature = "store")]
 mod store;
+mod vigil;
 
 pub use cluster::{Cluster, Peers};
 pub use error::RunError;

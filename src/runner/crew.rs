@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::error::RunError;
+use crate::vigil::Vigil;
 
 /// Take in the changes that are waiting, then move the inputs to `time`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -128,7 +129,9 @@ impl Crew {
     }
 
     fn wait(&self, ready: impl Fn(&Status) -> bool) -> Result<(), RunError> {
-        let status = self.status_changed.wait_while(lock(&self.status), |s| s.failure.is_none() && !ready(s));
+        let (is_pending, vigil) = (|status: &mut Status| status.failure.is_none() && !ready(status), Vigil::begin());
+        while vigil.goes_on() && is_pending(&mut lock(&self.status)) {}
+        let status = self.status_changed.wait_while(lock(&self.status), is_pending);
         status.unwrap_or_else(PoisonError::into_inner).failure.clone().map_or(Ok(()), Err)
     }
 }

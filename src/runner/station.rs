@@ -8,6 +8,7 @@ use timely::worker::Worker;
 use super::Flow;
 use super::crew::{Crew, Order};
 use super::input::{Feeder, Handle};
+use crate::vigil::Vigil;
 
 pub(super) struct Station<'w> {
     feeders: Vec<Box<dyn Feeder>>,
@@ -33,6 +34,7 @@ impl<'w> Station<'w> {
     /// Whichever worker first sees an order carried out reports it.
     pub(super) fn follow_orders(mut self, crew: &Crew) {
         let (mut obeyed, mut reported) = (Order::default(), true);
+        let mut vigil = Vigil::begin();
         while let Some(order) = crew.order() {
             if order != obeyed {
                 self.obey(order, obeyed);
@@ -40,9 +42,13 @@ impl<'w> Station<'w> {
             } else if !reported && !self.probe.less_than(&order.time) {
                 crew.report_done(order);
                 reported = true;
+            } else if vigil.goes_on() {
+                self.worker.step();
+                continue;
             } else {
                 self.worker.step_or_park(None);
             }
+            vigil = Vigil::begin();
         }
     }
 
