@@ -17,6 +17,7 @@ mod lateness;
 mod manual;
 mod pictures;
 mod profile;
+mod program;
 mod real_data;
 mod runner;
 mod serve;
