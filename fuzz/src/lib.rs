@@ -6,7 +6,7 @@
 pub mod failure;
 #[path = "../../src/list.rs"]
 pub mod list;
-#[path = "../../src/row.rs"]
+#[path = "../../src/row/mod.rs"]
 pub mod row;
 
 #[path = "../../src/input"]

@@ -1,5 +1,7 @@
 //! The one row type of the command line. One type keeps the dataflow's compile time down.
 
+mod key;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -9,6 +11,8 @@ use recant::document::Document;
 use recant::{Item, Number, Numeric, Value, ValueKind, Window};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+
+pub use key::Key;
 
 /// A row as the operators take it: (key, (event time, values)). The time is 0 when the job has none.
 pub type Row = (Key, (i64, Values));
@@ -85,57 +89,6 @@ impl Item for Cell {
             Self::Json(json) => read(json.as_bytes()),
             Self::Document(document) => read(document.to_string().as_bytes()),
         }
-    }
-}
-
-/// The texts of the key columns, packed so that a short key needs no allocation and keys sort column by column, with
-/// null first.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key(SmallVec<[u8; 16]>);
-
-const NULL: u8 = 0;
-const END_OF_TEXT: u8 = 1;
-/// UTF-8 has no byte above 0xF4, so text can move up to make room for the two marks.
-const TEXT_SHIFT: u8 = 2;
-
-impl Key {
-    /// Appends the next column.
-    #[inline(always)]
-    pub fn push(&mut self, column: Option<&str>) {
-        let end = if column.is_some() { END_OF_TEXT } else { NULL };
-        let text = column.unwrap_or_default().bytes().map(|byte| byte + TEXT_SHIFT);
-        if self.0.is_empty() && text.len() < self.0.inline_size() {
-            // Built in registers, because moving a key that was just written byte by byte stalls the processor.
-            let length = text.len() + 1;
-            let packed = text.rfold(u128::from(end), |packed, byte| packed << 8 | u128::from(byte));
-            self.0 = SmallVec::from_buf_and_len(packed.to_le_bytes(), length);
-        } else {
-            self.0.extend(text.chain([end]));
-        }
-    }
-
-    /// Appends all the columns of another key.
-    #[allow(dead_code, reason = "only the service calls it")]
-    pub fn append(&mut self, other: &Self) {
-        self.0.extend_from_slice(&other.0);
-    }
-
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    pub fn has_null(&self) -> bool {
-        self.0.contains(&NULL)
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.0.split_inclusive(|&byte| byte < TEXT_SHIFT).map(|column| match column {
-            [text @ .., END_OF_TEXT] => {
-                let bytes: SmallVec<[u8; 32]> = text.iter().map(|byte| byte - TEXT_SHIFT).collect();
-                Cell::Text(CompactString::from_utf8_lossy(&bytes))
-            }
-            _ => Cell::Null,
-        })
     }
 }
 
