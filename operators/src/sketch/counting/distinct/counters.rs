@@ -33,6 +33,7 @@ impl Counters {
         usize::from(cell.rank() - 1) << self.precision | cell.register() as usize
     }
 
+    #[inline]
     pub(super) fn get(&self, cell: Cell) -> i64 {
         match self.narrow.get(self.index(cell)) {
             None | Some(&SPILLED) => self.table.get(&cell).copied().unwrap_or(0),

@@ -32,9 +32,10 @@ use crate::{Item, Result};
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CountingHyperLogLog {
-    counters: Counters,
-    /// Each holds the highest of its ranks whose count is positive.
+    /// Each holds the highest of its ranks whose count is positive, and stands for one of that count.
     registers: Registers,
+    /// The rest of the counts. Until the registers fill up, most items have one to themselves and never come here.
+    counters: Counters,
 }
 
 /// A sketch of precision 15.
@@ -64,18 +65,38 @@ impl CountingHyperLogLog {
 
     #[inline]
     fn add(&mut self, cell: Cell, diff: i64) {
-        if self.counters.add(cell, diff) > 0 {
-            self.registers.raise(cell);
-        } else if self.registers.rank(cell.register()) == cell.rank() {
+        if diff == 1 && self.counters.get(cell) == 0 { self.seat(cell) } else { self.recount(cell, diff) }
+    }
+
+    /// Adds one item, which no retraction waits for.
+    #[inline]
+    fn seat(&mut self, cell: Cell) {
+        match self.registers.contest(cell) {
+            0 => {}
+            loser => _ = self.counters.add(Cell::new(cell.register(), loser), 1),
+        }
+    }
+
+    fn recount(&mut self, cell: Cell, diff: i64) {
+        let (rest, top) = (self.counters.add(cell, diff), self.registers.rank(cell.register()));
+        if cell.rank() > top && rest > 0 {
+            self.promote(cell);
+        } else if cell.rank() == top && rest.wrapping_add(1) <= 0 {
             self.fall_below(cell);
         }
     }
 
+    fn promote(&mut self, cell: Cell) {
+        self.counters.add(cell, -1);
+        self.seat(cell);
+    }
+
     fn fall_below(&mut self, top: Cell) {
         self.registers.clear(top.register());
+        self.counters.add(top, 1);
         let mut below = (1..top.rank()).rev().map(|rank| Cell::new(top.register(), rank));
         if let Some(next) = below.find(|&cell| self.counters.get(cell) > 0) {
-            self.registers.raise(next);
+            self.promote(next);
         }
     }
 
@@ -104,6 +125,7 @@ impl Sketch for CountingHyperLogLog {
     fn merge(&mut self, other: &Self) -> Result<()> {
         self.registers.require_like(&other.registers)?;
         self.counters.prepare_for(&other.counters);
+        other.registers.for_each(|cell| self.add(cell, 1));
         other.counters.for_each(|cell, count| self.add(cell, count));
         Ok(())
     }

@@ -66,17 +66,25 @@ impl Registers {
     /// Gives the cell's register at least the cell's rank, which is not zero.
     #[inline]
     pub(super) fn raise(&mut self, cell: Cell) {
+        self.contest(cell);
+    }
+
+    /// As [`Self::raise`], and returns the rank that lost: the cell's or the register's, which may be zero.
+    #[inline]
+    pub(super) fn contest(&mut self, cell: Cell) -> u8 {
         let rank = match &mut self.ranks {
             Ranks::Sparse(ranks) => ranks.entry(cell.register()).or_insert(0),
             Ranks::Dense(ranks) => &mut ranks[cell.register() as usize],
         };
-        if *rank < cell.rank() {
-            let old = std::mem::replace(rank, cell.rank());
-            self.tally(old, cell.rank());
-            if matches!(&self.ranks, Ranks::Sparse(ranks) if ranks.len() > self.len() / 32) {
-                self.ranks = Ranks::Dense(self.to_vec());
-            }
+        if *rank >= cell.rank() {
+            return cell.rank();
         }
+        let old = std::mem::replace(rank, cell.rank());
+        self.tally(old, cell.rank());
+        if matches!(&self.ranks, Ranks::Sparse(ranks) if ranks.len() > self.len() / 32) {
+            self.ranks = Ranks::Dense(self.to_vec());
+        }
+        old
     }
 
     /// Empties a register.
