@@ -35,9 +35,7 @@ def race(source: str, output: str) -> float:
     )
     window = ["key", "first_pane"]
     spread = pl.concat(
-        panes.with_columns(first_pane=column("pane") - back)
-        .with_columns(all=column("n"))
-        .drop("pane")
+        panes.with_columns(first_pane=column("pane") - back).drop("pane")
         for back in range(5)
     )
     rows = column("n").sum().over(window)

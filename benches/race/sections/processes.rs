@@ -4,7 +4,7 @@ use std::env;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
-use ::recant::{Cluster, Runner};
+use ::recant::{Cluster, Runner, RunnerBuilder};
 
 use crate::checksum::agreed;
 use crate::contestants::recant;
@@ -24,13 +24,15 @@ pub fn run(options: &Options) -> Result<()> {
         return take_part(&options.second_of, 1, load).map(drop);
     }
     report::line(format_args!("## Several processes, over {} changes\n", options.changes));
-    let entries: [&dyn Fn() -> Result<Lap>; 2] = [&|| lead(options, load), &|| drive(recant::p99, load, 2)];
+    let entries: [&dyn Fn() -> Result<Lap>; 3] =
+        [&|| lead(options, load), &|| feed(Runner::with_workers(2), load), &|| drive(recant::p99, load, 2)];
     let laps = interleave(options.rounds, entries, |entry| entry())?;
     report::agreement("p99", agreed("p99", laps.iter().flatten().map(|lap| lap.checksum))?);
 
-    let [processes, threads] = &laps;
+    let [processes, runner, timely] = &laps;
     let table = Comparison::begin("Two processes against two threads", ["2 processes", "2 threads"], RATE);
-    table.row("p99", processes, threads, AGAINST_THREADS);
+    table.row("p99, both through `Runner`", processes, runner, AGAINST_THREADS);
+    table.row("p99, threads that feed themselves", processes, timely, AGAINST_THREADS);
     Ok(())
 }
 
@@ -47,18 +49,22 @@ fn lead(options: &Options, load: &Load) -> Result<Lap> {
     lap
 }
 
-/// Feeds half of each logical time. All of the output crosses to process 0, as it does for a user.
 fn take_part(addresses: &[String], process: usize, load: &Load) -> Result<Lap> {
-    let (mut run, (input, answers)) =
-        Runner::with_workers(1).cluster(Cluster::new(addresses, process)).build(|flow| {
-            let (input, rows) = flow.input();
-            (input, flow.output(recant::p99(rows)))
-        })?;
+    feed(Runner::with_workers(1).cluster(Cluster::new(addresses, process)), load)
+}
+
+/// Feeds this process's share of each logical time. All of the output crosses to process 0, as it does for a user.
+fn feed(builder: RunnerBuilder, load: &Load) -> Result<Lap> {
+    let (mut run, (input, answers)) = builder.build(|flow| {
+        let (input, rows) = flow.input();
+        (input, flow.output(recant::p99(rows)))
+    })?;
+    let (process, processes) = (run.peers().process(), run.peers().processes());
     run.peers().all_gather(&())?;
 
     let mut output = Output::default();
     Lap::run(load, |changes| {
-        input.update_all(share(changes, process, addresses.len()).iter().copied());
+        input.update_all(share(changes, process, processes).iter().copied());
         run.commit()?;
         answers.changes().iter().for_each(|change| output.take(change.payload, change.diff));
         Ok(output)

@@ -146,9 +146,9 @@ fn against_itself(pairs: &[[Heat; 2]]) {
     for [one, two] in pairs {
         table.row(one.job.name, &two.recant, &one.recant, one.job.two_workers_against_one);
     }
-    let table = Comparison::begin("Against the loop with no engine", ["Recant", "Loop"], RATE);
-    for [one, _] in pairs {
-        table.row(&one.name(), &one.recant, &one.bare, AGAINST_NO_ENGINE);
+    if pairs.iter().any(|[one, _]| !one.bare.is_empty()) {
+        let table = Comparison::begin("Against the loop with no engine", ["Recant", "Loop"], RATE);
+        pairs.iter().for_each(|[one, _]| table.row(&one.name(), &one.recant, &one.bare, AGAINST_NO_ENGINE));
     }
     // A run from scratch has one batch, and no corrections.
     let update = Measure {
