@@ -46,7 +46,7 @@ const NEG_INFINITY: usize = 3;
 
 impl ExactSum {
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, value: Number, diff: isize) {
         let diff = diff as i64;
         self.count = self.count.wrapping_add(diff);
