@@ -1,5 +1,8 @@
 //! The part of an operator that is particular to it. A kernel knows nothing of timely.
 
+/// About how many changes [`Kernel::emit_part`] should emit.
+pub(crate) const PART: usize = 2048;
+
 /// A state machine that takes one logical time after another: any number of calls to `absorb`, then one to `commit`.
 pub(crate) trait Kernel: 'static {
     type In: 'static;
@@ -9,6 +12,12 @@ pub(crate) trait Kernel: 'static {
 
     /// Takes some of this time's changes, which come unconsolidated and in no particular order.
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>);
+
+    /// Emits a part of this time's output early, and says whether another part is ready. It is called once the time is
+    /// complete, and the operators downstream run between the calls, while the part is still in the cache.
+    fn emit_part(&mut self, _out: &mut impl Sink<Self::Out>) -> bool {
+        false
+    }
 
     /// Ends this time, with the watermark as it stands after it, and emits what changed.
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>);

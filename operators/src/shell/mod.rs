@@ -14,7 +14,7 @@ use timely::dataflow::operators::{Capability, InputCapability};
 use timely::order::TotalOrder;
 use timely::progress::Timestamp;
 
-pub(crate) use kernel::{Kernel, Sink};
+pub(crate) use kernel::{Kernel, PART, Sink};
 pub use meter::StateMeter;
 
 use crate::event_time::BEGINNING;
@@ -69,6 +69,7 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
         let scope = self.input.inner.scope();
         let mut share = meter::Share::new(scope.worker().config());
         let mut builder = OperatorBuilder::new(self.name.to_owned(), scope);
+        let activator = scope.activator_for(builder.operator_info().address);
         let mut input = builder.new_input(self.input.inner, pact);
         let mut levels = self.levels.map(|levels| builder.new_input(levels.inner, Pipeline));
         let (mut out, out_stream) = builder.new_output();
@@ -92,13 +93,15 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
                     if open.as_ref() == Some(first.key()) {
                         break;
                     }
-                    let Pending { capabilities: [for_out, for_side], level, .. } = first.remove();
-                    watermark = watermark.max(level);
-                    kernel.commit(
-                        watermark,
-                        &mut Outlet::new(&mut out, for_out),
-                        &mut Outlet::new(&mut side, for_side),
-                    );
+                    let Pending { capabilities: [for_out, for_side], level, .. } = first.get();
+                    let mut outlets = (Outlet::new(&mut out, for_out), Outlet::new(&mut side, for_side));
+                    if kernel.emit_part(&mut outlets.0) {
+                        return activator.activate();
+                    }
+                    watermark = watermark.max(*level);
+                    kernel.commit(watermark, &mut outlets.0, &mut outlets.1);
+                    drop(outlets);
+                    first.remove();
                     share.report(kernel.bytes());
                 }
             }
@@ -150,19 +153,19 @@ impl<T: LogicalTime, D> Agenda<T, D> {
 /// Stamps a kernel's changes with the time being committed, and sends them on in messages of a cache-friendly size.
 struct Outlet<'a, T: LogicalTime, D: 'static> {
     output: &'a mut Output<T, Updates<D, T>>,
-    capability: Capability<T>,
+    capability: &'a Capability<T>,
     buffer: Updates<D, T>,
 }
 
 impl<'a, T: LogicalTime, D> Outlet<'a, T, D> {
-    fn new(output: &'a mut Output<T, Updates<D, T>>, capability: Capability<T>) -> Self {
+    fn new(output: &'a mut Output<T, Updates<D, T>>, capability: &'a Capability<T>) -> Self {
         Self { output, capability, buffer: Vec::new() }
     }
 
     #[cold]
     fn send(&mut self) {
         if !self.buffer.is_empty() {
-            self.output.activate().give(&self.capability, &mut self.buffer);
+            self.output.activate().give(self.capability, &mut self.buffer);
             self.buffer.clear();
         }
     }

@@ -6,7 +6,7 @@ use rand::RngExt;
 use recant_operators::Windows;
 use recant_operators::prelude::*;
 
-use crate::generate::{Random, history, pick, seeds};
+use crate::generate::{Random, changes, history, pick, seeds};
 use crate::harness::{Batch, Dataflow, Rows, inserts};
 use crate::model::time::{Grid, Row, is_late, watermark};
 
@@ -124,6 +124,15 @@ fn results_closings_and_rejections_match_enumeration() {
         history.insert(9, inserts([FINISH]));
         let job = Job::new(grid, random.random_range(0..8));
         Job { operator: pick(&mut random, &OPERATORS), ..job }.check(&history);
+    }
+}
+
+#[test]
+fn logical_times_with_thousands_of_results_match_enumeration() {
+    for (mut random, operator) in seeds(2).zip(OPERATORS) {
+        let changes = changes(&mut random, 900, |random, position| (random.random_range(0..200), (position / 9, 1)));
+        let job = Job::new(Grid { size: 40, slide: 1, offset: 0 }, 50);
+        Job { operator, ..job }.check(&changes.chunks(300).map(<[_]>::to_vec).collect::<Vec<_>>());
     }
 }
 

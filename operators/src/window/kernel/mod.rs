@@ -11,7 +11,7 @@ use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::fold::{Partial, Slot};
-use crate::shell::{Kernel, Sink};
+use crate::shell::{Kernel, PART, Sink};
 use series::Series;
 
 /// A pane's changes, and the starts of the first and the last of its windows.
@@ -100,12 +100,23 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
         }
     }
 
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, closed: &mut impl Sink<Self::Side>) {
-        while let Some(key) = self.touched_keys.pop() {
+    fn emit_part(&mut self, out: &mut impl Sink<Self::Out>) -> bool {
+        let mut emitted = 0;
+        while emitted < PART
+            && let Some(key) = self.touched_keys.pop()
+        {
             self.edit(key, |folder, keyed, panes, key| {
-                folder.apply(keyed, panes, |window, result, diff| out.emit((key.clone(), (window, result)), diff));
+                folder.apply(keyed, panes, |window, result, diff| {
+                    emitted += 1;
+                    out.emit((key.clone(), (window, result)), diff);
+                });
             });
         }
+        !self.touched_keys.is_empty()
+    }
+
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, closed: &mut impl Sink<Self::Side>) {
+        while self.emit_part(out) {}
         self.touched.clear();
         while let Some((_, key)) = self.due.as_ref().and_then(BTreeSet::first).filter(|due| due.0 <= watermark) {
             self.edit(key.clone(), |folder, keyed, _, key| {
