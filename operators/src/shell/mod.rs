@@ -3,7 +3,7 @@
 mod kernel;
 mod meter;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, OccupiedEntry};
 use std::mem;
 
 use differential_dataflow::{AsCollection, VecCollection};
@@ -79,20 +79,18 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
         let mut watermark = BEGINNING;
         builder.build(move |_| {
             move |frontiers| {
-                input.for_each(|capability, updates| agenda.file_updates(&capability, mem::take(updates)));
-                levels.iter_mut().for_each(|levels| levels.for_each(|cap, levels| agenda.file_levels(&cap, levels)));
-
                 // Times before `open` are complete. `open` itself is not, but nothing can come before it any more.
                 let open = frontiers.iter().filter_map(|frontier| frontier.frontier().first().cloned()).min();
-                while let Some(mut first) = agenda.0.first_entry()
-                    && open.as_ref().is_none_or(|open| first.key() <= open)
+                input.for_each(|capability, updates| {
+                    agenda.file_updates(&capability, mem::take(updates));
+                    // At once, while the message is in the cache.
+                    agenda.absorb_first(open.as_ref(), &mut kernel);
+                });
+                levels.iter_mut().for_each(|levels| levels.for_each(|cap, levels| agenda.file_levels(&cap, levels)));
+
+                while let Some(first) = agenda.absorb_first(open.as_ref(), &mut kernel)
+                    && open.as_ref() != Some(first.key())
                 {
-                    for updates in first.get_mut().messages.drain(..) {
-                        kernel.absorb(updates.into_iter().map(|(data, _, diff)| (data, diff)));
-                    }
-                    if open.as_ref() == Some(first.key()) {
-                        break;
-                    }
                     let Pending { capabilities: [for_out, for_side], level, .. } = first.get();
                     let mut outlets = (Outlet::new(&mut out, for_out), Outlet::new(&mut side, for_side));
                     if kernel.emit_part(&mut outlets.0) {
@@ -140,6 +138,20 @@ impl<T: LogicalTime, D> Agenda<T, D> {
             };
             self.at(capability, &time).messages.push(latest);
         }
+    }
+
+    /// Gives the kernel the changes of the earliest time, and returns that time, unless an earlier one may yet come.
+    #[inline(never)]
+    fn absorb_first(
+        &mut self,
+        open: Option<&T>,
+        kernel: &mut impl Kernel<In = D>,
+    ) -> Option<OccupiedEntry<'_, T, Pending<T, D>>> {
+        let mut first = self.0.first_entry().filter(|first| open.is_none_or(|open| first.key() <= open))?;
+        for updates in first.get_mut().messages.drain(..) {
+            kernel.absorb(updates.into_iter().map(|(data, _, diff)| (data, diff)));
+        }
+        Some(first)
     }
 
     fn file_levels(&mut self, capability: &InputCapability<T>, levels: &mut Updates<i64, T>) {
