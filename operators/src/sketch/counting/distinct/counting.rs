@@ -15,9 +15,9 @@ use crate::{Item, Result};
 /// are read back by [`HyperLogLog::from_bytes`]. An unmatched retraction waits for its insert, and meanwhile cancels
 /// any item of the same register and rank.
 ///
-/// An update and an estimate cost O(1), and a merge the size of the other sketch. It starts at 20 to 60 bytes for each
-/// distinct item. At the default precision it levels off at 0.8 MB from about 16,000 items, and is 0.9 MB at 10
-/// million. Each count beyond 16 bits takes 20 to 40 bytes more.
+/// An update and an estimate cost O(1), and a merge the size of the other sketch. It starts at 10 to 75 bytes for each
+/// distinct item. At the default precision it levels off at 0.8 MB from about 36,000 items, or 16,000 if each is
+/// repeated, and is still there at 10 million. Each count beyond 16 bits takes 20 to 40 bytes more.
 ///
 /// ```
 /// use recant_operators::sketch::CountingHyperLogLog;
@@ -63,7 +63,7 @@ impl CountingHyperLogLog {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, cell: Cell, diff: i64) {
         if diff == 1 && self.counters.get(cell) == 0 { self.seat(cell) } else { self.recount(cell, diff) }
     }
@@ -124,6 +124,7 @@ impl crate::sealed::Sealed for CountingHyperLogLog {}
 impl Sketch for CountingHyperLogLog {
     fn merge(&mut self, other: &Self) -> Result<()> {
         self.registers.require_like(&other.registers)?;
+        self.registers.prepare_for(&other.registers);
         self.counters.prepare_for(&other.counters);
         other.registers.for_each(|cell| self.add(cell, 1));
         other.counters.for_each(|cell, count| self.add(cell, count));

@@ -99,6 +99,7 @@ impl Sketch for HyperLogLog {
     fn merge(&mut self, other: &Self) -> Result<()> {
         self.registers.require_like(&other.registers)?;
         self.stored_estimate = None;
+        self.registers.prepare_for(&other.registers);
         other.registers.for_each(|cell| self.registers.raise(cell));
         Ok(())
     }

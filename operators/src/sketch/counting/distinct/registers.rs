@@ -1,6 +1,7 @@
 //! The highest rank in each register, and the estimate that follows from them.
 
 use std::f64::consts::LN_2;
+use std::hint::black_box;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -70,7 +71,7 @@ impl Registers {
     }
 
     /// As [`Self::raise`], and returns the rank that lost: the cell's or the register's, which may be zero.
-    #[inline]
+    #[inline(always)]
     pub(super) fn contest(&mut self, cell: Cell) -> u8 {
         let rank = match &mut self.ranks {
             Ranks::Sparse(ranks) => ranks.entry(cell.register()).or_insert(0),
@@ -81,10 +82,24 @@ impl Registers {
         }
         let old = std::mem::replace(rank, cell.rank());
         self.tally(old, cell.rank());
-        if matches!(&self.ranks, Ranks::Sparse(ranks) if ranks.len() > self.len() / 32) {
-            self.ranks = Ranks::Dense(self.to_vec());
+        // A table doubles when it is 7/8 full, so this gives way to the array just before it would.
+        if matches!(&self.ranks, Ranks::Sparse(ranks) if ranks.len() >= self.len() * 7 / 512) {
+            self.spread();
         }
         old
+    }
+
+    #[cold]
+    fn spread(&mut self) {
+        self.ranks = Ranks::Dense(self.to_vec());
+    }
+
+    /// Fetches the registers that `other` occupies. In a loop this short, the misses of the cache overlap.
+    #[inline]
+    pub(super) fn prepare_for(&self, other: &Self) {
+        if let (Ranks::Dense(ranks), Ranks::Sparse(others)) = (&self.ranks, &other.ranks) {
+            black_box(others.keys().fold(0, |any, &register| any | ranks[register as usize]));
+        }
     }
 
     /// Empties a register.
