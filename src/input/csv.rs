@@ -81,21 +81,26 @@ fn split_unquoted<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -
     let (words, tail) = record.as_bytes().as_chunks();
     let Some(&last) = record.as_bytes().last_chunk() else { return false };
     let (mut start, mut quotes) = (0, 0);
-    let mut scan = |offset: usize, mut delimiters: u64| {
-        while delimiters != 0 {
-            let end = offset + delimiters.trailing_zeros() as usize / 8;
-            fields.push(&record[start..end]);
-            (start, delimiters) = (end + 1, delimiters & (delimiters - 1));
-        }
-    };
     for (index, &word) in words.iter().enumerate() {
         quotes |= matches(word, b'"');
-        scan(8 * index, matches(word, delimiter));
+        start = cut(record, start, 8 * index, matches(word, delimiter), fields);
     }
     // The last eight bytes overlap those already seen by all but the tail.
-    scan(8 * words.len(), matches(last, delimiter).unbounded_shr(64 - 8 * tail.len() as u32));
+    let in_tail = matches(last, delimiter).unbounded_shr(64 - 8 * tail.len() as u32);
+    start = cut(record, start, 8 * words.len(), in_tail, fields);
     fields.push(&record[start..]);
     quotes | matches(last, b'"') == 0
+}
+
+/// Ends a field at each of the `delimiters` in the word at `offset`, and returns where the next field starts.
+#[inline(always)]
+fn cut<'a>(record: &'a str, mut start: usize, offset: usize, mut delimiters: u64, fields: &mut Fields<'a>) -> usize {
+    while delimiters != 0 {
+        let end = offset + delimiters.trailing_zeros() as usize / 8;
+        fields.push(&record[start..end]);
+        (start, delimiters) = (end + 1, delimiters & (delimiters - 1));
+    }
+    start
 }
 
 /// The top bit of each byte that equals `wanted`.

@@ -16,7 +16,8 @@ use crate::failure::{Failure, Result};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
 const QUEUED_CHUNKS: usize = 4;
-const QUEUED_EVENTS: usize = 32;
+/// A whole round of blocks, so that the next is ready when the workers are done with one.
+const QUEUED_EVENTS: usize = 64;
 /// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
 const STACK_BYTES: usize = if cfg!(feature = "parquet") { 256 << 20 } else { 2 << 20 };
 

@@ -105,7 +105,7 @@ impl PartialOrd for Key {
 }
 
 impl Hash for Key {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
             Packed::Short(short) => u128::from_le_bytes(*short).hash(state),

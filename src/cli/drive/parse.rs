@@ -27,16 +27,20 @@ pub fn parse<'s>(
                     let (mut rows, mut findings) = (Vec::with_capacity(block.records()), Vec::new());
                     let mut report = |origin, finding| findings.push(((origin, finding), time, 1));
                     let mut weights = [0; 2];
-                    block.parse(number, |parsed| match parsed {
-                        Ok(((_, (at, values)), _)) if !times.contains(&at) => {
-                            report(values.origin, Finding::out_of_range(at))
-                        }
-                        Ok((row, diff)) => {
-                            add_weight(&mut weights, diff);
-                            rows.push((row, time, diff));
-                        }
-                        Err(bad) => report(bad.origin, Finding::Bad(bad.reason)),
-                    });
+                    block.parse(
+                        number,
+                        #[inline(always)]
+                        |parsed| match parsed {
+                            Ok(((_, (at, values)), _)) if !times.contains(&at) => {
+                                report(values.origin, Finding::out_of_range(at))
+                            }
+                            Ok((row, diff)) => {
+                                add_weight(&mut weights, diff);
+                                rows.push((row, time, diff));
+                            }
+                            Err(bad) => report(bad.origin, Finding::Bad(bad.reason)),
+                        },
+                    );
                     report(Origin { block: number, record: 0 }, Finding::Weights(weights));
                     rows_output.activate().give(&capability, &mut rows);
                     findings_output.activate().give(&capability, &mut findings);
