@@ -35,14 +35,16 @@ impl Limbs {
     #[inline]
     pub(super) fn add(&mut self, mantissa: i128, exponent: i32, times: i64) {
         if let (Ok(mantissa), Ok(times)) = (i64::try_from(mantissa), i32::try_from(times)) {
-            self.add_scaled(i128::from(mantissa) * i128::from(times), exponent);
+            // Shifting the small factor makes this one multiplication.
+            let factor = i64::from(times) << exponent.rem_euclid(STEP);
+            self.add_to_limb(exponent.div_euclid(STEP), i128::from(mantissa) * i128::from(factor));
         } else {
             digits(mantissa).for_each(|(shift, digit)| self.add_scaled(digit * i128::from(times), exponent + shift));
         }
     }
 
     /// `term` must be within 2^95, which leaves room for the shift.
-    #[inline]
+    #[cold]
     fn add_scaled(&mut self, term: i128, exponent: i32) {
         self.add_to_limb(exponent.div_euclid(STEP), term << exponent.rem_euclid(STEP));
     }
@@ -73,6 +75,7 @@ impl Limbs {
         });
     }
 
+    #[inline]
     pub(super) fn merge(&mut self, other: &Self) {
         (other.first..).zip(&other.limbs).for_each(|(place, &limb)| self.add_to_limb(place, limb));
     }
@@ -92,13 +95,17 @@ impl Limbs {
 
     /// The value plus `integer` as `mantissa * 2^exponent`, if 128 bits are enough on the way. The exponent is at most 0.
     pub(super) fn narrow_plus(&self, integer: i128) -> Option<(i128, i32)> {
-        let terms = || (self.first..).zip(&self.limbs).chain([(0, &integer)]).filter(|&(_, &limb)| limb != 0);
-        let lowest = terms().next().map_or(0, |(place, _)| place.min(0));
-        let mantissa = terms().try_fold(0, |sum: i128, (place, &limb)| {
+        let lowest =
+            self.limbs.iter().position(|&limb| limb != 0).map_or(0, |index| (self.first + index as i32).min(0));
+        let scaled = |place: i32, term: i128| {
             let shift = ((place - lowest) * STEP) as u32;
-            sum.checked_add(limb.checked_shl(shift).filter(|shifted| shifted >> shift == limb)?)
-        });
-        Some((mantissa?, lowest * STEP))
+            if term == 0 { Some(0) } else { term.checked_shl(shift).filter(|shifted| shifted >> shift == term) }
+        };
+        let mut mantissa = scaled(0, integer)?;
+        for (place, &limb) in (self.first..).zip(&self.limbs) {
+            mantissa = mantissa.checked_add(scaled(place, limb)?)?;
+        }
+        Some((mantissa, lowest * STEP))
     }
 
     /// The value plus `integer` as `mantissa * 2^exponent`. The exponent is at most 0.
@@ -108,6 +115,7 @@ impl Limbs {
         ((mantissa << ((self.first - lowest) * STEP)) + (BigInt::from(integer) << (-lowest * STEP)), lowest * STEP)
     }
 
+    #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
         if self.limbs.spilled() { self.limbs.capacity() * size_of::<i128>() } else { 0 }
     }

@@ -27,7 +27,9 @@ impl Truncated {
     /// `mantissa * 2^exponent / divisor`. The divisor is not zero.
     pub(super) fn narrow_ratio(mantissa: i128, exponent: i32, divisor: i64) -> Self {
         let shift = mantissa.unsigned_abs().leading_zeros() % 128;
-        let (magnitude, rest) = (mantissa.unsigned_abs() << shift).div_rem(&divisor.unsigned_abs().into());
+        let (dividend, by) = (mantissa.unsigned_abs() << shift, u128::from(divisor.unsigned_abs()));
+        // A sum has nothing to divide by, and a division of 128 bits is slow.
+        let (magnitude, rest) = if by == 1 { (dividend, 0) } else { dividend.div_rem(&by) };
         let negative = (mantissa < 0) != (divisor < 0);
         Self { negative, magnitude, exponent: exponent - shift as i32, inexact: rest != 0 }
     }
