@@ -16,8 +16,9 @@ use crate::failure::{Failure, Result};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
 const QUEUED_CHUNKS: usize = 4;
-/// A whole round of blocks, so that the next is ready when the workers are done with one.
-const QUEUED_EVENTS: usize = 64;
+const QUEUED_EVENTS: usize = 32;
+/// Without cuts the workers take so many blocks at once, and the next round must be ready when they are done.
+const QUEUED_BLOCKS: usize = 64;
 /// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
 const STACK_BYTES: usize = if cfg!(feature = "parquet") { 256 << 20 } else { 2 << 20 };
 
@@ -65,7 +66,7 @@ impl Reader {
         let linger = linger.or(lingers_by_default.then_some(PIPE_LINGER));
 
         let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
-        let (event_sender, events) = sync_channel(QUEUED_EVENTS);
+        let (event_sender, events) = sync_channel(if cuts { QUEUED_EVENTS } else { QUEUED_BLOCKS });
         let bookmark = args.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
         let spelling = Arc::new(Spelling::new(args, clock, bookmark.time_style));
         let reader = Self {
