@@ -16,10 +16,10 @@ use crate::contestants::service::Service;
 use crate::files::write_rows;
 use crate::measures::quantiles_in_ms;
 use crate::report::{self, Comparison, Target};
-use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const AGAINST_A_FILE: Target = Target::AtLeast(0.1);
+/// The service must take this share of the file's rows a second, and be prompt while it does.
+const SHARE_OF_A_FILE: f64 = 0.1;
 const P95_MILLISECONDS_BEYOND_SYNC: Target = Target::Under(15.0);
 
 const CLIENTS: usize = 4;
@@ -32,30 +32,30 @@ pub fn run(options: &Options) -> Result<()> {
     let adds = split(&fs::read_to_string(&input)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
-    let [file, service] = interleave(options.rounds, [false, true], |&is_served| {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        match is_served {
-            true => runtime.block_on(serve(folder.path(), &adds)),
-            false => Ok((command::durable(&input, &[], folder.path())?, Vec::new())),
-        }
-    })?;
-    let (service, latencies): (Vec<_>, Vec<_>) = service.into_iter().unzip();
-    let file: Vec<_> = file.into_iter().map(|(run, _)| run).collect();
+    let (mut file, mut service, mut flat_out, mut paced) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut checksums = Vec::new();
+    for _ in 0..options.rounds {
+        let folder = || tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"));
+        let from_file = file.push_mut(command::durable(&input, &[], folder()?.path())?);
+        let pace = Duration::from_secs_f64(from_file.seconds / SHARE_OF_A_FILE / adds.len() as f64);
+        let fastest = runtime.block_on(serve(folder()?.path(), &adds, None, &mut flat_out))?;
+        let steady = runtime.block_on(serve(folder()?.path(), &adds, Some(pace), &mut paced))?;
+        checksums.extend([&*from_file, &fastest, &steady].map(|run| run.output.checksum));
+        service.push(fastest);
+    }
     let job = "count, sum and p99";
-    report::agreement(job, agreed(job, file.iter().chain(&service).map(|run| run.output.checksum))?);
-    Comparison::begin("Time", ["`--state` from a file", "The service"], SECONDS).row(
-        job,
-        &file,
-        &service,
-        AGAINST_A_FILE,
-    );
+    report::agreement(job, agreed(job, checksums)?);
+    let table = Comparison::begin("Time", ["`--state` from a file", "The service"], SECONDS);
+    table.row(job, &file, &service, Target::AtLeast(SHARE_OF_A_FILE));
 
-    let [p50, p95] = quantiles_in_ms(latencies.iter().flatten(), [0.5, 0.95])?;
     let [sync] = quantiles_in_ms(&syncs(adds[0].as_bytes())?, [0.5])?;
-    let [target, verdict] = P95_MILLISECONDS_BEYOND_SYNC.judge(p95 - sync, " ms");
-    let columns = ["p50", "p95", "The disk's sync", "Target, p95 beyond the sync", "Verdict"];
-    report::heading("From an add to a subscriber, at that rate (ms)", &columns);
-    report::row(&[&report::figure(p50), &report::figure(p95), &report::figure(sync), &target, &verdict]);
+    let columns = ["Rate", "p50", "p95", "The disk's sync", "Target, p95 beyond the sync", "Verdict"];
+    report::heading("From an add to a subscriber (ms)", &columns);
+    for (rate, latencies) in [(&*format!("{SHARE_OF_A_FILE}x the file's"), paced), ("all that it takes", flat_out)] {
+        let [p50, p95] = quantiles_in_ms(&latencies, [0.5, 0.95])?;
+        let [target, verdict] = P95_MILLISECONDS_BEYOND_SYNC.judge(p95 - sync, " ms");
+        report::row(&[rate, &report::figure(p50), &report::figure(p95), &report::figure(sync), &target, &verdict]);
+    }
     Ok(())
 }
 
@@ -65,8 +65,15 @@ fn split(file: &str) -> Arc<[String]> {
     lines[1..].chunks(ROWS_IN_AN_ADD).map(|rows| [lines[0], &rows.concat()].concat()).collect()
 }
 
-/// Each client sends its next add once its last is answered. Also returns how long each add took to reach a subscriber.
-async fn serve(folder: &Path, adds: &Arc<[String]>) -> Result<(Run, Vec<Duration>)> {
+/// Each client sends its next add once its last is answered, and notes how long each took to reach a subscriber.
+///
+/// With a `pace`, an add waits until it is due, and its latency counts from then even if every client was still busy.
+async fn serve(
+    folder: &Path,
+    adds: &Arc<[String]>,
+    pace: Option<Duration>,
+    latencies: &mut Vec<Duration>,
+) -> Result<Run> {
     let service = Service::start(folder).await?;
     let (mut subscription, (arrived, mut arrivals)) =
         (service.subscribe().await?, tokio::sync::mpsc::unbounded_channel());
@@ -76,14 +83,23 @@ async fn serve(folder: &Path, adds: &Arc<[String]>) -> Result<(Run, Vec<Duration
         }
     });
 
-    let (mut clients, next, began) = (JoinSet::new(), Arc::new(AtomicUsize::new(0)), Instant::now());
+    let mut connected = Vec::new();
     for _ in 0..CLIENTS {
-        let (mut client, adds, next) = (service.client().await?, adds.clone(), next.clone());
+        connected.push(service.client().await?);
+    }
+    let (mut clients, next, began) = (JoinSet::new(), Arc::new(AtomicUsize::new(0)), Instant::now());
+    for mut client in connected {
+        let (adds, next) = (adds.clone(), next.clone());
         clients.spawn(async move {
             let mut sent = Vec::new();
-            while let Some(rows) = adds.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let at = Instant::now();
-                sent.push((client.add(rows).await?, at));
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(rows) = adds.get(index)
+            {
+                let due = pace.map_or_else(Instant::now, |pace| began + pace * index as u32);
+                if due > Instant::now() {
+                    tokio::time::sleep_until(due.into()).await;
+                }
+                sent.push((client.add(rows).await?, due));
             }
             Ok::<_, tonic::Status>(sent)
         });
@@ -91,14 +107,14 @@ async fn serve(folder: &Path, adds: &Arc<[String]>) -> Result<(Run, Vec<Duration
     let sent = clients.join_all().await.into_iter().collect::<std::result::Result<Vec<_>, _>>()?.concat();
     let seconds = began.elapsed().as_secs_f64();
 
-    let (mut received, mut latencies) = (BTreeMap::new(), Vec::new());
+    let mut received = BTreeMap::new();
     for (time, at) in sent {
         while !received.contains_key(&time) {
             received.extend([arrivals.recv().await.ok_or("the subscription has ended")?]);
         }
         latencies.push(received[&time] - at);
     }
-    Ok((Run { seconds, peak_kib: f64::NAN, output: service.summary().await? }, latencies))
+    Ok(Run { seconds, peak_kib: f64::NAN, output: service.summary().await? })
 }
 
 /// How long the disk takes to append so much and sync it.
