@@ -10,7 +10,7 @@ use super::rows::Rows;
 use super::stretch::{Entry, Reach};
 use crate::Rejection;
 use crate::event_time::{BEGINNING, END, is_late};
-use crate::shell::{Kernel, PART, Sink};
+use crate::shell::{Kernel, Sink};
 
 /// How many buffers, and how many rows in each, are always worth keeping for the next logical time.
 const SCRATCH: usize = 256;
@@ -28,11 +28,6 @@ pub(crate) struct Neighbours<K, R> {
     /// The keys that may have rows to free, by their `Keyed::due`.
     due: BTreeSet<(i64, K)>,
     pending: HashMap<K, Changes<R>>,
-    /// Where `pending` goes once its logical time is complete.
-    ready: Vec<(K, Changes<R>)>,
-    /// How many keys this logical time has changed, and the most changes to one.
-    touched: usize,
-    most: usize,
     late: Changes<((K, R), Rejection)>,
     spare: Vec<Changes<R>>,
     stretch: Vec<Entry<R>>,
@@ -54,9 +49,6 @@ impl<K: Clone + Ord + Hash, R: Clone + Ord> Neighbours<K, R> {
             held: 0,
             due: BTreeSet::new(),
             pending: HashMap::default(),
-            ready: Vec::new(),
-            touched: 0,
-            most: 0,
             late: Vec::new(),
             spare: Vec::new(),
             stretch: Vec::new(),
@@ -121,35 +113,24 @@ impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Neigh
         }
     }
 
-    fn emit_part(&mut self, out: &mut impl Sink<Self::Out>) -> bool {
-        if !self.pending.is_empty() {
-            self.touched = self.pending.len();
-            self.ready.extend(self.pending.drain());
-            self.spare.truncate(SCRATCH);
-        }
-        let mut applied = 0;
-        while applied < PART
-            && let Some((key, mut changes)) = self.ready.pop()
-        {
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>) {
+        side.emit_all(self.late.drain(..));
+        let mut pending = mem::take(&mut self.pending);
+        let (touched, mut most) = (pending.len(), 0);
+        self.spare.truncate(SCRATCH);
+        for (key, mut changes) in pending.drain() {
             let count = changes.len();
-            (applied, self.most) = (applied + count, self.most.max(count));
+            most = most.max(count);
             self.apply(&key, &mut changes, out);
             changes.shrink_to(4 * count + SCRATCH);
             self.spare.push(changes);
         }
-        !self.ready.is_empty()
-    }
-
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>) {
-        while self.emit_part(out) {}
-        side.emit_all(self.late.drain(..));
         self.watermark = watermark;
         self.evict();
 
         // One large logical time must not make every later one pay, in memory or in draining the table.
-        let (touched, most) = (mem::take(&mut self.touched), mem::take(&mut self.most));
-        self.pending.shrink_to(4 * touched + SCRATCH);
-        self.ready.shrink_to(4 * touched + SCRATCH);
+        pending.shrink_to(4 * touched + SCRATCH);
+        self.pending = pending;
         self.stretch.shrink_to(4 * most + SCRATCH);
         if self.keys.capacity() > 8 * self.keys.len() + SCRATCH {
             self.keys.shrink_to(2 * self.keys.len());

@@ -1,8 +1,5 @@
 //! The part of an operator that is particular to it. A kernel knows nothing of timely.
 
-/// About how many changes [`Kernel::emit_part`] should emit.
-pub(crate) const PART: usize = 1024;
-
 /// A state machine that takes one logical time after another: any number of calls to `absorb`, then one to `commit`.
 pub(crate) trait Kernel: 'static {
     type In: 'static;

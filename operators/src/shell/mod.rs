@@ -14,7 +14,7 @@ use timely::dataflow::operators::{Capability, InputCapability};
 use timely::order::TotalOrder;
 use timely::progress::Timestamp;
 
-pub(crate) use kernel::{Kernel, PART, Sink};
+pub(crate) use kernel::{Kernel, Sink};
 pub use meter::StateMeter;
 
 use crate::event_time::BEGINNING;

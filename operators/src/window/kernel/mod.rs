@@ -11,8 +11,11 @@ use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::fold::{Partial, Slot};
-use crate::shell::{Kernel, PART, Sink};
+use crate::shell::{Kernel, Sink};
 use series::Series;
+
+/// About how many changes go downstream together. A row in many windows makes far more than the cache holds.
+const PART: usize = 1024;
 
 /// A pane's changes, and the starts of the first and the last of its windows.
 struct Pane<S> {

@@ -93,14 +93,6 @@ fn long_sequences_match_the_model_as_they_grow_and_empty() {
 }
 
 #[test]
-fn logical_times_with_thousands_of_changes_match_the_model() {
-    for (lateness, mut random) in [None, Some(400)].into_iter().zip(seeds(2)) {
-        let changes = changes(&mut random, 16_000, |random, position| (random.random_range(0..200), (position, 0)));
-        Job { lateness, ..LAG }.check(&changes.chunks(8_000).map(<[_]>::to_vec).collect::<Vec<_>>());
-    }
-}
-
-#[test]
 fn ties_are_in_order_of_value() {
     let [c, m, z] = [(3, 'c'), (3, 'm'), (8, 'z')].map(|(time, value)| (time, value as i64));
     let pairs = |pairs: &[_]| pairs.iter().map(|&(row, earlier)| Output::Pair(0, row, earlier)).collect();
