@@ -1,6 +1,6 @@
 //! Keys that a reader would take for one. They stay apart, since a key is its text as typed, but not in silence.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::layout::Layout;
@@ -13,6 +13,8 @@ const LONGEST_KEY: usize = 200;
 #[derive(Default)]
 pub struct Lookalikes {
     rows: usize,
+    /// Each key by its column. Most repeat, and a plain form is slow to make.
+    seen: HashSet<(usize, String)>,
     /// The first spelling of each key, by its column and its plain form.
     spellings: HashMap<(usize, String), String>,
 }
@@ -23,7 +25,8 @@ impl Lookalikes {
         self.rows += 1;
         layout.columns.keys.clone().find_map(|column| {
             let key = layout.read(fields, column, |value| Ok(layout.spelling.key(value).map(str::to_owned)));
-            let key = key.ok().flatten().filter(|key| key.len() <= LONGEST_KEY)?;
+            let key =
+                key.ok().flatten().filter(|key| key.len() <= LONGEST_KEY && self.seen.insert((column, key.clone())))?;
             let first = self.spellings.entry((column, plain_form(&key))).or_insert_with(|| key.clone());
             (first.trim_ascii() != key.trim_ascii()).then(|| {
                 let (column, key, first) = (quoted(&layout.columns.names[column]), quoted(&key), quoted(first));
