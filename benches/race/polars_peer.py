@@ -58,7 +58,10 @@ def race(source: str, output: str) -> float:
             count="count",
             sum_value="sum_value",
             p99_value=2
-            ** (((column("tops").list.get(column("k") - 1).log(2) * 64).ceil() - 0.5) / 64),
+            ** (
+                ((column("tops").list.get(column("k") - 1).log(2) * 64).ceil() - 0.5)
+                / 64
+            ),
         )
         .sink_csv(output)
     )
