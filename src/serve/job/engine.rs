@@ -6,9 +6,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use prost::Message;
 use recant::differential_dataflow::ExchangeData;
 use recant::{Change, Flow, Input, Journal, Output, Runner, Store, Watermark};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Definition;
 use super::feed::Entry;
@@ -31,8 +34,11 @@ struct Ports {
     findings: Output<(Origin, Finding)>,
     receipts: Book<Arc<Receipt>>,
     /// For each feed, its entries and the last logical time to drop.
-    feeds: [(Book<Arc<Entry>>, Input<i64>); 2],
+    feeds: [(Book<StoredEntry>, Input<i64>); 2],
 }
+
+/// An [`Entry`]'s logical time, and the entry in postcard's format. Adds wait for a compaction, which thus only copies.
+type StoredEntry = (u64, Bytes);
 
 /// A journal that is written by hand, and read once at the start.
 struct Book<D> {
@@ -70,9 +76,9 @@ impl Engine {
             let (rows, offered) = flow.input();
             let outputs = shared.hosted.build(flow, offered, shared.retention);
             let feeds = ["feed of changes", "feed of closed"].map(|name| {
-                let ((book, journal), (dropped, levels)) = (Book::<Arc<Entry>>::new(flow, name), flow.input());
+                let ((book, journal), (dropped, levels)) = (Book::<StoredEntry>::new(flow, name), flow.input());
                 journal.forget(&Watermark::from_levels(levels), |entries, dropped| {
-                    entries.retain(|entry| entry.payload.time.cast_signed() > dropped);
+                    entries.retain(|entry| entry.payload.0.cast_signed() > dropped);
                 });
                 (book, dropped)
             });
@@ -94,9 +100,7 @@ impl Engine {
     fn recovered_view(&self) -> Result<View> {
         let progress = match self.runner.bookmark() {
             [] => Progress::default(),
-            bytes => {
-                postcard::from_bytes(bytes).map_err(|_| Failure::Run("the service did not make this state".into()))?
-            }
+            bytes => decode(bytes)?,
         };
         let mut view = View { progress, is_finished: self.is_finished(), ..View::default() };
         // The replay's own closed windows may lack rows that the store has dropped, so the watermark says which are.
@@ -108,7 +112,9 @@ impl Engine {
             view.table.apply(&Arc::new(record), count);
         }
         for (backlog, (book, _)) in view.backlogs.iter_mut().zip(&self.ports.feeds) {
-            book.earlier().for_each(|entry| backlog.push(entry));
+            for (_, entry) in book.earlier() {
+                backlog.push(decode(&entry)?);
+            }
         }
         Ok(view)
     }
@@ -146,7 +152,7 @@ impl Engine {
 
     pub fn note_entries(&self, entries: &[Arc<Entry>; 2]) {
         for ((book, _), entry) in self.ports.feeds.iter().zip(entries).filter(|(_, entry)| !entry.rows.is_empty()) {
-            book.fresh.insert(entry.clone());
+            book.fresh.insert((entry.time, encode(entry).into()));
         }
     }
 
@@ -156,6 +162,14 @@ impl Engine {
             dropped.insert(time.cast_signed());
         }
         self.runner.commit()?;
-        Ok(self.runner.save(&postcard::to_stdvec(progress).expect("it is plain data"))?)
+        Ok(self.runner.save(&encode(progress))?)
     }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("it is plain data")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|_| Failure::Run("the service did not make this state".into()))
 }

@@ -9,7 +9,7 @@ use super::table::bytes_of;
 use crate::row::Record;
 
 /// What one logical time added to a feed. This is part of the stored format.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Entry {
     pub time: u64,
     pub watermark: Option<i64>,

@@ -22,7 +22,7 @@ use crate::serve::api::{AddChangesResponse, RejectionKind};
 const RESTART: Duration = Duration::from_secs(2);
 
 pub enum Request {
-    Add(Waiting),
+    Add(Box<Waiting>),
     Finish(oneshot::Sender<u64>),
     Stop,
 }
@@ -89,7 +89,7 @@ impl<'j> Keeper<'j> {
             queue.extend(requests.try_iter());
             match queue.pop_front().unwrap_or_else(|| requests.recv().unwrap_or(Request::Stop)) {
                 Request::Add(first) => {
-                    let round = self.gather(first, queue);
+                    let round = self.gather(*first, queue);
                     if !round.is_empty() {
                         self.commit(round, false)?;
                     }
@@ -121,7 +121,7 @@ impl<'j> Keeper<'j> {
             // A producer's add cannot be judged until the one before it has its receipt.
             let can_join = |add: &Add| add.len() <= room && !round.iter().any(|other| other.add.sender.is(&add.sender));
             let joining = queue.pop_front_if(|request| matches!(request, Request::Add(next) if can_join(&next.add)));
-            next = if let Some(Request::Add(waiting)) = joining { Some(waiting) } else { None };
+            next = if let Some(Request::Add(waiting)) = joining { Some(*waiting) } else { None };
         }
         round
     }

@@ -152,7 +152,7 @@ impl Job {
     }
 
     pub async fn add(&self, add: Add, place: OwnedSemaphorePermit) -> Result<api::AddChangesResponse, Status> {
-        self.ask(|reply| Request::Add(keeper::Waiting { add, reply, _place: place })).await?
+        self.ask(|reply| Request::Add(Box::new(keeper::Waiting { add, reply, _place: place }))).await?
     }
 
     pub async fn finish(&self) -> Result<u64, Status> {
