@@ -30,8 +30,8 @@ pub struct Results {
     kept: Vec<(Record, i128)>,
     consolidated: usize,
     cells: Vec<Cell>,
-    /// The first key written that starts or ends with a space, which is seldom meant.
-    padded_key: Option<String>,
+    /// For the first key written that has one.
+    padding_warning: Option<String>,
 }
 
 enum Outlet {
@@ -56,7 +56,7 @@ impl Results {
             kept: Vec::new(),
             consolidated: 0,
             cells: Vec::new(),
-            padded_key: None,
+            padding_warning: None,
         })
     }
 
@@ -80,11 +80,8 @@ impl Results {
         self.cells.clear();
         self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
         self.cells.extend(record.key.cells());
-        if self.padded_key.is_none() {
-            self.padded_key = self.cells.iter().find_map(|cell| match cell {
-                Cell::Text(text) if text.trim().len() < text.len() => Some(text.to_string()),
-                _ => None,
-            });
+        if self.padding_warning.is_none() {
+            self.padding_warning = record.key.padding_warning();
         }
         match &mut self.outlet {
             Outlet::Rows(writer) => {
@@ -145,9 +142,7 @@ impl Sink for Results {
         }
         let mut notes = self.outlet.finish()?;
         notes.extend(self.remarks.notes());
-        notes.extend(
-            self.padded_key.map(|key| format!("the key {key:?} has outer spaces, so it is a group of its own")),
-        );
+        notes.extend(self.padding_warning);
         Ok(notes)
     }
 }

@@ -81,6 +81,7 @@ impl Add {
             Ok(())
         });
         add.warnings = warnings.map_err(|failure| Status::invalid_argument(failure.to_string()))?;
+        add.warnings.extend(add.rows.iter().find_map(|((key, _), _)| key.padding_warning()));
         Ok(add)
     }
 

@@ -209,3 +209,13 @@ fn only_loopback_is_open_without_tls_and_tokens() {
         Folder::new().run(&format!("serve --state s {flags}"), "").fails(2, &["0.0.0.0:0", "--insecure"]);
     }
 }
+
+#[test]
+fn an_add_warns_of_a_key_with_outer_spaces() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path(""), "");
+    client.create("j", windows("sum:v", |_| {})).unwrap();
+    assert!(client.add("j", "t,k,v\n1,a,1\n").unwrap().warnings.is_empty());
+    let warnings = client.add("j", "t,k,v\n1,a,1\n2,a ,1\n").unwrap().warnings;
+    assert_eq!(warnings, [r#"the key "a " has outer spaces, so it is a group of its own"#]);
+}
