@@ -15,8 +15,8 @@ use crate::{Item, Result};
 /// are read back by [`HyperLogLog::from_bytes`]. An unmatched retraction waits for its insert, and meanwhile cancels
 /// any item of the same register and rank.
 ///
-/// An update and an estimate cost O(1), and a merge the size of the other sketch. It starts at 10 to 75 bytes for each
-/// distinct item. At the default precision it levels off at 0.8 MB from about 36,000 items, or 16,000 if each is
+/// An update and an estimate cost O(1), and a merge the size of the other sketch. It starts at 6 to 110 bytes for each
+/// distinct item. At the default precision it levels off at 0.8 MB from about 42,000 items, or 15,000 if each is
 /// repeated, and is still there at 10 million. Each count beyond 16 bits takes 20 to 40 bytes more.
 ///
 /// ```
