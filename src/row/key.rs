@@ -68,16 +68,6 @@ impl Key {
         self.as_bytes().contains(&NULL)
     }
 
-    /// A warning, if a column starts or ends with a space, which is seldom meant.
-    pub fn padding_warning(&self) -> Option<String> {
-        self.cells().find_map(|cell| match cell {
-            Cell::Text(text) if text.trim().len() < text.len() => {
-                Some(format!("the key {text:?} has outer spaces, so it is a group of its own"))
-            }
-            _ => None,
-        })
-    }
-
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         self.as_bytes().split_inclusive(|&byte| byte < TEXT_SHIFT).map(|column| match column {
             [text @ .., END_OF_TEXT] => {

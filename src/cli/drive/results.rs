@@ -81,7 +81,7 @@ impl Results {
         self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
         self.cells.extend(record.key.cells());
         if self.padding_warning.is_none() {
-            self.padding_warning = record.key.padding_warning();
+            self.padding_warning = self.cells.iter().find_map(Cell::padding_warning);
         }
         match &mut self.outlet {
             Outlet::Rows(writer) => {

@@ -81,7 +81,8 @@ impl Add {
             Ok(())
         });
         add.warnings = warnings.map_err(|failure| Status::invalid_argument(failure.to_string()))?;
-        add.warnings.extend(add.rows.iter().find_map(|((key, _), _)| key.padding_warning()));
+        let padding = add.rows.iter().flat_map(|((key, _), _)| key.cells()).find_map(|cell| cell.padding_warning());
+        add.warnings.extend(padding);
         Ok(add)
     }
 
