@@ -21,10 +21,6 @@ mod serve;
 // The command line as a whole.
 mod program;
 
-// Only a build with every feature has every flag.
-#[cfg(all(test, feature = "kafka"))]
-mod listings;
-
 use std::io::{self, Write};
 use std::process::ExitCode;
 
