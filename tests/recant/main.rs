@@ -8,6 +8,7 @@ mod compare;
 mod compare_config;
 mod compare_real_data;
 mod debezium;
+mod defaults;
 mod drift;
 mod experiment;
 mod exports;

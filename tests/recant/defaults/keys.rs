@@ -1,0 +1,1 @@
+//! Which cells are one key, and which are null.

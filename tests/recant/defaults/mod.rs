@@ -1,0 +1,10 @@
+//! Small inputs whose right answers are easy to miss, run with no more flags than a new user would give.
+
+mod files;
+mod keys;
+mod numbers;
+mod output;
+mod percentiles;
+mod ties;
+mod times;
+mod windows;

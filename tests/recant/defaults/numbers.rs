@@ -1,0 +1,1 @@
+//! Decimals are the numbers that they spell.

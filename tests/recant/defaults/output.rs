@@ -1,0 +1,1 @@
+//! What is written, and what is left alone.

@@ -1,0 +1,1 @@
+//! Where windows start, and which changes reach them.
