@@ -63,7 +63,7 @@ pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows,
 pub use sequence::{SequenceRows, Sequenced};
 pub use shell::{LogicalTime, StateMeter};
 pub use value::{Value, ValueKind};
-pub use watermark::{Lateness, Watermark, WatermarkRows, WatermarkState};
+pub use watermark::{Lateness, SourcesState, Watermark, WatermarkRows, WatermarkState};
 pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
 pub use {differential_dataflow, jiff, timely};
 

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use recant::UpsertLog;
+use recant::differential_dataflow::collection::concatenate;
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::core::OkErr;
@@ -10,7 +11,7 @@ use recant::timely::dataflow::operators::vec::Map;
 use serde::{Deserialize, Serialize};
 
 use super::args::RunArgs;
-use super::journals::{Expiry, InputJournals, Journals};
+use super::journals::{Expiry, InputJournals, Journals, Sources};
 use crate::input::{Outline, UNAVAILABLE, complete};
 use crate::list;
 use crate::row::{Cell, Origin, Record, Row, Values};
@@ -76,6 +77,7 @@ pub struct Intake<'s> {
     findings: Vec<Rows<'s, (Origin, Finding)>>,
     /// Only with `--state`.
     pub(super) journals: Option<Journals<'s>>,
+    sources: Option<Sources<'s>>,
     /// The watermark that follows the rows, if the job has one.
     pub(super) following: Option<Watermark<'s, u64>>,
     /// Each window as it closes, if the job has windows.
@@ -88,7 +90,7 @@ impl<'s> Intake<'s> {
         findings: Vec<Rows<'s, (Origin, Finding)>>,
         journals: Option<Journals<'s>>,
     ) -> Self {
-        Self { offered, findings, journals, following: None, closed: None }
+        Self { offered, findings, journals, sources: None, following: None, closed: None }
     }
 
     /// Ends the building of the dataflow.
@@ -97,12 +99,30 @@ impl<'s> Intake<'s> {
         self.findings
     }
 
+    /// Has the slowest of these sources hold the watermark back.
+    pub fn follow(&mut self, sources: Sources<'s>) {
+        self.sources = Some(sources);
+    }
+
+    /// Each of `holds` is the event time that the slowest source has reached. It stands until a later logical time has
+    /// another, and `i64::MAX` holds nothing.
+    #[cfg(feature = "serve")]
+    #[allow(dead_code)]
+    pub fn hold(&mut self, holds: Rows<'s, i64>) {
+        self.follow(Sources { times: concatenate(holds.scope(), []), open: holds.map(|time| (0, time)) });
+    }
+
     /// The watermark of the next input's rows, as they were read.
     pub fn watermark(&mut self, lateness: Lateness) -> Watermark<'s, u64> {
         let rows = &self.offered[0].0;
-        let watermark = match &self.journals {
-            Some(journals) => journals.watermark(rows, lateness),
-            None => rows.watermark(lateness),
+        let watermark = match (&self.journals, self.sources.take()) {
+            (Some(journals), sources) => journals.watermark(rows, lateness, sources),
+            (None, Some(Sources { open, times })) => {
+                rows.watermark(lateness.clone())
+                    .held_by_slowest(&lateness, open, times, concatenate(rows.scope(), []))
+                    .0
+            }
+            (None, None) => rows.watermark(lateness),
         };
         self.following.insert(watermark).clone()
     }

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use recant::differential_dataflow::collection::concatenate;
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::Exchange;
-use recant::{Change, Flow, Journal, WatermarkState};
+use recant::{Change, Flow, Journal, SourcesState, WatermarkState};
 use smallvec::SmallVec;
 
 use crate::row::{Cell, Key, Origin, Record, Row, Values};
@@ -32,9 +33,16 @@ pub enum Expiry<'s> {
     Sessions(Watermark<'s, u64>, i64),
 }
 
+/// The sources of an input's rows, as [`Watermark::held_by_slowest`] takes them.
+pub struct Sources<'s> {
+    pub open: Rows<'s, (u64, i64)>,
+    pub times: Rows<'s, (u64, i64)>,
+}
+
 pub struct Journals<'s> {
     pub inputs: Vec<InputJournals<'s>>,
     watermark: Journal<'s, WatermarkState>,
+    sources: Journal<'s, SourcesState>,
     closed: Journal<'s, Record>,
     expiry: Option<Expiry<'s>>,
     processes: u64,
@@ -59,6 +67,7 @@ impl<'s> Journals<'s> {
         Self {
             inputs: (0..inputs).map(input).collect(),
             watermark: flow.journal("watermark").folded(),
+            sources: flow.journal("sources").folded(),
             closed: flow.journal("closed").folded(),
             expiry: None,
             processes: processes as u64,
@@ -66,9 +75,14 @@ impl<'s> Journals<'s> {
     }
 
     /// It is folded, and so rises only at the end of a replay, which therefore finds no row late.
-    pub fn watermark(&self, rows: &Rows<'s>, lateness: Lateness) -> Watermark<'s, u64> {
-        let (watermark, state) = rows.watermark_from(lateness, self.watermark.replayed());
+    pub fn watermark(&self, rows: &Rows<'s>, lateness: Lateness, sources: Option<Sources<'s>>) -> Watermark<'s, u64> {
+        let (watermark, state) = rows.watermark_from(lateness.clone(), self.watermark.replayed());
         self.watermark.record(state);
+        // An earlier run may have had sources, even if this one has none.
+        let none = || concatenate(rows.scope(), []);
+        let Sources { open, times } = sources.unwrap_or_else(|| Sources { open: none(), times: none() });
+        let (watermark, state) = watermark.held_by_slowest(&lateness, open, times, self.sources.replayed());
+        self.sources.record(state);
         watermark
     }
 

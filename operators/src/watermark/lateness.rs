@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::stretches::within_reach;
 use crate::error::{Result, require};
 
 /// Leaves room for any window shorter than 2^60. In nanoseconds since 1970, it is in the year 2225.
@@ -31,6 +32,16 @@ impl Lateness {
     pub fn max_jump(self, jump: i64) -> Result<Self> {
         require(jump >= 0, "the maximum jump", jump, "zero or more")?;
         Ok(Self { max_jump: Some(jump.unsigned_abs()), ..self })
+    }
+
+    /// Whether `time` is no more than the maximum jump past `trusted`. Without a maximum jump, every time is.
+    pub fn reaches(&self, trusted: i64, time: i64) -> bool {
+        within_reach(trusted, self.max_jump, time)
+    }
+
+    /// How far the watermark trails the largest event time.
+    pub fn allowed(&self) -> i64 {
+        self.allowed
     }
 
     /// Ignores rows outside `times`, so that one whose window cannot be represented does not move the watermark.

@@ -1,6 +1,7 @@
 //! Progress in event time: what is late, and which state can be freed.
 
 mod lateness;
+mod sources;
 mod stretches;
 mod tracker;
 
@@ -11,6 +12,7 @@ use timely::dataflow::operators::generic::operator::empty;
 use timely::dataflow::operators::vec::{Broadcast, Filter};
 
 pub use lateness::Lateness;
+pub use sources::SourcesState;
 pub use tracker::WatermarkState;
 
 use tracker::{News, Tracker};
@@ -41,6 +43,47 @@ impl<'s, T: LogicalTime> Watermark<'s, T> {
     /// At each logical time, the greater of the two.
     pub fn max(self, other: Self) -> Self {
         Self { levels: self.levels.concat(other.levels) }
+    }
+
+    /// Holds this watermark back to the slowest of several sources, so that a fast one makes no row of another late.
+    ///
+    /// `open` lists the sources, as (source, event time). A logical time that inserts any replaces the whole list, so a
+    /// source that has ended is left out from then on. Each has reached the time that it is listed with, or the largest
+    /// of its `times` that `lateness` trusts, if that is later; one that is listed with `i64::MAX` holds nothing. The
+    /// result rises no higher than the least of these, less the lateness, and never falls. Retractions are ignored.
+    ///
+    /// It also returns its state, which `earlier` takes as in [`WatermarkRows::watermark_from`]. That has one entry for
+    /// each listed source, and a logical time costs O(1) for each of them and O(log n) for each of its `times`.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::prelude::*;
+    ///
+    /// let lateness = Lateness::new(5)?;
+    /// recant_operators::timely::example(move |scope| {
+    ///     let rows = scope.new_collection_from([(1, (90, ())), (2, (30, ()))]).1;
+    ///     let open = scope.new_collection_from([(1, i64::MIN), (2, i64::MIN)]).1;
+    ///     let times = rows.clone().map(|(source, (time, ()))| (source, time));
+    ///     let earlier = scope.new_collection_from([]).1;
+    ///     let (held, _) = rows.watermark(lateness.clone()).held_by_slowest(&lateness, open, times, earlier);
+    ///     held.levels().assert_eq(scope.new_collection_from([25]).1);
+    /// });
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    pub fn held_by_slowest(
+        self,
+        lateness: &Lateness,
+        open: VecCollection<'s, T, (u64, i64)>,
+        times: VecCollection<'s, T, (u64, i64)>,
+        earlier: VecCollection<'s, T, SourcesState>,
+    ) -> (Self, VecCollection<'s, T, SourcesState>) {
+        let is_first_worker = open.inner.scope().index() == 0;
+        let (inserts, _) = Shell::new("SourceStretches", times).in_place(sources::Gather::new(lateness));
+        let listed = open.map(|(source, time)| sources::News::Listed(source, time));
+        let everywhere = inserts.concat(listed).concat(earlier.map(sources::News::Earlier)).inner.broadcast();
+        let shell = Shell::new("SlowestSource", everywhere.as_collection()).watermark(Some(self.levels));
+        let (levels, state) = shell.in_place(sources::Slowest::new(lateness));
+        (Self { levels }, state.filter(move |_| is_first_worker))
     }
 
     /// The levels that it is raised to. Every worker sees all of them, and the watermark is the greatest so far.

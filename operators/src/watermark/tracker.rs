@@ -14,9 +14,41 @@ use crate::shell::{Kernel, Sink};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WatermarkState {
     /// The largest trusted event time.
-    trusted: Option<i64>,
+    pub(super) trusted: Option<i64>,
     /// What was out of reach in the latest logical time with inserts, if that was most of them.
     suspects: Vec<Stretch>,
+}
+
+impl WatermarkState {
+    /// Takes all of one logical time's inserts, of which there must be some.
+    pub(super) fn weigh(&mut self, stretches: &mut Vec<Stretch>, jump: Option<u64>) {
+        let inserts = |stretches: &[Stretch]| stretches.iter().map(|stretch| stretch.inserts).sum::<u128>();
+        let all = inserts(stretches);
+        self.trust_reachable(stretches, jump);
+        if inserts(stretches) * 2 <= all {
+            self.suspects.clear();
+        } else if self.suspects.is_empty() {
+            self.suspects = mem::take(stretches);
+        } else {
+            // A suspect that trust has reached or passed since is no longer on the far side of a gap.
+            stretches.extend(self.suspects.drain(..).filter(|suspect| self.trusted < Some(suspect.first)));
+            self.trusted = stretches.iter().map(|stretch| stretch.first).min();
+            self.trust_reachable(stretches, jump);
+        }
+        stretches.clear();
+    }
+
+    /// Trusts the stretches that are within reach, and takes them off the list.
+    fn trust_reachable(&mut self, stretches: &mut Vec<Stretch>, jump: Option<u64>) {
+        join(stretches, jump);
+        stretches.retain(|stretch| {
+            let reached = self.trusted.map_or(jump.is_none(), |time| within_reach(time, jump, stretch.first));
+            if reached {
+                self.trusted = Some(stretch.last).max(self.trusted);
+            }
+            !reached
+        });
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,40 +69,6 @@ impl Tracker {
     pub(super) fn new(lateness: &Lateness) -> Self {
         let (allowed, jump) = (lateness.allowed, lateness.max_jump);
         Self { allowed, jump, state: WatermarkState::default(), stretches: Vec::new(), earlier: Vec::new() }
-    }
-
-    fn weigh_inserts(&mut self) {
-        let inserts = self.inserts();
-        self.trust_reachable();
-        if self.inserts() * 2 <= inserts {
-            self.state.suspects.clear();
-        } else if self.state.suspects.is_empty() {
-            self.state.suspects = mem::take(&mut self.stretches);
-        } else {
-            // A suspect that trust has reached or passed since is no longer on the far side of a gap.
-            let WatermarkState { trusted, suspects } = &mut self.state;
-            self.stretches.extend(suspects.drain(..).filter(|suspect| *trusted < Some(suspect.first)));
-            *trusted = self.stretches.iter().map(|stretch| stretch.first).min();
-            self.trust_reachable();
-        }
-        self.stretches.clear();
-    }
-
-    /// Trusts the stretches that are within reach, and takes them off the list.
-    fn trust_reachable(&mut self) {
-        join(&mut self.stretches, self.jump);
-        let trusted = &mut self.state.trusted;
-        self.stretches.retain(|stretch| {
-            let reached = trusted.map_or(self.jump.is_none(), |time| within_reach(time, self.jump, stretch.first));
-            if reached {
-                *trusted = Some(stretch.last).max(*trusted);
-            }
-            !reached
-        });
-    }
-
-    fn inserts(&self) -> u128 {
-        self.stretches.iter().map(|stretch| stretch.inserts).sum()
     }
 }
 
@@ -95,7 +93,7 @@ impl Kernel for Tracker {
             self.state = state;
         }
         if !self.stretches.is_empty() {
-            self.weigh_inserts();
+            self.state.weigh(&mut self.stretches, self.jump);
         }
         if let Some(trusted) = self.state.trusted.filter(|&trusted| Some(trusted) != before.trusted) {
             // Only the caller can end the input.

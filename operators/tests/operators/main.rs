@@ -25,6 +25,7 @@ mod relational;
 mod sequence;
 mod sessions;
 mod similar;
+mod sources;
 mod state;
 mod sums;
 mod trajectory;
