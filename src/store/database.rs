@@ -1,6 +1,7 @@
 //! The SQLite file. Whatever is read from it has passed its checksum.
 
-use std::fs::{self, File};
+use std::cell::Cell;
+use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,11 +9,17 @@ use rusqlite::{Connection, Statement, Transaction, params};
 
 use super::error::{Fault, Result};
 use super::head::{Contents, Head};
-use super::{Segment, StoreErrorKind};
+use super::{Segment, StoreErrorKind, privacy};
 
 const FILE: &str = "state.sqlite";
+/// The file, and those that SQLite keeps beside it.
+const SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 const APPLICATION: u32 = u32::from_be_bytes(*b"RCNT");
 const FORMAT_VERSION: u32 = 1;
+
+/// Without `fullfsync`, a sync on macOS stops at the drive's cache. `secure_delete` writes zeros over what is deleted.
+const SETTINGS: &str =
+    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON";
 
 const TABLES: &str = "
     CREATE TABLE saves (time INTEGER PRIMARY KEY, checksum BLOB NOT NULL, head BLOB NOT NULL) STRICT;
@@ -27,17 +34,21 @@ const TABLES: &str = "
     CREATE INDEX segments_by_time ON segments (time);";
 
 #[derive(Debug)]
-pub(super) struct Database(Connection);
+pub(super) struct Database {
+    connection: Connection,
+    /// Whether the file or its write-ahead log may still have the bytes of deleted rows.
+    has_remains: Cell<bool>,
+}
 
 impl Database {
     /// Holds SQLite's exclusive lock until it is dropped.
     pub(super) fn open(folder: &Path) -> Result<Self> {
-        fs::create_dir_all(folder)?;
+        privacy::create(folder, FILE)?;
         // SQLite would read a relative path that starts with `file:` as a URI.
         let folder = std::path::absolute(folder)?;
         let connection = Connection::open(folder.join(FILE))?;
         connection.busy_timeout(Duration::ZERO)?;
-        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL")?;
+        connection.execute_batch(SETTINGS)?;
 
         let number = |query| connection.query_one(query, [], |row| row.get::<_, u32>(0));
         let has_tables = number("SELECT count(*) FROM sqlite_schema")? > 0;
@@ -59,12 +70,14 @@ impl Database {
             }
             _ => return Err(Fault::damaged(format!("{FILE} is another program's database"))),
         }
-        Ok(Self(connection))
+        SUFFIXES.iter().try_for_each(|suffix| privacy::tighten(&folder.join(format!("{FILE}{suffix}"))))?;
+        // An earlier run may have been killed between a compaction and its checkpoint.
+        Ok(Self { connection, has_remains: Cell::new(has_tables) })
     }
 
     /// The latest save comes last.
     pub(super) fn heads(&self) -> Result<Vec<Head>> {
-        let mut query = self.0.prepare("SELECT time, checksum, head FROM saves ORDER BY time")?;
+        let mut query = self.connection.prepare("SELECT time, checksum, head FROM saves ORDER BY time")?;
         let heads = query.query_and_then([], |row| {
             let (time, checksum, bytes): (i64, [u8; 32], Vec<u8>) = row.try_into()?;
             let head = postcard::from_bytes::<Head>(&bytes).ok();
@@ -75,14 +88,22 @@ impl Database {
     }
 
     pub(super) fn query(&self) -> Result<Query<'_>> {
-        Ok(Query(self.0.prepare(
+        Ok(Query(self.connection.prepare(
             "SELECT journal, time, changes, retractions, checksum, bytes FROM segments
             WHERE ?1 IS NULL OR journal = ?1 ORDER BY time",
         )?))
     }
 
     pub(super) fn write(&self) -> Result<Writing<'_>> {
-        Ok(Writing(self.0.unchecked_transaction()?))
+        Ok(Writing(self.connection.unchecked_transaction()?, self))
+    }
+
+    /// Moves the zeroed pages from the write-ahead log to the file, and empties the log. A failure, as on a full disk,
+    /// does not undo the save before it, and is made up for after the next.
+    fn erase_remains(&self) {
+        if self.has_remains.get() && self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").is_ok() {
+            self.has_remains.set(false);
+        }
     }
 }
 
@@ -110,7 +131,7 @@ impl Query<'_> {
 }
 
 /// A transaction, which is undone if it is dropped.
-pub(super) struct Writing<'a>(Transaction<'a>);
+pub(super) struct Writing<'a>(Transaction<'a>, &'a Database);
 
 impl Writing<'_> {
     pub(super) fn add(&self, journal: &str, segment: &Segment, contents: &mut Contents) -> Result<()> {
@@ -124,6 +145,7 @@ impl Writing<'_> {
 
     pub(super) fn clear(&self, journal: &str) -> Result<()> {
         self.0.execute("DELETE FROM segments WHERE journal = ?", [journal])?;
+        self.1.has_remains.set(true);
         Ok(())
     }
 
@@ -148,6 +170,21 @@ impl Writing<'_> {
 
     /// Returns once the transaction is on the disk.
     pub(super) fn commit(self) -> Result<()> {
-        Ok(self.0.commit()?)
+        let Self(transaction, database) = self;
+        transaction.commit()?;
+        database.erase_remains();
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sync_reaches_the_disk_on_macos_too() {
+        let folder = tempfile::tempdir().unwrap();
+        let Database { connection, .. } = Database::open(folder.path()).unwrap();
+        assert_eq!(connection.query_one("PRAGMA fullfsync", [], |row| row.get(0)), Ok(true));
     }
 }

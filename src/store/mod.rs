@@ -5,6 +5,7 @@ mod database;
 mod error;
 mod head;
 mod log;
+mod privacy;
 mod segment;
 
 use std::collections::BTreeMap;

@@ -4,6 +4,7 @@ mod compaction;
 mod fixtures;
 mod kills;
 mod library;
+mod privacy;
 mod refusals;
 mod resuming;
 mod workload;
