@@ -1,5 +1,6 @@
 //! The flags that make a run one of several processes.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use recant::Cluster;
@@ -9,8 +10,8 @@ use crate::failure::{Failure, Result};
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct PeerArgs {
-    /// Run on several processes, which listen at these addresses on a trusted network. Each reads its own FILEs, and
-    /// process 0 writes the output
+    /// Run on several processes, which listen at these addresses. Each reads its own FILEs, and process 0 writes the
+    /// output
     #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',', value_parser = address)]
     #[arg(requires = "process", conflicts_with = "upsert", help_heading = "Running")]
     pub peers: Vec<String>,
@@ -23,6 +24,10 @@ pub struct PeerArgs {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     #[arg(requires = "peers", help_heading = "Running")]
     peer_timeout: Option<u64>,
+
+    /// Allow --peers beyond loopback, although the links are neither encrypted nor authenticated
+    #[arg(long, requires = "peers", help_heading = "Running")]
+    insecure: bool,
 }
 
 impl PeerArgs {
@@ -35,6 +40,12 @@ impl PeerArgs {
         if let Some(twice) = (0..last).find(|&index| peers[index + 1..].contains(&peers[index])) {
             return Err(Failure::Usage(format!("--peers has {} twice; give each process its own port", peers[twice])));
         }
+        if let Some(exposed) = peers.iter().find(|peer| !self.insecure && !is_loopback(peer)) {
+            return Err(Failure::Usage(format!(
+                "--peers {exposed} is not a loopback address, and the links are neither encrypted nor authenticated; \
+                 pass --insecure if you trust the network"
+            )));
+        }
         let deadline = self.peer_timeout.map(Duration::from_secs);
         Ok(Some(deadline.into_iter().fold(Cluster::new(peers, process), Cluster::deadline)))
     }
@@ -44,9 +55,36 @@ impl PeerArgs {
     }
 }
 
+/// No name is looked up, since it could lead elsewhere by the time that the link is made.
+fn is_loopback(address: &str) -> bool {
+    address.to_ascii_lowercase().starts_with("localhost:")
+        || address.parse().is_ok_and(|address: SocketAddr| address.ip().to_canonical().is_loopback())
+}
+
 fn address(text: &str) -> Result<String, &'static str> {
     match text.trim().rsplit_once(':').map(|(host, port)| (host, port.parse::<u16>())) {
         Some((host, Ok(1..))) if !host.is_empty() => Ok(text.trim().to_owned()),
         _ => Err("expected HOST:PORT, as in 10.0.0.5:7000"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Describing a cluster opens no socket.
+    fn is_allowed(other: &str, insecure: bool) -> bool {
+        let peers = vec!["127.0.0.1:1".into(), other.into()];
+        PeerArgs { peers, process: Some(0), peer_timeout: None, insecure }.cluster().is_ok()
+    }
+
+    #[test]
+    fn only_loopback_is_allowed_without_insecure() {
+        for address in ["127.0.0.2:2", "[::1]:2", "[::ffff:127.0.0.1]:2", "LocalHost:2"] {
+            assert!(is_allowed(address, false), "{address}");
+        }
+        for address in ["0.0.0.0:2", "[::]:2", "localhost.invalid:2", "127.0.0.1.invalid:2"] {
+            assert!(!is_allowed(address, false) && is_allowed(address, true), "{address}");
+        }
     }
 }

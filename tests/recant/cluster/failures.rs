@@ -46,6 +46,15 @@ fn a_missing_process_is_named() {
 }
 
 #[test]
+fn an_address_beyond_loopback_needs_insecure() {
+    // The flags are refused before any socket is opened.
+    for (peers, process) in [("127.0.0.1:1,0.0.0.0:2", 0), ("127.0.0.1:1,0.0.0.0:2", 1), ("0.0.0.0:2,[::1]:1", 1)] {
+        let run = recant(&format!("group --agg count --peers {peers} --process {process}"), "");
+        run.fails(2, &["0.0.0.0:2 is not a loopback address", "--insecure"]);
+    }
+}
+
+#[test]
 fn a_killed_process_ends_the_others_while_they_wait_for_input() {
     let folder = Folder::new();
     let mut children = under_way(&folder, "");
