@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jsonwebtoken::errors::{Error, ErrorKind};
 use jsonwebtoken::{Algorithm, Validation, decode, decode_header};
 use serde_json::Value;
@@ -56,7 +57,7 @@ impl Verifier {
     }
 
     pub async fn verify(&self, token: &str) -> Result<Grant, &'static str> {
-        let header = decode_header(token).map_err(|_| MALFORMED)?;
+        let header = decode_header(token).map_err(|_| why_unreadable(token))?;
         let attempt = || self.claims(token, header.kid.as_deref(), header.alg);
         let mut claims = attempt();
         if claims == Err(WRONG_SIGNATURE) && !header.kid.as_deref().is_some_and(|id| self.keys.has(id)) {
@@ -81,6 +82,19 @@ impl Verifier {
         let mut outcomes = fitting.map(|key| decode(token, &key.public, &validation).map_err(|error| reason(&error)));
         let signed = outcomes.find(|outcome| !matches!(outcome, Err(WRONG_SIGNATURE)));
         signed.unwrap_or(Err(WRONG_SIGNATURE)).map(|token| token.claims)
+    }
+}
+
+/// A header is also unreadable if it names a registered algorithm that `jsonwebtoken` lacks.
+fn why_unreadable(token: &str) -> &'static str {
+    let header = token.split('.').next().and_then(|header| BASE64_URL_SAFE_NO_PAD.decode(header).ok());
+    let header: Value = header.and_then(|header| serde_json::from_slice(&header).ok()).unwrap_or_default();
+    match header["alg"].as_str() {
+        Some("ES512") => "the algorithm ES512 is not supported; have the issuer use ES256 or ES384",
+        Some("ES256K") => "the algorithm ES256K is not supported; have the issuer use ES256 or ES384",
+        Some("Ed25519") => "the algorithm name Ed25519 is not supported; have the issuer call it EdDSA",
+        Some("Ed448") => "the algorithm Ed448 is not supported; have the issuer use EdDSA with an Ed25519 key",
+        _ => MALFORMED,
     }
 }
 
