@@ -55,7 +55,7 @@ pub struct ServeArgs {
     #[arg(long, value_name = "PATH", default_value = "roles", requires = "jwks", help_heading = "Access")]
     pub roles_claim: String,
 
-    /// Listen beyond loopback without TLS or tokens, and fetch keys without TLS
+    /// Listen beyond loopback without TLS or tokens; fetch keys and send --otlp-headers without TLS
     #[arg(long, help_heading = "Access")]
     pub insecure: bool,
 

@@ -3,16 +3,18 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// It trusts the system's authorities. It follows no redirect, which could lead away from TLS.
-pub fn agent() -> Agent {
+/// A client for `url`, which trusts the system's authorities. It follows no redirect, which could lead away from TLS,
+/// and takes no proxy to loopback, which could lead away from this machine.
+pub fn agent(url: &Uri) -> Agent {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let config = Agent::config_builder().tls_config(tls).timeout_global(Some(PATIENCE));
+    let proxy = Proxy::try_from_env().filter(|_| !is_loopback(url));
+    let config = Agent::config_builder().tls_config(tls).proxy(proxy).timeout_global(Some(PATIENCE));
     config.max_redirects(0).http_status_as_error(false).build().into()
 }
 
@@ -21,8 +23,12 @@ pub fn url(text: &str) -> Result<Uri, &'static str> {
     url.ok_or("expected a URL that starts with http:// or https://")
 }
 
-/// Whether nobody on the network can change what it answers.
+/// Whether nobody on the network can read what is sent to it, or change what it answers.
 pub fn is_protected(url: &Uri) -> bool {
+    url.scheme_str() == Some("https") || is_loopback(url)
+}
+
+fn is_loopback(url: &Uri) -> bool {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    url.scheme_str() == Some("https") || host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
 }

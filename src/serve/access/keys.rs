@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use jsonwebtoken::jwk::{Jwk, KeyAlgorithm, PublicKeyUse};
+use jsonwebtoken::jwk::{Jwk, KeyAlgorithm, KeyOperations, PublicKeyUse};
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey};
 use tokio::sync::Mutex;
 use tokio::task::{block_in_place, spawn_blocking};
@@ -34,7 +34,8 @@ impl Key {
         let jwk: Jwk = serde_json::from_value(json).ok()?;
         let public = DecodingKey::from_jwk(&jwk).ok().filter(|key| key.family() != AlgorithmFamily::Hmac)?;
         let signs = jwk.common.public_key_use.is_none_or(|purpose| purpose == PublicKeyUse::Signature);
-        signs.then_some(Self { public, id: jwk.common.key_id, algorithm: jwk.common.key_algorithm })
+        let verifies = jwk.common.key_operations.is_none_or(|allowed| allowed.contains(&KeyOperations::Verify));
+        (signs && verifies).then_some(Self { public, id: jwk.common.key_id, algorithm: jwk.common.key_algorithm })
     }
 
     pub fn fits(&self, id: Option<&str>, algorithm: Algorithm) -> bool {
@@ -67,7 +68,7 @@ impl Place {
 }
 
 fn fetch(url: &Uri) -> Result<String, ureq::Error> {
-    let mut response = web::agent().get(url).call()?;
+    let mut response = web::agent(url).get(url).call()?;
     if !response.status().is_success() {
         return Err(ureq::Error::StatusCode(response.status().as_u16()));
     }

@@ -1,9 +1,10 @@
 //! What every sink does: follow a feed, and try again until each part of it has arrived.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
 
@@ -20,28 +21,52 @@ pub trait Sink {
     fn load(&mut self, entries: &[Arc<Entry>], cursor: &Cursor);
 
     /// Sends what is left of them. After an error, it is called again.
-    fn send(&mut self, cursor: &Cursor) -> Result<(), String>;
+    fn send(&mut self, cursor: &Cursor) -> Result<(), Setback>;
+}
+
+/// Why an attempt has failed, and the least time that the other side asks for before the next.
+pub struct Setback {
+    pub why: String,
+    pub wait: Duration,
+}
+
+impl From<String> for Setback {
+    fn from(why: String) -> Self {
+        Self { why, wait: Duration::ZERO }
+    }
 }
 
 pub fn follow(job: &Job, cursor: &Cursor, mut sink: impl Sink, runtime: &Handle) {
     while let Some((entries, time)) = runtime.block_on(undelivered(job, cursor)) {
         sink.load(&entries, cursor);
         let mut pauses = pauses();
-        while let Err(problem) = sink.send(cursor) {
-            if job.phase() == Phase::Stopped {
+        while let Err(Setback { why, wait }) = sink.send(cursor) {
+            if job.phase() != Phase::Stopped {
+                cursor.problem.set(Some(why));
+            }
+            if is_stopped_within(job, wait.max(pauses.next().unwrap_or(LONGEST_PAUSE))) {
                 return;
             }
-            cursor.problem.set(Some(problem));
-            thread::sleep(pauses.next().unwrap_or(LONGEST_PAUSE));
         }
         cursor.delivered.store(time, Relaxed);
         cursor.problem.set(None);
     }
 }
 
-/// The waits between attempts, which double.
+/// The waits between attempts, which double. Each is cut by a random part, so that jobs do not all try at once.
 pub fn pauses() -> impl Iterator<Item = Duration> {
-    std::iter::successors(Some(FIRST_PAUSE), |pause| Some(LONGEST_PAUSE.min(2 * *pause)))
+    let pauses = std::iter::successors(Some(FIRST_PAUSE), |pause| Some(LONGEST_PAUSE.min(2 * *pause)));
+    pauses.map(|pause| pause * (500 + (RandomState::new().hash_one(pause) % 500) as u32) / 1000)
+}
+
+/// Sleeps for `pause`, unless the job stops first.
+pub fn is_stopped_within(job: &Job, pause: Duration) -> bool {
+    let began = Instant::now();
+    while job.phase() != Phase::Stopped {
+        let Some(left) = pause.checked_sub(began.elapsed()) else { return false };
+        thread::sleep(left.min(FIRST_PAUSE));
+    }
+    true
 }
 
 /// Counts and logs rows that can never be delivered.

@@ -17,7 +17,7 @@ use crate::output::export::protobuf::Protobuf;
 use crate::output::jsonl::Jsonl;
 use crate::row::{Cell, Record};
 use crate::serve::api::{KafkaSink, SinkFormat};
-use crate::serve::connect::sink::{self, give_up};
+use crate::serve::connect::sink::{self, Setback, give_up};
 use crate::serve::job::{Cursor, Definition, Entry, Job};
 
 /// After this long without all the acknowledgements, the sink counts as down. librdkafka goes on trying.
@@ -163,12 +163,12 @@ impl sink::Sink for Sink {
         }
     }
 
-    fn send(&mut self, _: &Cursor) -> Result<(), String> {
+    fn send(&mut self, _: &Cursor) -> Result<(), Setback> {
         let create = || self.config.create_with_context(self.reports.clone()).map_err(|error| error.to_string());
         let producer = self.producer.take().map_or_else(create, Ok)?;
         let outcome = self.send_with(&producer);
         // After a fatal error it has handed back all its messages, and takes no more.
         self.producer = Some(producer).filter(|producer| self.is_waiting || producer.client().fatal_error().is_none());
-        outcome
+        Ok(outcome?)
     }
 }
