@@ -12,6 +12,7 @@ mod web;
 mod job;
 
 mod connect;
+mod folder;
 
 mod registry;
 
@@ -29,6 +30,7 @@ use std::time::Duration;
 use axum::Router;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
+use tonic::codec::CompressionEncoding::Gzip;
 use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
@@ -61,9 +63,10 @@ async fn serve(args: ServeArgs) -> Result<()> {
 
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
-    let service = AggregatorServiceServer::new(grpc::Aggregator(registry.clone()));
+    let service = AggregatorServiceServer::new(grpc::Aggregator(registry.clone())).accept_compressed(Gzip);
     let routes = with_reflection(Routes::new(service.max_decoding_message_size(job::MOST_MESSAGE_BYTES)))?;
-    let grpc = access::guarded(routes.add_service(health_service).into_axum_router(), &verifier);
+    let grpc =
+        access::guarded(routes.add_service(health_service.accept_compressed(Gzip)).into_axum_router(), &verifier);
     let pages = access::guarded(metrics::pages(registry.clone(), args.max_series), &verifier);
 
     log::line(format_args!("gRPC on {}, metrics on {}/metrics", calls.url(), scrapes.url()));
@@ -90,8 +93,8 @@ fn with_reflection(routes: Routes) -> Result<Routes> {
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let failure = |error| Failure::Run(format!("cannot describe the service: {error}"));
-    let routes = routes.add_service(reflection().build_v1().map_err(failure)?);
-    Ok(routes.add_service(reflection().build_v1alpha().map_err(failure)?))
+    let routes = routes.add_service(reflection().build_v1().map_err(failure)?.accept_compressed(Gzip));
+    Ok(routes.add_service(reflection().build_v1alpha().map_err(failure)?.accept_compressed(Gzip)))
 }
 
 async fn answer(listener: Listener, router: Router, mut stopping: watch::Receiver<()>) -> Result<()> {

@@ -1,6 +1,5 @@
 //! What a job's options mean. They become a command line, so that they cannot come to differ from its flags.
 
-use prost::Message;
 use recant::export::v1::TimeUnit;
 use tonic::Status;
 
@@ -11,7 +10,6 @@ use crate::output::{Role, Shape};
 use crate::row::{Key, Record};
 use crate::serve::api::{Feed, InputFormat, JobOptions, WindowOptions};
 
-const MOST_OPTION_BYTES: usize = 16 << 10;
 const MOST_ROWS: u64 = 100_000;
 /// Bounds the memory and the time that one logical time can take, however much its windows overlap.
 const MOST_WINDOWS_TOUCHED: u64 = 2_000_000;
@@ -20,6 +18,8 @@ pub const JOB_LABEL: &str = "recant_job";
 
 pub struct Definition {
     pub options: JobOptions,
+    /// The options as `CreateJob` had them. Those of a job that version 1 made lack what that version's defaults meant.
+    pub given: JobOptions,
     pub hosted: Hosted,
     /// In time units.
     pub retention: Option<i64>,
@@ -31,9 +31,6 @@ pub struct Definition {
 
 impl Definition {
     pub fn new(options: JobOptions) -> Result<Self> {
-        if options.encoded_len() > MOST_OPTION_BYTES {
-            return Err(Failure::Usage("a job's options may take at most 16 KiB".into()));
-        }
         let hosted = Hosted::parse(command_line(&options)?)?;
         let retention = options.window.as_ref().map_or(Ok(None), |window| retention(window, &hosted))?;
         let (report, clock) = (&hosted.aggregation.report, &hosted.clock);
@@ -41,7 +38,8 @@ impl Definition {
         let labels = [JOB_LABEL.to_owned()].into_iter().chain(report.keys.iter().cloned()).collect();
         let metrics_shape = shape(labels, report.columns.iter().filter(|c| is_metric(c.role)).cloned().collect());
         let shape = shape(report.keys.clone(), report.columns.clone());
-        Ok(Self { protobuf: Protobuf::new(&shape)?, options, hosted, retention, shape, metrics_shape })
+        let (protobuf, given) = (Protobuf::new(&shape)?, options.clone());
+        Ok(Self { protobuf, options, given, hosted, retention, shape, metrics_shape })
     }
 
     pub fn has_windows(&self) -> bool {

@@ -70,7 +70,7 @@ impl Engine {
     /// Replays the store.
     pub fn open(folder: &Path, definition: &Arc<Definition>, workers: usize) -> Result<(Self, View, Producers)> {
         // The hash is the checksum of the stored options.
-        let job = format!("serve {}", blake3::hash(&definition.options.encode_to_vec()));
+        let job = format!("serve {}", blake3::hash(&definition.given.encode_to_vec()));
         let (store, shared) = (Store::open(folder, &job)?.saved_by_hand(), definition.clone());
         let (runner, ports) = Runner::with_workers(workers).store(store).build(move |flow| {
             let (rows, offered) = flow.input();

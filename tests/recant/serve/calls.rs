@@ -187,11 +187,11 @@ fn a_damaged_job_fails_alone_and_comes_back_when_it_is_mended() {
     let store = folder.path(&format!("{}/state.sqlite", ids[0]));
     let whole = fs::read(&store).unwrap();
     fs::write(&store, &whole[..whole.len() / 2]).unwrap();
-    fs::write(folder.path(&format!("{}/options.v1.pb", ids[1])), "nonsense").unwrap();
+    fs::write(folder.path(&format!("{}/options.v2.pb", ids[1])), "nonsense").unwrap();
 
     let Service { client, .. } = &Service::start(&folder.path("state"), "");
     refused(client.add("a", "k\nx\n"), Code::Unavailable, "damaged");
-    refused(client.add("b", "k\nx\n"), Code::DataLoss, "options.v1.pb");
+    refused(client.add("b", "k\nx\n"), Code::DataLoss, "options.v2.pb");
     client.add("c", "k\nx\n").unwrap();
     eventually(|| client.jobs().iter().map(Job::state).eq([JobState::Failed, JobState::Failed, JobState::Running]));
     client.drop_job("b").unwrap();
