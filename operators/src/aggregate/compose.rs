@@ -58,6 +58,15 @@ macro_rules! delegate {
     ($inner:tt, Aggregate) => {
         delegate!($inner);
 
+        fn unmerge<'a>(
+            &self,
+            state: &mut Self::State,
+            gone: impl Iterator<Item = &'a Self::State> + Clone,
+            rest: impl Iterator<Item = &'a Self::State> + Clone,
+        ) {
+            self.$inner.unmerge(state, gone, rest);
+        }
+
         #[inline]
         fn settle(&self, state: &mut A::State) {
             self.$inner.settle(state);
@@ -66,6 +75,10 @@ macro_rules! delegate {
         #[inline]
         fn is_append_only(&self) -> bool {
             self.$inner.is_append_only()
+        }
+
+        fn order_matters(&self) -> bool {
+            self.$inner.order_matters()
         }
 
         fn is_zero(&self, state: &A::State) -> bool {
@@ -162,6 +175,19 @@ macro_rules! tuple {
                 $(self.$index.merge(&mut state.$index, &other.$index);)+
             }
 
+            fn unmerge<'a>(
+                &self,
+                state: &mut Self::State,
+                gone: impl Iterator<Item = &'a Self::State> + Clone,
+                rest: impl Iterator<Item = &'a Self::State> + Clone,
+            ) {
+                $(self.$index.unmerge(
+                    &mut state.$index,
+                    gone.clone().map(|other| &other.$index),
+                    rest.clone().map(|other| &other.$index),
+                );)+
+            }
+
             #[inline]
             fn settle(&self, state: &mut Self::State) {
                 $(self.$index.settle(&mut state.$index);)+
@@ -170,6 +196,10 @@ macro_rules! tuple {
             #[inline]
             fn is_append_only(&self) -> bool {
                 $(self.$index.is_append_only())||+
+            }
+
+            fn order_matters(&self) -> bool {
+                $(self.$index.order_matters())||+
             }
 
             fn is_zero(&self, state: &Self::State) -> bool {

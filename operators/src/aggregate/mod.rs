@@ -26,6 +26,7 @@ mod linear;
 mod quantiles;
 mod ranked;
 mod summary;
+mod unmerge;
 
 use std::fmt::Debug;
 
@@ -41,6 +42,7 @@ pub use linear::{Count, CountValues, Mean, StdDev, Sum, Variance};
 pub use quantiles::*;
 pub use ranked::{ExactQuantiles, Mad, Max, Median, Min};
 pub use summary::{AppendOnly, Appended, Rebuilt, Summary};
+pub(crate) use unmerge::Unmerge;
 
 use crate::Window;
 
@@ -94,12 +96,31 @@ pub trait Aggregate<V: ?Sized>: Clone + 'static {
     /// Adds everything that `other` has seen.
     fn merge(&self, state: &mut Self::State, other: &Self::State);
 
-    /// Called on a group's or a window's state when a logical time's changes have all been merged into it.
+    /// Takes the states that are `gone` out of `state`, which is the merge of those and the `rest`.
+    ///
+    /// That is how a window slides. The default merges the rest afresh; a state that can be subtracted does better.
+    fn unmerge<'a>(
+        &self,
+        state: &mut Self::State,
+        _gone: impl Iterator<Item = &'a Self::State> + Clone,
+        rest: impl Iterator<Item = &'a Self::State> + Clone,
+    ) {
+        *state = self.make();
+        rest.for_each(|other| self.merge(state, other));
+    }
+
+    /// Called on a state that is kept, when a logical time's changes have been merged into it.
     fn settle(&self, _state: &mut Self::State) {}
 
     /// Whether operators must keep retractions from this aggregate, and reject them.
     fn is_append_only(&self) -> bool {
         false
+    }
+
+    /// Whether the result depends on which values were merged before each [`settle`](Self::settle). If so, each
+    /// window keeps a state of its own, and settles it once for each logical time.
+    fn order_matters(&self) -> bool {
+        self.is_append_only()
     }
 
     /// Whether the state cannot be told from a new one, and so can be freed. A count of zero is not enough: after
@@ -168,6 +189,15 @@ macro_rules! numeric_aggregate {
             #[inline]
             fn merge(&self, state: &mut $state, other: &$state) {
                 state.merge(other);
+            }
+
+            fn unmerge<'a>(
+                &self,
+                state: &mut $state,
+                gone: impl Iterator<Item = &'a $state> + Clone,
+                rest: impl Iterator<Item = &'a $state> + Clone,
+            ) {
+                $crate::aggregate::Unmerge::unmerge(state, gone, rest);
             }
 
             fn is_zero(&self, state: &$state) -> bool {

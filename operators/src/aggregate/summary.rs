@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Aggregate, Context};
+use super::{Aggregate, Context, Unmerge};
 use crate::exact::ValueCounts;
 
 /// Like an [`Aggregate`], but values only go in, and their order may matter.
@@ -68,6 +68,15 @@ impl<V: ?Sized, S: Summary<V>> Aggregate<V> for Rebuilt<S> {
 
     fn merge(&self, state: &mut Self::State, other: &Self::State) {
         state.merge(other);
+    }
+
+    fn unmerge<'a>(
+        &self,
+        state: &mut Self::State,
+        gone: impl Iterator<Item = &'a Self::State> + Clone,
+        rest: impl Iterator<Item = &'a Self::State> + Clone,
+    ) {
+        state.unmerge(gone, rest);
     }
 
     fn is_zero(&self, state: &Self::State) -> bool {
@@ -140,6 +149,10 @@ impl<V: ?Sized, S: Summary<V>> Aggregate<V> for AppendOnly<S> {
 
     fn is_append_only(&self) -> bool {
         true
+    }
+
+    fn order_matters(&self) -> bool {
+        S::ORDER_MATTERS
     }
 
     fn is_zero(&self, state: &Self::State) -> bool {

@@ -3,21 +3,23 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
+use super::Partial;
 use crate::Rejection;
 use crate::aggregate::Aggregate;
 use crate::event_time::BEGINNING;
 use crate::shell::{Kernel, Sink};
 
-/// An aggregate's state, and the net number of rows in it.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Partial<S> {
-    pub(super) rows: i64,
-    pub(super) state: S,
+/// Where a row goes.
+pub(crate) enum Placed<R, G, V> {
+    /// Its value goes to this group.
+    In(G, V),
+    /// Its value, which the function finds in it, goes to this group. The row is also reported as late.
+    PartlyLate(G, R, fn(&R) -> &V),
+    Rejected(R, Rejection),
 }
 
-/// `place` takes a row and the watermark, and splits the row into its group and value or turns it away.
+/// `place` takes a row and the watermark, and says where the row goes.
 pub(crate) struct Combine<R, G, V, A: Aggregate<V>, P> {
     aggregate: A,
     place: P,
@@ -28,16 +30,30 @@ pub(crate) struct Combine<R, G, V, A: Aggregate<V>, P> {
 
 impl<R, G, V, A: Aggregate<V>, P> Combine<R, G, V, A, P>
 where
-    P: FnMut(R, i64) -> Result<(G, V), (R, Rejection)>,
+    G: Hash + Eq,
+    P: FnMut(R, i64) -> Placed<R, G, V>,
 {
     pub(crate) fn new(aggregate: A, place: P) -> Self {
         Self { aggregate, place, watermark: BEGINNING, partials: HashMap::default(), rejected: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, group: G, value: &V, diff: isize) {
+        let partial = self.partials.entry(group).or_insert_with(|| Partial::new(&self.aggregate));
+        partial.rows = partial.rows.wrapping_add(diff as i64);
+        self.aggregate.update(&mut partial.state, value, diff);
+    }
+
+    #[cold]
+    fn update_late(&mut self, group: G, row: R, value: fn(&R) -> &V, diff: isize) {
+        self.update(group, value(&row), diff);
+        self.rejected.push(((row, Rejection::Late), diff));
     }
 }
 
 impl<R: 'static, G: Hash + Eq + 'static, V: 'static, A: Aggregate<V>, P> Kernel for Combine<R, G, V, A, P>
 where
-    P: FnMut(R, i64) -> Result<(G, V), (R, Rejection)> + 'static,
+    P: FnMut(R, i64) -> Placed<R, G, V> + 'static,
 {
     type In = R;
     type Out = (G, Partial<A::State>);
@@ -47,14 +63,11 @@ where
     fn absorb(&mut self, changes: impl Iterator<Item = (R, isize)>) {
         for (row, diff) in changes {
             let refused = diff < 0 && self.aggregate.is_append_only();
-            match if refused { Err((row, Rejection::Retraction)) } else { (self.place)(row, self.watermark) } {
-                Ok((group, value)) => {
-                    let fresh = || Partial { rows: 0, state: self.aggregate.make() };
-                    let partial = self.partials.entry(group).or_insert_with(fresh);
-                    partial.rows = partial.rows.wrapping_add(diff as i64);
-                    self.aggregate.update(&mut partial.state, &value, diff);
-                }
-                Err(rejected) => self.rejected.push((rejected, diff)),
+            match if refused { Placed::Rejected(row, Rejection::Retraction) } else { (self.place)(row, self.watermark) }
+            {
+                Placed::In(group, value) => self.update(group, &value, diff),
+                Placed::PartlyLate(group, row, value) => self.update_late(group, row, value, diff),
+                Placed::Rejected(row, why) => self.rejected.push(((row, why), diff)),
             }
         }
     }

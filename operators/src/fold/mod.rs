@@ -3,7 +3,9 @@
 //! That keeps the work on rows away from the exchange, and spreads a hot key over all the workers.
 
 mod combine;
+mod partial;
 mod slot;
 
-pub(crate) use combine::{Combine, Partial};
+pub(crate) use combine::{Combine, Placed};
+pub(crate) use partial::Partial;
 pub(crate) use slot::Slot;

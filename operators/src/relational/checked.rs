@@ -39,6 +39,9 @@ pub trait CheckRows<'s, T: LogicalTime, D: 'static>: Sealed {
 /// Checks rows of the form (key, (event time, value)) in bounded memory.
 pub trait CheckTimedRows<'s, T: LogicalTime, D: 'static>: Sealed {
     /// As [`CheckRows::checked`], but late changes are rejected first, and rows below the watermark are forgotten.
+    ///
+    /// Ahead of windows other than sessions, pass the watermark through
+    /// [`Windows::earliest_open`](crate::Windows::earliest_open), so that a row is kept until its last window closes.
     fn checked_with(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, D>;
 
     /// Rejects the late changes and passes on the rest unchecked. It keeps no state, and a change costs O(1).

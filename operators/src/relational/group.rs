@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::aggregate::{Aggregate, Context};
 use crate::event_time::END;
-use crate::fold::{Combine, Partial, Slot};
+use crate::fold::{Combine, Partial, Placed, Slot};
 use crate::sealed::Sealed;
 use crate::shell::{Kernel, Shell, Sink};
 use crate::{LogicalTime, Rejection, Watermark};
@@ -82,7 +82,10 @@ fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Aggregate<V>
     until: Option<&Watermark<'s, T>>,
 ) -> FinalGroups<'s, T, K, V, A::Output> {
     let levels = || until.map(Watermark::levels);
-    let place = |row, watermark| if watermark == END { Err((row, Rejection::Late)) } else { Ok(row) };
+    let place = |(key, value), watermark| match watermark {
+        END => Placed::Rejected((key, value), Rejection::Late),
+        _ => Placed::In(key, value),
+    };
     let combine = Combine::new(aggregate.clone(), place);
     let (partials, rejected) = Shell::new("GroupCombine", rows).watermark(levels()).in_place(combine);
     let kernel = Groups { aggregate, live: until.is_none(), slots: HashMap::default(), touched: Vec::new(), bytes: 0 };

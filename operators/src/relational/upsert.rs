@@ -7,6 +7,7 @@ use differential_dataflow::consolidation::consolidate;
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use timely::dataflow::operators::core::OkErr;
 
 use super::count::saturated;
 use crate::event_time::{BEGINNING, is_late};
@@ -43,16 +44,16 @@ pub trait UpsertRows<'s, T: LogicalTime, I: 'static, R: 'static>: Sealed {
 
 /// Applies changes whose rows have the form (key, (event time, value)), and leaves alone what a watermark has passed.
 pub trait UpsertTimedRows<'s, T: LogicalTime, I: 'static, R: 'static>: Sealed {
-    /// As [`UpsertRows::upsert`], but no change that comes out is late, so a window under the same watermark rejects
-    /// none as late. Derive the watermark from the rows offered: `changes.flat_map(|(_, _, row)| row)`.
+    /// As [`UpsertRows::upsert`], but no change that comes out is late. Derive the watermark from the rows offered:
+    /// `changes.flat_map(|(_, _, row)| row)`. Ahead of windows other than sessions, pass it through
+    /// [`Windows::earliest_open`](crate::Windows::earliest_open).
     ///
-    /// An identity's changes are judged one by one, in sequence, against the watermark before their logical time.
+    /// Every change applies to its identity. It is the retraction of the old row and the insert of the new one, and
+    /// each of those is withheld if it is below the watermark before its logical time. So an old row that is late stays
+    /// in the output for good, and one that is not goes, even if the new row is late.
     ///
-    /// - A change whose new row is late is refused whole, even if it repeats the live row. The new row is rejected with
-    ///   diff +1, and the identity keeps what the changes before it left.
-    /// - If only the old row is late, the change applies, but the retraction is rejected: the old row with diff -1,
-    ///   under the sequence number of the first change that displaces it. A delete does the same. That row stays in
-    ///   the output for good and no longer belongs to the identity, so it is not reported again.
+    /// Such a change is rejected as late once: by its new row with diff +1 if that is late, or else by the old row with
+    /// diff -1. A change that repeats its identity's row alters nothing, and is not late.
     fn upsert_with(self, watermark: &Watermark<'s, T>) -> Upserted<'s, T, I, R>;
 }
 
@@ -64,6 +65,8 @@ pub struct Upserted<'s, T: LogicalTime, I: 'static, R: 'static> {
     /// What was refused, as (identity, sequence number of the change at fault, row concerned), and why. The row is
     /// `None` only where a delete came with a negative diff.
     pub rejected: VecCollection<'s, T, (Offer<I, R>, Rejection)>,
+    /// The late changes that were kept out of `rows`. Together, the two hold each identity's latest row.
+    pub withheld: VecCollection<'s, T, (I, R)>,
 }
 
 impl<'s, T, I, R> UpsertRows<'s, T, I, R> for VecCollection<'s, T, Offer<I, R>>
@@ -117,6 +120,7 @@ pub struct UpsertLog<'s, T: LogicalTime, I: 'static, R: 'static> {
 }
 
 type Complete<R> = dyn Fn(&mut R, Option<&R>) -> bool;
+type IsLate<R> = dyn Fn(&R, i64) -> bool;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Entry<I, R> {
@@ -148,10 +152,20 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
 
     /// As [`UpsertRows::upsert`].
     pub fn upsert(self) -> Upserted<'s, T, I, R> {
-        self.build(None, |_, _| false)
+        self.build(None, Box::new(|_, _| false))
     }
 
-    fn build(self, watermark: Option<&Watermark<'s, T>>, is_late: fn(&R, i64) -> bool) -> Upserted<'s, T, I, R> {
+    /// As [`UpsertTimedRows::upsert_with`], where `is_late` judges a row by the watermark's level, as
+    /// [`Windows::is_late`](crate::Windows::is_late) does. A row that is late must stay so as the level rises.
+    pub fn upsert_by(
+        self,
+        watermark: &Watermark<'s, T>,
+        is_late: impl Fn(&R, i64) -> bool + 'static,
+    ) -> Upserted<'s, T, I, R> {
+        self.build(Some(watermark), Box::new(is_late))
+    }
+
+    fn build(self, watermark: Option<&Watermark<'s, T>>, is_late: Box<IsLate<R>>) -> Upserted<'s, T, I, R> {
         let kernel = Upsert {
             is_late,
             complete: self.complete,
@@ -165,20 +179,29 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
             Entry::Truncate { worker, .. } => *worker,
         };
         let shell = Shell::new("Upsert", self.entries).watermark(watermark.map(Watermark::levels));
-        let (rows, rejected) = shell.routed(route, kernel);
-        Upserted { rows, rejected }
+        let (rows, asides) = shell.routed(route, kernel);
+        let (rejected, withheld) = asides.inner.ok_err(|(aside, time, diff)| match aside {
+            Aside::Rejected(offer, why) => Ok(((offer, why), time, diff)),
+            Aside::Withheld(identity, row) => Err(((identity, row), time, diff)),
+        });
+        Upserted { rows, rejected: VecCollection::new(rejected), withheld: VecCollection::new(withheld) }
     }
 }
 
 impl<'s, T: LogicalTime, I: ExchangeData + Hash, K: ExchangeData, V: ExchangeData> UpsertLog<'s, T, I, (K, (i64, V))> {
     /// As [`UpsertTimedRows::upsert_with`]. A truncate is a delete of each row.
     pub fn upsert_with(self, watermark: &Watermark<'s, T>) -> Upserted<'s, T, I, (K, (i64, V))> {
-        self.build(Some(watermark), |(_, (time, _)), watermark| is_late(*time, watermark))
+        self.upsert_by(watermark, |(_, (time, _)), watermark| is_late(*time, watermark))
     }
 }
 
+enum Aside<I, R> {
+    Rejected(Offer<I, R>, Rejection),
+    Withheld(I, R),
+}
+
 struct Upsert<I, R> {
-    is_late: fn(&R, i64) -> bool,
+    is_late: Box<IsLate<R>>,
     complete: Box<Complete<R>>,
     watermark: i64,
     rows: HashMap<I, R>,
@@ -193,48 +216,65 @@ impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
         self.truncates.get(index).map(|&(truncate, _)| truncate)
     }
 
-    /// Applies one identity's changes in sequence. If anything displaces the `old` row, returns the number of the first
-    /// change that does, and the row that is left at the end.
+    /// Applies one identity's changes in sequence. If any displaces the `old` row, returns what is left at the end.
     fn follow(
         &self,
+        identity: &I,
         changes: &mut [(Offer<I, R>, i128)],
         old: Option<&R>,
-        rejected: &mut impl Sink<(Offer<I, R>, Rejection)>,
-    ) -> Option<(u64, Option<R>)> {
-        let (mut outcome, mut last): (Option<(u64, Option<R>)>, _) = (None, None);
-        let then = |outcome: Option<(u64, _)>, number, row| Some((outcome.map_or(number, |(first, _)| first), row));
-        for ((identity, number, row), diff) in changes {
+        asides: &mut impl Sink<Aside<I, R>>,
+    ) -> Option<Option<R>> {
+        let (mut latest, mut last): (Option<Option<R>>, _) = (None, None);
+        for ((_, number, row), diff) in changes {
             if let Some(truncate) = self.truncate_after(last.replace(*number)).filter(|truncate| truncate <= number) {
-                outcome = then(outcome, truncate, None);
+                self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
+                latest = Some(None);
             }
-            let current = outcome.as_ref().map_or(old, |(_, row)| row.as_ref());
+            let current = latest.as_ref().map_or(old, Option::as_ref);
             let (why, diff) = if *diff < 0 {
                 (Rejection::Retraction, saturated(*diff))
-            } else if row.as_ref().is_some_and(|row| (self.is_late)(row, self.watermark)) {
-                (Rejection::Late, 1)
             } else if row.as_mut().is_some_and(|row| !(self.complete)(row, current)) {
                 (Rejection::Incomplete, 1)
             } else {
-                outcome = then(outcome, *number, row.take());
+                self.report_late((identity, *number), current, row.as_ref(), asides);
+                latest = Some(row.take());
                 continue;
             };
-            rejected.emit(((identity.clone(), *number, row.take()), why), diff);
+            asides.emit(Aside::Rejected((identity.clone(), *number, row.take()), why), diff);
         }
-        match self.truncate_after(last) {
-            Some(truncate) => then(outcome, truncate, None),
-            None => outcome,
+        if let Some(truncate) = self.truncate_after(last) {
+            self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
+            latest = Some(None);
+        }
+        latest
+    }
+
+    /// Reports the change from `old` to `new`, once, if either row is late.
+    fn report_late(
+        &self,
+        (identity, number): (&I, u64),
+        old: Option<&R>,
+        new: Option<&R>,
+        asides: &mut impl Sink<Aside<I, R>>,
+    ) {
+        let late = [(new, 1), (old, -1)]
+            .into_iter()
+            .find(|(row, _)| row.is_some_and(|row| (self.is_late)(row, self.watermark)));
+        if let Some((row, diff)) = late.filter(|_| new != old) {
+            asides.emit(Aside::Rejected((identity.clone(), number, row.cloned()), Rejection::Late), diff);
         }
     }
 
-    fn withdraw(
+    fn emit(
         &self,
-        (identity, number, row): (I, u64, R),
+        (identity, row): (I, R),
+        diff: isize,
         out: &mut impl Sink<(I, R)>,
-        rejected: &mut impl Sink<(Offer<I, R>, Rejection)>,
+        asides: &mut impl Sink<Aside<I, R>>,
     ) {
         match (self.is_late)(&row, self.watermark) {
-            true => rejected.emit(((identity, number, Some(row)), Rejection::Late), -1),
-            false => out.emit((identity, row), -1),
+            true => asides.emit(Aside::Withheld(identity, row), diff),
+            false => out.emit((identity, row), diff),
         }
     }
 }
@@ -242,7 +282,7 @@ impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
 impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upsert<I, R> {
     type In = Entry<I, R>;
     type Out = (I, R);
-    type Side = (Offer<I, R>, Rejection);
+    type Side = Aside<I, R>;
 
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
         for (entry, diff) in changes {
@@ -253,7 +293,7 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
         }
     }
 
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, rejected: &mut impl Sink<Self::Side>) {
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, asides: &mut impl Sink<Self::Side>) {
         let mut changes = mem::take(&mut self.changes);
         consolidate(&mut changes);
         consolidate(&mut self.truncates);
@@ -265,10 +305,10 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
                 let (rows, identity) = (truncated.as_mut().map_or(&mut self.rows, |(_, rows)| rows), &changes[0].0.0);
                 rows.remove_entry(identity).map_or_else(|| (identity.clone(), None), |(own, row)| (own, Some(row)))
             };
-            let new = match self.follow(changes, old.as_ref(), rejected) {
-                Some((first, new)) if new != old => {
-                    old.into_iter().for_each(|row| self.withdraw((identity.clone(), first, row), out, rejected));
-                    out.emit_all(new.clone().map(|row| ((identity.clone(), row), 1)));
+            let new = match self.follow(&identity, changes, old.as_ref(), asides) {
+                Some(new) if new != old => {
+                    old.into_iter().for_each(|row| self.emit((identity.clone(), row), -1, out, asides));
+                    new.iter().for_each(|row| self.emit((identity.clone(), row.clone()), 1, out, asides));
                     new
                 }
                 _ => old,
@@ -276,7 +316,10 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
             self.rows.extend(new.map(|row| (identity, row)));
         }
         if let Some((number, untouched)) = truncated {
-            untouched.into_iter().for_each(|(identity, row)| self.withdraw((identity, number, row), out, rejected));
+            for (identity, row) in untouched {
+                self.report_late((&identity, number), Some(&row), None, asides);
+                self.emit((identity, row), -1, out, asides);
+            }
         }
         changes.clear();
         self.truncates.clear();

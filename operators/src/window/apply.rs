@@ -8,7 +8,7 @@ use differential_dataflow::{Data, ExchangeData, VecCollection};
 
 use super::spec::{Build, Reads};
 use super::{WindowSpec, Windowed};
-use crate::aggregate::{Aggregate, Context};
+use crate::aggregate::{Aggregate, Context, Unmerge};
 use crate::exact::ValueCounts;
 use crate::shell::{Kernel, Shell, Sink};
 use crate::{LogicalTime, Watermark, Window};
@@ -62,6 +62,15 @@ impl<K: ExchangeData, V: ExchangeData, O: Data> Aggregate<(K, i64, V)> for Apply
     fn merge(&self, state: &mut Self::State, (key, rows): &Self::State) {
         state.0 = state.0.take().or_else(|| key.clone());
         state.1.merge(rows);
+    }
+
+    fn unmerge<'a>(
+        &self,
+        state: &mut Self::State,
+        gone: impl Iterator<Item = &'a Self::State> + Clone,
+        rest: impl Iterator<Item = &'a Self::State> + Clone,
+    ) {
+        state.1.unmerge(gone.map(|(_, rows)| rows), rest.map(|(_, rows)| rows));
     }
 
     fn is_zero(&self, (_, rows): &Self::State) -> bool {

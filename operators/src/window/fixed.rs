@@ -6,10 +6,10 @@ use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection}
 use timely::dataflow::operators::generic::operator::empty;
 
 use super::kernel::{Emit, Panes};
+use super::sweep::Sweep;
 use super::{Windowed, Windows};
 use crate::aggregate::Aggregate;
-use crate::event_time::is_late;
-use crate::fold::Combine;
+use crate::fold::{Combine, Placed};
 use crate::shell::Shell;
 use crate::{LogicalTime, Rejection, Watermark};
 
@@ -23,37 +23,47 @@ pub(super) fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: A
     let (scope, levels) = (rows.inner.scope(), || watermark.map(Watermark::levels));
     let combine = Combine::new(aggregate.clone(), into_panes(windows.clone()));
     let (partials, rejected) = Shell::new("WindowCombine", rows).watermark(levels()).in_place(combine);
+    let (shell, route) =
+        (Shell::new("Window", partials).watermark(levels()), |((key, _), _): &((K, i64), _)| key.hashed());
     let emit = match (watermark, live) {
         (None, _) => Emit::Results,
         (Some(_), true) => Emit::ResultsAndClosed,
         (Some(_), false) => Emit::Closed,
     };
-    let kernel = Panes::new(windows.clone(), aggregate, emit);
-    let (results, closed) =
-        Shell::new("Window", partials).watermark(levels()).routed(|((key, _), _)| key.hashed(), kernel);
+    let (results, closed) = if emit == Emit::Closed && windows.overlap() > 1 && !aggregate.order_matters() {
+        shell.routed(route, Sweep::new(windows.clone(), aggregate))
+    } else {
+        shell.routed(route, Panes::new(windows.clone(), aggregate, emit))
+    };
     let watermark = match watermark {
-        Some(watermark) => watermark.held_back(move |level| windows.first_open_start(level)),
+        Some(watermark) => windows.earliest_open(watermark),
         None => Watermark::from_levels(empty(scope).as_collection()),
     };
     Windowed { results, closed, rejected, watermark }
 }
 
-type Placed<K, V> = Result<((K, i64), V), ((K, (i64, V)), Rejection)>;
+type Row<K, V> = (K, (i64, V));
 
 /// Groups rows by key and the start of their pane.
-pub(super) fn into_panes<K, V>(windows: Windows) -> impl FnMut((K, (i64, V)), i64) -> Placed<K, V> {
+pub(super) fn into_panes<K: Clone, V>(
+    windows: Windows,
+) -> impl FnMut(Row<K, V>, i64) -> Placed<Row<K, V>, (K, i64), V> {
     // Most rows are in the pane of the row before, which saves the divisions.
     let mut pane = 0..0;
-    move |(key, (time, value)), watermark| {
-        let placed = match pane.contains(&time) {
-            true => Ok(()),
-            false => windows.pane(time).map(|found| pane = found),
-        };
-        match placed {
-            Err(why @ Rejection::Unrepresentable) => Err(((key, (time, value)), why)),
-            _ if is_late(time, watermark) => Err(((key, (time, value)), Rejection::Late)),
-            Err(why) => Err(((key, (time, value)), why)),
-            Ok(()) => Ok(((key, pane.start), value)),
+    move |row @ (_, (time, _)), watermark| {
+        if !pane.contains(&time) {
+            match windows.pane(time) {
+                Ok(found) => pane = found,
+                Err(why) => return Placed::Rejected(row, why),
+            }
+        }
+        // No window ends before its panes do.
+        if watermark < pane.end || !windows.is_late(time, watermark) {
+            Placed::In((row.0, pane.start), row.1.1)
+        } else if time >= windows.first_open_start(watermark) {
+            Placed::PartlyLate((row.0.clone(), pane.start), row, |(_, (_, value))| value)
+        } else {
+            Placed::Rejected(row, Rejection::Late)
         }
     }
 }

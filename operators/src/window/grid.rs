@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::{Calendar, Sliding, Tumbling};
 use crate::event_time::END;
-use crate::{Rejection, Window};
+use crate::{LogicalTime, Rejection, Watermark, Window};
 
 /// Any of the fixed kinds of window, for programs that choose one at run time.
 ///
@@ -43,6 +43,61 @@ impl Windows {
     /// The event times all of whose windows can be represented. Rows at other times are rejected.
     pub fn times(&self) -> RangeInclusive<i64> {
         self.times.clone()
+    }
+
+    /// The most windows that hold one event time.
+    pub fn overlap(&self) -> u64 {
+        match &self.kind {
+            Kind::Sliding(sliding) => sliding.overlap().unsigned_abs(),
+            Kind::Calendar(_) => 1,
+        }
+    }
+
+    /// Whether any window holds `time`.
+    pub fn contains(&self, time: i64) -> bool {
+        self.pane(time).is_ok()
+    }
+
+    /// Whether two event times lie in the same pane, or are both in no window.
+    pub fn same_windows(&self, a: i64, b: i64) -> bool {
+        self.pane(a).ok() == self.pane(b).ok()
+    }
+
+    /// Whether a watermark at `level` has closed any of the windows that hold `time`.
+    pub fn is_late(&self, time: i64, level: i64) -> bool {
+        time < level && self.contains(time) && self.starting_at(*self.starts(time).start()).end <= level
+    }
+
+    /// `watermark`, moved to the start of the earliest window that it leaves open.
+    ///
+    /// A change is late for it only if no open window holds the change. So this is the watermark to give
+    /// [`checked_with`](crate::CheckTimedRows::checked_with), [`on_time`](crate::CheckTimedRows::on_time) and
+    /// [`upsert_with`](crate::UpsertTimedRows::upsert_with) ahead of these windows, which take `watermark` itself.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::{Windows, prelude::*};
+    ///
+    /// let (minutes, lateness) = (Windows::from(Tumbling::new(60)?), Lateness::new(10)?);
+    /// recant_operators::timely::execute_directly(move |worker| {
+    ///     let mut input = worker.dataflow::<u64, _, _>(|scope| {
+    ///         let (input, rows) = scope.new_collection();
+    ///         let watermark = rows.watermark(lateness);
+    ///         let checked = rows.checked_with(&minutes.earliest_open(&watermark));
+    ///         checked.rejected.assert_empty();
+    ///         checked.rows.window_with(minutes, Count, &watermark).rejected.assert_empty();
+    ///         input
+    ///     });
+    ///     input.insert(('a', (5, ())));
+    ///     input.insert(('a', (50, ())));
+    ///     input.advance_to(1);
+    ///     input.remove(('a', (5, ()))); // below 50 - 10, but its minute is open
+    /// });
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    pub fn earliest_open<'s, T: LogicalTime>(&self, watermark: &Watermark<'s, T>) -> Watermark<'s, T> {
+        let windows = self.clone();
+        watermark.held_back(move |level| windows.first_open_start(level))
     }
 
     #[inline]

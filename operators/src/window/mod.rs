@@ -10,6 +10,7 @@ mod kernel;
 mod session;
 mod sliding;
 mod spec;
+mod sweep;
 
 use std::hash::Hash;
 
@@ -54,8 +55,11 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// ```
     fn window<A: Aggregate<V>>(self, spec: impl WindowSpec<V>, aggregate: A) -> Windowed<'s, T, K, V, A::Output>;
 
-    /// As [`window`](Self::window), but late changes are rejected, and windows close and are freed as `watermark`
-    /// passes their ends. A closed window's result is not retracted.
+    /// As [`window`](Self::window), but windows close and are freed as `watermark` passes their ends. A closed
+    /// window's result is not retracted.
+    ///
+    /// A change goes to each of its windows that is still open, and is reported as [`Rejection::Late`] if any of them
+    /// has closed. For sessions, a change below the watermark is late and changes nothing.
     fn window_with<A: Aggregate<V>>(
         self,
         spec: impl WindowSpec<V>,
@@ -64,6 +68,10 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     ) -> Windowed<'s, T, K, V, A::Output>;
 
     /// As [`window_with`](Self::window_with), but each result is read and emitted only once, when its window closes.
+    ///
+    /// Where windows overlap, one state is kept for each pane, so memory does not grow with the overlap. Each window
+    /// that closes costs one [`unmerge`](Aggregate::unmerge). An aggregate for which
+    /// [order matters](Aggregate::order_matters) still has a state for each window.
     fn window_final<A: Aggregate<V>>(
         self,
         spec: impl WindowSpec<V>,
@@ -114,7 +122,7 @@ pub trait WindowRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
         V: ExchangeData;
 
     /// As [`window_apply_with`](Self::window_apply_with), but the function is called only once for each window, when
-    /// it closes. Until then a change costs O(log n) for each of its windows.
+    /// it closes. Until then a change costs O(log n).
     fn window_apply_final<I: IntoIterator<Item: Data>>(
         self,
         spec: impl WindowSpec<V>,
@@ -134,7 +142,7 @@ pub struct Windowed<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
     pub results: VecCollection<'s, T, (K, (Window, O))>,
     /// Each window's final result, inserted when it closes.
     pub closed: VecCollection<'s, T, (K, (Window, O))>,
-    /// The changes that are in no window, and why.
+    /// The changes that are in no window, or are late for one of theirs, and why.
     pub rejected: Rejected<'s, T, K, V>,
     /// The start of the earliest window still open. No change to `results` or `closed` is late for it, whichever time
     /// in its window stands for the row, so the next window can take it. An open session of any key holds it back,
@@ -147,7 +155,7 @@ pub struct Windowed<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
 pub struct FinalWindows<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
     /// Each window's final result, inserted when it closes.
     pub closed: VecCollection<'s, T, (K, (Window, O))>,
-    /// The changes that are in no window, and why.
+    /// The changes that are in no window, or are late for one of theirs, and why.
     pub rejected: Rejected<'s, T, K, V>,
     /// The start of the earliest window still open.
     pub watermark: Watermark<'s, T>,

@@ -39,14 +39,19 @@ impl Sliding {
     pub fn new(size: i64, slide: i64) -> Result<Self> {
         require(size > 0, "the window size", size, "positive")?;
         require(slide > 0, "the slide", slide, "positive")?;
-        let overlap = (size - 1) / slide + 1;
+        let sliding = Self { size, slide, offset: 0 };
+        let overlap = sliding.overlap();
         require(overlap <= MOST_OVERLAP, "the number of windows for a row", overlap, "at most 100,000")?;
-        Ok(Self { size, slide, offset: 0 })
+        Ok(sliding)
     }
 
     /// Moves every start by `offset`.
     pub fn offset(self, offset: i64) -> Self {
         Self { offset: offset.rem_euclid(self.slide), ..self }
+    }
+
+    pub(super) fn overlap(&self) -> i64 {
+        (self.size - 1) / self.slide + 1
     }
 
     /// How far `time` is past the latest start.

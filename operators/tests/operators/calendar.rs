@@ -11,7 +11,7 @@ use recant_operators::prelude::*;
 
 use crate::generate::{history, pick, seeds};
 use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts};
-use crate::model::time::{Row, is_late, watermark};
+use crate::model::time::{Row, watermark};
 use crate::windows::Output;
 
 const MINUTE: i64 = 60_000;
@@ -52,12 +52,12 @@ fn model(past: &[Batch<Row>], boundaries: &[i64], lateness: i64) -> Batch<Output
     for (now, batch) in past.iter().enumerate() {
         let before = watermark(&past[..now], lateness, None);
         for &(row @ (key, (time, value)), diff) in batch {
-            if is_late(time, before) {
+            let next = boundaries.iter().position(|&start| start > time).unwrap();
+            let window = Window { start: boundaries[next - 1], end: boundaries[next] };
+            if window.end <= before {
                 outputs.push((Output::Rejected((row, Rejection::Late)), diff));
                 continue;
             }
-            let next = boundaries.iter().position(|&start| start > time).unwrap();
-            let window = Window { start: boundaries[next - 1], end: boundaries[next] };
             let (count, sum) = totals.entry((key, window)).or_default();
             (*count, *sum) = (*count + diff as i64, *sum + value * diff as i64);
         }

@@ -33,6 +33,7 @@ fn retracting_everything_frees_groups_and_windows() {
         assert_ends_empty(&groups, &history);
         assert_ends_empty(&Job { operator: Operator::Window, ..Job::new(GRID, 0) }.dataflow(), &history);
         assert_ends_empty(&Job::new(GRID, 1000).dataflow(), &history);
+        assert_ends_empty(&Job { operator: Operator::WindowFinal, ..Job::new(GRID, 1000) }.dataflow(), &history);
     }
 }
 
@@ -46,7 +47,25 @@ fn retracting_everything_frees_the_check() {
 
 #[test]
 fn the_end_of_the_input_frees_every_window() {
-    assert_ends_empty(&Job::new(GRID, 5).dataflow(), &[vec![((0, (1, 1)), 1), ((1, (1, 1)), -1)], inserts([FINISH])]);
+    for operator in [Operator::WindowWith, Operator::WindowFinal] {
+        let history = [vec![((0, (1, 1)), 1), ((1, (1, 1)), -1)], inserts([FINISH])];
+        assert_ends_empty(&Job { operator, ..Job::new(GRID, 5) }.dataflow(), &history);
+    }
+}
+
+#[test]
+fn final_windows_hold_each_value_once_however_much_they_overlap() {
+    let history: Vec<_> =
+        (0..6).map(|time| inserts((0..2000).map(|row| (0, (time * 100 + row / 20, time * 2000 + row))))).collect();
+    let peak = |slide| {
+        let dataflow = Dataflow::new(move |rows: Rows<Row>| {
+            let watermark = rows.watermark(Lateness::new(1000).unwrap());
+            rows.window_final(Sliding::new(60, slide).unwrap(), (Median, ExactDistinct), &watermark).closed
+        });
+        dataflow.run(SETUPS[0], &history).peak_bytes
+    };
+    let (tumbling, sliding) = (peak(60), peak(1));
+    assert!(0 < sliding && sliding < 2 * tumbling, "{tumbling} bytes grew to {sliding}");
 }
 
 #[test]

@@ -41,28 +41,37 @@ fn dataflow(operator: Operator, spec: impl WindowSpec<i64> + Clone + Send + Sync
 
 type Contents = Vec<(u8, Window, Batch<Row>)>;
 
-fn enumerate(rows: &Batch<Row>, grid: Grid) -> Contents {
-    let mut windows = BTreeMap::<_, Batch<Row>>::new();
-    for &(row, count) in rows {
-        for window in grid.windows(row.1.0).unwrap() {
-            windows.entry((row.0, window)).or_default().push((row, count));
-        }
+/// Each change, with the watermark before its logical time.
+type Judged = [(Row, isize, i64)];
+
+/// What the windows hold, and the late changes.
+fn enumerate(changes: &Judged, grid: Grid) -> (Contents, Batch<Row>) {
+    let (mut windows, mut late) = (BTreeMap::<_, Batch<Row>>::new(), Batch::new());
+    for &(row, diff, level) in changes {
+        let (open, why) = grid.place(row.1.0, level);
+        late.extend(why.map(|_| (row, diff)));
+        open.into_iter().for_each(|window| windows.entry((row.0, window)).or_default().push((row, diff)));
     }
     windows.retain(|_, rows| rows.iter().map(|row| row.1).sum::<isize>() > 0);
-    windows.into_iter().map(|((key, window), rows)| (key, window, rows)).collect()
+    (windows.into_iter().map(|((key, window), rows)| (key, window, net(&[rows]))).collect(), late)
 }
 
-fn model(past: &[Batch<Row>], operator: Operator, assign: impl Fn(&Batch<Row>) -> Contents) -> Batch<Output> {
+fn sessions(changes: &Judged, gap: i64) -> (Contents, Batch<Row>) {
+    let those =
+        |late| changes.iter().filter(|(row, _, level)| is_late(row.1.0, *level) == late).map(|c| (c.0, c.1)).collect();
+    (scan(&net(&[those(false)]), gap), those(true))
+}
+
+type Assign<'a> = &'a dyn Fn(&Judged) -> (Contents, Batch<Row>);
+
+fn model(past: &[Batch<Row>], operator: Operator, assign: Assign) -> Batch<Output> {
     let level = |times| if operator == Operator::Window { i64::MIN } else { watermark(&past[..times], LATENESS, None) };
-    let (mut outputs, mut admitted) = (Batch::new(), Vec::new());
-    for (now, batch) in past.iter().enumerate() {
-        let before = level(now);
-        let (late, rows): (Batch<_>, Batch<_>) = batch.iter().partition(|(row, _)| is_late(row.1.0, before));
-        outputs.extend(late.into_iter().map(|(row, diff)| (Output::Rejected((row, Rejection::Late)), diff)));
-        admitted.push(rows);
-    }
+    let judged = |now: usize| past[now].iter().map(move |&(row, diff)| (row, diff, level(now)));
+    let (contents, late) = assign(&(0..past.len()).flat_map(judged).collect::<Vec<_>>());
+    let mut outputs: Batch<_> =
+        late.into_iter().map(|(row, diff)| (Output::Rejected((row, Rejection::Late)), diff)).collect();
     let after = level(past.len());
-    for (key, window, rows) in assign(&net(&admitted)) {
+    for (key, window, rows) in contents {
         let rows: Vec<_> = rows.iter().filter(|row| row.1 > 0).map(|(row, n)| (row.1.0, &row.1.1, *n)).collect();
         for item in steps(&key, window, &rows).into_iter().map(|item| (key, (window, item))) {
             outputs.extend((operator != Operator::WindowFinal).then_some((Output::Result(item), 1)));
@@ -79,11 +88,11 @@ fn only_changed_items_are_emitted_in_every_kind_of_window() {
     let minimal = |out: &Output| !matches!(out, Output::Rejected(_));
     for (mut random, operator) in seeds(6).zip(operators.repeat(2)) {
         let history = history(&mut random, drifting_row);
-        let check = |dataflow: Dataflow<Row, Output>, assign: &dyn Fn(&Batch<Row>) -> Contents| {
+        let check = |dataflow: Dataflow<Row, Output>, assign: Assign| {
             dataflow.check_where(&history, |past| model(past, operator, assign), minimal);
         };
         check(dataflow(operator, sliding.spec()), &|rows| enumerate(rows, sliding));
         check(dataflow(operator, Calendar::days(TimeZone::UTC)), &|rows| enumerate(rows, days));
-        check(dataflow(operator, Session::new(6).unwrap()), &|rows| scan(rows, 6));
+        check(dataflow(operator, Session::new(6).unwrap()), &|rows| sessions(rows, 6));
     }
 }

@@ -7,8 +7,8 @@ use recant_operators::Windows;
 use recant_operators::prelude::*;
 
 use crate::generate::{Random, changes, history, pick, seeds};
-use crate::harness::{Batch, Dataflow, Rows, inserts};
-use crate::model::time::{Grid, Row, is_late, watermark};
+use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
+use crate::model::time::{Grid, Row, watermark};
 
 /// A row with this key is not data: it raises the watermark to its event time.
 pub const LEVEL: u8 = u8::MAX;
@@ -81,12 +81,9 @@ impl Job {
         for (now, batch) in past.iter().enumerate() {
             let before = self.watermark(&past[..now]);
             for &(row @ (key, (time, value)), diff) in batch.iter().filter(|(row, _)| row.0 != LEVEL) {
-                let mut windows = self.grid.windows(time);
-                if is_late(time, before) && windows != Err(Rejection::Unrepresentable) {
-                    windows = Err(Rejection::Late);
-                }
-                outputs.extend(windows.as_ref().err().map(|&why| (Output::Rejected((row, why)), diff)));
-                for window in windows.unwrap_or_default() {
+                let (windows, why) = self.grid.place(time, before);
+                outputs.extend(why.map(|why| (Output::Rejected((row, why)), diff)));
+                for window in windows {
                     let (count, sum) = totals.entry((key, window)).or_default();
                     (*count, *sum) = (*count + diff as i64, *sum + value * diff as i64);
                 }
@@ -118,12 +115,64 @@ const OPERATORS: [Operator; 3] = [Operator::Window, Operator::WindowWith, Operat
 #[test]
 fn results_closings_and_rejections_match_enumeration() {
     let shapes = [(1, 1), (5, 5), (12, 4), (7, 3), (9, 1), (2, 5), (11, 10)];
-    for (mut random, (size, slide)) in seeds(21).zip(shapes.repeat(3)) {
+    for ((mut random, (size, slide)), operator) in seeds(21).zip(shapes.repeat(3)).zip(OPERATORS.repeat(7)) {
         let grid = Grid { size, slide, offset: random.random_range(-20..20) };
         let mut history = history(&mut random, drifting_row);
         history.insert(9, inserts([FINISH]));
         let job = Job::new(grid, random.random_range(0..8));
-        Job { operator: pick(&mut random, &OPERATORS), ..job }.check(&history);
+        Job { operator, ..job }.check(&history);
+    }
+}
+
+#[test]
+fn a_change_goes_to_its_open_windows_and_is_reported_if_one_has_closed() {
+    let at = |time, diff| ((0, (time, 1)), diff);
+    let history =
+        [vec![at(3, 1), at(7, 1), at(12, 1)], vec![at(11, 1), at(8, 2), at(7, -1), at(3, -1)], inserts([FINISH])];
+    let closed =
+        |start, count: i64| (Output::Closed((0, (Window { start, end: start + 10 }, (count, Some(count.into()))))), 1);
+    let late = |(row, diff)| (Output::Rejected((row, Rejection::Late)), diff);
+    let expected =
+        [closed(-5, 1), closed(0, 2), closed(5, 4), closed(10, 2), late(at(3, -1)), late(at(7, -1)), late(at(8, 2))];
+    let job = Job { operator: Operator::WindowFinal, ..Job::new(Grid { size: 10, slide: 5, offset: 0 }, 0) };
+    assert_eq!(net(&job.dataflow().run(SETUPS[0], &history).changes), expected);
+}
+
+#[test]
+fn a_total_that_slides_over_panes_reads_as_a_state_for_each_window_does() {
+    for (mut random, (size, slide)) in seeds(8).zip([(12, 4), (7, 3), (9, 1), (11, 10)].repeat(2)) {
+        let (grid, lateness) = (Grid { size, slide, offset: 1 }, pick(&mut random, &[0, 4, 1000]));
+        let dataflow = Dataflow::new(move |rows: Rows<Row>| {
+            let end = Watermark::from_levels(rows.clone().filter(|row| row.0 == LEVEL).map(|row| row.1.0));
+            let rows = rows.filter(|row| row.0 != LEVEL);
+            let watermark = rows.watermark(Lateness::new(lateness).unwrap()).max(end);
+            let aggregate = (Median, ExactDistinct, TopK::new(2).unwrap(), Entropy, Variance);
+            let slid = rows.clone().window_final(grid.spec(), aggregate, &watermark).closed;
+            let kept = rows.window_with(grid.spec(), aggregate, &watermark).closed;
+            slid.map(|result| (true, result)).concat(kept.map(|result| (false, result)))
+        });
+        let mut history = history(&mut random, drifting_row);
+        history.push(inserts([FINISH]));
+        for setup in SETUPS {
+            let changes = dataflow.run(setup, &history).changes;
+            assert!(!net(&changes).is_empty());
+            for batch in changes {
+                let signed =
+                    batch.into_iter().map(|((is_slid, result), diff)| (result, if is_slid { diff } else { -diff }));
+                assert_eq!(net(&[signed.collect()]), [], "{setup:?} {grid:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn times_share_their_windows_within_a_pane() {
+    for grid in [Grid::tumbling(5), Grid { size: 7, slide: 3, offset: 1 }, Grid { size: 2, slide: 5, offset: 0 }] {
+        let windows = Windows::from(grid.spec());
+        for (a, b) in (-9..9).flat_map(|a| (-9..9).map(move |b| (a, b))) {
+            assert_eq!(windows.same_windows(a, b), grid.windows(a) == grid.windows(b), "{grid:?} {a} {b}");
+            assert_eq!(windows.is_late(a, b), grid.place(a, b).1 == Some(Rejection::Late), "{grid:?} {a} {b}");
+        }
     }
 }
 
@@ -147,7 +196,9 @@ fn windows_near_the_ends_of_time_neither_wrap_nor_panic() {
             (0, ([i64::MIN + edge, edge - 7, i64::MAX - edge][position as usize / 20], 1))
         });
         history.push(inserts([FINISH]));
-        Job::new(grid, pick(&mut random, &[0, 5, i64::MAX])).check(&history);
+        let job = Job::new(grid, pick(&mut random, &[0, 5, i64::MAX]));
+        job.check(&history);
+        Job { operator: Operator::WindowFinal, ..job }.check(&history);
     }
 }
 

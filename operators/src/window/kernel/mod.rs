@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
+use crate::event_time::BEGINNING;
 use crate::fold::{Partial, Slot};
 use crate::shell::{Kernel, Sink};
 use series::Series;
@@ -17,7 +18,7 @@ use series::Series;
 /// About how many changes go downstream together. A row in many windows makes far more than the cache holds.
 const PART: usize = 1024;
 
-/// A pane's changes, and the starts of the first and the last of its windows.
+/// A pane's changes, and the starts of the first and the last of its open windows.
 struct Pane<S> {
     first: i64,
     last: i64,
@@ -36,6 +37,8 @@ pub(super) struct Panes<K, V, A: Aggregate<V>> {
     keys: HashMap<K, Keyed<V, A>>,
     touched_keys: Vec<K>,
     touched: Vec<Pane<A::State>>,
+    /// The start of the earliest open window.
+    open_from: i64,
     /// Each key, by the end of its earliest window. Absent when no watermark will ever close one.
     due: Option<BTreeSet<(i64, K)>>,
 }
@@ -62,6 +65,7 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Panes<K, V, A> {
             keys: HashMap::default(),
             touched_keys: Vec::new(),
             touched: Vec::new(),
+            open_from: BEGINNING,
             due: (emit != Emit::Results).then(BTreeSet::new),
         }
     }
@@ -99,7 +103,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
             }
             keyed.touched.push((start, self.touched.len()));
             let (first, last) = self.folder.windows.starts(start).into_inner();
-            self.touched.push(Pane { first, last, partial });
+            self.touched.push(Pane { first: first.max(self.open_from), last, partial });
         }
     }
 
@@ -121,6 +125,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, closed: &mut impl Sink<Self::Side>) {
         while self.emit_part(out) {}
         self.touched.clear();
+        self.open_from = self.folder.windows.first_open_start(watermark);
         while let Some((_, key)) = self.due.as_ref().and_then(BTreeSet::first).filter(|due| due.0 <= watermark) {
             self.edit(key.clone(), |folder, keyed, _, key| {
                 folder.close(&mut keyed.series, watermark, |window, result| {

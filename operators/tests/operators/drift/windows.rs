@@ -10,7 +10,7 @@ use super::model::{Figures, figures, unpack};
 use super::value;
 use crate::generate::{Random, history, seeds, undo};
 use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
-use crate::model::time::{Grid, is_late};
+use crate::model::time::Grid;
 use crate::windows::{LEVEL, Operator};
 
 type Row = (u8, (i64, Value));
@@ -45,13 +45,9 @@ fn dataflow(operator: Operator, grid: Grid) -> Dataflow<Row, Output> {
     })
 }
 
-fn steps(rows: Batch<Row>, grid: Grid) -> Vec<Step> {
-    let mut values = BTreeMap::<(Window, u8), Batch<Value>>::new();
-    for ((key, (time, value)), count) in rows {
-        for window in grid.windows(time).unwrap() {
-            values.entry((window, key)).or_default().push((value.clone(), count));
-        }
-    }
+type Contents = BTreeMap<(Window, u8), Batch<Value>>;
+
+fn steps(mut values: Contents) -> Vec<Step> {
     values.retain(|_, values| values.iter().map(|value| value.1).sum::<isize>() > 0);
     let mut windows: Vec<_> = values.keys().map(|place| place.0).collect();
     windows.dedup();
@@ -63,18 +59,18 @@ fn steps(rows: Batch<Row>, grid: Grid) -> Vec<Step> {
 }
 
 fn model(past: &[Batch<Row>], operator: Operator, grid: Grid) -> Batch<Output> {
-    let (mut outputs, mut admitted, mut level) = (Batch::new(), Batch::new(), i64::MIN);
+    let (mut outputs, mut admitted, mut level) = (Batch::new(), Contents::new(), i64::MIN);
     for batch in past {
         let (levels, rows): (Batch<_>, Batch<_>) = batch.iter().cloned().partition(|(row, _)| row.0 == LEVEL);
         for (row, diff) in rows {
-            match is_late(row.1.0, level) {
-                true => outputs.push((Output::Rejected((row, Rejection::Late)), diff)),
-                false => admitted.push((row, diff)),
-            }
+            let (open, why) = grid.place(row.1.0, level);
+            open.into_iter()
+                .for_each(|window| admitted.entry((window, row.0)).or_default().push((row.1.1.clone(), diff)));
+            outputs.extend(why.map(|why| (Output::Rejected((row, why)), diff)));
         }
         level = levels.iter().filter(|_| operator != Operator::Window).map(|(row, _)| row.1.0).fold(level, i64::max);
     }
-    for step in steps(admitted, grid) {
+    for step in steps(admitted) {
         outputs.extend((operator != Operator::WindowFinal).then_some((Output::Result(step), 1)));
         outputs.extend((step.1[1].end <= level).then_some((Output::Closed(step), 1)));
     }

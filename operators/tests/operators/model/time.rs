@@ -33,8 +33,19 @@ impl Grid {
         let windows: Vec<_> = windows.collect::<Option<_>>().ok_or(Rejection::Unrepresentable)?;
         if windows.is_empty() { Err(Rejection::BetweenWindows) } else { Ok(windows) }
     }
+
+    /// The windows that take a change at `time` under `watermark`, and why it is reported, if it is.
+    pub fn place(self, time: i64, watermark: i64) -> (Vec<Window>, Option<Rejection>) {
+        let windows = match self.windows(time) {
+            Ok(windows) => windows,
+            Err(why) => return (Vec::new(), Some(why)),
+        };
+        let (open, closed): (Vec<_>, Vec<_>) = windows.into_iter().partition(|window| window.end > watermark);
+        (open, closed.first().map(|_| Rejection::Late))
+    }
 }
 
+/// The rule of sessions, and of the operators that have no windows.
 pub fn is_late(time: i64, watermark: i64) -> bool {
     time < watermark || watermark == i64::MAX
 }

@@ -3,4 +3,5 @@
 mod asof;
 pub mod checked;
 mod join;
+mod open_windows;
 mod upsert;

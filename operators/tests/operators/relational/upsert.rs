@@ -11,7 +11,7 @@ use crate::harness::{Batch, Dataflow, Rows, inserts, net};
 use crate::model::time::{Row, is_late, watermark};
 
 /// (identity, sequence number, row).
-type Offer = (u8, u64, Option<Row>);
+pub type Offer = (u8, u64, Option<Row>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Out {
@@ -41,24 +41,30 @@ fn dataflow(lateness: Option<i64>) -> Dataflow<Offer, Out> {
     })
 }
 
+/// What comes of an identity's row going from `old` to `new`, under a watermark at `level`.
+fn replace((identity, sequence): (u8, u64), old: Option<Row>, new: Option<Row>, level: i64) -> Batch<Out> {
+    let halves = [(new, 1), (old, -1)].into_iter().filter_map(|(row, diff)| Some((row?, diff)));
+    let (late, on_time): (Batch<_>, Batch<_>) =
+        halves.filter(|_| old != new).partition(|(row, _)| is_late(row.1.0, level));
+    let report =
+        late.first().map(|&(row, diff)| (Out::Rejected((identity, sequence, Some(row)), Rejection::Late), diff));
+    on_time.into_iter().map(|(row, diff)| (Out::Live(identity, row), diff)).chain(report).collect()
+}
+
+pub fn offered(past: &[Batch<Offer>]) -> Vec<Batch<Row>> {
+    past.iter().map(|batch| batch.iter().filter_map(|(offer, diff)| Some((offer.2?, *diff))).collect()).collect()
+}
+
 fn model(past: &[Batch<Offer>], lateness: Option<i64>) -> Batch<Out> {
-    let offered: Vec<Batch<Row>> =
-        past.iter().map(|batch| batch.iter().filter_map(|(offer, diff)| Some((offer.2?, *diff))).collect()).collect();
     let (mut table, mut out) = (BTreeMap::<u8, Row>::new(), Batch::new());
     for now in 0..past.len() {
-        let level = lateness.map_or(i64::MIN, |allowed| watermark(&offered[..now], allowed, None));
+        let level = lateness.map_or(i64::MIN, |allowed| watermark(&offered(&past[..now]), allowed, None));
         for (offer @ (identity, sequence, new), diff) in net(&past[now..=now]) {
             if diff < 0 {
                 out.push((Out::Rejected(offer, Rejection::Retraction), diff));
-            } else if new.is_some_and(|row| is_late(row.1.0, level)) {
-                out.push((Out::Rejected(offer, Rejection::Late), 1));
             } else {
-                out.extend(table.remove(&identity).map(|old| match is_late(old.1.0, level) {
-                    true => (Out::Rejected((identity, sequence, Some(old)), Rejection::Late), -1),
-                    false => (Out::Live(identity, old), -1),
-                }));
+                out.extend(replace((identity, sequence), table.remove(&identity), new, level));
                 table.extend(new.map(|row| (identity, row)));
-                out.extend(new.map(|row| (Out::Live(identity, row), 1)));
             }
         }
     }
@@ -72,15 +78,20 @@ fn model(past: &[Batch<Offer>], lateness: Option<i64>) -> Batch<Out> {
     out
 }
 
-fn offer(random: &mut Random, position: i64) -> Offer {
+pub fn offer(random: &mut Random, position: i64) -> Offer {
     let row = (random.random_range(0..2), (position / 3 + random.random_range(-4..4), 0));
     (random.random_range(0..4), random.random_range(0..4), random.random_bool(0.8).then_some(row))
+}
+
+/// Under one number, a late row can both come and go. Those are two reports.
+fn is_minimal(out: &Out) -> bool {
+    !matches!(out, Out::Rejected(_, Rejection::Late))
 }
 
 #[test]
 fn changes_apply_in_sequence_and_a_window_under_the_same_watermark_takes_them_all() {
     for (mut random, lateness) in seeds(15).zip([None, Some(0), Some(4)].repeat(5)) {
-        dataflow(lateness).check(&history(&mut random, offer), |past| model(past, lateness));
+        dataflow(lateness).check_where(&history(&mut random, offer), |past| model(past, lateness), is_minimal);
     }
 }
 
@@ -101,33 +112,24 @@ fn log_dataflow(lateness: i64) -> Dataflow<Offer, Out> {
 }
 
 fn log_model(past: &[Batch<Offer>], lateness: i64) -> Batch<Out> {
-    let offered: Vec<Batch<Row>> =
-        past.iter().map(|batch| batch.iter().filter_map(|(offer, diff)| Some((offer.2?, *diff))).collect()).collect();
     let (mut table, mut out) = (BTreeMap::<u8, Row>::new(), Batch::new());
     for now in 0..past.len() {
-        let level = watermark(&offered[..now], lateness, None);
+        let level = watermark(&offered(&past[..now]), lateness, None);
         let mut entries: Vec<_> = net(&past[now..=now]).into_iter().collect();
         entries.sort_by_key(|&((identity, sequence, row), _)| (sequence, identity != TRUNCATE, row));
         for (offer @ (identity, sequence, mut new), diff) in entries {
-            let mut displaced = Vec::new();
             if identity == TRUNCATE {
-                displaced.extend(table.extract_if(.., |_, _| diff > 0));
+                let rows = table.extract_if(.., |_, _| diff > 0);
+                out.extend(rows.flat_map(|(identity, old)| replace((identity, sequence), Some(old), None, level)));
             } else if diff < 0 {
                 out.push((Out::Rejected(offer, Rejection::Retraction), diff));
-            } else if new.is_some_and(|row| is_late(row.1.0, level)) {
-                out.push((Out::Rejected(offer, Rejection::Late), 1));
             } else if new.is_some_and(|row| row.1.1 == 0) && !table.contains_key(&identity) {
                 out.push((Out::Rejected(offer, Rejection::Incomplete), 1));
             } else {
                 new.iter_mut().filter(|row| row.1.1 == 0).for_each(|row| row.1.1 = table[&identity].1.1);
-                displaced.extend(table.remove_entry(&identity));
+                out.extend(replace((identity, sequence), table.remove(&identity), new, level));
                 table.extend(new.map(|row| (identity, row)));
-                out.extend(new.map(|row| (Out::Live(identity, row), 1)));
             }
-            out.extend(displaced.into_iter().map(|(identity, old)| match is_late(old.1.0, level) {
-                true => (Out::Rejected((identity, sequence, Some(old)), Rejection::Late), -1),
-                false => (Out::Live(identity, old), -1),
-            }));
         }
     }
     out
@@ -141,10 +143,8 @@ fn truncates_and_partial_rows_apply_in_sequence() {
             (identity, sequence, row.map(|(key, (time, _))| (key, (time, random.random_range(0..3)))))
         }
     };
-    // Under one number, a late row can be both refused and kept from a truncate. Those are two reports.
-    let minimal = |out: &Out| !matches!(out, Out::Rejected(_, Rejection::Late));
     for (mut random, lateness) in seeds(15).zip([1000, 0, 4].repeat(5)) {
-        log_dataflow(lateness).check_where(&history(&mut random, entry), |past| log_model(past, lateness), minimal);
+        log_dataflow(lateness).check_where(&history(&mut random, entry), |past| log_model(past, lateness), is_minimal);
     }
 }
 
@@ -154,11 +154,11 @@ fn log(rows: &[Option<Row>]) -> Vec<Batch<Offer>> {
 }
 
 #[test]
-fn an_update_whose_new_row_is_late_is_refused_whole() {
+fn an_update_whose_new_row_is_late_still_retracts_the_old_one() {
     let (old, new) = ((0, (100, 1)), (0, (50, 2)));
-    let kept = vec![Out::Live(9, old), Out::Counted(0, 100, 1)];
-    let refused = [kept.clone(), vec![Out::Rejected((9, 1, Some(new)), Rejection::Late)]].concat();
-    dataflow(Some(10)).expect(&log(&[Some(old), Some(new)]), &[kept, refused]);
+    let outputs =
+        [vec![Out::Live(9, old), Out::Counted(0, 100, 1)], vec![Out::Rejected((9, 1, Some(new)), Rejection::Late)]];
+    dataflow(Some(10)).expect(&log(&[Some(old), Some(new)]), &outputs);
 }
 
 #[test]
