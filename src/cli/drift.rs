@@ -2,7 +2,6 @@
 
 use std::iter;
 
-use recant::Windows;
 use recant::document::{Content, Document, Node};
 use recant::drift::{Drift, DriftSince, Sample};
 use recant::prelude::*;
@@ -10,11 +9,11 @@ use recant::timely::dataflow::operators::ToStream;
 
 use super::args::{Emit, RunArgs};
 use super::documents::{Documents, split};
+use super::grid::{Grid, Period, lateness};
 use super::inputs::Inputs;
 use super::intake::Rows;
 use super::job::{Job, Report, ReportKind, remark};
 use super::journals::Expiry;
-use super::window::Period;
 use crate::failure::{Failure, Result};
 use crate::input::Schema;
 use crate::list;
@@ -44,7 +43,7 @@ pub struct DriftArgs {
     #[arg(long, value_name = "COL", requires = "kind", help_heading = "Windows")]
     time: Option<String>,
 
-    /// The length of each window
+    /// The length of each window. 1d and 1w are the days and weeks of --timezone
     #[arg(long, value_name = "DURATION", help_heading = "Windows")]
     size: Option<String>,
 
@@ -52,10 +51,20 @@ pub struct DriftArgs {
     #[arg(long, value_name = "PERIOD", help_heading = "Windows")]
     calendar: Option<Period>,
 
-    /// Reject rows more than this far behind the latest event time, and close and free the windows behind that
-    /// [default: accept every row for ever]
+    /// Close and free each window once the latest event time is this far past its end. Rows that come later still are
+    /// late for it [default: accept every row for ever]
     #[arg(long, value_name = "DURATION", requires = "time", help_heading = "Windows")]
     lateness: Option<String>,
+
+    /// Do not let a stray row more than this far ahead make the others late; `none` trusts every row [default: ten
+    /// times the larger of --lateness and the window's size]
+    #[arg(long, value_name = "DURATION", requires = "lateness", help_heading = "Windows")]
+    pub max_jump: Option<String>,
+
+    /// Start windows this much after the multiples of the size, counted from 1970 in UTC [default: count from midnight
+    /// in the standard time of --timezone, and whole weeks from Monday]
+    #[arg(long, value_name = "DURATION", requires = "size", allow_hyphen_values = true, help_heading = "Windows")]
+    pub offset: Option<String>,
 
     #[command(flatten)]
     pub run: RunArgs,
@@ -87,12 +96,12 @@ impl DriftArgs {
 
     fn between_windows(&self, time: &str) -> Result<Job> {
         let clock = self.run.input.clock()?;
-        let windows: Windows = match self.calendar {
-            Some(period) => period.windows(&clock)?,
-            None => Tumbling::new(clock.duration("--size", self.size.as_deref().unwrap_or_default())?)?.into(),
+        let Grid { windows, length } = match self.calendar {
+            Some(period) => Grid::of_period(&clock, period)?,
+            None => Grid::of_size(&clock, self.size.as_deref().unwrap_or_default(), None, self.offset.as_deref())?,
         };
-        let allowed = self.lateness.as_ref().map(|text| self.run.lateness(&clock, text)).transpose()?;
-        let lateness = allowed.map(|lateness| lateness.within(windows.times()));
+        let lateness = self.lateness.as_ref().map(|text| lateness(&self.run, text, self.max_jump.as_deref(), length));
+        let lateness = lateness.transpose()?.map(|lateness| lateness.within(windows.times()));
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
         let (documents, paths) = (Documents::new(&self.run).without(time), Paths::new(&self.path));
         let schema = Schema { time: Some(time.into()), document: true, ..Schema::default() };
@@ -103,7 +112,7 @@ impl DriftArgs {
             dataflow: Box::new(move |flow, intake| {
                 documents.parse(intake);
                 let following = lateness.clone().map(|lateness| intake.watermark(lateness));
-                let parts = parts(intake.next_input(following.as_ref()), paths.clone());
+                let parts = parts(intake.next_input_to(&windows, following.as_ref()), paths.clone());
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
                 let (standing, closed, rejected) = if emit == Emit::Changes {
                     let compared = parts.window_drift_with(windows.clone(), &watermark);

@@ -1,12 +1,15 @@
 //! `recant group`.
 
+use recant::aggregate::Context;
 use recant::prelude::*;
+use recant::timely::dataflow::operators::ToStream;
 
-use super::aggregates::AggregateArgs;
+use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
+use super::intake::Rows;
 use super::job::{Aggregation, Report, ReportKind};
 use crate::failure::Result;
-use crate::row::Record;
+use crate::row::{Key, Record};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -16,7 +19,7 @@ Examples:
 #[derive(clap::Args)]
 pub struct GroupArgs {
     #[command(flatten)]
-    aggregates: AggregateArgs,
+    pub aggregates: AggregateArgs,
 
     #[command(flatten)]
     pub run: RunArgs,
@@ -25,7 +28,7 @@ pub struct GroupArgs {
 impl GroupArgs {
     pub fn aggregation(&self) -> Result<Aggregation> {
         let (schema, columns, plan) = self.aggregates.plan(&self.run, None)?;
-        let emit = self.run.emit;
+        let (emit, has_keys) = (self.run.emit, !schema.keys.is_empty());
         Ok(Aggregation {
             report: Report { kind: ReportKind::Groups, keys: schema.keys.clone(), columns },
             schema,
@@ -46,8 +49,17 @@ impl GroupArgs {
                     (grouped.closed, grouped.rejected)
                 };
                 intake.reject(rejected.map(|((key, values), why)| ((key, (0, values)), why)));
-                results.map(|(key, cells)| Record { key, window: None, cells })
+                let records = results.map(|(key, cells)| Record { key, window: None, cells });
+                if has_keys { records } else { or_empty(records, &plan) }
             }),
         })
     }
+}
+
+/// Without keys there is always one row, as in SQL: that of no input stands whenever `records` has none.
+fn or_empty<'s>(records: Rows<'s, Record>, plan: &Plan) -> Rows<'s, Record> {
+    let empty = Record { key: Key::default(), window: None, cells: plan.read(&plan.make(), &Context::default()) };
+    let scope = records.scope();
+    let once = (scope.index() == 0).then(|| empty.clone()).to_stream(scope).to_collection();
+    records.clone().map(move |_| empty.clone()).negate().concat(once).concat(records)
 }

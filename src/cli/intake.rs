@@ -2,12 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use recant::UpsertLog;
 use recant::differential_dataflow::collection::concatenate;
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
+use recant::{UpsertLog, Windows};
 use serde::{Deserialize, Serialize};
 
 use super::args::RunArgs;
@@ -21,11 +21,12 @@ pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 /// Something to report about a row.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Finding {
-    /// What the positive and the negative diffs add up to in the block that starts with this row.
+    /// What the positive and the negative diffs add up to: with a diff of 1, those of the block that ends here, and with
+    /// -1, what was refused of this row's.
     Weights([u128; 2]),
     Bad(String),
     Rejected(Rejection),
-    /// The row is admitted, but the one that it replaces is too late to be retracted.
+    /// The row is admitted, but the one that it replaces is in a window that has closed.
     ReplacesLateRow,
 }
 
@@ -71,10 +72,27 @@ impl Admission {
     }
 }
 
+/// What decides which of an input's changes are late.
+#[derive(Clone)]
+struct Deadline<'s> {
+    watermark: Watermark<'s, u64>,
+    /// Without them, every change below the watermark is late.
+    windows: Option<Windows>,
+}
+
+impl<'s> Deadline<'s> {
+    /// A change below this watermark reaches no window.
+    fn cutoff(&self) -> Watermark<'s, u64> {
+        self.windows.as_ref().map_or_else(|| self.watermark.clone(), |windows| windows.earliest_open(&self.watermark))
+    }
+}
+
 pub struct Intake<'s> {
     /// Each input's rows as they were read.
     offered: Vec<(Rows<'s>, Admission)>,
     findings: Vec<Rows<'s, (Origin, Finding)>>,
+    /// How the input that was taken last was admitted.
+    taken: (Admission, Option<Deadline<'s>>),
     /// Only with `--state`.
     pub(super) journals: Option<Journals<'s>>,
     sources: Option<Sources<'s>>,
@@ -90,7 +108,8 @@ impl<'s> Intake<'s> {
         findings: Vec<Rows<'s, (Origin, Finding)>>,
         journals: Option<Journals<'s>>,
     ) -> Self {
-        Self { offered, findings, journals, sources: None, following: None, closed: None }
+        let taken = (Admission::Trusted, None);
+        Self { offered, findings, taken, journals, sources: None, following: None, closed: None }
     }
 
     /// Ends the building of the dataflow.
@@ -156,14 +175,23 @@ impl<'s> Intake<'s> {
         self.findings.push(Rows::new(bad));
     }
 
-    /// Takes the next input, in the order in which the job opened them.
+    /// Takes the next input, in the order in which the job opened them. A change below `watermark` is late.
     pub fn next_input(&mut self, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+        self.admit(watermark.map(|watermark| Deadline { watermark: watermark.clone(), windows: None }))
+    }
+
+    /// As [`Self::next_input`], but a change is late only for those of its `windows` that `watermark` has closed.
+    pub fn next_input_to(&mut self, windows: &Windows, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+        self.admit(watermark.map(|watermark| Deadline { watermark: watermark.clone(), windows: Some(windows.clone()) }))
+    }
+
+    fn admit(&mut self, deadline: Option<Deadline<'s>>) -> Rows<'s> {
         let admitted = match self.offered[0].clone() {
-            (rows, Admission::Trusted) => self.trust(rows, watermark),
-            (rows, Admission::Checked) => self.check(rows, watermark),
+            (rows, Admission::Trusted) => self.trust(rows, deadline.as_ref()),
+            (rows, Admission::Checked) => self.check(rows, deadline.as_ref()),
             (rows, Admission::Upsert(width)) => {
                 let log = self.upsert_log(rows, width);
-                self.upsert(log, watermark)
+                self.upsert(log, deadline.as_ref())
             }
             (rows, Admission::Events(width)) => {
                 let (rows, truncates) = rows.inner.ok_err(|(row, time, diff)| match &row.1.1 {
@@ -171,10 +199,10 @@ impl<'s> Intake<'s> {
                     _ => Ok((row, time, diff)),
                 });
                 let log = self.upsert_log(Rows::new(rows), width);
-                self.upsert(log.truncated_at(Rows::new(truncates)).completed_by(complete), watermark)
+                self.upsert(log.truncated_at(Rows::new(truncates)).completed_by(complete), deadline.as_ref())
             }
         };
-        self.offered.remove(0);
+        self.taken = (self.offered.remove(0).1, deadline);
         admitted
     }
 
@@ -195,8 +223,35 @@ impl<'s> Intake<'s> {
         }
     }
 
+    /// Reports what the job turned away of the input that was taken last.
     pub fn reject(&mut self, rejected: Rows<'s, (Row, Rejection)>) {
+        match self.taken.clone() {
+            (Admission::Trusted | Admission::Checked, deadline) => {
+                self.report(rejected.clone());
+                let late = rejected.clone().flat_map(|(row, why)| (why == Rejection::Late).then_some(row));
+                self.unweigh(rejected.filter(|(_, why)| *why != Rejection::Late));
+                // A late change that is in an open window too still counts there.
+                deadline
+                    .into_iter()
+                    .for_each(|deadline| self.unweigh(late.clone().on_time(&deadline.cutoff()).rejected));
+            }
+            // The upsert has reported the late changes, since only it knows which of them retracts a row.
+            (_, Some(_)) => self.report(rejected.filter(|(_, why)| *why != Rejection::Late)),
+            (_, None) => self.report(rejected),
+        }
+    }
+
+    fn report(&mut self, rejected: Rows<'s, (Row, Rejection)>) {
         self.findings.push(rejected.map(|((_, (_, values)), why)| (values.origin, Finding::Rejected(why))));
+    }
+
+    /// Takes back the weights of changes that reach no result.
+    fn unweigh(&mut self, refused: Rows<'s, (Row, Rejection)>) {
+        self.findings.push(Rows::new(refused.inner.map(|(((_, (_, values)), _), time, diff)| {
+            let mut weights = [0; 2];
+            add_weight(&mut weights, diff);
+            ((values.origin, Finding::Weights(weights)), time, -1)
+        })));
     }
 
     fn next_journals(&mut self) -> Option<&mut InputJournals<'s>> {
@@ -205,22 +260,28 @@ impl<'s> Intake<'s> {
         inputs.get_mut(taken)
     }
 
-    /// The job itself reports the late rows. They are only kept out of the state, whose replay would admit them.
-    fn trust(&mut self, rows: Rows<'s>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+    /// The job itself reports the late rows. Those that reach no window are only kept out of the state.
+    fn trust(&mut self, rows: Rows<'s>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
         let Some(journals) = self.next_journals() else { return rows };
-        journals.record(watermark.map_or(rows.clone(), |watermark| rows.clone().on_time(watermark).rows));
+        journals.record(deadline.map_or(rows.clone(), |deadline| rows.clone().on_time(&deadline.cutoff()).rows));
         rows.concat(journals.replayed())
     }
 
-    fn check(&mut self, rows: Rows<'s>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
+    /// A change that is late for only some of its windows passes, and the job reports it.
+    fn check(&mut self, rows: Rows<'s>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
         let rows = self.next_journals().into_iter().fold(rows, |rows, journals| rows.concat(journals.replayed()));
         let rows = rows.map(|(key, (time, values))| (key, (time, InOrder(values.origin, values))));
-        let checked = match watermark {
-            Some(watermark) => rows.checked_with(watermark),
+        let checked = match deadline {
+            Some(deadline) => rows.checked_with(&deadline.cutoff()),
             None => rows.checked(),
         };
-        self.findings
-            .push(checked.rejected.map(|((_, (_, InOrder(origin, _))), why)| (origin, Finding::Rejected(why))));
+        let windows = deadline.and_then(|deadline| deadline.windows.clone());
+        let rejected = checked.rejected.map(move |((key, (time, InOrder(_, values))), why)| {
+            let is_between = why == Rejection::Late && windows.as_ref().is_some_and(|windows| !windows.contains(time));
+            ((key, (time, values)), if is_between { Rejection::BetweenWindows } else { why })
+        });
+        self.report(rejected.clone());
+        self.unweigh(rejected);
         let admitted = checked.rows.map(|(key, (time, InOrder(_, values)))| (key, (time, values)));
         self.next_journals().into_iter().for_each(|journals| journals.record(admitted.clone()));
         admitted
@@ -232,12 +293,15 @@ impl<'s> Intake<'s> {
         UpsertLog::new(replayed.into_iter().fold(offers(rows, width), Rows::concat))
     }
 
-    fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, watermark: Option<&Watermark<'s, u64>>) -> Rows<'s> {
-        let upserted = match watermark {
-            Some(watermark) => log.upsert_with(watermark),
+    fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
+        let upserted = match deadline.cloned() {
+            Some(Deadline { watermark, windows: Some(windows) }) => {
+                log.upsert_by(&watermark, move |(_, (time, _)), level| windows.is_late(*time, level))
+            }
+            Some(Deadline { watermark, windows: None }) => log.upsert_with(&watermark),
             None => log.upsert(),
         };
-        let findings = upserted.rejected.clone().inner.map(|(((_, number, _), why), time, diff)| {
+        let findings = upserted.rejected.inner.map(|(((_, number, _), why), time, diff)| {
             let finding = match why {
                 _ if diff < 0 => Finding::ReplacesLateRow,
                 Rejection::Incomplete => Finding::Bad(format!(
@@ -249,19 +313,17 @@ impl<'s> Intake<'s> {
             ((number.into(), finding), time, 1)
         });
         self.findings.push(findings.as_collection());
-        let admitted = upserted.rows.clone().map(|(_, row)| row);
-        let Some(journals) = self.next_journals() else { return admitted };
-
-        // A row that is too late to be retracted stays admitted, though its identity no longer holds it.
-        let released = upserted.rejected.inner.flat_map(|(((identity, _, row), _), time, diff)| {
-            row.filter(|_| diff < 0).map(|row| ((identity, row), time, diff))
-        });
-        journals.record_upserts(upserted.rows.concat(released.as_collection()));
-        if watermark.is_none() {
-            return admitted;
+        // The job takes the late changes too, for those of their windows that are open.
+        let table = upserted.rows.concat(upserted.withheld);
+        let Some(journals) = self.next_journals() else { return table.map(|(_, row)| row) };
+        journals.record_upserts(table.clone());
+        let rows = table.map(|(_, row)| row);
+        if deadline.is_none() {
+            return rows;
         }
-        journals.record(admitted.clone());
-        journals.fresh(admitted).concat(journals.replayed())
+        // A replay of the table would put late rows in sessions that never had them, and leave out rows that stayed.
+        let rows = journals.fresh(rows);
+        self.trust(rows, deadline)
     }
 }
 

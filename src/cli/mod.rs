@@ -7,6 +7,7 @@ mod compare;
 mod documents;
 mod drift;
 mod drive;
+mod grid;
 mod group;
 #[cfg(feature = "serve")]
 pub mod hosted;

@@ -5,6 +5,8 @@ use recant::{WindowSpec, Windows};
 
 use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
+pub use super::grid::Period;
+use super::grid::{Grid, lateness};
 use super::intake::{Intake, Rows};
 use super::job::{Aggregation, Report, ReportKind};
 use super::journals::Expiry;
@@ -29,13 +31,13 @@ pub struct WindowArgs {
     time: String,
 
     #[command(flatten)]
-    aggregates: AggregateArgs,
+    pub aggregates: AggregateArgs,
 
     /// For ewma: the age at which a row counts half
     #[arg(long, value_name = "DURATION")]
     half_life: Option<String>,
 
-    /// The length of each window
+    /// The length of each window. With no --slide or --offset, 1d and 1w are the days and weeks of --timezone
     #[arg(long, value_name = "DURATION", help_heading = "Windows")]
     size: Option<String>,
 
@@ -43,10 +45,11 @@ pub struct WindowArgs {
     #[arg(long, value_name = "DURATION", conflicts_with_all = ["calendar", "session"], help_heading = "Windows")]
     slide: Option<String>,
 
-    /// Move every start by this much from the multiples of the slide
+    /// Start windows this much after the multiples of the slide, counted from 1970 in UTC [default: count from
+    /// midnight in the standard time of --timezone, and whole weeks from Monday]
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true, help_heading = "Windows")]
     #[arg(conflicts_with_all = ["calendar", "session"])]
-    offset: Option<String>,
+    pub offset: Option<String>,
 
     /// Instead of --size: days, weeks from Monday, or months, in --timezone
     #[arg(long, value_name = "PERIOD", help_heading = "Windows")]
@@ -56,53 +59,36 @@ pub struct WindowArgs {
     #[arg(long, value_name = "GAP", help_heading = "Windows")]
     session: Option<String>,
 
-    /// Reject rows more than this far behind the latest event time, and close and free the windows behind that
-    /// [default: accept every row for ever]
+    /// Close and free each window once the latest event time is this far past its end. Rows that come later still are
+    /// late for it [default: accept every row for ever]
     #[arg(long, value_name = "DURATION", help_heading = "Windows")]
     lateness: Option<String>,
 
-    /// Do not let a stray row more than this far ahead make the others late
-    #[arg(long, value_name = "DURATION", requires = "lateness", conflicts_with = "peers", help_heading = "Windows")]
-    max_jump: Option<String>,
+    /// Do not let a stray row more than this far ahead make the others late; `none` trusts every row [default: ten
+    /// times the larger of --lateness and the window's size or gap]
+    #[arg(long, value_name = "DURATION", requires = "lateness", help_heading = "Windows")]
+    pub max_jump: Option<String>,
 
     #[command(flatten)]
     pub run: RunArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Period {
-    Day,
-    Week,
-    Month,
-}
-
-impl Period {
-    pub fn windows(self, clock: &Clock) -> Result<Windows> {
-        let calendar = match self {
-            Self::Day => Calendar::days,
-            Self::Week => Calendar::weeks,
-            Self::Month => Calendar::months,
-        };
-        Ok(calendar(clock.zone().clone()).unit(clock.unit())?.into())
-    }
-}
-
 #[derive(Clone)]
 enum Spec {
     Fixed(Windows),
-    /// With its gap.
-    Session(Session, i64),
+    Session(Session),
 }
 
 impl WindowArgs {
     pub fn aggregation(&self) -> Result<Aggregation> {
         let clock = self.run.input.clock()?;
-        let (spec, overlap) = self.spec(&clock)?;
-        let times = match &spec {
-            Spec::Fixed(windows) => windows.times(),
-            Spec::Session(session, _) => session.times(),
+        let (spec, length) = self.spec(&clock)?;
+        let (times, overlap) = match &spec {
+            Spec::Fixed(windows) => (windows.times(), windows.overlap()),
+            Spec::Session(session) => (session.times(), 1),
         };
-        let lateness = self.lateness(&clock)?.map(|lateness| lateness.within(times.clone()));
+        let lateness = self.lateness.as_ref().map(|text| lateness(&self.run, text, self.max_jump.as_deref(), length));
+        let lateness = lateness.transpose()?.map(|lateness| lateness.within(times.clone()));
         let half_life = self.half_life.as_ref().map(|text| clock.duration("--half-life", text)).transpose()?;
         let (schema, columns, plan) = self.aggregates.plan(&self.run, half_life)?;
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
@@ -119,48 +105,39 @@ impl WindowArgs {
                     intake.append_only();
                 }
                 let following = lateness.clone().map(|lateness| intake.watermark(lateness));
-                let mut rows = intake.next_input(following.as_ref());
+                let mut rows = match &spec {
+                    Spec::Fixed(windows) => intake.next_input_to(windows, following.as_ref()),
+                    Spec::Session(_) => intake.next_input(following.as_ref()),
+                };
                 if plan.reads_time {
                     rows = rows.map_in_place(|(_, (time, values))| values.cells.push(Cell::Number((*time).into())));
                 }
                 let watermark = following.into_iter().fold(flow.end_of_input(), Watermark::max);
                 let (standing, closed, earliest_open) = match spec.clone() {
                     Spec::Fixed(windows) => aggregate(rows, windows, plan.clone(), &watermark, emit, intake),
-                    Spec::Session(session, _) => aggregate(rows, session, plan.clone(), &watermark, emit, intake),
+                    Spec::Session(session) => aggregate(rows, session, plan.clone(), &watermark, emit, intake),
                 };
                 let expiry = match spec {
                     Spec::Fixed(_) => Expiry::Before(earliest_open),
-                    Spec::Session(_, gap) => Expiry::Sessions(watermark, gap),
+                    Spec::Session(_) => Expiry::Sessions(watermark, length),
                 };
                 intake.window_records(standing, closed, has_lateness.then_some(expiry))
             }),
         })
     }
 
-    /// With the most windows that a row can be in.
-    fn spec(&self, clock: &Clock) -> Result<(Spec, u64)> {
+    /// The windows, and their length or gap.
+    fn spec(&self, clock: &Clock) -> Result<(Spec, i64)> {
         if let Some(gap) = &self.session {
             let gap = clock.duration("--session", gap)?;
-            return Ok((Spec::Session(Session::new(gap)?, gap), 1));
+            return Ok((Spec::Session(Session::new(gap)?), gap));
         }
-        if let Some(period) = self.calendar {
-            return Ok((Spec::Fixed(period.windows(clock)?), 1));
-        }
-        let duration =
-            |flag, text: &Option<String>, default| text.as_ref().map_or(Ok(default), |d| clock.duration(flag, d));
-        let size = duration("--size", &self.size, 0)?;
-        let slide = duration("--slide", &self.slide, size)?;
-        let sliding = Sliding::new(size, slide)?.offset(duration("--offset", &self.offset, 0)?);
-        Ok((Spec::Fixed(sliding.into()), size.unsigned_abs().div_ceil(slide.unsigned_abs())))
-    }
-
-    fn lateness(&self, clock: &Clock) -> Result<Option<Lateness>> {
-        let Some(allowed) = &self.lateness else { return Ok(None) };
-        let lateness = self.run.lateness(clock, allowed)?;
-        Ok(Some(match &self.max_jump {
-            Some(jump) => lateness.max_jump(clock.duration("--max-jump", jump)?)?,
-            None => lateness,
-        }))
+        let (size, slide, offset) = (self.size.as_deref(), self.slide.as_deref(), self.offset.as_deref());
+        let grid = match self.calendar {
+            Some(period) => Grid::of_period(clock, period)?,
+            None => Grid::of_size(clock, size.unwrap_or_default(), slide, offset)?,
+        };
+        Ok((Spec::Fixed(grid.windows), grid.length))
     }
 }
 

@@ -95,7 +95,7 @@ fn every_aggregate_forgets_a_retracted_row() {
     let list = "min:v,max:v,mad:v,entropy:v,p90:v,hdr-p90:v,tdigest-p90:v,distinct:v,exact-distinct:v,top2:v,heavy2:v,\
                 ewma:v,ddsketch:v,hll:v,hdr:v,tdigest:v";
     for kind in ["--size 10 --slide 5", "--session 4", "--calendar day"] {
-        let job = format!("window --time t {kind} --half-life 3 --agg {list}");
+        let job = format!("window --time t {kind} --half-life 3 --accuracy 0.01 --agg {list}");
         let fresh = recant(&job, "t,v\n1,5\n2,5\n8,30\n9,2\n");
         let log = "d,t,v\n1,5,9000\n1,9,2\n2,1,5\n1,8,30\n1,2,5\n-1,5,9000\n-1,1,5\n";
         assert_eq!(recant(&format!("{job} --diff d --batch 2 -w 3"), log).rows(), fresh.rows(), "{kind}");

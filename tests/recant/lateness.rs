@@ -5,7 +5,7 @@ use crate::command::{Folder, recant};
 const TUMBLE: &str = "window --time t --size 10 --agg count --batch 1";
 
 #[test]
-fn only_rows_below_the_watermark_are_late_and_they_are_saved() {
+fn only_rows_of_closed_windows_are_late_and_they_are_saved() {
     let folder = Folder::new();
     let run = folder.run(&format!("{TUMBLE} --lateness 0 --rejects r.jsonl"), "t\n20\n20\n19\n");
     assert_eq!(run.says(&["1 late row"]).rows(), ["20,30,2"]);

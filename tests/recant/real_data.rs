@@ -48,8 +48,8 @@ fn flight_delays_match_a_plain_loop_for_any_workers_and_batches() {
             continue;
         }
         assert_eq!(cells[4].parse(), Ok(f64::from(delays.iter().sum::<i32>()) / delays.len() as f64), "{line}");
-        let p99 = f64::from(delays[99 * (delays.len() - 1) / 100]);
-        assert!((cells[5].parse::<f64>().unwrap() - p99).abs() <= 0.0055 * p99.abs(), "{line} against {p99}");
+        let p99 = f64::from(delays[(99 * delays.len()).div_ceil(100) - 1]);
+        assert_eq!(cells[5].parse(), Ok(p99), "{line}");
     }
     // With --stats, the batches are kept apart even though they cannot change the result.
     for flags in ["-w 2 --batch 997 --stats", "-w 3 --batch 100000 --stats", "-w 3 --batch 1"] {
@@ -88,7 +88,10 @@ fn the_influenza_log_gives_the_bytes_of_its_final_table_for_every_aggregate() {
     let names = "sum mean var min max median mad entropy p99 exact-p99 hdr-p99 tdigest-p99 distinct exact-distinct top3 \
                  heavy3 ewma ddsketch hll hdr tdigest";
     let list: Vec<_> = names.split(' ').map(|name| format!("{name}:cases")).collect();
-    let job = format!("window --time week_start --key region --size 364d --half-life 30d --agg {}", list.join(","));
+    let job = format!(
+        "window --time week_start --key region --size 364d --half-life 30d --accuracy 0.01 --agg {}",
+        list.join(",")
+    );
     let fresh = load("revisions/influenza_final.csv").0.run(&format!("{job} influenza_final.csv"), "");
     let log = load("revisions/influenza_changes.csv").0;
     let replayed = log.run(&format!("{job} influenza_changes.csv --epoch epoch --diff diff -w 3"), "");

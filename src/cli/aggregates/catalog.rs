@@ -20,9 +20,10 @@ What to compute, separated by commas:
   sum:COL, mean:COL      exact, rounded once
   var:COL, stddev:COL    of a sample, exact
   min:COL, max:COL       exact; also median, mad, entropy (in bits)
-  p99:COL, p99.9:COL     any percentile, within --accuracy
-  exact-p99:COL          exact; hdr-p99 and tdigest-p99 estimate it
-  distinct:COL           within about 1%; also exact-distinct
+  p99:COL, p99.9:COL     any percentile; exact, unless --accuracy is given
+  distinct:COL           how many values; exact, unless --accuracy is given
+  exact-p99:COL          exact even with --accuracy; also exact-distinct
+  hdr-p99:COL            an estimate by HDR histogram; also tdigest-p99
   top5:COL, heavy5:COL   the commonest values: exact; by Space-Saving
   ewma:COL               in windows: the mean, decayed by --half-life
   ddsketch:COL, hll:COL  the sketch, as base64; also hdr and tdigest";
@@ -32,14 +33,31 @@ const KNOWN: &str = "count, sum, mean, min, max, var, stddev, median, mad, entro
 /// How many values Space-Saving watches, so that a count is too high by at most a thousandth of the rows.
 const HEAVY_CAPACITY: usize = 1_000;
 const LONGEST_TOP: usize = 1_000_000;
+/// That of `ddsketch`, unless `--accuracy` gives another.
+const DEFAULT_ACCURACY: f64 = 0.01;
 
 /// The flags that aggregates depend on.
 pub struct Settings {
-    pub accuracy: f64,
+    pub accuracy: Option<f64>,
     pub half_life: Option<i64>,
     pub append_only: bool,
     /// Whether any retraction can reach an aggregate.
     pub retracts: bool,
+}
+
+impl Settings {
+    /// What a measure computes: `p` and `distinct` stand for their exact forms, unless an accuracy is given.
+    fn function<'a>(&self, measure: &'a Measure) -> &'a str {
+        match (measure.stem.as_str(), self.accuracy) {
+            ("p", None) => "exact-p",
+            ("distinct", None) => "exact-distinct",
+            (stem, _) => stem,
+        }
+    }
+
+    fn sketch_accuracy(&self) -> f64 {
+        self.accuracy.unwrap_or(DEFAULT_ACCURACY)
+    }
 }
 
 /// How a measure's column is read, and what its output holds.
@@ -59,8 +77,8 @@ pub fn kinds(measure: &Measure) -> (Kind, Role) {
 /// The relative error that a measure may have: of its value, or for `heavy` of the rows. A t-digest has no bound, and
 /// that of a HyperLogLog holds 98 times in 100.
 pub fn error_bound(measure: &Measure, settings: &Settings) -> Result<Option<f64>> {
-    Ok(match measure.stem.as_str() {
-        "p" | "ddsketch" => Some(DdSketch::new(settings.accuracy)?.relative_error()),
+    Ok(match settings.function(measure) {
+        "p" | "ddsketch" => Some(DdSketch::new(settings.sketch_accuracy())?.relative_error()),
         "distinct" | "hll" => Some(0.015),
         "hdr-p" | "hdr" => Some(0.001),
         "heavy" => Some(1.0 / HEAVY_CAPACITY as f64),
@@ -73,7 +91,7 @@ pub fn error_bound(measure: &Measure, settings: &Settings) -> Result<Option<f64>
 pub fn part(measure: &Measure, index: usize, settings: &Settings) -> Result<Arc<dyn Part>> {
     let at = Source { index, append_only: settings.append_only };
     let first = |values: Option<[Number; 1]>| values.map(|[value]| value).into();
-    Ok(match (measure.stem.as_str(), measure.digits.as_str()) {
+    Ok(match (settings.function(measure), measure.digits.as_str()) {
         ("count", "") => Arc::new(Shown(Count, whole)),
         ("sum", "") => at.aggregate(Sum, Cell::from),
         ("mean", "") => at.aggregate(Mean, Cell::from),
@@ -96,12 +114,12 @@ pub fn part(measure: &Measure, index: usize, settings: &Settings) -> Result<Arc<
         }
         ("hll", "") => at.aggregate(AppendOnly(Reading(PlainDistinct::default(), HyperLogLog::to_bytes)), base64),
 
-        ("p", _) => at.aggregate(Quantiles::new(measure.fraction()?)?.accuracy(settings.accuracy)?, first),
+        ("p", _) => at.aggregate(Quantiles::new(measure.fraction()?)?.accuracy(settings.sketch_accuracy())?, first),
         ("exact-p", _) => at.aggregate(ExactQuantiles::new(measure.fraction()?)?, first),
         ("hdr-p", _) => at.aggregate(HdrQuantiles::new(measure.fraction()?)?, first),
         ("tdigest-p", _) => at.summary(TDigestQuantiles::new(measure.fraction()?)?, first),
         ("ddsketch", "") => {
-            at.aggregate(Reading(Quantiles::new([])?.accuracy(settings.accuracy)?, DdSketch::to_bytes), base64)
+            at.aggregate(Reading(Quantiles::new([])?.accuracy(settings.sketch_accuracy())?, DdSketch::to_bytes), base64)
         }
         ("hdr", "") => at.aggregate(Reading(HdrQuantiles::new([])?, HdrHistogram::to_bytes), base64),
         ("tdigest", "") => at.summary(Reading(TDigestQuantiles::new([])?, TDigest::to_bytes), base64),

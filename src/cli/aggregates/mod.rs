@@ -24,9 +24,10 @@ pub struct AggregateArgs {
     #[arg(long, value_name = "LIST", required = true, help = catalog::HELP)]
     agg: Vec<String>,
 
-    /// The relative error that p99 and the like may have
-    #[arg(long, value_name = "FRACTION", default_value_t = 0.01)]
-    accuracy: f64,
+    /// Estimate p99 and the like within this relative error, and distinct within about 1%, in bounded memory
+    /// [default: exact]
+    #[arg(long, value_name = "FRACTION")]
+    pub accuracy: Option<f64>,
 
     /// Make every retraction a bad row, so that tdigest and heavy keep only their sketches. Their results then depend
     /// on how the rows are divided into logical times

@@ -15,7 +15,10 @@ pub trait Part: Send + Sync {
     fn make(&self) -> State;
     fn update(&self, state: &mut State, row: &Values, diff: isize);
     fn merge(&self, state: &mut State, other: &State);
+    /// `gone` and `rest` hold a state for each part, and this part's is at `index`.
+    fn unmerge(&self, state: &mut State, index: usize, gone: &[&[State]], rest: &[&[State]]);
     fn settle(&self, state: &mut State);
+    fn order_matters(&self) -> bool;
     fn is_zero(&self, state: &State) -> bool;
     fn read(&self, state: &State, context: &Context) -> Cell;
     fn heap_bytes(&self, state: &State) -> usize;
@@ -41,8 +44,17 @@ where
         self.0.merge(Variant::of_mut(state), Variant::of(other));
     }
 
+    fn unmerge(&self, state: &mut State, index: usize, gone: &[&[State]], rest: &[&[State]]) {
+        let [gone, rest] = [gone, rest].map(|all| all.iter().map(move |states| Variant::of(&states[index])));
+        self.0.unmerge(Variant::of_mut(state), gone, rest);
+    }
+
     fn settle(&self, state: &mut State) {
         self.0.settle(Variant::of_mut(state));
+    }
+
+    fn order_matters(&self) -> bool {
+        self.0.order_matters()
     }
 
     fn is_zero(&self, state: &State) -> bool {

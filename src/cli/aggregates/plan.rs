@@ -60,12 +60,29 @@ impl Aggregate<Values> for Plan {
         self.parts().zip(states).zip(others).for_each(|((part, state), other)| part.merge(state, other));
     }
 
+    fn unmerge<'a>(
+        &self,
+        states: &mut Vec<State>,
+        gone: impl Iterator<Item = &'a Vec<State>> + Clone,
+        rest: impl Iterator<Item = &'a Vec<State>> + Clone,
+    ) {
+        let (gone, rest): (Vec<_>, Vec<_>) = (gone.map(Vec::as_slice).collect(), rest.map(Vec::as_slice).collect());
+        self.parts()
+            .zip(states)
+            .enumerate()
+            .for_each(|(index, (part, state))| part.unmerge(state, index, &gone, &rest));
+    }
+
     fn settle(&self, states: &mut Vec<State>) {
         self.parts().zip(states).for_each(|(part, state)| part.settle(state));
     }
 
     fn is_append_only(&self) -> bool {
         self.append_only
+    }
+
+    fn order_matters(&self) -> bool {
+        self.parts().any(Part::order_matters)
     }
 
     fn is_zero(&self, states: &Vec<State>) -> bool {

@@ -41,7 +41,7 @@ pub fn parse<'s>(
                             Err(bad) => report(bad.origin, Finding::Bad(bad.reason)),
                         },
                     );
-                    report(Origin { block: number, record: 0 }, Finding::Weights(weights));
+                    report(Origin { block: number, record: u32::MAX }, Finding::Weights(weights));
                     rows_output.activate().give(&capability, &mut rows);
                     findings_output.activate().give(&capability, &mut findings);
                 }

@@ -1,6 +1,8 @@
 //! What becomes of the rows that do not reach the result: an error, or a count and a line in the rejects file.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
+use std::mem;
 use std::sync::Arc;
 
 use recant::{Change, Peers, Rejection};
@@ -13,6 +15,9 @@ use crate::input::Block;
 use crate::output::{Destination, Purpose};
 use crate::row::Origin;
 
+/// What the positive and the negative diffs add up to.
+type Weights = [u128; 2];
+
 pub struct Rejects {
     on_error: OnError,
     diff_column: String,
@@ -22,8 +27,8 @@ pub struct Rejects {
     between_windows: u64,
     skipped: u64,
     first_skipped: Option<String>,
-    /// What all the positive and all the negative diffs add up to.
-    pub weights: [u128; 2],
+    /// Those of all the rows that were not refused.
+    pub weights: Weights,
 }
 
 impl Rejects {
@@ -50,6 +55,7 @@ impl Rejects {
     /// Deals with one logical time's findings in the order of the input. They are all about rows in `blocks`.
     pub fn take(&mut self, mut findings: Vec<Change<(Origin, Finding)>>, blocks: &[Arc<Block>]) -> Result<()> {
         findings.sort_unstable();
+        let mut refused = BTreeMap::new();
         for Change { payload: (origin, finding), diff, .. } in findings {
             // Its insert was reported. If an upsert made this retraction, the row's block is long gone.
             if finding == Finding::Rejected(Rejection::BetweenWindows) && diff < 0 {
@@ -57,15 +63,19 @@ impl Rejects {
             }
             let block = &blocks[origin.block as usize];
             match finding {
-                Finding::Weights(weights) => self.weigh(block, origin, weights)?,
+                Finding::Weights(weights) if diff < 0 => {
+                    let own = refused.entry(origin).or_default();
+                    *own = plus(*own, weights.map(|weight| weight * diff.unsigned_abs() as u128));
+                }
+                Finding::Weights(weights) => self.weigh(block, origin.block, weights, &mem::take(&mut refused))?,
                 Finding::Bad(reason) => self.bad(block, origin, &reason)?,
                 Finding::Rejected(why @ Rejection::BetweenWindows) => {
                     self.between_windows += 1;
                     self.save(block, origin, &why.to_string())?;
                 }
                 Finding::ReplacesLateRow => {
-                    self.late += diff.unsigned_abs() as u64;
-                    self.save(block, origin, "late: this row is admitted, but the row that it replaces stays too")?;
+                    self.late += 1;
+                    self.save(block, origin, "late: the row that it replaces stays in a window that has closed")?;
                 }
                 Finding::Rejected(Rejection::Late) => {
                     self.late += 1;
@@ -107,16 +117,24 @@ impl Rejects {
         self.save(block, origin, reason)
     }
 
-    fn weigh(&mut self, block: &Block, first: Origin, weights: [u128; 2]) -> Result<()> {
+    /// Adds the `weights` of the block with this `number`, less what was `refused` of its rows.
+    fn weigh(
+        &mut self,
+        block: &Block,
+        number: u32,
+        weights: Weights,
+        refused: &BTreeMap<Origin, Weights>,
+    ) -> Result<()> {
         let mut running = self.weights;
-        self.weights = [0, 1].map(|sign| running[sign] + weights[sign]);
+        self.weights = refused.values().copied().fold(plus(running, weights), minus);
         if fits(self.weights) {
             return Ok(());
         }
         let mut culprit = None;
-        block.parse(first.block, |parsed| {
+        block.parse(number, |parsed| {
             if let Ok(((_, (_, values)), diff)) = parsed {
                 add_weight(&mut running, diff);
+                running = minus(running, refused.get(&values.origin).copied().unwrap_or_default());
                 culprit = culprit.or((!fits(running)).then_some((values.origin, diff)));
             }
         });
@@ -153,6 +171,14 @@ impl Rejects {
         ];
         Ok(notes.into_iter().flatten().collect())
     }
+}
+
+fn plus(a: Weights, b: Weights) -> Weights {
+    [0, 1].map(|sign| a[sign] + b[sign])
+}
+
+fn minus(a: Weights, b: Weights) -> Weights {
+    [0, 1].map(|sign| a[sign] - b[sign])
 }
 
 /// Even a closed pipe is an error here: it would lose rows, and nobody has lost interest in the result.
