@@ -6,7 +6,7 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::number::{Form, Number};
+use crate::number::{Decimal, Form, Number};
 
 /// Something that distinct counts and frequency sketches can take.
 ///
@@ -19,7 +19,8 @@ use crate::number::{Form, Number};
 /// | `Vec<u8>` | as they are |
 /// | an integer that fits an `i64`, a `bool` | 8, little-endian |
 /// | a larger integer | 16, little-endian |
-/// | a [`Number`] that is not whole | the 8 of its `f64`, little-endian |
+/// | a [`Number`] that is not whole, or is a float from 2<sup>64</sup> on | the 8 of its nearest `f64`, little-endian |
+/// | but a decimal that is not the shortest text of an `f64` | 16 of its digits and 4 of its exponent, little-endian |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an item that can be counted",
     note = "use a `String`, a `char`, a `Vec<u8>`, a `bool`, an integer or a `Number`, which is how to count floats"
@@ -83,10 +84,23 @@ impl Item for char {
 impl Item for Number {
     #[inline]
     fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> R) -> R {
-        match self.form() {
-            Form::Integer(integer) => integer.with_bytes(read),
-            Form::Float(float) => read(&float.to_le_bytes()),
+        match (self.hashed_integer(), self.form()) {
+            (Some(integer), _) => integer.with_bytes(read),
+            (_, Form::Decimal(decimal)) if !self.is_shortest() => {
+                let Decimal { digits, exponent } = decimal.trimmed();
+                read(&[&digits.to_le_bytes()[..], &exponent.to_le_bytes()].concat())
+            }
+            _ => read(&self.to_f64().to_le_bytes()),
         }
+    }
+}
+
+impl Number {
+    /// The integer whose bytes stand for this number, if they are not those of a float or a decimal.
+    #[inline]
+    pub(crate) fn hashed_integer(self) -> Option<i128> {
+        let Form::Integer(integer) = self.form() else { return None };
+        (integer.unsigned_abs() >> 64 == 0 || self.to_f64() as i128 != integer).then_some(integer)
     }
 }
 

@@ -5,7 +5,8 @@ use crate::error::{Result, require};
 
 /// A fraction from 0 to 1, taken as the decimal that was written: 0.29 is 29/100, not the float just below it.
 ///
-/// Quantile q of n sorted items is the one of zero-based rank floor(q (n - 1)).
+/// Quantile q of n sorted items is the one of zero-based rank max(ceil(q n) - 1, 0), as for SQL's `percentile_disc`: the
+/// least item that has a share of at least q at or below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Quantile {
     numerator: u64,
@@ -37,7 +38,8 @@ impl Quantile {
     /// The zero-based rank among `count` items, if there are any.
     #[inline]
     pub(crate) fn rank(self, count: i64) -> Option<i64> {
-        (count > 0).then(|| (u128::from(self.numerator) * (count - 1) as u128 / self.denominator) as i64)
+        let position = || (u128::from(self.numerator) * count as u128).div_ceil(self.denominator) as i64;
+        (count > 0).then(|| position().max(1) - 1)
     }
 }
 

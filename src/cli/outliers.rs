@@ -15,7 +15,8 @@ use crate::output::{Column, Role};
 use crate::row::{Cell, Key, Record};
 
 pub const EXAMPLES: &str = "\
-z is 0.6745 (value - median) / MAD, by the median and the median absolute deviation of the value's key.
+z is 0.6745 (value - median) / MAD, by the median and the median absolute deviation of the value's key. Where the
+MAD is 0, z is (value - median) / (1.253314 x the mean distance from the median).
 
 Examples:
   recant outliers requests.csv --value latency_ms --key host --diff diff
@@ -97,10 +98,6 @@ fn explain(key: Key, unscored: Unscored) -> Record {
     let cells: Vec<_> = key.cells().map(|cell| cell.json().to_string()).collect();
     let place = if cells.is_empty() { String::new() } else { format!(" for the key {}", cells.join(", ")) };
     let text = match unscored {
-        Unscored::ZeroMad { count, median, deviation, .. } => format!(
-            "z is undefined{place}, because the MAD is 0; {} off the median of {median}, by up to {deviation}",
-            values_are(count)
-        ),
         Unscored::Nan { count, .. } => format!("{} NaN{place}, and left out", values_are(count)),
         _ => format!("z is undefined{place}, because the MAD is not finite"),
     };

@@ -3,8 +3,8 @@
 use recant::Number;
 
 pub const NO_NUMBER: &str = "is not a number; correct it, or name it with --null if it marks a missing value";
-/// With at most 15 digits, a mantissa and its power of ten are exact floats, so their quotient is rightly rounded.
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+/// So many digits always fit an `i64`.
+const PLAIN_DIGITS: usize = 18;
 const THOUSANDS_MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
 /// Reads digits with an optional minus, several at a time.
@@ -20,7 +20,7 @@ pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
         [b'-', digits @ ..] => (-1, digits),
         digits => (1, digits),
     };
-    if digits.is_empty() || digits.len() > POWERS_OF_TEN.len() {
+    if digits.is_empty() || digits.len() > PLAIN_DIGITS {
         return None;
     }
     let (mut mantissa, mut decimals) = (0_i64, None);
@@ -35,7 +35,7 @@ pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
     }
     Some(match decimals {
         None => (sign * mantissa).into(),
-        Some(decimals) => ((sign * mantissa) as f64 / POWERS_OF_TEN[decimals]).into(),
+        Some(decimals) => Number::decimal((sign * mantissa).into(), -(decimals as i32)),
     })
 }
 

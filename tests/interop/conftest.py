@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 from collections import defaultdict
+from fractions import Fraction
 
 import pytest
 
@@ -51,6 +52,12 @@ def minutes(rows):
     for row in rows:
         values[row["host"], row["t"] // 60_000 * 60_000].append(row["v"])
     return dict(values)
+
+
+@pytest.fixture(scope="session")
+def written_sum():
+    """The float nearest to the sum of the decimals that some floats are written as."""
+    return lambda values: float(sum(Fraction(repr(value)) for value in values))
 
 
 @pytest.fixture(params=["result", "closed --lateness 0 --batch 100"])

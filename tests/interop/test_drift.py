@@ -67,7 +67,8 @@ def by_path(sample):
 
 def check_outliers(rows, values, threshold):
     median, mad = np.median(values), median_abs_deviation(values)
-    scores = {v: 0.6745 * (v - median) / mad for v in values} if mad else {}
+    spread = mad / 0.6745 or 1.253314 * np.mean(np.abs(np.array(values) - median))
+    scores = {v: (v - median) / spread for v in values} if spread else {}
     counts = Counter(v for v in values if abs(scores.get(v, 0)) > threshold)
     found = [(float(row["value"]), int(row["count"])) for row in rows]
     assert found == sorted(counts.items())
@@ -100,11 +101,11 @@ def test_outliers_of_metrics(name):
     check_outliers(rows, [value for _, value in series], 2)
 
 
-def test_a_metric_that_is_mostly_zero_has_no_scores():
+def test_a_metric_that_is_mostly_zero_has_outliers():
     file, series = metric(MOSTLY_ZERO)
     rows, notes = run("outliers --value value", file)
-    assert not rows
-    assert f"{sum(value != 0 for _, value in series)} values are off" in notes
+    assert rows and not notes
+    check_outliers(rows, [value for _, value in series], 3.5)
 
 
 def test_outliers_of_magnitudes_in_each_network():

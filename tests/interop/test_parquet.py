@@ -76,7 +76,7 @@ def sales(tmp_path_factory):
     "codec, job",
     [
         ("uncompressed", "group --agg count"),
-        ("snappy", "window --time at --size 1h --key shop --agg sum:price,var:weight"),
+        ("snappy", "window --time at --size 1h --key shop --agg var:price,max:weight"),
         ("zstd", "window --time local --calendar day --timezone -03:00 --agg count"),
         (
             "gzip",
@@ -94,6 +94,22 @@ def test_parquet_gives_the_result_of_the_csv(sales, tmp_path, write, codec, job)
     expected = run(job, sales)
     assert len(expected.splitlines()) > 1
     assert run(job, tmp_path / "sales.parquet") == expected
+
+
+@pytest.mark.parametrize("precision, scale", [(9, 2), (18, 2), (30, 4), (33, 18)])
+def test_money_adds_up_as_in_duckdb_to_the_digit(tmp_path, precision, scale):
+    rng, most = random.Random(precision), 10**precision - 1
+    amounts = [Decimal(f"{rng.randint(-most, most)}e-{scale}") for _ in range(5000)]
+    columns = {
+        "shop": [rng.choice("abcde") for _ in amounts],
+        "price": pa.array(amounts, pa.decimal128(precision, scale)),
+    }
+    path = save(tmp_path, columns)
+    output = run("group --key shop --agg sum:price,min:price,exact-p95:price", path)
+    rows = [line.split(",") for line in output.splitlines()[1:]]
+    figures = "sum(price), min(price), quantile_disc(price, 0.95)"
+    theirs = duckdb.sql(f"select shop, {figures} from '{path}' group by 1 order by 1")
+    assert [(shop, *map(Decimal, rest)) for shop, *rest in rows] == theirs.fetchall()
 
 
 def test_flights_give_the_result_of_the_csv(tmp_path):

@@ -89,9 +89,8 @@ def check_numbers(row, numbers):
     assert row["median"] == close(np.median(numbers))
     assert row["mad"] == close(median_abs_deviation(numbers))
     for percent in (1, 25, 75, 99):
-        assert (
-            row[f"p{percent}"] == sorted(numbers)[percent * (len(numbers) - 1) // 100]
-        )
+        rank = -(-percent * len(numbers) // 100) - 1
+        assert row[f"p{percent}"] == sorted(numbers)[rank]
 
     sizes = [abs(number) for number in numbers if number]
     different = len(set(numbers) - {0})

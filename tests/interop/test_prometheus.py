@@ -97,11 +97,13 @@ def query(recant, rows, tmp_path_factory):
         ("prometheus-protobuf", "recant_distribution"),
     ],
 )
-def test_a_server_finds_the_sums_and_the_quantiles(query, rows, job, histogram):
+def test_a_server_finds_the_sums_and_the_quantiles(
+    query, rows, written_sum, job, histogram
+):
     values = sorted(row["v"] for row in rows if row["host"] == "a")
     sums = query(f'recant_value{{job="{job}"}}')
     assert sums.keys() == {"a", "b", *AWKWARD_TEXTS}
-    assert sums["a"] == math.fsum(values)
+    assert sums["a"] == written_sum(values)
     for rank in range(7, len(values), 97):
         q = (rank + 0.5) / len(values)
         estimates = query(f'histogram_quantile({q}, {histogram}{{job="{job}"}})')

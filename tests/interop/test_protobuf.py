@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import runpy
 from collections import Counter
 from pathlib import Path
@@ -38,7 +37,7 @@ def number(named):
 
 
 def test_windows_have_their_keys_bounds_and_sums(
-    messages, v1, by_minute, rows, minutes
+    messages, v1, by_minute, rows, minutes, written_sum
 ):
     found = messages(f"{by_minute} --agg sum:v", rows)
     assert len(found) == len(minutes)
@@ -48,7 +47,14 @@ def test_windows_have_their_keys_bounds_and_sums(
         assert row.window.unit == v1.TIME_UNIT_MILLISECONDS
         assert (row.keys[0].name, row.values[0].name) == ("host", "sum_v")
         values = minutes[row.keys[0].text, row.window.start]
-        assert number(row.values[0]) == math.fsum(values)
+        assert number(row.values[0]) == written_sum(values)
+
+
+def test_a_decimal_arrives_in_full_beside_its_nearest_double(messages):
+    rows = [{"v": "12345678901234567.89"}, {"v": "0.01"}]
+    (row,) = messages("group --agg sum:v", rows)
+    total = row.values[0].value.number
+    assert (total.decimal, total.real) == ("12345678901234567.9", 12345678901234567.9)
 
 
 def test_a_change_log_adds_up_to_the_result(messages, rows):

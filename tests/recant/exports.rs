@@ -27,7 +27,9 @@ fn the_checked_in_messages_are_those_of_the_schema() {
 fn every_number_comes_back_from_its_message() {
     let integers = [0, i64::MIN.into(), u64::MAX.into(), 1 << 100, (1 << 100) + 1, 1 - (1 << 126), i128::MAX];
     let floats = [0.1, 1e300, 5e-324, f64::NAN, f64::NEG_INFINITY];
-    for number in integers.map(Number::from).into_iter().chain(floats.map(Number::from)) {
+    let decimals = [(1999, -2), (25, -1), (-15, -8), (1234567890123456789, -2), (1, 300), (9, 37), (3, -324)];
+    let decimals = decimals.map(|(digits, exponent)| Number::decimal(digits, exponent));
+    for number in integers.map(Number::from).into_iter().chain(floats.map(Number::from)).chain(decimals) {
         let bytes = v1::Number::from(number).encode_to_vec();
         assert_eq!(Number::try_from(&v1::Number::decode(&*bytes).unwrap()), Ok(number));
     }

@@ -24,8 +24,7 @@ fn fraction(thousandths: u64) -> f64 {
 
 /// The zero-based rank of a quantile, given in thousandths, among n items.
 type RankRule = fn(u64, u64) -> u64;
-const DDSKETCH_RANK: RankRule = |q, n| q * (n - 1) / 1000;
-const HDR_RANK: RankRule = |q, n| (fraction(q) * n as f64).ceil() as u64 - 1;
+const NEAREST_RANK: RankRule = |q, n| (q * n).div_ceil(1000).max(1) - 1;
 const TDIGEST_RANK: RankRule = |q, n| (fraction(q) * n as f64) as u64;
 
 struct Worst {
@@ -63,8 +62,8 @@ pub fn compare(all: &[Data], faults: &mut Faults) -> Result<()> {
     let fractions = thousandths().map(fraction);
     let digest = TDigestQuantiles::new(fractions)?;
     for case in all.iter().flat_map(Data::cases) {
-        let dd = Worst::of(&case, DDSKETCH_RANK, case.streamed(Quantiles::new(fractions)?).output);
-        let hdr = Worst::of(&case, HDR_RANK, case.streamed(HdrQuantiles::new(fractions)?).output);
+        let dd = Worst::of(&case, NEAREST_RANK, case.streamed(Quantiles::new(fractions)?).output);
+        let hdr = Worst::of(&case, NEAREST_RANK, case.streamed(HdrQuantiles::new(fractions)?).output);
         let appended = case.appended(digest.clone()).map(|got| Worst::of(&case, TDIGEST_RANK, got.output).to_string());
         let rebuilt = Worst::of(&case, TDIGEST_RANK, case.rebuilt(digest.clone()).output);
         let name = &case.name;

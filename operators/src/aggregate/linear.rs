@@ -65,7 +65,7 @@ impl<V> Aggregate<Option<V>> for CountValues {
     }
 }
 
-/// The exact sum, rounded once; `None` when every value is null. See [`ExactSum`].
+/// The exact sum, rounded once if it has floats or over 38 digits; `None` when every value is null. See [`ExactSum`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sum;
 numeric_aggregate!([] Sum, ExactSum, |_, state| -> Option<Number> { state.sum() });

@@ -39,9 +39,10 @@ sketched_quantiles! {
 sketched_quantiles! {
     /// Quantiles to a number of significant digits, 3 unless set, from one [`HdrHistogram`].
     ///
-    /// Fractions are rounded. What the histogram does not [hold](HdrHistogram::holds), such as NaN or a negative value,
-    /// is left out and counted in the state. A change costs O(1), and a changed result O(buckets). An unmatched
-    /// retraction counts as negative weight.
+    /// It takes integers. What the histogram does not [hold](HdrHistogram::holds), such as 0.12, NaN or a negative
+    /// value, is left out and counted in the state, so a group of only such values gives `None`. Use [`Quantiles`] for
+    /// fractions. A change costs O(1), and a changed result O(buckets). An unmatched retraction counts as negative
+    /// weight.
     ///
     /// ```
     /// use recant_operators::aggregate::HdrQuantiles;

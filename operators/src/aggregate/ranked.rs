@@ -27,7 +27,8 @@ numeric_aggregate!([] Median, ValueCounts<Number>, |_, state| -> Option<Number> 
 pub struct Mad;
 numeric_aggregate!([] Mad, ValueCounts<Number>, |_, state| -> Option<Number> { state.mad() });
 
-/// For each q, the value of rank floor(q (n - 1)), leaving out NaN. It keeps [`ValueCounts`], at O(log n) for a change.
+/// For each q, the value of the nearest [rank](Quantile), leaving out NaN. It keeps [`ValueCounts`], at O(log n) for a
+/// change.
 #[derive(Clone, Copy, Debug)]
 pub struct ExactQuantiles<const N: usize>([Quantile; N]);
 

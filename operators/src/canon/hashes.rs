@@ -4,7 +4,6 @@ use blake3::Hash;
 
 use crate::Item;
 use crate::document::{Content, JsonType, Node, Step};
-use crate::number::Form;
 
 /// Which values of a document are hashed, and what besides their paths.
 #[derive(Clone, Copy)]
@@ -92,7 +91,7 @@ fn push_head(node: Node, out: &mut Vec<u8>) {
         Content::Bool(bool) => out.extend([tag, bool.into()]),
         Content::Text(text) => push_text(tag, text, out),
         Content::Number(number) => number.with_bytes(|bytes| {
-            out.extend([if matches!(number.form(), Form::Integer(_)) { b'i' } else { tag }, bytes.len() as u8]);
+            out.extend([if number.hashed_integer().is_some() { b'i' } else { tag }, bytes.len() as u8]);
             out.extend_from_slice(bytes);
         }),
     }

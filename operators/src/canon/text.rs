@@ -135,11 +135,15 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
     serde_json::to_writer(out, text).expect("a vector takes any bytes");
 }
 
+/// Whether `number` is how a program writes `float`: in full, in its shortest digits, or rounded to 17.
+fn is_written_float(number: Number, float: f64) -> bool {
+    number == float.into() || number == Number::shortest(float) || format!("{float:.16e}").parse() == Ok(number)
+}
+
 fn write_number(number: Number, out: &mut Vec<u8>) -> Result<()> {
     let (float, mut buffer) = (number.to_f64(), ryu_js::Buffer::new());
     if let Form::Integer(integer) = number.form() {
-        // A large float is written as its shortest digits and then zeros, and that must be read back.
-        let is_float = float as i128 == integer || float.to_string() == integer.to_string();
+        let is_float = is_written_float(number, float);
         require(
             is_float,
             "an integer",

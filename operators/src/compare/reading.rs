@@ -67,10 +67,10 @@ impl<'a> Reading<'a> {
         let referents = (self.evaluator.references == References::Resolved).then_some(self.referents);
         let (report, matches) = search.run(item, referents, self.allowance);
         self.record(Event::Search(report));
-        if matches.is_empty() {
-            self.status = if report.complete { Status::Observed } else { Status::Unknown };
-            return None;
+        if matches.is_none() {
+            self.status = Status::Unknown;
         }
+        let matches = matches.filter(|matches| !matches.is_empty())?;
         self.or_record(search.extract.apply(matches, self.evaluator.overflow))
     }
 

@@ -1,22 +1,27 @@
 //! How a document is packed. Equal values have equal bytes, and each subtree is one slice of them.
 //!
-//! A value is a tag and then nothing, a number of 8 or 16 bytes, a key, or a length of 4 bytes and as many bytes of
-//! elements or of (key, value) fields in the order of their keys. A key is a length and UTF-8.
+//! A value is a tag and then nothing, a number of 8, 16 or 20 bytes, a key, or a length of 4 bytes and as many bytes
+//! of elements or of (key, value) fields in the order of their keys. A key is a length and UTF-8.
 //!
-//! Durable state holds these bytes, so the layout cannot change.
+//! Durable state holds these bytes, so the layout can gain tags but never change.
 
 use crate::Number;
-use crate::number::Form;
+use crate::number::{Decimal, Form};
 
 pub(super) const NULL: u8 = 0;
 pub(super) const FALSE: u8 = 1;
 pub(super) const TRUE: u8 = 2;
 pub(super) const INTEGER: u8 = 3;
-pub(super) const FLOAT: u8 = 4;
+/// A float that stands for its shortest decimal, which is how nearly every fraction in JSON is written.
+pub(super) const SHORT_DECIMAL: u8 = 4;
 pub(super) const WIDE_INTEGER: u8 = 5;
 pub(super) const TEXT: u8 = 6;
 pub(super) const ARRAY: u8 = 7;
 pub(super) const OBJECT: u8 = 8;
+/// Digits and an exponent.
+pub(super) const LONG_DECIMAL: u8 = 9;
+/// A float that stands for itself.
+pub(super) const FLOAT: u8 = 10;
 
 /// The tag and the length of an array or an object.
 pub(super) const HEAD: usize = 5;
@@ -25,11 +30,39 @@ const LONG: u8 = u8::MAX;
 
 #[inline]
 pub(super) fn push_number(number: Number, out: &mut Vec<u8>) {
-    let (tag, bits) = match (number.to_i64(), number.form()) {
-        (Some(integer), _) => (INTEGER, integer as u64),
-        (_, Form::Float(float)) => (FLOAT, float.to_bits()),
-        (_, Form::Integer(wide)) => return out.extend([WIDE_INTEGER].into_iter().chain(wide.to_le_bytes())),
-    };
+    match number.to_i64() {
+        Some(integer) => push_word(INTEGER, integer as u64, out),
+        None => push_other_number(number, out),
+    }
+}
+
+/// Packs the shortest decimal of `float`.
+#[inline]
+pub(super) fn push_shortest(float: f64, out: &mut Vec<u8>) {
+    if float.abs() < 1e15 && float as i64 as f64 != float {
+        push_word(SHORT_DECIMAL, float.to_bits(), out);
+    } else {
+        push_number(Number::shortest(float), out);
+    }
+}
+
+fn push_other_number(number: Number, out: &mut Vec<u8>) {
+    let float = number.to_f64();
+    match number.form() {
+        Form::Integer(wide) if wide.unsigned_abs() >> 64 == 0 || !number.is_shortest() => {
+            out.extend([WIDE_INTEGER].into_iter().chain(wide.to_le_bytes()));
+        }
+        Form::Decimal(decimal) if !number.is_shortest() => {
+            let Decimal { digits, exponent } = decimal.trimmed();
+            out.extend([LONG_DECIMAL].into_iter().chain(digits.to_le_bytes()).chain(exponent.to_le_bytes()));
+        }
+        Form::Integer(_) | Form::Decimal(_) => push_word(SHORT_DECIMAL, float.to_bits(), out),
+        Form::Float(_) => push_word(FLOAT, float.to_bits(), out),
+    }
+}
+
+#[inline]
+fn push_word(tag: u8, bits: u64, out: &mut Vec<u8>) {
     let mut packed = [tag; 9];
     packed[1..].copy_from_slice(&bits.to_le_bytes());
     out.extend_from_slice(&packed);
@@ -62,6 +95,11 @@ pub(super) fn close(start: usize, out: &mut [u8]) {
 pub(super) fn number(bytes: &[u8]) -> Option<Number> {
     match bytes.split_first()? {
         (&INTEGER, rest) => Some(i64::from_le_bytes(*rest.first_chunk()?).into()),
+        (&SHORT_DECIMAL, rest) => Some(Number::shortest(f64::from_le_bytes(*rest.first_chunk()?))),
+        (&LONG_DECIMAL, rest) => {
+            let (digits, exponent) = rest.split_first_chunk()?;
+            Some(Number::decimal(i128::from_le_bytes(*digits), i32::from_le_bytes(*exponent.first_chunk()?)))
+        }
         (&FLOAT, rest) => Some(f64::from_le_bytes(*rest.first_chunk()?).into()),
         (&WIDE_INTEGER, rest) => Some(i128::from_le_bytes(*rest.first_chunk()?).into()),
         _ => None,
@@ -82,8 +120,9 @@ pub(super) fn split_key(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 pub(super) fn split_value(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let size = match bytes.split_first()? {
         (&(NULL | FALSE | TRUE), _) => 1,
-        (&(INTEGER | FLOAT), _) => 9,
+        (&(INTEGER | SHORT_DECIMAL | FLOAT), _) => 9,
         (&WIDE_INTEGER, _) => 17,
+        (&LONG_DECIMAL, _) => 21,
         (&TEXT, rest) => bytes.len() - split_key(rest)?.1.len(),
         (&(ARRAY | OBJECT), rest) => length(rest)?.checked_add(HEAD)?,
         _ => return None,

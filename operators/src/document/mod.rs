@@ -21,9 +21,10 @@ use crate::{Error, Result, Value};
 /// A JSON value, packed into one allocation. Cloning one costs O(1).
 ///
 /// Documents are equal whatever the order of their keys, their spaces, their escapes and the spelling of their numbers.
-/// Their order is the same everywhere, but means nothing. Numbers are [`Number`](crate::Number)s, so integers are
-/// exact up to 2<sup>126</sup>. A larger one that would lose digits, a number beyond the floats, a key that appears twice
-/// in an object and more than 512 levels of nesting are errors. Unlike in a [`Value`], no object has a special meaning.
+/// Their order is the same everywhere, but means nothing. Numbers are [`Number`](crate::Number)s, so they are
+/// exact up to 38 significant digits. A longer integer that would lose digits, a number beyond the floats, a key that
+/// appears twice in an object and more than 512 levels of nesting are errors. Unlike in a [`Value`], no object has a
+/// special meaning.
 ///
 /// ```
 /// use recant_operators::document::Document;
@@ -55,6 +56,12 @@ impl Document {
         copy_without(self.root(), keys, &mut bytes);
         Self(bytes.into())
     }
+
+    /// The same document, with each float as its [shortest decimal](crate::Number::shortest_decimal).
+    pub fn shortest_decimal(&self) -> Self {
+        // Only a document from damaged bytes does not read back.
+        self.to_string().parse().unwrap_or_else(|_| self.clone())
+    }
 }
 
 fn copy_without(node: Node, keys: &[impl AsRef<str>], out: &mut Vec<u8>) {
@@ -84,6 +91,7 @@ impl From<Node<'_>> for Document {
 }
 
 /// References, vectors and numbers that are not finite become the objects that spell them, which can be too deep.
+/// A float becomes its shortest decimal.
 impl TryFrom<&Value> for Document {
     type Error = Error;
 

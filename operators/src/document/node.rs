@@ -103,7 +103,7 @@ impl<'a> Node<'a> {
     /// Whether nothing is inside: this is a scalar, `[]` or `{}`.
     #[inline]
     pub fn is_leaf(self) -> bool {
-        self.0[0] < ARRAY || self.0.len() == HEAD
+        self.is_scalar() || self.0.len() == HEAD
     }
 
     /// An array's elements. Other values have none.
@@ -130,6 +130,11 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
+    fn is_scalar(self) -> bool {
+        !matches!(self.0[0], ARRAY | OBJECT)
+    }
+
+    #[inline]
     fn inside(self, tag: u8) -> &'a [u8] {
         if self.0[0] == tag { &self.0[HEAD..] } else { &[] }
     }
@@ -140,7 +145,7 @@ impl<'a> Node<'a> {
             return false;
         }
         let (mut elements, mut fields) = (self.elements(), self.fields());
-        (self.0[0] < ARRAY || depth < Document::MAX_DEPTH)
+        (self.is_scalar() || depth < Document::MAX_DEPTH)
             && elements.all(|element| element.is_well_formed(depth + 1))
             && fields.all(|(_, value)| value.is_well_formed(depth + 1))
             && elements.0.is_empty()

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use simd_json::{Buffers, ErrorType, INPUT_PADDING, Node, StaticNode, Tape};
@@ -39,19 +40,20 @@ impl Parser {
     }
 
     fn pack(&mut self, json: &str) -> Result<Arc<[u8]>, String> {
-        let mut wide = Vec::new();
+        let mut wide: Vec<Range<usize>> = Vec::new();
         loop {
             self.text.clear();
             self.text.extend_from_slice(json.as_bytes());
             self.text.extend_from_slice(&[b' '; INPUT_PADDING]);
-            for &Wide { start, length, .. } in &wide {
-                self.text[start] = b'0';
-                self.text[start + 1..start + length].fill(b' ');
+            for word in &wide {
+                self.text[word.clone()].fill(b' ');
+                self.text[word.start] = b'0';
             }
             let mut tape = Tape(mem::take(&mut self.tape.0)).reset();
             match simd_json::fill_tape_padded(&mut self.text, json.len(), &mut self.buffers, &mut tape) {
                 Ok(()) => {
-                    let packed = self.packer.pack(&tape.0, &wide);
+                    let words = number_words(json, self.buffers.structural_indexes()).map(|word| &json[word]);
+                    let packed = self.packer.pack(&tape.0, words, !wide.is_empty());
                     self.tape = tape.reset();
                     return packed;
                 }
@@ -67,38 +69,38 @@ impl Parser {
     }
 }
 
-/// An integer past 64 bits. simd-json refuses those, so it is shown a 0 in their place.
-struct Wide {
-    start: usize,
-    length: usize,
-    /// How many numbers come before it.
-    ordinal: usize,
-    value: Number,
+/// Where each number is. `tokens` are the starts of all the tokens.
+fn number_words(json: &str, tokens: &[u32]) -> impl Iterator<Item = Range<usize>> {
+    let (json, starts) = (json.as_bytes(), tokens.iter().map(|&start| start as usize));
+    starts.filter(|&start| matches!(json.get(start), Some(b'-' | b'0'..=b'9'))).map(|start| {
+        let is_in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
+        start..start + json[start..].iter().take_while(is_in_number).count()
+    })
 }
 
-fn wide_integers(json: &str, tokens: &[u32]) -> Result<Vec<Wide>, String> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '-';
-    let numbers = tokens.iter().filter_map(|&start| json.get(start as usize..).filter(|t| t.starts_with(is_numeric)));
-    let wide = numbers.enumerate().filter_map(|(ordinal, rest)| {
-        let word = &rest[..rest.find(|c| !is_numeric(c) && !"+.eE".contains(c)).unwrap_or(rest.len())];
+/// Where the integers past 64 bits are. simd-json refuses those, so it is shown a 0 in their place.
+fn wide_integers(json: &str, tokens: &[u32]) -> Result<Vec<Range<usize>>, String> {
+    let wide = number_words(json, tokens).filter_map(|place| {
+        let (word, start) = (&json[place.clone()], place.start);
         let digits = word.strip_prefix('-').unwrap_or(word);
         let is_wide = digits.len() > 18 && !digits.starts_with('0') && digits.bytes().all(|byte| byte.is_ascii_digit());
         let value = is_wide.then(|| word.parse::<Number>().ok())?.filter(|value| value.is_finite())?;
-        let start = json.len() - rest.len();
-        Some(match is_spelled_as(value, word) {
-            true => Ok(Wide { start, length: word.len(), ordinal, value }),
-            false => Err(format!("an integer past 2^126 would lose digits; put it in quotes (near byte {start})")),
+        Some(match digits.trim_end_matches('0').len() <= 38 || word == format!("{:.0}", value.to_f64()) {
+            true => Ok(place),
+            false => Err(format!("an integer of over 38 digits would lose some; put it in quotes (near byte {start})")),
         })
     });
     wide.collect()
 }
 
-/// Whether the digits are the number's own, or its shortest ones and then zeros, as programs print a large float.
-fn is_spelled_as(number: Number, digits: &str) -> bool {
-    let float = number.to_f64();
-    number.to_i128().is_some_and(|integer| digits.parse() == Ok(integer))
-        || digits == float.to_string()
-        || digits == format!("{float:.0}")
+/// Whether `node`, which simd-json made of `word`, says all of it, if a float is taken as its shortest decimal.
+#[inline]
+fn is_faithful(node: StaticNode, word: &str) -> bool {
+    match node {
+        // No two decimals of at most 15 digits have the same nearest normal float.
+        StaticNode::F64(float) => (word.len() <= 15 && float.is_normal()) || zmij::Buffer::new().format(float) == word,
+        _ => word.len() <= 18,
+    }
 }
 
 fn reason(error: &simd_json::Error) -> String {
@@ -127,20 +129,29 @@ struct Packer {
     out: Vec<u8>,
     /// The keys of the objects that are being packed: their first 8 bytes, for a quick sort, and their places on the tape.
     keys: Vec<(u64, usize)>,
-    /// The wide integers, by their places on the tape.
-    wide: Vec<(usize, Number)>,
+    /// The numbers that the tape has wrong, by their places on it.
+    respelled: Vec<(usize, Number)>,
 }
 
 impl Packer {
-    fn pack(&mut self, tape: &[Node], wide: &[Wide]) -> Result<Arc<[u8]>, String> {
+    /// `words` are the numbers as they were written.
+    fn pack<'a>(
+        &mut self,
+        tape: &[Node],
+        words: impl Iterator<Item = &'a str>,
+        has_wide_integers: bool,
+    ) -> Result<Arc<[u8]>, String> {
         self.out.clear();
         self.keys.clear();
-        self.wide.clear();
-        if !wide.is_empty() {
-            let is_number = |node| matches!(node, StaticNode::I64(_) | StaticNode::U64(_) | StaticNode::F64(_));
-            let places: Vec<_> =
-                (0..tape.len()).filter(|&at| matches!(tape[at], Node::Static(n) if is_number(n))).collect();
-            self.wide.extend(wide.iter().map(|wide| (places[wide.ordinal], wide.value)));
+        self.respelled.clear();
+        if has_wide_integers || tape.iter().any(|node| matches!(node, Node::Static(StaticNode::F64(_)))) {
+            let numbers = tape.iter().enumerate().filter_map(|(at, node)| match *node {
+                Node::Static(node @ (StaticNode::I64(_) | StaticNode::U64(_) | StaticNode::F64(_))) => Some((at, node)),
+                _ => None,
+            });
+            for ((at, _), word) in numbers.zip(words).filter(|&((_, node), word)| !is_faithful(node, word)) {
+                self.respelled.push((at, word.parse::<Number>().map_err(|error| error.to_string())?));
+            }
         }
         self.value(tape, 0)?;
         Ok(self.out.as_slice().into())
@@ -155,19 +166,16 @@ impl Packer {
             }
             Node::Static(StaticNode::Null) => self.out.push(NULL),
             Node::Static(StaticNode::Bool(bool)) => self.out.push(if bool { TRUE } else { FALSE }),
-            Node::Static(StaticNode::I64(integer)) => self.integer(integer.into(), at),
-            Node::Static(StaticNode::U64(integer)) => self.integer(integer.into(), at),
-            Node::Static(StaticNode::F64(float)) => bytes::push_number(float.into(), &mut self.out),
+            Node::Static(_) if let Ok(index) = self.respelled.binary_search_by_key(&at, |number| number.0) => {
+                bytes::push_number(self.respelled[index].1, &mut self.out);
+            }
+            Node::Static(StaticNode::I64(integer)) => bytes::push_number(integer.into(), &mut self.out),
+            Node::Static(StaticNode::U64(integer)) => bytes::push_number(integer.into(), &mut self.out),
+            Node::Static(StaticNode::F64(float)) => bytes::push_shortest(float, &mut self.out),
             Node::Array { len, .. } => return self.array(tape, at + 1, len),
             Node::Object { len, .. } => return self.object(tape, at + 1, len),
         }
         Ok(())
-    }
-
-    #[inline]
-    fn integer(&mut self, shown: Number, at: usize) {
-        let wide = self.wide.binary_search_by_key(&at, |wide| wide.0);
-        bytes::push_number(wide.map_or(shown, |index| self.wide[index].1), &mut self.out);
     }
 
     fn array(&mut self, tape: &[Node], mut at: usize, elements: usize) -> Result<(), String> {

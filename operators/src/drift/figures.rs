@@ -70,10 +70,10 @@ fn median(numbers: &Counts) -> Option<Number> {
             seen = seen.saturating_add(*count);
             seen > rank
         });
-        Some((found?.0.as_number()?, 1))
+        found?.0.as_number()
     };
     let count = total(numbers);
-    Some(ExactSum::quotient([nth(count.wrapping_sub(1) / 2)?, nth(count / 2)?], 2))
+    Some(ExactSum::midpoint(nth(count.wrapping_sub(1) / 2)?, nth(count / 2)?))
 }
 
 fn total(counts: &Counts) -> i64 {

@@ -2,25 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use num_bigint::Sign;
 use serde::{Deserialize, Serialize};
 
-use super::limbs::{Limbs, decompose, digits};
-use super::rounding::whole_or_rounded;
+use super::limbs::Limbs;
+use super::terms::{Term, Terms};
+use super::wide::Keep;
 use super::{ExactSum, ValueCounts};
 use crate::error::require;
-use crate::number::Form;
 use crate::{Error, Number, Result};
 
 /// The mean of values weighted by 2<sup>t/h</sup>, for event time t and half-life h.
 ///
 /// Each span of h keeps exact sums, with weights from 1 to 2 that are rounded to 53 bits. A read scales them from the
 /// latest span and rounds once. So order makes no difference, a retraction leaves no trace, no gap in time underflows,
-/// and a constant series gives that constant. NaN and the infinities do not decay: they decide the result, as they do a
-/// sum, until they are retracted. No rows are kept, so an unmatched retraction counts as negative weight.
+/// and a constant series gives that constant, rounded as a [mean](ExactSum::mean) is. NaN and the infinities do not
+/// decay: they decide the result, as they do a sum, until they are retracted. No rows are kept, so an unmatched
+/// retraction counts as negative weight.
 ///
-/// The state is about 130 bytes for each span that has values. An update costs O(log n) for n spans. A read stops where
-/// all older spans together cannot move the result by 2<sup>-63</sup> of itself: about 130 half-lives back, and one more
-/// for each doubling from the result to the largest value.
+/// The state is about 160 bytes for each span that has values, and 250 with decimals. An update costs O(log n) for n
+/// spans. A read stops where all older spans together cannot move the result by 2<sup>-63</sup> of itself: about 130
+/// half-lives back, and one more for each doubling from the result to the largest value.
 ///
 /// ```
 /// use recant_operators::exact::DecayedMean;
@@ -46,7 +48,7 @@ pub struct DecayedMean {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Span {
     weights: i128,
-    weighted: Limbs,
+    weighted: Terms,
 }
 
 /// Weights are integers, in which this many bits are the fraction.
@@ -70,25 +72,16 @@ impl DecayedMean {
 
     /// Adds `value` at event time `time` `diff` times, or takes it away if `diff` is negative.
     pub fn update(&mut self, time: i64, value: Number, diff: isize) {
-        let (mantissa, exponent) = match value.form() {
-            Form::Integer(integer) => (integer, 0),
-            Form::Float(float) if float.is_finite() => decompose(float),
-            Form::Float(_) => return self.non_finite.update(value, diff),
-        };
-        if let Some(log) = mantissa.unsigned_abs().checked_ilog2() {
+        let Some(term) = Term::of(value) else { return self.non_finite.update(value, diff) };
+        if let Some(ceiling) = term.ceiling() {
             // Rounded up, so that there are few.
-            self.ceilings.update((exponent + log as i32 + 1) | 7, diff);
+            self.ceilings.update(ceiling | 7, diff);
         }
         let phase = time.rem_euclid(self.half_life) as f64 / self.half_life as f64;
         let weight = i128::from((libm::exp2(phase) * (1_u64 << WEIGHT_BITS) as f64) as i64);
         self.edit(time.div_euclid(self.half_life), |span| {
             span.weights = span.weights.wrapping_add(weight * diff as i128);
-            match mantissa.checked_mul(weight) {
-                Some(product) => span.weighted.add(product, exponent, diff as i64),
-                None => {
-                    digits(mantissa).for_each(|(shift, digit)| span.weighted.add(digit * weight, shift, diff as i64))
-                }
-            }
+            span.weighted.add_product(term, weight.into(), diff as i64);
         });
     }
 
@@ -138,18 +131,18 @@ impl DecayedMean {
         let ceiling = self.ceilings.nth(self.ceilings.count().saturating_sub(1));
         let ceiling = ceiling.map_or(LEAST_EXPONENT, |&ceiling| ceiling.into());
         let mut spans = self.spans.iter().rev().map(|(&index, span)| (latest.saturating_sub(index), span)).peekable();
-        let (mut weights, mut weighted, mut horizon) = (Limbs::default(), Limbs::default(), HORIZON);
+        let (mut weights, mut weighted, mut horizon) = (Limbs::default(), Terms::default(), HORIZON);
         loop {
             while let Some((age, span)) = spans.next_if(|&(age, _)| age <= horizon) {
                 weights.add(span.weights, -age as i32, 1);
                 weighted.add_shifted(&span.weighted, -age as i32);
             }
-            let (sum, exponent) = weighted.wide_plus(0);
-            let log = sum.bits().checked_sub(1).map(|log| log as i64 + i64::from(exponent - WEIGHT_BITS));
+            let sum = weighted.total();
+            let log = sum.over(&1.into()).log2().map(|log| i64::from(log - WEIGHT_BITS));
             horizon = HORIZON + ceiling - log.unwrap_or(LEAST_EXPONENT).max(LEAST_EXPONENT);
             if spans.peek().is_none_or(|&(age, _)| age > horizon) {
-                let (weight, weight_exponent) = weights.wide_plus(0);
-                return (weight > 0.into()).then(|| whole_or_rounded(&sum, exponent - weight_exponent, weight));
+                let weight = weights.total(0);
+                return (weight.sign() == Sign::Plus).then(|| sum.divided_by(&weight, Keep::Whole));
             }
         }
     }

@@ -4,6 +4,8 @@ use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::wide::Wide;
+
 const STEP: i32 = 32;
 const DIGIT: i128 = (1 << STEP) - 1;
 
@@ -20,14 +22,6 @@ pub(super) struct Limbs {
 /// Four digits, least first, that add up to `value` at 32 bits apart. Only the last can be negative.
 pub(super) fn digits(value: i128) -> impl Iterator<Item = (i32, i128)> {
     (0..4).map(move |place| (place * STEP, if place < 3 { value >> (place * STEP) & DIGIT } else { value >> 96 }))
-}
-
-/// A finite float as `mantissa * 2^exponent`.
-#[inline]
-pub(super) fn decompose(float: f64) -> (i128, i32) {
-    let (biased, fraction) = ((float.to_bits() >> 52 & 0x7ff) as i32, (float.to_bits() & ((1 << 52) - 1)) as i64);
-    let magnitude = if biased == 0 { fraction } else { fraction | 1 << 52 };
-    ((if float < 0.0 { -magnitude } else { magnitude }).into(), biased.max(1) - 1075)
 }
 
 impl Limbs {
@@ -93,26 +87,21 @@ impl Limbs {
         carry == Some(0)
     }
 
-    /// The value plus `integer` as `mantissa * 2^exponent`, if 128 bits are enough on the way. The exponent is at most 0.
-    pub(super) fn narrow_plus(&self, integer: i128) -> Option<(i128, i32)> {
-        let lowest =
-            self.limbs.iter().position(|&limb| limb != 0).map_or(0, |index| (self.first + index as i32).min(0));
-        let scaled = |place: i32, term: i128| {
+    /// The value as `mantissa * 2^exponent`, if 128 bits are enough on the way.
+    pub(super) fn narrow(&self) -> Option<(i128, i32)> {
+        let mut used = (self.first..).zip(&self.limbs).filter(|&(_, &limb)| limb != 0).peekable();
+        let lowest = used.peek().map_or(0, |&(place, _)| place);
+        let mantissa = used.try_fold(0, |sum: i128, (place, &limb)| {
             let shift = ((place - lowest) * STEP) as u32;
-            if term == 0 { Some(0) } else { term.checked_shl(shift).filter(|shifted| shifted >> shift == term) }
-        };
-        let mut mantissa = scaled(0, integer)?;
-        for (place, &limb) in (self.first..).zip(&self.limbs) {
-            mantissa = mantissa.checked_add(scaled(place, limb)?)?;
-        }
+            sum.checked_add(limb.checked_shl(shift).filter(|shifted| shifted >> shift == limb)?)
+        })?;
         Some((mantissa, lowest * STEP))
     }
 
-    /// The value plus `integer` as `mantissa * 2^exponent`. The exponent is at most 0.
-    pub(super) fn wide_plus(&self, integer: i128) -> (BigInt, i32) {
+    /// The value times `10^tens`.
+    pub(super) fn total(&self, tens: i32) -> Wide {
         let mantissa = self.limbs.iter().rev().fold(BigInt::ZERO, |sum, &limb| (sum << STEP) + limb);
-        let lowest = self.first.min(0);
-        ((mantissa << ((self.first - lowest) * STEP)) + (BigInt::from(integer) << (-lowest * STEP)), lowest * STEP)
+        Wide::new(mantissa, self.first * STEP, tens)
     }
 
     #[inline]

@@ -1,14 +1,14 @@
 //! The median absolute deviation, by selection.
 
-use super::rounding::whole_or_rounded;
-use super::{ExactSum, ValueCounts};
+use super::{ExactSum, Keep, ValueCounts};
 use crate::Number;
 
 impl ValueCounts<Number> {
     /// The median of the absolute deviations from the median, leaving out NaN. Both medians average the middle two.
     ///
-    /// It is computed exactly and rounded once; a whole result is not rounded below 2<sup>126</sup>. An infinity is
-    /// infinitely far from a finite median, and a median that is not finite gives NaN. It costs O(log n) look-ups.
+    /// It is exact if the values that decide it are integers or decimals and it fits 38 digits, and is otherwise rounded
+    /// once. An infinity is infinitely far from a finite median, and a median that is not finite gives NaN. It costs
+    /// O(log n) look-ups.
     ///
     /// ```
     /// use recant_operators::{Number, exact::ValueCounts};
@@ -37,8 +37,8 @@ impl ValueCounts<Number> {
             fourfold.update(value, 2 * sign);
             middle.iter().for_each(|&half| fourfold.update(half, -sign));
         }
-        let (mantissa, exponent) = fourfold.wide();
-        Some(whole_or_rounded(&mantissa, exponent, 4.into()))
+        let has_floats = [lower, upper].iter().chain(&middle).any(|value| value.as_decimal().is_none());
+        Some(fourfold.divided_by(4, if has_floats { Keep::Nothing } else { Keep::Decimal }))
     }
 
     /// The value whose distance from the mean of `middle` has zero-based `rank`, among the least `count` values.
@@ -67,11 +67,10 @@ impl ValueCounts<Number> {
 fn adds_to_less(pair: [Number; 2], other: [Number; 2]) -> bool {
     let ([a, b], [c, d]) = (pair.map(Number::to_f64), other.map(Number::to_f64));
     let (estimate, error) = ((a + b) - (c + d), (a.abs() + b.abs() + c.abs() + d.abs()) * (4.0 * f64::EPSILON));
-    if estimate.abs() > error {
+    // Below the least normal float, a decimal's rounding error no longer shrinks with it.
+    if estimate.abs() > error + f64::MIN_POSITIVE {
         return estimate < 0.0;
     }
-    let mut difference = ExactSum::default();
-    pair.into_iter().for_each(|value| difference.update(value, 1));
-    other.into_iter().for_each(|value| difference.update(value, -1));
-    difference.divided_by(1) < Number::ZERO
+    let difference = ExactSum::of([(pair[0], 1), (pair[1], 1), (other[0], -1), (other[1], -1)]);
+    difference.non_finite().map_or_else(|| difference.signum() < 0, |sum| sum < Number::ZERO)
 }

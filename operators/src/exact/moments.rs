@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::ExactSum;
-use super::limbs::{Limbs, decompose, digits};
 use super::rounding::Truncated;
-use crate::number::{Form, Number};
+use super::terms::{Term, Terms};
+use crate::Number;
 
 /// The exact sum and sum of squares of any numbers, from which the variance is computed exactly and rounded once.
 ///
@@ -21,24 +21,15 @@ use crate::number::{Form, Number};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Moments {
     sum: ExactSum,
-    squares: Limbs,
+    squares: Terms,
 }
 
 impl Moments {
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
     pub fn update(&mut self, value: Number, diff: isize) {
         self.sum.update(value, diff);
-        let (mantissa, exponent) = match value.form() {
-            Form::Integer(integer) => (integer, 0),
-            Form::Float(float) if float.is_finite() => decompose(float),
-            Form::Float(_) => return,
-        };
-        if i64::try_from(mantissa).is_ok() {
-            self.squares.add(mantissa * mantissa, 2 * exponent, diff as i64);
-        } else {
-            for (a_shift, a) in digits(mantissa) {
-                digits(mantissa).for_each(|(b_shift, b)| self.squares.add(a * b, a_shift + b_shift, diff as i64));
-            }
+        if let Some(term) = Term::of(value) {
+            self.squares.add_product(term, term, diff as i64);
         }
     }
 
@@ -63,11 +54,9 @@ impl Moments {
         if self.sum.non_finite().is_some() {
             return Some(Number::NAN);
         }
-        let ((sum, sum_exponent), (squares, squares_exponent)) = (self.sum.wide(), self.squares.wide_plus(0));
-        let exponent = squares_exponent.min(2 * sum_exponent);
-        let spread =
-            ((squares * count) << (squares_exponent - exponent)) - (sum.pow(2) << (2 * sum_exponent - exponent));
-        let variance = Truncated::wide_ratio(&spread, exponent, (count * (count - 1)).into());
+        let sum = self.sum.wide();
+        let spread = &self.squares.total() * &count.into() - &sum * &sum;
+        let variance = spread.over(&(count * (count - 1)).into());
         Some(finish(variance).map_or(Number::NAN, |result| result.round().into()))
     }
 

@@ -3,17 +3,6 @@
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
-use crate::Number;
-
-/// `mantissa * 2^exponent / divisor`: exact if it is an integer that a [`Number`] holds, and rounded once otherwise.
-pub(super) fn whole_or_rounded(mantissa: &BigInt, exponent: i32, divisor: BigInt) -> Number {
-    let (quotient, rest) = (mantissa << exponent.max(0)).div_rem(&(&divisor << (-exponent).max(0)));
-    match i128::try_from(quotient) {
-        Ok(whole) if rest.bits() == 0 => whole.into(),
-        _ => Truncated::wide_ratio(mantissa, exponent, divisor).round().into(),
-    }
-}
-
 /// `magnitude * 2^exponent`, cut short from a real number. `inexact` says that what was cut off is not zero.
 #[derive(Clone, Copy)]
 pub(super) struct Truncated {
@@ -45,6 +34,11 @@ impl Truncated {
             exponent: exponent - shift,
             inexact: rest.bits() != 0,
         }
+    }
+
+    /// The exponent of the greatest power of two that is not above the magnitude, unless that is zero.
+    pub(super) fn log2(self) -> Option<i32> {
+        Some(self.magnitude.checked_ilog2()? as i32 + self.exponent)
     }
 
     /// The square root, or `None` of a negative number.

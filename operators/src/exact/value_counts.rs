@@ -174,18 +174,16 @@ impl<T: Ord + Clone> ValueCounts<T> {
 }
 
 impl ValueCounts<Number> {
-    /// The value of rank floor(q (n - 1)) among the n values that are not NaN.
+    /// The value of [rank](Quantile) max(ceil(q n) - 1, 0) among the n values that are not NaN.
     pub fn quantile(&self, q: Quantile) -> Option<Number> {
         self.nth(q.rank(self.without_nan())?).copied()
     }
 
-    /// The middle value, or the mean of the middle two, of the values that are not NaN.
+    /// The middle value, or the mean of the middle two, of the values that are not NaN. It is as exact as a
+    /// [sum](ExactSum).
     pub fn median(&self) -> Option<Number> {
         let count = self.without_nan();
-        let mut middle = ExactSum::default();
-        middle.update(*self.nth(Quantile::MEDIAN.rank(count)?)?, 1);
-        middle.update(*self.nth(count / 2)?, 1);
-        middle.mean()
+        Some(ExactSum::midpoint(*self.nth(Quantile::MEDIAN.rank(count)?)?, *self.nth(count / 2)?))
     }
 
     /// The least value.

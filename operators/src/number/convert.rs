@@ -1,6 +1,6 @@
 //! From Rust's numbers to the canonical [`Number`].
 
-use super::{LARGEST_INTEGER, Number, TWO_TO_THE_64};
+use super::Number;
 
 /// A value that numeric aggregates can read: a Rust number, a [`Number`], or an `Option` of one.
 ///
@@ -20,13 +20,9 @@ impl From<f64> for Number {
         // From 2^52 on, every float is whole.
         if float.abs() < (1u64 << 52) as f64 {
             let truncated = float as i64;
-            if truncated as f64 == float { truncated.into() } else { Self::float(float) }
-        } else if float.abs() < TWO_TO_THE_64 {
-            Self::integer(float as i128)
-        } else if float.is_nan() {
-            Self::NAN
+            if truncated as f64 == float { truncated.into() } else { Self::of_fraction(float) }
         } else {
-            Self::float(float)
+            Self::of_float(float)
         }
     }
 }
@@ -38,17 +34,11 @@ impl From<f32> for Number {
     }
 }
 
-/// Exact up to 2<sup>126</sup>, and the nearest float beyond.
+/// Exact up to 38 significant digits, and the nearest float beyond.
 impl From<i128> for Number {
     #[inline]
     fn from(integer: i128) -> Self {
-        let magnitude = integer.unsigned_abs();
-        let is_a_float = || 128 - magnitude.leading_zeros() - magnitude.trailing_zeros() <= f64::MANTISSA_DIGITS;
-        if magnitude >> 64 != 0 && (magnitude > LARGEST_INTEGER || is_a_float()) {
-            Self::float(super::wide_to_f64(integer))
-        } else {
-            Self::integer(integer)
-        }
+        if integer.unsigned_abs() >> 126 == 0 { Self::integer(integer) } else { Self::decimal(integer, 0) }
     }
 }
 

@@ -1,20 +1,25 @@
-//! One numeric type for integers and floats, which collections can hold.
+//! One numeric type for integers, decimals and floats, which collections can hold.
 
 mod convert;
+mod decimal;
+mod order;
 mod text;
 mod wire;
 
-use std::cmp::Ordering;
-use std::num::NonZeroU64;
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
 pub use convert::Numeric;
+pub(crate) use decimal::{COMMON_EXPONENT, Decimal, MILLIONTHS_IN_A_64TH, power_of_ten};
 
-/// An integer or a float, totally ordered and canonical: equal numbers have equal bytes.
+/// A decimal of up to 38 significant digits or a binary float, totally ordered and canonical: equal numbers have equal
+/// bytes, however they were made.
 ///
-/// A whole float below 2<sup>64</sup> is that integer, `-0.0` is `0`, and there is one NaN, which sorts last.
-/// Integers are exact up to 2<sup>126</sup>. Comparing an integer with a float rounds neither.
+/// Text is read as the decimal that it spells, and an `f64` keeps its binary value. So `"0.5"` is the float 0.5, while
+/// `"0.1"` is a little below the float 0.1. Comparisons round nothing. `-0.0` is `0`, and there is one NaN, which sorts
+/// last. A value that is both a decimal and a float counts as a decimal, in sums and when it is printed, if it has at
+/// most 20 significant digits or is an integer of at most 38.
 ///
 /// Use it in place of `f64` in a row that is sorted or hashed, as in a join. It has no arithmetic operators: compute
 /// with [`to_f64`](Self::to_f64) or [`to_i128`](Self::to_i128), and convert back with `into`.
@@ -24,28 +29,32 @@ pub use convert::Numeric;
 ///
 /// assert_eq!(Number::from(3.0), Number::from(3));
 /// assert!(Number::from(9_007_199_254_740_993_i64) > Number::from(9_007_199_254_740_992.0));
-/// assert_eq!("2.50".parse::<Number>()?.to_string(), "2.5");
+/// assert_eq!("19.990".parse::<Number>()?, Number::decimal(1999, -2));
+/// assert!("0.1".parse::<Number>()? < Number::from(0.1));
 /// # Ok::<(), recant_operators::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "wire::Wire", into = "wire::Wire")]
+// At 20 bytes, an enum of a number or a string is no larger than the string.
+#[repr(C, packed(4))]
 pub struct Number {
-    /// [`FLOAT`], or the upper half of an integer with its sign bit flipped, so that the halves sort as the integer
-    /// does. Zero is left free, which keeps an `Option<Number>` at 16 bytes.
-    high: NonZeroU64,
-    /// The float's bits, or the lower half of the integer.
+    /// The float's bits, or the lower half of the digits.
     low: u64,
+    /// The upper half of the digits.
+    high: i64,
+    /// [`FLOAT`], or the decimal exponent added to [`INTEGER`]. Zero is left free for `Option<Number>`.
+    tag: NonZeroU32,
 }
 
-const FLOAT: NonZeroU64 = NonZeroU64::MIN;
-const SIGN: u64 = 1 << 63;
-const LARGEST_INTEGER: u128 = 1 << 126;
-const TWO_TO_THE_64: f64 = 18_446_744_073_709_551_616.0;
+const FLOAT: NonZeroU32 = NonZeroU32::MIN;
+const INTEGER: NonZeroU32 = NonZeroU32::new(1 << 10).unwrap();
 
-/// The two forms of a [`Number`]. No value has both.
+/// The three forms of a [`Number`]. No value has two.
 #[derive(Clone, Copy)]
 pub(crate) enum Form {
+    /// A whole number of at most 38 digits.
     Integer(i128),
+    Decimal(Decimal),
     Float(f64),
 }
 
@@ -54,6 +63,8 @@ impl Number {
     pub const ZERO: Self = Self::integer(0);
     /// The one value that is not a number.
     pub const NAN: Self = Self::float(f64::from_bits(0x7ff8 << 48));
+    /// The least decimal that does not round to 0: half of the least float, rounded up to 38 digits.
+    pub(crate) const LEAST_POSITIVE: Self = Self::scaled(24_703_282_292_062_327_208_828_439_643_411_068_619, -361);
 
     /// The nearest float.
     #[inline]
@@ -62,6 +73,7 @@ impl Number {
             Form::Float(float) => float,
             // Converting 64 bits is one instruction; converting 128 is a call.
             Form::Integer(integer) => i64::try_from(integer).map_or_else(|_| wide_to_f64(integer), |n| n as f64),
+            Form::Decimal(decimal) => decimal.to_f64(),
         }
     }
 
@@ -70,7 +82,7 @@ impl Number {
     pub fn to_i64(self) -> Option<i64> {
         match self.form() {
             Form::Integer(integer) => integer.try_into().ok(),
-            Form::Float(_) => None,
+            Form::Decimal(_) | Form::Float(_) => None,
         }
     }
 
@@ -78,7 +90,19 @@ impl Number {
     pub fn to_i128(self) -> Option<i128> {
         match self.form() {
             Form::Integer(integer) => Some(integer),
+            Form::Decimal(decimal) => decimal.digits_at(0),
             Form::Float(float) => (float.fract() == 0.0 && float.abs() < i128::MAX as f64).then_some(float as i128),
+        }
+    }
+
+    /// The greatest whole number that is not above this one. NaN and the infinities stay as they are.
+    pub fn floor(self) -> Self {
+        match self.form() {
+            Form::Decimal(Decimal { digits, exponent }) if exponent < 0 => {
+                Self::integer(digits.div_euclid(power_of_ten(-exponent).unwrap_or(i128::MAX)))
+            }
+            Form::Float(float) => float.floor().into(),
+            Form::Integer(_) | Form::Decimal(_) => self,
         }
     }
 
@@ -91,23 +115,44 @@ impl Number {
     /// Whether this is neither NaN nor an infinity.
     #[inline]
     pub fn is_finite(self) -> bool {
-        self.high != FLOAT || f64::from_bits(self.low).is_finite()
+        !matches!(self.form(), Form::Float(float) if !float.is_finite())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn form(self) -> Form {
-        if self.high == FLOAT {
-            Form::Float(f64::from_bits(self.low))
-        } else {
-            Form::Integer(((self.high.get() ^ SIGN) as i128) << 64 | self.low as i128)
+        match self.tag {
+            INTEGER => Form::Integer(self.digits()),
+            FLOAT => Form::Float(f64::from_bits(self.low)),
+            tag => Form::Decimal(Decimal { digits: self.digits(), exponent: tag.get() as i32 - INTEGER.get() as i32 }),
         }
     }
 
-    /// `integer` must be canonical already.
+    /// The digits and the exponent of an integer or a decimal.
+    #[inline]
+    pub(crate) fn as_decimal(self) -> Option<Decimal> {
+        match self.form() {
+            Form::Integer(digits) => Some(Decimal { digits, exponent: 0 }),
+            Form::Decimal(decimal) => Some(decimal),
+            Form::Float(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    fn digits(self) -> i128 {
+        i128::from(self.high) << 64 | i128::from(self.low)
+    }
+
+    /// `integer` must have at most 38 digits.
     #[inline]
     const fn integer(integer: i128) -> Self {
-        match NonZeroU64::new((integer >> 64) as u64 ^ SIGN) {
-            Some(high) => Self { high, low: integer as u64 },
+        Self::scaled(integer, 0)
+    }
+
+    /// `digits` and `exponent` must be canonical already.
+    #[inline]
+    const fn scaled(digits: i128, exponent: i32) -> Self {
+        match NonZeroU32::new(INTEGER.get().wrapping_add_signed(exponent)) {
+            Some(tag) => Self { low: digits as u64, high: (digits >> 64) as i64, tag },
             None => Self::NAN,
         }
     }
@@ -115,7 +160,7 @@ impl Number {
     /// `float` must be canonical already.
     #[inline]
     const fn float(float: f64) -> Self {
-        Self { high: FLOAT, low: float.to_bits() }
+        Self { low: float.to_bits(), high: 0, tag: FLOAT }
     }
 }
 
@@ -131,21 +176,10 @@ impl Default for Number {
     }
 }
 
-impl Ord for Number {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (self.form(), other.form()) {
-            (Form::Integer(a), Form::Integer(b)) => a.cmp(&b),
-            (Form::Float(a), Form::Float(b)) => a.total_cmp(&b),
-            (Form::Integer(a), Form::Float(b)) => self.to_f64().total_cmp(&b).then_with(|| a.cmp(&(b as i128))),
-            (Form::Float(a), Form::Integer(b)) => a.total_cmp(&other.to_f64()).then_with(|| (a as i128).cmp(&b)),
-        }
-    }
-}
-
-impl PartialOrd for Number {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
+/// A finite float as `mantissa * 2^exponent`.
+#[inline]
+pub(crate) fn decompose(float: f64) -> (i64, i32) {
+    let (biased, fraction) = ((float.to_bits() >> 52 & 0x7ff) as i32, (float.to_bits() & ((1 << 52) - 1)) as i64);
+    let magnitude = if biased == 0 { fraction } else { fraction | 1 << 52 };
+    (if float < 0.0 { -magnitude } else { magnitude }, biased.max(1) - 1075)
 }

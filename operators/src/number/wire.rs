@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Form, Number};
+use super::{Decimal, Form, Number};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Number")]
@@ -10,6 +10,8 @@ pub(super) enum Wire {
     Integer(i64),
     Float(f64),
     Wide(i128),
+    /// The digits and the power of ten.
+    Decimal(i128, i32),
 }
 
 impl From<Number> for Wire {
@@ -17,6 +19,7 @@ impl From<Number> for Wire {
     fn from(number: Number) -> Self {
         match number.form() {
             Form::Integer(integer) => integer.try_into().map_or(Self::Wide(integer), Self::Integer),
+            Form::Decimal(Decimal { digits, exponent }) => Self::Decimal(digits, exponent),
             Form::Float(float) => Self::Float(float),
         }
     }
@@ -29,6 +32,7 @@ impl From<Wire> for Number {
             Wire::Integer(integer) => integer.into(),
             Wire::Float(float) => float.into(),
             Wire::Wide(integer) => integer.into(),
+            Wire::Decimal(digits, exponent) => Self::decimal(digits, exponent),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps each key's outliers, and judges all of them afresh only when its median or MAD has moved.
+//! Keeps each key's outliers, and judges all of them afresh only when its median or spread has moved.
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
@@ -7,7 +7,7 @@ use std::mem;
 use differential_dataflow::consolidation::consolidate;
 use foldhash::HashMap;
 
-use super::scale::Scale;
+use super::scale::{Distances, Scale};
 use super::score::unscored;
 use super::{ModifiedZ, Outlier, Unscored};
 use crate::Number;
@@ -27,6 +27,8 @@ pub(super) struct Judge<K> {
 struct Group {
     counts: ValueCounts<Number>,
     scale: Option<Scale>,
+    /// Kept from the first time that the MAD is 0, so that no later change needs a pass over all the values.
+    distances: Option<Box<Distances>>,
     outliers: BTreeMap<Number, Outlier>,
     unscored: Vec<Unscored>,
 }
@@ -73,8 +75,9 @@ impl Group {
             let before = self.counts.count();
             self.counts.update(*value, *diff);
             *diff = self.counts.count().wrapping_sub(before) as isize;
+            self.distances.iter_mut().for_each(|distances| distances.update(*value, *diff));
         }
-        let before = mem::replace(&mut self.scale, Scale::of(&self.counts));
+        let before = mem::replace(&mut self.scale, Scale::of(&self.counts, &mut self.distances));
         let (mut old, mut new) = (Vec::new(), Vec::new());
         if let (Some(before), Some(scale)) = (&before, &self.scale)
             && scale.scores_like(before)
@@ -99,7 +102,8 @@ impl Group {
     }
 
     fn heap_bytes(&self) -> usize {
-        self.counts.heap_bytes() + self.outliers.len() * size_of::<(Number, Outlier)>()
+        let distances = self.distances.as_ref().map_or(0, |_| size_of::<Distances>());
+        distances + self.counts.heap_bytes() + self.outliers.len() * size_of::<(Number, Outlier)>()
     }
 }
 

@@ -19,10 +19,11 @@ use crate::{JoinRows, LogicalTime, Number, Numeric};
 pub trait OutlierRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
     /// One row (key, outlier) for each distinct value that `rule` flags, with its count.
     ///
-    /// A change that moves a key's median or MAD retracts its outliers and inserts those that there are now, so a value
+    /// A change that moves a key's median or spread retracts its outliers and inserts those that there are now, so a value
     /// can become an outlier, or stop being one, through other rows alone. Nulls are skipped, and a value whose net
     /// count is negative is held and ignored. A count is kept for each distinct value. A change costs O(log n), each
-    /// key that a logical time touches O(log<sup>2</sup> n), and each output that changes O(log n).
+    /// key that a logical time touches O(log<sup>2</sup> n), and each output that changes O(log n). A key
+    /// whose MAD is 0 at a new median is read once in full.
     ///
     /// If only the final result is wanted, or the outliers within each window, use `rule` as an aggregate.
     ///

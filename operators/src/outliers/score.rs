@@ -8,17 +8,20 @@ use serde::{Deserialize, Serialize};
 use super::scale::Scale;
 use crate::aggregate::{Aggregate, Context, Median};
 use crate::error::require;
-use crate::exact::{ExactSum, ValueCounts};
+use crate::exact::ValueCounts;
 use crate::{Number, Numeric, Result};
 
 /// Flags a value x when |z| is above a threshold, for z = 0.6745 (x - median) / MAD. The default threshold is 3.5.
 ///
-/// The median and the MAD are exact, as [`ValueCounts::mad`] defines them, and so is x - median, so z is within two
-/// units of the last place for integers of any size. An infinity has an infinite z. [`Unscored`] tells of the values
+/// Where the MAD is 0, because over half of the values are equal, z = (x - median) / (1.253314 d), for the mean
+/// distance d of the finite values from the median.
+///
+/// The median and the MAD are exact, as [`ValueCounts::mad`] defines them, and so is x - median, so z is within a
+/// few units of the last place for integers of any size. An infinity has an infinite z. [`Unscored`] tells of the values
 /// that have none.
 ///
 /// It is also an aggregate, which keeps [`ValueCounts`]. A change costs O(log n), and a read O(log n) for each outlier
-/// and O(log<sup>2</sup> n) besides.
+/// and O(log<sup>2</sup> n) besides, or O(n) where the MAD is 0.
 ///
 /// ```
 /// use recant_operators::aggregate::Aggregate;
@@ -57,16 +60,6 @@ pub struct Outlier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Unscored {
-    /// The MAD is 0, because over half of the values are equal.
-    #[non_exhaustive]
-    ZeroMad {
-        /// How many values are off the median.
-        count: i64,
-        /// The value that most have.
-        median: Number,
-        /// How far the farthest is from it.
-        deviation: Number,
-    },
     /// The MAD is not finite, because half of the values or more are infinite.
     #[non_exhaustive]
     InfiniteMad {
@@ -124,28 +117,10 @@ impl ModifiedZ {
 
 pub(super) fn unscored(scale: Option<&Scale>, counts: &ValueCounts<Number>) -> Vec<Unscored> {
     let numbers = counts.rank(&Number::NAN);
-    let without_spread = scale.filter(|scale| !scale.gives_scores()).and_then(|scale| {
-        let ends = [*counts.nth(0)?, *counts.nth(numbers - 1)?];
-        if ends[0] == ends[1] {
-            return None;
-        } else if !scale.mad.is_finite() {
-            return Some(Unscored::InfiniteMad { count: numbers });
-        }
-        let median = *counts.nth(numbers / 2)?;
-        let above = numbers - first_rank(counts, numbers / 2..numbers, |value| value > median);
-        Some(Unscored::ZeroMad { count: counts.rank(&median) + above, median, deviation: reach(median, ends) })
-    });
+    let is_unjudged = scale.is_some_and(|scale| !scale.gives_scores()) && counts.nth(0) != counts.nth(numbers - 1);
+    let without_spread = is_unjudged.then_some(Unscored::InfiniteMad { count: numbers });
     let nan = Some(counts.count() - numbers).filter(|&count| count > 0).map(|count| Unscored::Nan { count });
     without_spread.into_iter().chain(nan).collect()
-}
-
-/// The greater of the distances from `median` down to `least` and up to `greatest`.
-fn reach(median: Number, [least, greatest]: [Number; 2]) -> Number {
-    let distance = |from: Number, to: Number| match from.is_finite() && to.is_finite() {
-        true => ExactSum::quotient([(to, 1), (from, -1)], 1),
-        false => f64::INFINITY.into(),
-    };
-    distance(least, median).max(distance(median, greatest))
 }
 
 /// The distinct values of the ranks below `end`, with their counts, from the greatest down.
@@ -193,7 +168,7 @@ impl<V: Numeric> Aggregate<V> for ModifiedZ {
     }
 
     fn read(&self, counts: &Self::State, _: &Context) -> Scores {
-        let scale = Scale::of(counts);
+        let scale = Scale::of(counts, &mut None);
         let outliers = scale.as_ref().map_or_else(Vec::new, |scale| self.outliers(scale, counts));
         Scores { outliers, unscored: unscored(scale.as_ref(), counts) }
     }

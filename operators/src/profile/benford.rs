@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Number;
-use crate::exact::ValueCounts;
+use crate::exact::{ExactSum, Keep, ValueCounts};
 use crate::number::Form;
 
 /// With fewer numbers, the rarest digit is expected less than five times, and chi-squared means little.
@@ -45,11 +45,15 @@ impl Benford {
 }
 
 fn is_spread_out(numbers: &ValueCounts<Number>) -> bool {
-    let (last_negative, first_positive) = (numbers.rank(&Number::ZERO) - 1, numbers.rank(&0f64.next_up().into()));
-    let magnitudes = |ranks: [i64; 2]| ranks.into_iter().filter_map(|rank| Some(numbers.nth(rank)?.to_f64().abs()));
-    let smallest = magnitudes([last_negative, first_positive]).fold(f64::INFINITY, f64::min);
-    let largest = magnitudes([0, numbers.count() - 1]).fold(0.0, f64::max);
-    largest >= 10.0 * smallest && numbers.iter().filter(|(number, _)| **number != Number::ZERO).nth(8).is_some()
+    let (last_negative, first_positive) = (numbers.rank(&Number::ZERO) - 1, numbers.rank(&Number::LEAST_POSITIVE));
+    let magnitudes = |ranks: [i64; 2]| ranks.into_iter().filter_map(|rank| Some(magnitude(*numbers.nth(rank)?)));
+    let ends = magnitudes([last_negative, first_positive]).min().zip(magnitudes([0, numbers.count() - 1]).max());
+    let spans_a_decade = ends.is_some_and(|(least, most)| ExactSum::of([(most, 1), (least, -10)]).signum() >= 0);
+    spans_a_decade && numbers.iter().filter(|(number, _)| **number != Number::ZERO).nth(8).is_some()
+}
+
+fn magnitude(number: Number) -> Number {
+    ExactSum::of([(number, if number < Number::ZERO { -1 } else { 1 })]).divided_by(1, Keep::Decimal)
 }
 
 /// How many numbers start with each digit from 1 to 9.
@@ -69,10 +73,11 @@ impl Digits {
 /// A float's is read from its text, because the float 0.3 is a little below three tenths.
 #[inline]
 fn leading_digit(number: Number) -> Option<u8> {
+    let first =
+        |digits: i128| Some((digits.unsigned_abs() / 10u128.pow(digits.unsigned_abs().checked_ilog10()?)) as u8);
     match number.form() {
-        Form::Integer(integer) => {
-            Some((integer.unsigned_abs() / 10u128.pow(integer.unsigned_abs().checked_ilog10()?)) as u8)
-        }
+        Form::Integer(integer) => first(integer),
+        Form::Decimal(decimal) => first(decimal.digits),
         Form::Float(float) => {
             zmij::Buffer::new().format(float).bytes().find(|byte| (b'1'..=b'9').contains(byte)).map(|byte| byte - b'0')
         }

@@ -32,16 +32,18 @@ impl Histogram {
         let ends = [numbers.count() / 100, 0].into_iter().filter_map(ends).find(|[low, high]| low < high)?;
         let [low, high] = ends.map(Number::to_f64);
         let is_logarithmic = low > 0.0 && high >= LOGARITHMIC_SPAN * low;
-        let edges = if is_logarithmic {
+        let edges: Vec<f64> = if is_logarithmic {
             round_edges(libm::log10(low), libm::log10(high), 0.0)?.into_iter().map(libm::exp10).collect()
         } else {
             // Narrower bins would leave gaps between whole numbers.
             let least_width = if low.fract() == 0.0 && high.fract() == 0.0 && high - low > 1.0 { 1.0 } else { 0.0 };
             round_edges(low, high, least_width)?
         };
-        let ranks: Vec<_> = edges.iter().map(|&edge| numbers.rank(&edge.into())).collect();
+        // An edge is the decimal that it prints as, so that 0.1 falls in the bin that starts at 0.1.
+        let edges: Vec<_> = edges.into_iter().map(Number::shortest).collect();
+        let ranks: Vec<_> = edges.iter().map(|edge| numbers.rank(edge)).collect();
         let counts = ranks.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
-        let (from, to) = (Number::from(*edges.first()?), Number::from(*edges.last()?));
+        let (from, to) = (*edges.first()?, *edges.last()?);
         (from.is_finite() && to.is_finite()).then_some(Self { from, to, is_logarithmic, counts })
     }
 }

@@ -1,7 +1,7 @@
 //! Values as JSON text.
 //!
 //! `serde_json` checks and unescapes the scalars. The nesting is read here, because its parser recurses, and rounds
-//! integers past 64 bits.
+//! decimals and integers past 64 bits.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;

@@ -10,7 +10,7 @@ use crate::{Number, Numeric, Result};
 
 /// A scalar, a reference, a vector, or a list or object of further values. Cloning one costs O(1).
 ///
-/// Values are read from JSON text with `parse`, and printed as compact JSON. Integers are read exactly, and a key that
+/// Values are read from JSON text with `parse`, and printed as compact JSON. Numbers are read exactly, and a key that
 /// appears twice is an error. Three objects of one field spell what JSON lacks; any other object is just an object.
 ///
 /// | Spelling | Meaning |
@@ -170,6 +170,25 @@ impl Value {
     /// How many values this is made of, itself included. Costs O(1).
     pub fn size(&self) -> u64 {
         self.nested().map_or(1, |nested| nested.size)
+    }
+
+    /// The same value, with each float as its [shortest decimal](Number::shortest_decimal).
+    ///
+    /// ```
+    /// use recant_operators::Value;
+    ///
+    /// assert_eq!(Value::list([0.1, 2.0])?.shortest_decimal(), "[0.1, 2]".parse()?);
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    pub fn shortest_decimal(&self) -> Self {
+        match &self.0 {
+            Node::Number(number) => number.shortest_decimal().into(),
+            Node::Nested(nested) => {
+                let children = nested.children.iter().map(Self::shortest_decimal).collect();
+                Self::nest(nested.kind, nested.keys.clone(), children)
+            }
+            _ => self.clone(),
+        }
     }
 
     pub(crate) fn is_nested(&self) -> bool {

@@ -92,7 +92,7 @@ fn every_aggregate_equals_its_model_in_groups_and_windows() {
     });
     for (mut random, wild_share) in seeds(4).zip([0.0, 0.1, 0.5, 1.0]) {
         let mut history = history(&mut random, |random, _| {
-            let number = if random.random_bool(wild_share) { wild_number(random) } else { number_of_kind(random, 1) };
+            let number = if random.random_bool(wild_share) { wild_number(random) } else { number_of_kind(random, 11) };
             (random.random_range(0..2), (random.random_range(-4..4), random.random_bool(0.8).then_some(number)))
         });
         history.push(undo(&history));

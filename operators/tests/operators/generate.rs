@@ -67,7 +67,7 @@ pub fn undo<D: Clone + Ord>(history: &[Batch<D>]) -> Batch<D> {
     net(history).into_iter().map(|(row, count)| (row, -count)).collect()
 }
 
-pub const NUMBER_KINDS: u32 = 8;
+pub const NUMBER_KINDS: u32 = 12;
 
 /// A number of one kind. Sums of a single kind reach edges that a mixture would drown.
 pub fn number_of_kind(random: &mut Random, kind: u32) -> Number {
@@ -80,8 +80,26 @@ pub fn number_of_kind(random: &mut Random, kind: u32) -> Number {
         4 => (sign * f64::MAX / pick(random, &[1.0, 2.0, 3.0, 2f64.powi(54)])).into(),
         5 => ((sign as i128) * (pick(random, &[1 << 53, 1 << 63, 1 << 64]) + random.random_range(-2..3_i128))).into(),
         6 => (random.random::<i128>() >> random.random_range(0..80)).into(),
-        _ => (sign * 0.5f64.powi(pick(random, &[0, 1, 52, 53, 54, 200]))).into(),
+        7 => (sign * 0.5f64.powi(pick(random, &[0, 1, 52, 53, 54, 200]))).into(),
+        8 => Number::decimal(random.random_range(-9999..9999), -2),
+        9 => Number::decimal(random.random::<i128>() >> random.random_range(0..120), -pick(random, &[1, 2, 6, 7, 18])),
+        10 => {
+            let (digits, exponent) = wild_decimal(random);
+            Number::decimal(digits, exponent)
+        }
+        // Tenths as decimals and as floats, which lie next to each other or are equal.
+        _ => {
+            let tenths = random.random_range(-20..20);
+            pick(random, &[Number::decimal(tenths, -1), (tenths as f64 / 10.0).into()])
+        }
     }
+}
+
+/// At most 38 digits, and an exponent that keeps them in the range of the floats.
+pub fn wild_decimal(random: &mut Random) -> (i128, i32) {
+    let digits = random.random::<i128>() % 10_i128.pow(random.random_range(1..=38));
+    let exponents = pick(random, &[-323..270, -40..40, -8..2]);
+    (digits, random.random_range(exponents))
 }
 
 /// Any number, NaN and the infinities included.

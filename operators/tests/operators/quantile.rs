@@ -9,11 +9,11 @@ use crate::generate::seeds;
 #[test]
 fn every_thousandth_has_the_rank_of_its_decimal() {
     let mut counts = ValueCounts::default();
-    (0..=1000).for_each(|value| counts.update(value.into(), 1));
-    for rank in 0..=1000 {
+    (1..=1000).for_each(|value| counts.update(value.into(), 1));
+    for rank in 1..=1000 {
         assert_eq!(counts.quantile(Quantile::new(f64::from(rank) / 1000.0).unwrap()), Some(rank.into()));
     }
-    assert_eq!(counts.quantile(Quantile::new(5e-324).unwrap()), Some(0.into()));
+    assert_eq!([0.0, 5e-324].map(|q| counts.quantile(Quantile::new(q).unwrap())), [Some(1.into()); 2]);
 }
 
 #[test]

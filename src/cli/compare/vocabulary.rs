@@ -179,7 +179,8 @@ fn from_toml(value: &toml::Value) -> recant::Result<Value> {
     match value {
         toml::Value::Boolean(bool) => Ok((*bool).into()),
         toml::Value::Integer(integer) => Ok((*integer).into()),
-        toml::Value::Float(float) => Ok((*float).into()),
+        // The library has rounded the decimal that was written, which the data is compared with.
+        toml::Value::Float(float) => Ok(Number::from(*float).shortest_decimal().into()),
         toml::Value::String(text) => Ok(text.as_str().into()),
         toml::Value::Datetime(time) => Ok(time.to_string().into()),
         toml::Value::Array(children) => Value::list(children.iter().map(from_toml).collect::<Result<Vec<_>, _>>()?),

@@ -15,7 +15,8 @@ impl From<crate::Number> for Number {
             (None, Some(big)) if big.unsigned_abs() <= 1 << 126 => number::Kind::BigInteger(big.to_string()),
             _ => number::Kind::Real(number.to_f64()),
         };
-        Self { kind: Some(kind) }
+        let is_rounded = matches!(kind, number::Kind::Real(real) if number != real.into());
+        Self { kind: Some(kind), decimal: if is_rounded { number.to_string() } else { String::new() } }
     }
 }
 
@@ -28,7 +29,8 @@ impl TryFrom<&Number> for crate::Number {
             Some(number::Kind::BigInteger(digits)) => {
                 digits.parse::<i128>().map(Self::from).map_err(|error| malformed("a number", error))
             }
-            Some(number::Kind::Real(real)) => Ok((*real).into()),
+            Some(number::Kind::Real(real)) if number.decimal.is_empty() => Ok((*real).into()),
+            Some(number::Kind::Real(_)) => number.decimal.parse().map_err(|error| malformed("a number", error)),
             None => Err(malformed("a number", "it has none of the known forms")),
         }
     }

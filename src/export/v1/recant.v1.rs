@@ -97,6 +97,9 @@ pub struct Null {}
 #[non_exhaustive]
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Number {
+    /// Set if `real` is only the nearest double to a decimal: that decimal in full, such as "19.99" or "1.5e-7".
+    #[prost(string, tag = "4")]
+    pub decimal: ::prost::alloc::string::String,
     /// The form follows the value, not the column: a mean of exactly 3 is an integer. Recant writes equal numbers in the
     /// same form, and reads any.
     #[prost(oneof = "number::Kind", tags = "1, 2, 3")]

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use num_bigint::Sign;
+
 use super::order::correspond;
 use crate::compare::Relation;
-use crate::exact::ExactSum;
+use crate::exact::{Term, Terms, Wide};
 use crate::{Number, Value};
 
-/// A distance or a similarity. Where it is not defined, there is no measure and the items are incomparable.
+/// A distance or a similarity, computed exactly and rounded once. Where it is not defined, there is no measure and the
+/// items are incomparable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Metric {
@@ -25,14 +28,18 @@ impl Metric {
         match self {
             Self::Euclidean => {
                 coordinates(a, b, &mut pairs)?;
-                Some(norm(pairs.iter().map(|&(a, b)| difference(a, b))))
+                let mut squares = Terms::default();
+                for (a, b) in pairs {
+                    [(a, a, 1), (a, b, -2), (b, b, 1)].into_iter().for_each(|(a, b, n)| squares.add_product(a, b, n));
+                }
+                Some(squares.total().root_over(&1.into()))
             }
             Self::Cosine => {
                 coordinates(a, b, &mut pairs)?;
-                let (a, _) = scaled(pairs.iter().map(|pair| pair.0.to_f64()));
-                let (b, _) = scaled(pairs.iter().map(|pair| pair.1.to_f64()));
-                let lengths = libm::sqrt(dot(&a, &a) * dot(&b, &b));
-                (lengths > 0.0).then(|| (dot(&a, &b) / lengths).clamp(-1.0, 1.0))
+                let (a, b) = (pairs.iter().map(|pair| pair.0), pairs.iter().map(|pair| pair.1));
+                let (along, lengths) = (dot(pairs.iter().copied()), &squared_norm(a) * &squared_norm(b));
+                let sign = if along.sign() == Sign::Minus { -1.0 } else { 1.0 };
+                (lengths.sign() == Sign::Plus).then(|| sign * (&along * &along).root_over(&lengths))
             }
             Self::Jaccard => Overlap::of(a, b).map(|Overlap { gone, shared, new }| match gone + shared + new {
                 0 => 1.0,
@@ -46,9 +53,9 @@ impl Metric {
     }
 }
 
-fn coordinates(a: &Value, b: &Value, pairs: &mut Vec<(Number, Number)>) -> Option<()> {
+fn coordinates(a: &Value, b: &Value, pairs: &mut Vec<(Term, Term)>) -> Option<()> {
     if !correspond(a, b) {
-        pairs.push(a.as_number().zip(b.as_number()).filter(|(a, b)| a.is_finite() && b.is_finite())?);
+        pairs.push((Term::of(a.as_number()?)?, Term::of(b.as_number()?)?));
     }
     for (a, b) in a.children().iter().zip(b.children()) {
         coordinates(a, b, pairs)?;
@@ -56,27 +63,22 @@ fn coordinates(a: &Value, b: &Value, pairs: &mut Vec<(Number, Number)>) -> Optio
     Some(())
 }
 
-/// Integers are subtracted before they are rounded, so that large neighbours stay apart.
-fn difference(a: Number, b: Number) -> f64 {
-    let exact = a.to_i128().zip(b.to_i128()).and_then(|(a, b)| a.checked_sub(b));
-    exact.map_or_else(|| a.to_f64() - b.to_f64(), |exact| exact as f64)
+/// The Euclidean length.
+pub(in crate::compare) fn norm(coordinates: impl Iterator<Item = Number> + Clone) -> Number {
+    // NaN sorts after infinity, and so decides.
+    let not_finite =
+        coordinates.clone().filter(|number| !number.is_finite()).map(|number| number.to_f64().abs().into());
+    not_finite.max().unwrap_or_else(|| squared_norm(coordinates.filter_map(Term::of)).root_over(&1.into()).into())
 }
 
-pub(in crate::compare) fn norm(coordinates: impl Iterator<Item = f64> + Clone) -> f64 {
-    let (coordinates, exponent) = scaled(coordinates);
-    libm::scalbn(libm::sqrt(dot(&coordinates, &coordinates)), exponent)
+fn squared_norm(coordinates: impl Iterator<Item = Term>) -> Wide {
+    dot(coordinates.map(|coordinate| (coordinate, coordinate)))
 }
 
-/// Takes out the largest coordinate's power of two, so that squares neither overflow nor vanish.
-fn scaled(coordinates: impl Iterator<Item = f64> + Clone) -> (Vec<f64>, i32) {
-    let (_, exponent) = libm::frexp(coordinates.clone().map(f64::abs).fold(0.0, f64::max));
-    (coordinates.map(|coordinate| libm::scalbn(coordinate, -exponent)).collect(), exponent)
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut sum = ExactSum::default();
-    a.iter().zip(b).for_each(|(a, b)| sum.update((a * b).into(), 1));
-    sum.sum().unwrap_or_default().to_f64()
+fn dot(pairs: impl Iterator<Item = (Term, Term)>) -> Wide {
+    let mut sum = Terms::default();
+    pairs.for_each(|(a, b)| sum.add_product(a, b, 1));
+    sum.total()
 }
 
 pub(super) fn members(value: &Value) -> BTreeSet<(Option<&str>, &Value)> {

@@ -2,6 +2,7 @@
 
 mod measure;
 mod order;
+mod product;
 mod reduce;
 
 pub use measure::Metric;

@@ -2,31 +2,32 @@
 
 use foldhash::HashMap;
 
+use super::product::Product;
 use crate::compare::Event;
-use crate::exact::ExactSum;
-use crate::number::Form;
+use crate::exact::{ExactSum, Keep};
 use crate::{Number, Value, ValueKind};
 
 /// An aggregate of all the numbers in a value, at any depth.
 ///
 /// Nulls within it are skipped. Text, bools and symbolic references make it incomparable, as does NaN. The sum of `[]`
-/// is 0 and its product is 1; the other aggregates need a number.
+/// is 0 and its product is 1; the other aggregates need a number. The result for integers and decimals is exact if it
+/// fits 38 digits, and is otherwise rounded once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Op {
-    /// The exact sum, rounded once.
+    /// The sum.
     Sum,
-    /// The product, exact if all the numbers are integers.
+    /// The product. One of thousands of digits, or with NaN or an infinity, is rounded at each step.
     Product,
     /// The least number.
     Min,
     /// The greatest number.
     Max,
-    /// The exact sum over the count of numbers, rounded once. It is not a mean of means.
+    /// The sum over the count of numbers. It is not a mean of means.
     Mean,
 }
 
-/// What happens when a product of integers is outside `i64`, or finite numbers give a result past the largest float.
+/// What happens when a product of 64-bit integers is outside `i64`, or finite numbers give a result past the largest float.
 /// Only the final result counts, so a product with a zero never overflows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,7 +119,7 @@ impl Total {
 
     fn merge(&mut self, other: &Self) {
         self.sum.merge(&other.sum);
-        self.product = self.product.into_iter().chain(other.product).reduce(Product::times);
+        self.product = self.product.take().into_iter().chain(other.product.clone()).reduce(Product::times);
         self.extremes = self.extremes.into_iter().chain(other.extremes).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         self.has_non_finite |= other.has_non_finite;
     }
@@ -126,8 +127,9 @@ impl Total {
     fn read(&self, op: Op, overflow: Overflow) -> Result<Number, Event> {
         let result = match op {
             Op::Sum => self.sum.sum().unwrap_or_default(),
-            Op::Mean => self.sum.mean().ok_or(Event::NoNumbers)?,
-            Op::Product => self.product.map_or(Ok(1.into()), |product| product.read(overflow))?,
+            Op::Mean if self.sum.count() == 0 => return Err(Event::NoNumbers),
+            Op::Mean => self.sum.divided_by(self.sum.count(), Keep::Decimal),
+            Op::Product => self.product.as_ref().map_or(Ok(1.into()), |product| product.read(overflow))?,
             // NaN sorts last, so the greatest shows whether there is one.
             Op::Min | Op::Max => match self.extremes.ok_or(Event::NoNumbers)? {
                 (least, greatest) if op == Op::Min && !greatest.is_nan() => least,
@@ -139,40 +141,6 @@ impl Total {
             Overflow::Checked => Err(Event::Overflow),
             Overflow::Saturating => Ok(f64::MAX.copysign(result.to_f64()).into()),
             Overflow::Float => Ok(result),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Product {
-    /// Present while all factors are integers. Saturating keeps the sign, and a later zero still gives zero.
-    integer: Option<i128>,
-    /// The exponent is kept apart, so that nothing overflows on the way.
-    mantissa: f64,
-    exponent: i128,
-}
-
-impl From<Number> for Product {
-    fn from(number: Number) -> Self {
-        let integer = if let Form::Integer(integer) = number.form() { Some(integer) } else { None };
-        let (mantissa, exponent) = libm::frexp(number.to_f64());
-        Self { integer, mantissa, exponent: exponent.into() }
-    }
-}
-
-impl Product {
-    fn times(self, other: Self) -> Self {
-        let (mantissa, carry) = libm::frexp(self.mantissa * other.mantissa);
-        let integer = self.integer.zip(other.integer).map(|(a, b)| a.saturating_mul(b));
-        Self { integer, mantissa, exponent: self.exponent + other.exponent + i128::from(carry) }
-    }
-
-    fn read(self, overflow: Overflow) -> Result<Number, Event> {
-        match (self.integer, overflow) {
-            (Some(integer), _) if i64::try_from(integer).is_ok() => Ok(integer.into()),
-            (Some(_), Overflow::Checked) => Err(Event::Overflow),
-            (Some(integer), Overflow::Saturating) => Ok(integer.clamp(i64::MIN.into(), i64::MAX.into()).into()),
-            _ => Ok(libm::scalbn(self.mantissa, self.exponent.clamp(-4096, 4096) as i32).into()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What stands in for the parts past the depth limit.
 
+use crate::exact::{ExactSum, Keep};
 use crate::{Number, Value};
 
 /// Guesses at a part that is past the depth limit. Any `Fn(&Value) -> Option<Value>` does.
@@ -32,7 +33,9 @@ impl Estimator for Estimate {
         Some(match self {
             Self::Constant(value) => value.clone(),
             Self::Identity => Value::empty(),
-            Self::PerChild(each) if unseen.is_nested() => (each.to_f64() * unseen.children().len() as f64).into(),
+            Self::PerChild(each) if unseen.is_nested() => {
+                ExactSum::of([(*each, unseen.children().len() as isize)]).divided_by(1, Keep::Decimal).into()
+            }
             Self::PerChild(each) => (*each).into(),
         })
     }

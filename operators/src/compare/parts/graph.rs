@@ -26,7 +26,7 @@ impl Vectors {
         Ok(match self {
             Self::Keep => vector.clone(),
             Self::Reduce(op) => op.reduce(vector, overflow)?.into(),
-            Self::Norm => norm(vector.children().iter().filter_map(Value::as_number).map(Number::to_f64)).into(),
+            Self::Norm => norm(vector.children().iter().filter_map(Value::as_number)).into(),
             Self::Length => vector.children().len().into(),
         })
     }

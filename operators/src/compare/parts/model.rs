@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::compare::{Op, Overflow, Pattern, Place, When};
 use crate::error::require;
+use crate::exact::{ExactSum, Keep};
 use crate::{Result, Value};
 
 /// A way to compute an item. Any `Fn(&Value) -> Option<Value>` is one, at the default cost.
@@ -48,7 +49,7 @@ impl Model for Compute {
             Self::Sample(count) if count.get() < length => Value::list(sample(item, *count).cloned()).ok(),
             Self::Extrapolate(count) if count.get() < length => {
                 let sum = Op::Sum.reduce(&Self::Sample(*count).compute(item)?, Overflow::Float).ok()?;
-                Some((sum.to_f64() * length as f64 / count.get() as f64).into())
+                Some(ExactSum::of([(sum, length as isize)]).divided_by(count.get() as i64, Keep::Decimal).into())
             }
             Self::Exact | Self::Sample(_) | Self::Extrapolate(_) => Some(item.clone()),
             Self::Constant(value) => Some(value.clone()),

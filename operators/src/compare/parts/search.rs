@@ -11,7 +11,8 @@ use crate::compare::{Event, Finding, Op, Overflow, Pattern, Place, Referents, Se
 /// Looks through an item, parents before children, for values that match. It also looks inside matches.
 ///
 /// If references are resolved, each referent is searched once, where it is first reached; one that is missing or
-/// ambiguous leaves the search incomplete. Limits count values, never time, so a search can be repeated exactly.
+/// ambiguous cuts the search short, as does a limit on its depth or its visits. The item is then unknown, whatever had
+/// matched. Limits count values, never time, so a search can be repeated exactly.
 #[derive(Clone)]
 pub struct Search {
     target: Arc<dyn Pattern>,
@@ -85,7 +86,7 @@ impl Search {
         Self { max_visits, ..self }
     }
 
-    /// Stops after so many matches.
+    /// Stops after so many matches, which are then all that was asked for.
     pub fn stop_after(self, matches: NonZeroUsize) -> Self {
         Self { max_matches: matches.get(), ..self }
     }
@@ -95,31 +96,36 @@ impl Search {
         Self { extract, ..self }
     }
 
+    /// The report, and the matches unless the search was cut short.
     pub(in crate::compare) fn run<'v>(
         &self,
         item: &'v Value,
         referents: Option<&'v Referents>,
         max_steps: u64,
-    ) -> (SearchReport, Vec<&'v Value>) {
-        let (mut matches, mut visits, mut complete) = (Vec::new(), 0, true);
+    ) -> (SearchReport, Option<Vec<&'v Value>>) {
+        let (mut matches, mut visits, mut is_cut_short, mut has_enough) = (Vec::new(), 0, false, false);
         let (mut pending, mut followed) = (vec![(item, Place::TOP)], HashSet::default());
         while let Some((value, place)) = pending.pop() {
             if place.level > 0 && value.is_nested() && !self.heuristic.matches(value, place) {
                 continue;
             }
+            if matches.len() == self.max_matches {
+                has_enough = true;
+                break;
+            }
             if place.level > self.max_depth {
-                complete = false;
+                is_cut_short = true;
                 continue;
             }
-            if visits == self.max_visits.min(max_steps) || matches.len() == self.max_matches {
-                complete = false;
+            if visits == self.max_visits.min(max_steps) {
+                is_cut_short = true;
                 break;
             }
             visits += 1;
             if let Some((id, referents)) = value.as_reference().zip(referents) {
                 match referents.find(id) {
                     Ok((id, referent)) => pending.extend(followed.insert(id).then_some((referent, place))),
-                    Err(_) => complete = false,
+                    Err(_) => is_cut_short = true,
                 }
                 continue;
             }
@@ -131,11 +137,12 @@ impl Search {
                 children.map(|(index, child)| (child, Place { level: place.level + 1, key: value.key(index) })),
             );
         }
+        let complete = !is_cut_short && !has_enough;
         let finding = match (matches.is_empty(), complete) {
             (false, _) => Finding::Match,
             (true, true) => Finding::NoMatch,
             (true, false) => Finding::Unknown,
         };
-        (SearchReport { finding, matches: matches.len() as u64, visits, complete }, matches)
+        (SearchReport { finding, matches: matches.len() as u64, visits, complete }, (!is_cut_short).then_some(matches))
     }
 }

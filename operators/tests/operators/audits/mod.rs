@@ -1,6 +1,6 @@
 //! Exact aggregates of items, the decayed mean, and summaries.
 
 mod dataflows;
-mod model;
+pub mod model;
 mod structures;
 mod summaries;

@@ -1,11 +1,10 @@
 //! The exact aggregates of a sorted list of (value, net count), by sorting and in unbounded integers.
 
 use num_bigint::BigInt;
-use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::Signed;
 use recant_operators::Number;
 
-use crate::model::arithmetic::{scaled, sum};
+use crate::model::arithmetic::{decimal_or_rounded, is_float, rounded, scaled, sum, whole_or_rounded};
 use crate::model::ranks::{live, nth};
 
 pub fn by_frequency<D: Clone + Ord>(values: &[(D, isize)]) -> Vec<(D, i64)> {
@@ -22,13 +21,6 @@ pub fn entropy<D>(values: &[(D, isize)]) -> Option<f64> {
     Some(sum(&terms.collect::<Vec<_>>())?.to_f64() / total as f64 / std::f64::consts::LN_2)
 }
 
-/// `numerator` is a sum of [`scaled`] numbers.
-fn ratio(numerator: BigInt, denominator: BigInt) -> Number {
-    let denominator = denominator * scaled(1.into());
-    let whole = (&numerator / &denominator).to_i128().filter(|_| (&numerator % &denominator).is_zero());
-    whole.map_or_else(|| BigRational::new_raw(numerator, denominator).to_f64().unwrap().into(), Number::from)
-}
-
 fn middle_two<D: Copy>(values: &[(D, isize)]) -> Option<[D; 2]> {
     Some([nth(values, (live(values) - 1) / 2)?, nth(values, live(values) / 2)?])
 }
@@ -42,10 +34,11 @@ pub fn mad(values: &[(Number, isize)]) -> Option<Number> {
     let twice_median = scaled(low) + scaled(high);
     let doubled =
         |value: Number| if value.is_finite() { Ok((scaled(value) * 2_u8 - &twice_median).abs()) } else { Err(()) };
-    let mut deviations: Vec<_> = values.iter().map(|&(value, count)| (doubled(value), count)).collect();
+    let mut deviations: Vec<_> = values.iter().map(|&(value, count)| ((doubled(value), value), count)).collect();
     deviations.sort();
     Some(match middle_two(&deviations.iter().map(|(deviation, count)| (deviation, *count)).collect::<Vec<_>>())? {
-        [Ok(low), Ok(high)] => ratio(low + high, 4.into()),
+        [(Ok(near), a), (Ok(far), b)] if [low, high, *a, *b].into_iter().any(is_float) => rounded(&(near + far), 4),
+        [(Ok(near), _), (Ok(far), _)] => decimal_or_rounded(&(near + far), 4),
         _ => f64::INFINITY.into(),
     })
 }
@@ -65,5 +58,5 @@ pub fn decayed_mean(rows: &[((i64, Number), isize)], half_life: i64) -> Option<N
         weighted += scaled(value) * &weight;
         weights += weight;
     }
-    weights.is_positive().then(|| ratio(weighted, weights))
+    weights.is_positive().then(|| whole_or_rounded(&weighted, weights))
 }

@@ -129,6 +129,7 @@ fn unknown_items_keep_their_place_and_fruitless_searches_do_not() {
     let searched = |tree: &Tree, _: &[_]| {
         let positive = tree.children().iter().chain([tree]).filter(|part| matches!(part, Tree::Leaf(1..)));
         match positive.cloned().collect::<Vec<_>>() {
+            found if !found.is_empty() && !tree.at_level(2).is_empty() => Read::Unknown,
             found if !found.is_empty() => Read::As(Tree::List(found)),
             _ if tree.at_level(2).is_empty() => Read::NoMatch,
             _ => Read::UnknownSearch,

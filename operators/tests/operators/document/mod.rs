@@ -53,7 +53,7 @@ fn what_is_not_one_document_is_refused() {
     assert!(refusal(r#"{"a":{"b":1,"c":2,"\u0062":1}}"#).contains(r#"the key "b" appears twice"#));
     assert!(refusal("[1e999]").contains("too large"));
     assert!(refusal(&"9".repeat(400)).contains("too large"));
-    assert!(refusal(&format!("[{}]", u128::MAX)).contains("would lose digits"));
+    assert!(refusal(&format!("[{}]", u128::MAX)).contains("over 38 digits"));
     for half_a_pair in [r#""\udc00""#, r#"["a\ud800b"]"#, r#""\ud800\u0041""#, r#""\ud800\ud800""#, r#""\ud800\ue000""#]
     {
         assert!(half_a_pair.parse::<Document>().is_err(), "{half_a_pair}");
@@ -114,6 +114,14 @@ fn a_field_can_be_left_out() {
     assert_eq!(whole.without(&["b"]), document(r#"{"a":{"b":1,"c":2}}"#));
     assert_eq!(whole.without(&["a", "b"]), document(r#"{"a":{"c":2},"b":3}"#));
     assert_eq!(whole.without(&["b", "x"]), whole);
+}
+
+#[test]
+fn the_floats_of_a_document_can_become_their_shortest_decimals() {
+    let long = document(&format!(r#"{{"a":[0.1{}1,0.10000000000000001]}}"#, "0".repeat(40)));
+    let short = document(r#"{"a":[0.1,0.10000000000000001]}"#);
+    assert_ne!(long, short);
+    assert_eq!(long.shortest_decimal(), short);
 }
 
 #[test]

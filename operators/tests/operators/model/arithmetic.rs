@@ -1,5 +1,7 @@
 //! Sums and moments of (value, net count) in unbounded integers, rounded by `num-rational`.
 
+use std::sync::LazyLock;
+
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
@@ -7,21 +9,59 @@ use recant_operators::Number;
 
 type Values = [(Number, isize)];
 
-/// Every finite float is a multiple of 2^-1074.
-const SCALE: usize = 1074;
+/// Every decimal is a multiple of 10^-`PLACES`, and so are its halves and quarters.
+const PLACES: u32 = 363;
+/// One over this divides every decimal, and every finite float, which is a multiple of 2^-1074.
+static UNIT: LazyLock<BigInt> = LazyLock::new(|| BigInt::from(5).pow(PLACES) << 1074);
 
-/// A finite number times 2^`SCALE`.
-pub fn scaled(number: Number) -> BigInt {
-    let exact = match number.to_i128() {
-        Some(integer) => BigRational::from_integer(integer.into()),
-        None => BigRational::from_float(number.to_f64()).unwrap(),
-    };
-    (exact.numer() << SCALE) / exact.denom()
+/// `digits * 10^exponent`, times `UNIT`.
+pub fn scaled_decimal(digits: impl Into<BigInt>, exponent: i32) -> BigInt {
+    (digits.into() * BigInt::from(5).pow(PLACES.strict_add_signed(exponent))) << (1074 + exponent)
 }
 
-/// From 2^64 on, a whole number that a float can hold counts as that float.
-fn is_float(number: Number) -> bool {
-    number.to_i128().is_none_or(|whole| whole.unsigned_abs() >= 1 << 64 && whole as f64 as i128 == whole)
+/// A finite number times `UNIT`. One that is no float is taken from its text.
+pub fn scaled(number: Number) -> BigInt {
+    if number == number.to_f64().into() {
+        let exact = BigRational::from_float(number.to_f64()).unwrap();
+        return (exact.numer() * &*UNIT) >> (exact.denom().bits() - 1);
+    }
+    let text = number.to_string();
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
+    scaled_decimal(mantissa.replace('.', "").parse::<BigInt>().unwrap(), exponent.parse::<i32>().unwrap() - places)
+}
+
+/// A float counts as a decimal if it has at most 20 digits, or is an integer of at most 38.
+pub fn is_float(number: Number) -> bool {
+    let float = number.to_f64().abs();
+    let in_full = format!("{float:.800e}");
+    let digits = in_full.split('e').next().unwrap().replace('.', "").trim_end_matches('0').len();
+    number == number.to_f64().into() && digits > 20 && !(float.fract() == 0.0 && float <= 1e38)
+}
+
+/// A sum of [`scaled`] numbers over `divisor`, to the nearest float.
+pub fn rounded(total: &BigInt, divisor: impl Into<BigInt>) -> Number {
+    round(total.clone(), divisor.into() * &*UNIT)
+}
+
+/// As [`rounded`], but a decimal of at most 38 digits is kept.
+pub fn decimal_or_rounded(total: &BigInt, divisor: impl Into<BigInt>) -> Number {
+    let divisor = divisor.into();
+    let step = &divisor << (1074 - PLACES);
+    let text = if (total % &step).is_zero() { (total / step).to_string() } else { String::new() };
+    let digits = text.trim_end_matches('0');
+    match digits.parse() {
+        Ok(kept) if digits.trim_start_matches('-').len() <= 38 => {
+            Number::decimal(kept, (text.len() - digits.len()) as i32 - PLACES as i32)
+        }
+        _ => rounded(total, divisor),
+    }
+}
+
+/// As [`rounded`], but a whole number of at most 38 digits is kept.
+pub fn whole_or_rounded(total: &BigInt, divisor: impl Into<BigInt>) -> Number {
+    let divisor = divisor.into();
+    if (total % (&divisor * &*UNIT)).is_zero() { decimal_or_rounded(total, divisor) } else { rounded(total, divisor) }
 }
 
 fn weight(values: &Values, counts: impl Fn(Number) -> bool) -> isize {
@@ -41,12 +81,14 @@ fn non_finite(values: &Values) -> Option<Number> {
     specials.filter(|&special| weight(values, |value| value == special.into()) > 0).reduce(|a, b| a + b).map(Into::into)
 }
 
-fn sum_over(values: &Values, divisor: isize) -> Number {
-    let (total, divisor) = (power_sum(values, 1), BigInt::from(divisor) << SCALE);
-    let stays_whole =
-        weight(values, |value| value.is_finite() && is_float(value)) == 0 && (&total % &divisor).is_zero();
-    let whole = (&total / &divisor).to_i128().filter(|_| stays_whole).map(Number::from);
-    non_finite(values).or(whole).unwrap_or_else(|| round(total, divisor))
+/// `exactly` gives the result if there are only integers and decimals.
+fn sum_over(values: &Values, divisor: isize, exactly: fn(&BigInt, isize) -> Number) -> Number {
+    let finish = if weight(values, is_float) == 0 { exactly } else { rounded };
+    non_finite(values).unwrap_or_else(|| finish(&power_sum(values, 1), divisor))
+}
+
+pub fn midpoint(a: Number, b: Number) -> Number {
+    sum_over(&[(a, 1), (b, 1)], 2, decimal_or_rounded)
 }
 
 pub fn count(values: &Values) -> isize {
@@ -54,11 +96,11 @@ pub fn count(values: &Values) -> isize {
 }
 
 pub fn sum(values: &Values) -> Option<Number> {
-    (count(values) != 0).then(|| sum_over(values, 1))
+    (count(values) != 0).then(|| sum_over(values, 1, decimal_or_rounded))
 }
 
 pub fn mean(values: &Values) -> Option<Number> {
-    (count(values) != 0).then(|| sum_over(values, count(values)))
+    (count(values) != 0).then(|| sum_over(values, count(values), whole_or_rounded))
 }
 
 /// The sample variance and its square root.
@@ -77,7 +119,7 @@ pub fn spread(values: &Values) -> (Option<Number>, Option<Number>) {
         let square: BigInt = &numerator << 16;
         let floor = (&square / &pairs).sqrt();
         let inexact = floor.pow(2) * &pairs != square;
-        round(floor * 2 + u8::from(inexact), BigInt::from(1) << (SCALE + 9))
+        round(floor * 2 + u8::from(inexact), &*UNIT << 9)
     };
-    (Some(round(numerator, pairs << (2 * SCALE))), Some(root))
+    (Some(round(numerator, pairs * UNIT.pow(2))), Some(root))
 }

@@ -2,7 +2,7 @@
 
 use recant_operators::Number;
 
-use super::arithmetic::mean;
+use super::arithmetic::midpoint;
 
 pub fn live<D>(values: &[(D, isize)]) -> i64 {
     values.iter().map(|value| value.1.max(0) as i64).sum()
@@ -23,10 +23,16 @@ fn without_nan(values: &[(Number, isize)]) -> Vec<(Number, isize)> {
 
 pub fn percentile(values: &[(Number, isize)], percent: i64) -> Option<Number> {
     let values = without_nan(values);
-    nth(&values, (percent * (live(&values) - 1)).div_euclid(100))
+    let (mut seen, all) = (0, live(&values));
+    let mut present = values.iter().filter(|value| value.1 > 0);
+    let reaches_the_share = |value: &&(Number, isize)| {
+        seen += value.1 as i64;
+        100 * i128::from(seen) >= i128::from(percent) * i128::from(all)
+    };
+    present.find(reaches_the_share).map(|value| value.0)
 }
 
 pub fn median(values: &[(Number, isize)]) -> Option<Number> {
     let values = without_nan(values);
-    mean(&[(percentile(&values, 50)?, 1), (nth(&values, live(&values) / 2)?, 1)])
+    Some(midpoint(percentile(&values, 50)?, nth(&values, live(&values) / 2)?))
 }

@@ -29,13 +29,13 @@ fn model(past: &[Batch<Row>], threshold: f64) -> Batch<(u8, Finding)> {
     inserts((0..2).flat_map(|key| findings(&values_of(&rows, key), threshold).into_iter().map(move |row| (key, row))))
 }
 
-/// Small integers, tenths, the largest floats, or integers that floats cannot tell apart, with a few strays.
+/// Small integers, tenths of both forms, the largest floats, or integers that floats cannot tell apart, and strays.
 fn row(random: &mut Random, seed: usize) -> Row {
     let value = match random.random_range(0..20) {
         0 => None,
         1 => Some(pick(random, &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 5000.0, -5000.0]).into()),
         _ if seed % 5 == 4 => Some(((1_i128 << 100) + random.random_range(0..4_i128).pow(3)).into()),
-        _ => Some(number_of_kind(random, [0, 1, 4, 5][seed % 5])),
+        _ => Some(number_of_kind(random, [0, 11, 4, 5][seed % 5])),
     };
     (random.random_range(0..2), value)
 }
@@ -111,8 +111,9 @@ fn the_rows_themselves_are_flagged() {
 }
 
 #[test]
-fn a_mad_of_zero_is_reported_until_the_values_spread() {
-    let zero_mad = (0, Finding::ZeroMad { count: 1, median: 5.into(), deviation: 85.into() });
+fn the_mean_distance_stands_in_for_a_mad_of_zero_until_the_values_spread() {
+    let z = (85.0 / 17.0 / 1.253314).into();
+    let zero_mad = (0, Finding::Outlier { value: 90.into(), count: 1, z, median: 5.into(), mad: 0.into() });
     let z = (0.6745 * 85.0).into();
     let outlier = (0, Finding::Outlier { value: 90.into(), count: 1, z, median: 5.into(), mad: 1.into() });
     let history = [of([5], 4), of([90], 1), [of([5], -2), of([4, 6], 1)].concat()];

@@ -1,17 +1,17 @@
 //! Modified z-scores from sorted lists of exact fractions.
 
-use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_bigint::BigInt;
+use num_traits::Signed;
 use recant_operators::Number;
 use recant_operators::outliers::{Outlier, Unscored};
 
-use crate::model::arithmetic::scaled;
+use crate::audits::model::mad;
+use crate::model::arithmetic::{rounded, scaled};
 use crate::model::ranks::{live, median, nth};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     Outlier { value: Number, count: i64, z: Number, median: Number, mad: Number },
-    ZeroMad { count: i64, median: Number, deviation: Number },
     InfiniteMad(i64),
     Nan(i64),
 }
@@ -25,27 +25,11 @@ impl From<Outlier> for Finding {
 impl From<Unscored> for Finding {
     fn from(unscored: Unscored) -> Self {
         match unscored {
-            Unscored::ZeroMad { count, median, deviation, .. } => {
-                Self::ZeroMad { count, median, deviation: deviation.to_f64().into() }
-            }
             Unscored::InfiniteMad { count, .. } => Self::InfiniteMad(count),
             Unscored::Nan { count, .. } => Self::Nan(count),
             other => panic!("{other:?}"),
         }
     }
-}
-
-fn exact(number: Number) -> BigRational {
-    BigRational::new_raw(scaled(number), scaled(1.into()))
-}
-
-fn half(fraction: BigRational) -> BigRational {
-    fraction / exact(2.into())
-}
-
-/// The ranks of the middle two.
-fn middle<D>(values: &[(D, isize)]) -> [i64; 2] {
-    [(live(values) - 1) / 2, live(values) / 2]
 }
 
 /// `values` are sorted and distinct.
@@ -56,28 +40,22 @@ pub fn findings(values: &[(Number, isize)], threshold: f64) -> Vec<Finding> {
 }
 
 fn judge(values: &[(Number, isize)], threshold: f64) -> Vec<Finding> {
-    let infinite = vec![Finding::InfiniteMad(live(values))];
-    let [low, high] = middle(values).map(|rank| nth(values, rank).unwrap());
-    if !low.is_finite() || !high.is_finite() {
-        return infinite;
+    let (median, mad) = (median(values).unwrap(), mad(values).unwrap());
+    if !mad.is_finite() {
+        return vec![Finding::InfiniteMad(live(values))];
     }
-    let (centre, median) = (half(exact(low) + exact(high)), median(values).unwrap());
-    let deviation = |value: Number| value.is_finite().then(|| exact(value) - &centre);
-    let distances: Vec<_> = values.iter().map(|&(value, _)| deviation(value).map(|d| d.abs())).collect();
-    let mut nearest: Vec<_> =
-        distances.iter().zip(values).map(|(distance, value)| (distance.as_ref(), value.1)).collect();
-    nearest.sort_by_key(|&(distance, _)| (distance.is_none(), distance));
-    let [Some(low), Some(high)] = middle(&nearest).map(|rank| nth(&nearest, rank).unwrap()) else { return infinite };
-    let mad = half(low + high);
-    if mad.is_zero() {
-        let farthest = nearest.last().unwrap().0.map_or(f64::INFINITY, |distance| distance.to_f64().unwrap());
-        return vec![Finding::ZeroMad { count: live(&nearest[1..]), median, deviation: farthest.into() }];
-    }
-    let whole = mad.is_integer().then(|| mad.to_integer().to_i128()).flatten();
-    let mad = whole.map_or_else(|| mad.to_f64().unwrap().into(), Number::from);
+    let twice_median: BigInt =
+        [live(values) - 1, live(values)].map(|twice| scaled(nth(values, twice / 2).unwrap())).into_iter().sum();
+    let twice_deviation = |value: Number| scaled(value) * 2_u8 - &twice_median;
+    let finite: Vec<_> = values.iter().copied().filter(|value| value.0.is_finite()).collect();
+    let distances = finite.iter().map(|&(value, count)| twice_deviation(value).abs() * count).sum();
+    let mean_distance = rounded(&distances, 2 * live(&finite)).to_f64();
     let outlier = |&(value, count): &(Number, isize)| {
-        let halved = deviation(value).map_or(value.to_f64(), |deviation| half(deviation).to_f64().unwrap());
-        let z = 0.6745 * (halved / mad.to_f64() * 2.0);
+        let halved = if value.is_finite() { rounded(&twice_deviation(value), 4) } else { value }.to_f64();
+        let z = match mad == Number::ZERO {
+            true => halved / mean_distance * 2.0 / 1.253314,
+            false => 0.6745 * (halved / mad.to_f64() * 2.0),
+        };
         (z.abs() > threshold).then(|| Finding::Outlier { value, count: count as i64, z: z.into(), median, mad })
     };
     values.iter().filter_map(outlier).collect()

@@ -8,6 +8,7 @@ use recant_operators::{Number, Quantile};
 
 use super::{assert_damage_is_harmless, assert_merge_is_refused, assert_only_the_whole_is_read, percentiles};
 use crate::generate::{pick, seeds};
+use crate::model::ranks;
 
 fn of(digits: u8, values: &[(Number, isize)]) -> HdrHistogram {
     let mut histogram = HdrHistogram::new(digits).unwrap();
@@ -42,11 +43,10 @@ fn quantiles_and_bytes_agree_with_the_crate() {
         }
         // The crate's last bucket ends one short of the greatest value that it holds.
         let mended = |value| if value == u64::MAX - 1 { u64::MAX } else { value };
-        let mut expected = percentiles(|q| Some(mended(theirs.value_at_quantile(q.to_f64())).into()));
-        if theirs.len() > 1 << 53 {
-            // The crate rounds the count, and so misses the last item.
-            expected[100] = Some(theirs.max().into());
-        }
+        // The crate computes its rank in floats, so only its buckets are used.
+        let buckets: Vec<_> = recorded(&theirs).into_iter().map(|(top, n)| (mended(top).into(), n as isize)).collect();
+        let mut expected: Vec<_> = (0..=100).map(|percent| ranks::percentile(&buckets, percent)).collect();
+        expected[0] = Some(theirs.min().into());
         assert_eq!(percentiles(|q| ours.quantile(q)), expected);
 
         let bytes = ours.to_bytes();
@@ -59,16 +59,16 @@ fn quantiles_and_bytes_agree_with_the_crate() {
 }
 
 #[test]
-fn fractions_are_rounded_and_other_values_counted_apart() {
-    let outside = [f64::NAN, -0.25, -3.0, 2f64.powi(64), f64::INFINITY].map(|value| (value.into(), 1));
+fn fractions_and_values_out_of_range_are_counted_apart() {
+    let outside = [f64::NAN, 0.25, -3.0, 2f64.powi(64), f64::INFINITY].map(|value| (value.into(), 1));
     assert!(outside.iter().all(|&(value, _)| !HdrHistogram::holds(value)));
-    assert!([0.into(), 0.25.into(), u64::MAX.into()].into_iter().all(HdrHistogram::holds));
+    assert!([0.into(), 2.0.into(), u64::MAX.into()].into_iter().all(HdrHistogram::holds));
     let mut histogram = of(3, &outside);
     assert_eq!(
         (histogram.outside_count(), histogram.quantile(Quantile::MEDIAN), histogram.is_zero()),
         (5, None, false)
     );
-    histogram.update(2.5.into(), 1);
+    histogram.update(Number::decimal(30, -1), 1);
     assert_eq!((histogram.count(), histogram.quantile(Quantile::MEDIAN)), (1, Some(3.into())));
     histogram.update(8.into(), -1);
     assert_eq!(histogram.to_bytes(), of(3, &[(3.into(), 1)]).to_bytes());

@@ -88,7 +88,7 @@ impl DdSketch {
         self.count = self.count.wrapping_add(diff);
     }
 
-    /// An estimate of the value of rank floor(q (n - 1)), or `None` of no values.
+    /// An estimate of the value of the nearest [rank](Quantile), or `None` of no values.
     pub fn quantile(&self, q: Quantile) -> Option<Number> {
         let rank = q.rank(self.count)?;
         let (negative, positive) = (self.negative.settled(), self.positive.settled());

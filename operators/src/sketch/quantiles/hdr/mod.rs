@@ -15,8 +15,10 @@ use crate::{Number, Quantile};
 
 /// An HDR histogram of the integers from 0 to 2<sup>64</sup> - 1, with the buckets and read-out of HdrHistogram.
 ///
-/// It retracts exactly. A fraction is rounded to the nearest integer, halves up, and the error bound is relative to
-/// that integer. NaN and values outside the range are left out of the quantiles and [counted](Self::outside_count).
+/// It retracts exactly. A number that is not whole is never rounded: like NaN and values outside the range, it is left
+/// out of the quantiles and [counted](Self::outside_count). Scale fractions to integers, or use a
+/// [`DdSketch`](crate::sketch::DdSketch).
+///
 /// It keeps only the occupied buckets while they are few. An update costs O(1), and a quantile O(buckets).
 ///
 /// ```
@@ -58,16 +60,16 @@ impl HdrHistogram {
         Self { digits, blurred: false, count: 0, outside: 0, buckets: Buckets::default() }
     }
 
-    /// Whether `value` would count towards the quantiles: it is at least 0 and below 2<sup>64</sup>.
+    /// Whether `value` would count towards the quantiles: it is whole, at least 0 and below 2<sup>64</sup>.
     #[inline]
     pub fn holds(value: Number) -> bool {
-        rounded(value).is_some()
+        magnitude(value).is_some()
     }
 
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
     #[inline]
     pub fn update(&mut self, value: Number, diff: isize) {
-        match rounded(value) {
+        match magnitude(value) {
             Some(value) => self.add(value, diff as i64),
             None => self.outside = self.outside.wrapping_add(diff as i64),
         }
@@ -79,23 +81,16 @@ impl HdrHistogram {
         self.count = self.count.wrapping_add(count);
     }
 
-    /// The greatest value of the bucket that holds the ceil(q n)-th item, or `None` of no values. At q = 0 it is the
-    /// least value of the first bucket.
-    ///
-    /// This is HdrHistogram's rule, with q n as a float. It can pick the item after the one that [`Quantile`] describes.
+    /// The greatest value of the bucket that holds the item of the nearest [rank](Quantile), or `None` of no values. At
+    /// q = 0 it is the least value of the first bucket.
     pub fn quantile(&self, q: Quantile) -> Option<Number> {
-        if self.count <= 0 {
-            return None;
-        }
-        let q = q.to_f64();
-        // Past 2^53 the count is rounded as a float, either way.
-        let mut left = if q == 1.0 { self.count } else { ((q * self.count as f64).ceil() as i64).clamp(1, self.count) };
+        let mut left = q.rank(self.count)?;
         let (index, _) = self.buckets.settled().iter().find(|&(_, count)| {
             left = left.wrapping_sub(count);
-            left <= 0
+            left < 0
         })?;
         let (least, greatest) = self.layout().bounds(index);
-        Some(if q == 0.0 { least } else { greatest }.into())
+        Some(if q.to_f64() == 0.0 { least } else { greatest }.into())
     }
 
     /// The net number of values that it [holds](Self::holds).
@@ -103,7 +98,7 @@ impl HdrHistogram {
         self.count
     }
 
-    /// The net number of other values: NaN, negative, or 2<sup>64</sup> and more.
+    /// The net number of other values: NaN, fractions, negative, or 2<sup>64</sup> and more.
     pub fn outside_count(&self) -> i64 {
         self.outside
     }
@@ -115,10 +110,10 @@ impl HdrHistogram {
 }
 
 #[inline]
-fn rounded(value: Number) -> Option<u64> {
+fn magnitude(value: Number) -> Option<u64> {
     match value.form() {
         Form::Integer(integer) => integer.try_into().ok(),
-        Form::Float(float) => (0.0..u64::MAX as f64).contains(&float).then(|| float.round() as u64),
+        Form::Decimal(_) | Form::Float(_) => None,
     }
 }
 
