@@ -122,7 +122,7 @@ struct Reading {
 impl Reading {
     /// The value is named only so that the reader can tell when no row has it.
     fn schema(&self) -> Schema {
-        let id = self.id.iter().map(|id| (id.clone(), Kind::Item));
+        let id = self.id.iter().map(|id| (id.clone(), Kind::Id));
         let values = id.chain(self.value.iter().map(|value| (value.clone(), Kind::Key))).collect();
         Schema { order: self.id.is_none().then_some(Order::RowNumber), document: true, values, ..Schema::default() }
     }

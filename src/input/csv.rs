@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use memchr::memchr;
 
+use super::canonical::trimmed;
 use super::layout::Fields;
 use super::value::{Value, quoted};
 
@@ -47,8 +48,19 @@ impl Table {
         self.cell(fields[self.positions[column]])
     }
 
+    /// Only quotes keep a cell's outer spaces.
     #[inline(always)]
     pub fn cell<'a>(&self, field: &'a str) -> Value<'a> {
+        match trimmed(field) {
+            "" | "\"\"" => Value::Null,
+            _ if field.starts_with('"') => Value::Text(unquote(field)),
+            text => Value::Text(text.into()),
+        }
+    }
+
+    /// A cell with its outer spaces, to be passed on.
+    pub fn verbatim<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
+        let field = fields[self.positions[column]];
         match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
             "" | "\"\"" => Value::Null,
             field => Value::Text(unquote(field)),

@@ -40,7 +40,7 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
             json.push(b',');
         }
         json.extend_from_slice(key.as_bytes());
-        let written = match spelling.key(&value) {
+        let written = match spelling.written(&value) {
             None => json.write_all(b"null"),
             Some(text) => match Some(text.trim_ascii()).filter(|text| starts_as_number(text)) {
                 Some(digits) if spelling.has_decimal_point() && is_short_decimal(digits) => {
@@ -60,7 +60,7 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
 pub fn doubtful_number(table: &Table, fields: &[&str], spelling: &Spelling) -> Option<String> {
     table.names.iter().zip(fields).find_map(|(name, field)| {
         let value = table.cell(field);
-        let text = spelling.key(&value).map(str::trim_ascii).filter(|text| starts_as_number(text))?;
+        let text = spelling.written(&value).map(str::trim_ascii).filter(|text| starts_as_number(text))?;
         let advice = spelling.advice_on_mark(text)?;
         Some(format!("column {}: {} is read as a string: it {advice}", quoted(name), quoted(text)))
     })

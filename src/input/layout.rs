@@ -26,8 +26,6 @@ pub enum Syntax {
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
-    /// Whether a number is counted as its text, so that a table gives what its export as CSV does.
-    pub has_text_items: bool,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
 }
@@ -98,7 +96,7 @@ impl Layout {
         let (columns, spelling) = (&*self.columns, &*self.spelling);
         let mut key = Key::default();
         for column in columns.keys.clone() {
-            key.push(spelling.key(&self.value(fields, column).map_err(bad)?));
+            key.push(spelling.key(&self.value(fields, column).map_err(bad)?).as_deref());
         }
         let time = match columns.time {
             Some(column) => match self.integer(fields, column).filter(|_| spelling.reads_times_as_numbers()) {
@@ -109,7 +107,11 @@ impl Layout {
         };
         let mut cells = SmallVec::new();
         if let Some(column) = columns.order {
-            cells.push(Cell::Number(self.read(fields, column, |value| spelling.position(value)).map_err(bad)?.0));
+            let position = self.read(fields, column, |value| match columns.order_may_be_null {
+                true if spelling.is_missing(value) => Ok(Cell::Null),
+                _ => Ok(Cell::Number(spelling.position(value)?.0)),
+            });
+            cells.push(position.map_err(bad)?);
         } else if columns.is_numbered {
             cells.push(Cell::Number(number.into()));
         }
@@ -128,12 +130,18 @@ impl Layout {
                 Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
                 Kind::Integer => Cell::Number(self.read(fields, column, |v| spelling.integer(v)).map_err(bad)?.into()),
                 Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
-                Kind::Key => self.read(fields, column, |value| Ok(spelling.text(value))).map_err(bad)?,
-                Kind::Item if self.has_text_items => {
-                    self.read(fields, column, |v| Ok(spelling.text(v))).map_err(bad)?
+                Kind::Key if columns.identity.contains(&column) => {
+                    self.read(fields, column, |value| spelling.identity(value)).map_err(bad)?
+                }
+                Kind::Item | Kind::AsTyped if columns.is_numeric[column] && self.is_missing(fields, column) => {
+                    Cell::Null
+                }
+                Kind::Key | Kind::Item => self.read(fields, column, |value| Ok(spelling.text(value))).map_err(bad)?,
+                Kind::AsTyped if let Syntax::Csv(table) = &self.syntax => {
+                    spelling.as_typed(&table.verbatim(fields, column))
                 }
                 Kind::AsTyped => self.read(fields, column, |value| Ok(spelling.as_typed(value))).map_err(bad)?,
-                Kind::Item => self.read(fields, column, |value| spelling.item(value)).map_err(bad)?,
+                Kind::Id => self.read(fields, column, |value| spelling.id(value)).map_err(bad)?,
                 Kind::Nested => {
                     let is_csv = matches!(self.syntax, Syntax::Csv(_));
                     self.read(fields, column, |value| spelling.nested(value, is_csv)).map_err(bad)?
@@ -152,6 +160,10 @@ impl Layout {
             None => 1,
         };
         Ok(((key, (time, Values { cells, origin })), diff))
+    }
+
+    fn is_missing(&self, fields: &[&str], column: usize) -> bool {
+        self.value(fields, column).is_ok_and(|value| self.spelling.is_missing(&value))
     }
 
     /// The short way to a column that holds just an integer.

@@ -1,4 +1,6 @@
-//! Keys that a reader would take for one. They stay apart, since a key is its text as typed, but not in silence.
+//! Keys that differ, but that a reader of the result could take for one.
+
+use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
@@ -20,15 +22,15 @@ pub struct Lookalikes {
 }
 
 impl Lookalikes {
-    /// A warning, if one of the row's keys looks like an earlier one. Outer spaces are pointed out with the result.
+    /// A warning, if one of the row's keys looks like an earlier one.
     pub fn inspect(&mut self, fields: &[&str], layout: &Layout) -> Option<String> {
         self.rows += 1;
         layout.columns.keys.clone().find_map(|column| {
-            let key = layout.read(fields, column, |value| Ok(layout.spelling.key(value).map(str::to_owned)));
+            let key = layout.read(fields, column, |value| Ok(layout.spelling.key(value).map(Cow::into_owned)));
             let key =
                 key.ok().flatten().filter(|key| key.len() <= LONGEST_KEY && self.seen.insert((column, key.clone())))?;
             let first = self.spellings.entry((column, plain_form(&key))).or_insert_with(|| key.clone());
-            (first.trim_ascii() != key.trim_ascii()).then(|| {
+            (*first != key).then(|| {
                 let (column, key, first) = (quoted(&layout.columns.names[column]), quoted(&key), quoted(first));
                 format!("column {column}: {key} and {first} are different keys; if they are one, spell them alike")
             })
@@ -40,7 +42,7 @@ impl Lookalikes {
     }
 }
 
-/// Without case, extra spaces, a final period, and the choice among Unicode's ways to write a letter.
+/// Without case, extra spaces, a final period, and Unicode's variants of a letter, such as its wide form.
 fn plain_form(key: &str) -> String {
     key.trim_end_matches('.').nfkc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }

@@ -8,6 +8,7 @@ mod args;
 #[cfg(feature = "serve")]
 mod batch;
 mod block;
+mod canonical;
 mod clock;
 mod csv;
 mod dates;
@@ -44,6 +45,8 @@ pub use args::{Format as InputFormat, InputArgs};
 #[cfg(feature = "serve")]
 pub use batch::BatchReader;
 pub use block::{BadRow, Block};
+#[allow(unused_imports, reason = "it is for the keys that a store holds")]
+pub use canonical::canonical;
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{UNAVAILABLE, complete};
 pub use path::parse as column_keys;

@@ -34,6 +34,9 @@ impl Schema {
 pub enum Order {
     /// A number as it is, or a time that is text as nanoseconds since 1970.
     Column(String),
+    /// As [`Self::Column`], but a null is a null cell and not a bad row.
+    #[allow(dead_code, reason = "it is for the left rows of an as-of join")]
+    ColumnOrNull(String),
     /// Counted from 0 over all files.
     RowNumber,
 }
@@ -56,12 +59,15 @@ pub enum Kind {
     Integer,
     /// A number that an HDR histogram can hold, or null.
     Magnitude,
-    /// Text as typed, or null.
+    /// Canonical text, or null.
     Key,
-    /// To be passed on: as a key, but JSON keeps its type.
+    /// To be passed on as it was written. JSON keeps its type.
     AsTyped,
-    /// Something to count or tell apart. It is read as a key is, except that a JSON number stays a number.
+    /// Something to count or tell apart: a key, except that `NA` is null if the job also reads the column as a number
+    /// or a time.
     Item,
+    /// The name of a row: a key, except that a JSON number stays a number.
+    Id,
     /// Any JSON value. A CSV cell is a number or null in any of their spellings, or else JSON text.
     Nested,
 }
@@ -75,6 +81,9 @@ pub(super) struct Columns {
     pub identity: Vec<usize>,
     pub time: Option<usize>,
     pub order: Option<usize>,
+    pub order_may_be_null: bool,
+    /// For each column, whether the job reads it as a number or a time, here or under another index.
+    pub is_numeric: Vec<bool>,
     pub is_numbered: bool,
     pub has_document: bool,
     /// Whether the input must have no other column, because all are to be kept.
@@ -104,19 +113,35 @@ impl Columns {
             names.len() - 1
         };
         let time = schema.time.clone().map(&mut add);
-        let order = if let Some(Order::Column(name)) = &schema.order { Some(add(name.clone())) } else { None };
+        let order = match &schema.order {
+            Some(Order::Column(name) | Order::ColumnOrNull(name)) => Some(add(name.clone())),
+            _ => None,
+        };
         let kept = outline.kept.iter().map(|name| (name.clone(), Kind::AsTyped));
         let mut values: Vec<_> =
             schema.values.iter().cloned().chain(kept).map(|(name, kind)| (add(name), kind)).collect();
         let identity: Vec<_> = identity.into_iter().flatten().map(&mut add).collect();
         values.extend(identity.iter().map(|&column| (column, Kind::Key)));
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
-        let is_numbered = matches!(schema.order, Some(Order::RowNumber));
-        let (has_document, is_complete) = (schema.document, schema.keeps_all);
-        (
-            Self { names, keys, values, identity, time, order, is_numbered, has_document, is_complete, diff, epoch },
-            outline,
-        )
+        let is_number = |kind| matches!(kind, Kind::Number | Kind::Integer | Kind::Magnitude | Kind::Nested);
+        let numbers = values.iter().filter(|&&(_, kind)| is_number(kind)).map(|&(column, _)| column);
+        let numeric: Vec<_> = numbers.chain([time, order, diff, epoch].into_iter().flatten()).collect();
+        let columns = Self {
+            is_numeric: names.iter().map(|name| numeric.iter().any(|&other| same_name(name, &names[other]))).collect(),
+            order_may_be_null: matches!(schema.order, Some(Order::ColumnOrNull(_))),
+            is_numbered: matches!(schema.order, Some(Order::RowNumber)),
+            has_document: schema.document,
+            is_complete: schema.keeps_all,
+            names,
+            keys,
+            values,
+            identity,
+            time,
+            order,
+            diff,
+            epoch,
+        };
+        (columns, outline)
     }
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use recant::Number;
 use recant::sketch::HdrHistogram;
 
-use super::{Clock, InputArgs, TimeStyle, dates, numbers};
+use super::{Clock, InputArgs, TimeStyle, canonical, dates, numbers};
 use crate::row::Cell;
 
 /// Null in a number or time column, in any case. In a key they are text.
@@ -40,19 +40,32 @@ pub struct Spelling {
 impl Spelling {
     pub fn new(args: &InputArgs, clock: Clock, time_style: Option<TimeStyle>) -> Self {
         let decimal_mark = if args.decimal_comma { b',' } else { b'.' };
-        Self {
+        let mut spelling = Self {
             clock,
             time_format: args.time_format.clone(),
             has_time_unit: args.time_unit.is_some(),
             decimal_mark,
-            nulls: args.null.clone(),
+            nulls: Vec::new(),
             time_style: time_style.map_or_else(OnceLock::new, OnceLock::from),
-        }
+        };
+        spelling.nulls = args.null.iter().map(|null| spelling.canonical(null.trim()).into_owned()).collect();
+        spelling
     }
 
-    /// The text as typed, or `None` for a null.
+    /// The canonical text, or `None` for a null.
     #[inline(always)]
-    pub fn key<'v>(&self, value: &'v Value) -> Option<&'v str> {
+    pub fn key<'v>(&self, value: &'v Value) -> Option<Cow<'v, str>> {
+        let text = self.written(value)?;
+        Some(match value {
+            Value::JsonNumber(_) => canonical::of_number(text),
+            Value::JsonOther(_) => canonical::of_json(text),
+            _ => self.canonical(text),
+        })
+    }
+
+    /// The text as it was written, or `None` for a null.
+    #[inline(always)]
+    pub fn written<'v>(&self, value: &'v Value) -> Option<&'v str> {
         let text: &str = match value {
             Value::Null => return None,
             Value::Text(text) => text,
@@ -65,9 +78,26 @@ impl Spelling {
     /// Whether `--null` names this text.
     #[inline(always)]
     pub fn is_null(&self, text: &str) -> bool {
-        self.nulls.iter().any(|null| null == text.trim())
+        !self.nulls.is_empty() && self.is_named_null(text)
     }
 
+    /// `--null -999` also names `-999.0`, which is the same key.
+    fn is_named_null(&self, text: &str) -> bool {
+        let text = self.canonical(text.trim());
+        self.nulls.iter().any(|null| *null == text)
+    }
+
+    #[inline(always)]
+    fn canonical<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.has_decimal_point() { canonical::of_text(text) } else { canonical::with_decimal_comma(text) }
+    }
+
+    /// Whether this is null in a column of numbers or times.
+    pub fn is_missing(&self, value: &Value) -> bool {
+        self.written(value).is_none_or(|text| is_null_word(text.trim()))
+    }
+
+    #[inline(always)]
     pub fn has_decimal_point(&self) -> bool {
         self.decimal_mark == b'.'
     }
@@ -80,8 +110,7 @@ impl Spelling {
         self.time_format.is_none() && (self.has_time_unit || self.time_style.get() != Some(&TimeStyle::Text))
     }
 
-    #[inline(always)]
-    pub fn item(&self, value: &Value) -> Result<Cell, Complaint> {
+    pub fn id(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
             Value::JsonNumber(_) => self.number(value).map(Cell::from),
             Value::JsonOther(json) => Ok(Cell::Json(json.as_str().into())),
@@ -91,12 +120,22 @@ impl Spelling {
 
     #[inline(always)]
     pub fn text(&self, value: &Value) -> Cell {
-        self.key(value).map_or(Cell::Null, |text| Cell::Text(text.into()))
+        self.key(value).map_or(Cell::Null, |text| Cell::Text((&*text).into()))
+    }
+
+    /// One of the columns of `--upsert`.
+    #[inline(always)]
+    pub fn identity(&self, value: &Value) -> Result<Cell, Complaint> {
+        match self.text(value) {
+            Cell::Null => Err("cannot say which row it replaces; fill it in, or name other columns in --upsert".into()),
+            cell => Ok(cell),
+        }
     }
 
     pub fn as_typed(&self, value: &Value) -> Cell {
-        match (value, self.key(value)) {
-            (Value::Text(_), _) | (_, None) => self.text(value),
+        match (value, self.written(value)) {
+            (_, None) => Cell::Null,
+            (Value::Text(_), Some(text)) => Cell::Text(text.into()),
             (_, Some(json)) => match json.parse::<Number>() {
                 Ok(number) if number.to_compact_string() == json => Cell::Number(number),
                 _ => Cell::Json(json.into()),
@@ -106,7 +145,7 @@ impl Spelling {
 
     #[inline(always)]
     pub fn number(&self, value: &Value) -> Result<Option<Number>, Complaint> {
-        let Some(text) = self.key(value) else { return Ok(None) };
+        let Some(text) = self.written(value) else { return Ok(None) };
         let mark = self.decimal_mark(value);
         numbers::plain(text, mark).map_or_else(|| unusual_number(text.trim(), mark), |number| Ok(Some(number)))
     }
@@ -116,7 +155,7 @@ impl Spelling {
     pub fn nested(&self, value: &Value, is_csv: bool) -> Result<Cell, Complaint> {
         match value {
             Value::JsonOther(json) => json_cell(json),
-            Value::Text(_) if !is_csv => self.item(value),
+            Value::Text(_) if !is_csv => Ok(self.number(value).map_or_else(|_| self.text(value), Cell::from)),
             Value::Text(text) => self.number(value).map(Cell::from).or_else(|complaint| match text.trim() {
                 json if json.starts_with(['[', '{', '"']) || matches!(json, "true" | "false") => json_cell(json),
                 word if word.starts_with(char::is_alphabetic) => {
@@ -179,7 +218,7 @@ impl Spelling {
     }
 
     fn moment(&self, value: &Value) -> Result<Moment, Complaint> {
-        let text = self.key(value).unwrap_or_default().trim();
+        let text = self.written(value).unwrap_or_default().trim();
         if is_null_word(text) {
             return Err("is no time, and every row needs one; fill it in, or pass --on-error skip".into());
         }

@@ -14,7 +14,7 @@ use super::outbox::Outbox;
 use super::pending::Pending;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
 use super::schema::{Columns, Schema};
-use super::source::{Chunk, Shape, Source};
+use super::source::{Chunk, Source};
 use super::survey::{Survey, is_total};
 use super::value::{Spelling, counted};
 use super::{Bookmark, InputArgs, interrupt, json};
@@ -111,8 +111,7 @@ impl Framer {
         self.epochs.start_file(source.can_be_read_again());
         let Some(syntax) = self.syntax(&mut file)? else { return Ok(()) };
         let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
-        let has_text_items = source.shape == Shape::Parquet;
-        let layout = Arc::new(Layout { file: source.name.clone(), syntax, has_text_items, columns, spelling });
+        let layout = Arc::new(Layout { file: source.name.clone(), syntax, columns, spelling });
         self.survey.start_file(&layout);
         self.send_notes()?;
         let mut total_line = None;

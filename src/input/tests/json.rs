@@ -7,15 +7,15 @@ fn a_dot_descends_unless_it_is_in_brackets() {
 }
 
 #[test]
-fn keys_are_text_and_items_keep_their_numbers() {
+fn keys_and_items_are_text() {
     let text = "{\"k\":7}\n{\"k\":\"\\u00e9\"}\n{\"k\":[1, \"a b\"]}\n{\"k\":null}\n\n{}\n";
-    check(jsonl(text, "--key k --item k"), &["<7> 7", "<é> <é>", r#"<[1,"a b"]> <[1,"a b"]>"#, "- -", "- -"]);
+    check(jsonl(text, "--key k --item k"), &["<7> <7>", "<é> <é>", r#"<[1,"a b"]> <[1,"a b"]>"#, "- -", "- -"]);
 }
 
 #[test]
 fn integers_beyond_a_float_stay_apart() {
     let text = "{\"id\":9007199254740993}\n{\"id\":9007199254740992}";
-    check(jsonl(text, "--item id"), &["9007199254740993", "9007199254740992"]);
+    check(jsonl(text, "--item id"), &["<9007199254740993>", "<9007199254740992>"]);
 }
 
 #[test]

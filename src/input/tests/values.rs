@@ -10,9 +10,10 @@ fn time(text: &str, flags: &str) -> Vec<String> {
 }
 
 #[test]
-fn null_words_are_null_only_in_numbers() {
+fn null_words_are_null_only_in_a_column_of_numbers() {
     let text = "k,v\nNA,NA\n007,n/a\n,null\n?,?\n";
-    check(csv(text, "--key k --number v --item v --null ?"), &["<NA> - <NA>", "<007> - <n/a>", "- - <null>", "- - -"]);
+    check(csv(text, "--key k --number v --item v --null ?"), &["<NA> - -", "<007> - -", "- - -", "- - -"]);
+    check(csv(text, "--item v --null ?"), &["<NA>", "<n/a>", "<null>", "-"]);
 }
 
 #[test]
