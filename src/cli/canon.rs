@@ -57,6 +57,8 @@ impl CanonArgs {
     pub fn run(mut self) -> Result<()> {
         let launch = Launch::new(&mut self.run)?;
         let (input, output) = (&mut self.run.input, &self.run.output);
+        // Nothing is counted, so a retraction or a change event is a document like any other.
+        input.no_diff = true;
         if input.files.iter().all(|file| file == "-") {
             input.input.get_or_insert(InputFormat::Jsonl);
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::args::RunArgs;
 use super::intake::{Intake, Rows};
-use crate::input::{column_keys, same_name};
+use crate::input::{column_keys, quote_non_finite, same_name};
 use crate::row::{Cell, Row};
 
 /// Which part of each record is its document.
@@ -55,7 +55,7 @@ impl Documents {
     }
 
     fn read(&self, json: &str) -> recant::Result<Document> {
-        let mut document: Document = json.parse()?;
+        let mut document: Document = json.parse().or_else(|_| quote_non_finite(json).parse())?;
         for column in &self.left_out {
             let shorter = column.find(document.root()).map(|(keys, _)| document.without(&keys));
             document = shorter.unwrap_or(document);

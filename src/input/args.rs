@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use encoding_rs::Encoding;
-use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
-use super::Position;
 use super::clock::{Clock, TimeUnit};
+use super::{Position, dates};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -24,6 +23,10 @@ pub struct InputArgs {
     /// The column with each row's multiplicity: 1 inserts it, -1 retracts it [default: every row counts once]
     #[arg(long, value_name = "COL")]
     pub diff: Option<String>,
+
+    /// Count every row once, even if it looks like a retraction or a change event
+    #[arg(long, conflicts_with = "diff")]
+    pub no_diff: bool,
 
     /// A row replaces the live row that has the same values in these columns
     #[arg(long, value_name = "COLS", value_parser = crate::list::not_empty, conflicts_with = "diff")]
@@ -59,6 +62,14 @@ pub struct InputArgs {
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     pub delimiter: Option<u8>,
 
+    /// What a double quote means in CSV [default: double, but the run stops where that is in doubt]
+    #[arg(long, value_name = "STYLE")]
+    pub quote: Option<Quote>,
+
+    /// Drop the last N rows of each CSV file, such as a total. 0 says that they are all data
+    #[arg(long, value_name = "N")]
+    pub footer: Option<usize>,
+
     /// The encoding of files that have no byte-order mark, as windows-1252 or utf-16le [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     pub encoding: Option<&'static Encoding>,
@@ -67,9 +78,17 @@ pub struct InputArgs {
     #[arg(long)]
     pub decimal_comma: bool,
 
+    /// Read 1.500 as one and a half, 1,500 as fifteen hundred, and ($20.25) as -20.25
+    #[arg(long, conflicts_with = "decimal_comma")]
+    pub decimal_point: bool,
+
     /// One more text that means null, in any column; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub null: Vec<String>,
+
+    /// Whether Parquet's doubles are read as their shortest decimals, and not as the binary numbers that they are.
+    #[arg(skip)]
+    pub floats_as_decimals: bool,
 
     /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
     #[arg(skip)]
@@ -91,11 +110,24 @@ pub enum Format {
     Parquet,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Quote {
+    /// It is a character like any other
+    None,
+    /// It encloses a cell, and is doubled inside one
+    Double,
+}
+
 impl InputArgs {
+    /// Whether no flag has said if the rows are changes.
+    pub(super) fn looks_for_changes(&self) -> bool {
+        self.diff.is_none() && !self.no_diff
+    }
+
     pub fn clock(&self) -> Result<Clock> {
         let zone = match &self.timezone {
             None => TimeZone::UTC,
-            Some(name) => DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+            Some(name) => dates::zone(name).map_err(|_| {
                 Failure::Usage(format!("--timezone {name:?} is not a known zone; try Europe/Paris, UTC or +05:30"))
             })?,
         };

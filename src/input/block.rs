@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::debezium::{self, Event, Types};
+use super::decoding::MALFORMED;
 use super::layout::{Fields, Layout, Syntax};
 use super::value::quoted;
 use crate::row::{Origin, Row};
@@ -89,10 +90,14 @@ impl Block {
 
 fn utf8(record: &[u8]) -> Result<&str, String> {
     str::from_utf8(record).map_err(|error| {
-        format!(
-            "the byte 0x{:02X} in {} is not UTF-8; name the file's encoding, as in --encoding windows-1252",
-            record[error.valid_up_to()],
-            quoted(&String::from_utf8_lossy(record)),
-        )
+        let text = quoted(&String::from_utf8_lossy(record));
+        match record[error.valid_up_to()] {
+            MALFORMED => {
+                format!("{text} has bytes that mean nothing in the file's encoding; name the right --encoding")
+            }
+            byte => format!(
+                "the byte 0x{byte:02X} in {text} is not UTF-8; name the file's encoding, as in --encoding windows-1252"
+            ),
+        }
     })
 }

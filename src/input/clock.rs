@@ -2,19 +2,22 @@
 
 use std::time::Duration;
 
-use compact_str::ToCompactString;
+use compact_str::{CompactString, ToCompactString, format_compact};
 use jiff::tz::TimeZone;
-use jiff::{Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use recant::Number;
 use serde::{Deserialize, Serialize};
 
+use super::dates::EPOCH;
 use crate::failure::{Failure, Result};
 use crate::row::Cell;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
+const SECONDS_PER_DAY: i64 = 86_400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum TimeUnit {
+    D,
     S,
     #[default]
     Ms,
@@ -34,22 +37,32 @@ pub enum TimeStyle {
 pub struct Clock {
     unit_name: &'static str,
     nanos_per_unit: i64,
-    units_per_second: i64,
+    /// Days have none.
+    units_per_second: Option<i64>,
     zone: TimeZone,
 }
 
 impl Clock {
     pub(super) fn new(unit: TimeUnit, zone: TimeZone) -> Self {
         let (unit_name, nanos_per_unit) = match unit {
+            TimeUnit::D => ("days", SECONDS_PER_DAY * NANOS_PER_SECOND),
             TimeUnit::S => ("seconds", NANOS_PER_SECOND),
             TimeUnit::Ms => ("milliseconds", 1_000_000),
             TimeUnit::Us => ("microseconds", 1_000),
             TimeUnit::Ns => ("nanoseconds", 1),
         };
-        Self { unit_name, nanos_per_unit, units_per_second: NANOS_PER_SECOND / nanos_per_unit, zone }
+        let units_per_second = (unit != TimeUnit::D).then_some(NANOS_PER_SECOND / nanos_per_unit);
+        Self { unit_name, nanos_per_unit, units_per_second, zone }
     }
 
+    /// The zone in which times are cut into windows. A count of days is a date already, so no zone moves it.
     pub fn zone(&self) -> &TimeZone {
+        static UTC: TimeZone = TimeZone::UTC;
+        if self.units_per_second.is_some() { &self.zone } else { &UTC }
+    }
+
+    /// The zone of times that name none.
+    pub(super) fn local_zone(&self) -> &TimeZone {
         &self.zone
     }
 
@@ -70,6 +83,11 @@ impl Clock {
             .map_err(|_| Failure::Usage(format!("{flag} {text} is too long: it passes 2^63 {unit}")))
     }
 
+    /// Whether a duration names its unit, and so means the same whatever the times count.
+    pub fn has_unit(duration: &str) -> bool {
+        duration.trim().parse::<Number>().is_err()
+    }
+
     pub(super) fn duration_in_nanos(&self, flag: &str, text: &str) -> Result<i128> {
         let text = text.trim();
         let bare = || text.parse::<Number>().ok()?.to_i128()?.checked_mul(self.nanos_per_unit.into());
@@ -87,8 +105,15 @@ impl Clock {
 
     /// A time as the output shows it. One beyond the years that RFC 3339 can write stays a number.
     pub fn cell(&self, time: i64, style: TimeStyle) -> Cell {
-        let instant = if style == TimeStyle::Text { self.instant(time) } else { None };
-        instant.map_or(Cell::Number(time.into()), |instant| self.text(instant))
+        let text = match (style, self.units_per_second) {
+            (TimeStyle::Number, _) => None,
+            (TimeStyle::Text, None) => date(time),
+            (TimeStyle::Text, Some(per_second)) => {
+                let nanos = time.rem_euclid(per_second) * self.nanos_per_unit;
+                self.text(SignedDuration::new(time.div_euclid(per_second), nanos as i32))
+            }
+        };
+        text.map_or(Cell::Number(time.into()), Cell::Text)
     }
 
     /// As [`cell`](Self::cell), for a time that may be just past the last that fits in 64 bits.
@@ -99,30 +124,39 @@ impl Clock {
     /// A position as the output shows it. If the input had text, it is nanoseconds.
     pub fn position_cell(&self, position: Number, style: TimeStyle) -> Cell {
         let nanos = position.to_i128().filter(|_| style == TimeStyle::Text);
-        nanos
-            .and_then(|nanos| Timestamp::from_nanosecond(nanos).ok())
-            .map_or(Cell::Number(position), |at| self.text(at))
+        let text = nanos.and_then(|nanos| self.text(SignedDuration::try_from_nanos_i128(nanos)?));
+        text.map_or(Cell::Number(position), Cell::Text)
     }
 
-    fn text(&self, instant: Timestamp) -> Cell {
+    fn text(&self, since_epoch: SignedDuration) -> Option<CompactString> {
+        let Ok(instant) = Timestamp::from_duration(since_epoch) else {
+            return EPOCH.checked_add(since_epoch).ok().map(|civil| format_compact!("{civil}Z"));
+        };
         let offset = self.zone.to_offset(instant);
         // RFC 3339 cannot write the offsets with seconds that zones had before standard time.
-        Cell::Text(if self.zone == TimeZone::UTC || offset.seconds() % 60 != 0 {
+        Some(if self.zone == TimeZone::UTC || offset.seconds() % 60 != 0 {
             instant.to_compact_string()
         } else {
             instant.display_with_offset(offset).to_compact_string()
         })
     }
 
-    fn instant(&self, time: i64) -> Option<Timestamp> {
-        let nanos = time.rem_euclid(self.units_per_second) * self.nanos_per_unit;
-        Timestamp::new(time.div_euclid(self.units_per_second), nanos as i32).ok()
+    /// An instant in time units, rounded down, if 64 bits hold it.
+    #[inline]
+    pub(super) fn units(&self, since_epoch: SignedDuration) -> Option<i64> {
+        let Some(per_second) = self.units_per_second else { return Some(self.local_day(since_epoch)) };
+        let fraction = since_epoch.subsec_nanos().div_euclid(self.nanos_per_unit as i32);
+        since_epoch.as_secs().checked_mul(per_second)?.checked_add(fraction.into())
     }
 
-    /// The instant in time units, rounded down, if 64 bits hold it.
-    #[inline]
-    pub(super) fn units(&self, instant: Timestamp) -> Option<i64> {
-        let fraction = instant.subsec_nanosecond().div_euclid(self.nanos_per_unit as i32);
-        instant.as_second().checked_mul(self.units_per_second)?.checked_add(fraction.into())
+    fn local_day(&self, since_epoch: SignedDuration) -> i64 {
+        let offset = self.zone.to_offset(Timestamp::from_duration(since_epoch).unwrap_or(Timestamp::MAX));
+        let second = since_epoch.as_secs() - i64::from(since_epoch.subsec_nanos() < 0);
+        (second + i64::from(offset.seconds())).div_euclid(SECONDS_PER_DAY)
     }
+}
+
+fn date(days: i64) -> Option<CompactString> {
+    let midnight = EPOCH.checked_add(SignedDuration::from_secs(days.checked_mul(SECONDS_PER_DAY)?)).ok()?;
+    Some(midnight.date().to_compact_string())
 }

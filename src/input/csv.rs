@@ -9,11 +9,16 @@ use memchr::memchr;
 
 use super::canonical::trimmed;
 use super::layout::Fields;
+use super::sample::Sample;
 use super::value::{Value, quoted};
 
 /// The header of one file, and where it puts the job's columns.
 pub struct Table {
     pub delimiter: u8,
+    /// Whether a quote can enclose a cell.
+    pub has_quotes: bool,
+    /// The cells of the header, and the names that they give the columns, no two of which are the same.
+    pub headings: Vec<String>,
     pub names: Vec<String>,
     /// The names as the keys of a document.
     pub keys: Vec<String>,
@@ -21,14 +26,26 @@ pub struct Table {
     pub positions: Vec<usize>,
     /// The header has a space after each delimiter, so in this file that space is no part of a cell.
     pub is_spaced: bool,
+    /// One for each name, or none if the job has no use for them.
+    pub samples: Vec<Sample>,
 }
 
 impl Table {
     /// Fills `fields` with one field for each name in the header.
     #[inline(always)]
     pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
-        split(record, self.delimiter, fields)?;
-        if fields.len() == self.names.len() { Ok(()) } else { Err(self.ragged(record, fields.len())) }
+        split(record, self.delimiter, self.has_quotes, fields)?;
+        if fields.len() == self.names.len() { Ok(()) } else { self.even_out(record, fields) }
+    }
+
+    /// Delimiters at the end of a row, or of the header, stand for no column.
+    fn even_out(&self, record: &str, fields: &mut Fields) -> Result<(), String> {
+        let has_more_cells = fields.iter().skip(self.names.len()).any(|field| !matches!(self.cell(field), Value::Null));
+        if has_more_cells || self.headings.iter().skip(fields.len()).any(|heading| !heading.is_empty()) {
+            return Err(self.ragged(record, fields.len()));
+        }
+        fields.resize(self.names.len(), "");
+        Ok(())
     }
 
     #[cold]
@@ -52,8 +69,9 @@ impl Table {
     #[inline(always)]
     pub fn cell<'a>(&self, field: &'a str) -> Value<'a> {
         match trimmed(field) {
-            "" | "\"\"" => Value::Null,
-            _ if field.starts_with('"') => Value::Text(unquote(field)),
+            "" => Value::Null,
+            "\"\"" if self.has_quotes => Value::Null,
+            _ if field.starts_with('"') && self.has_quotes => Value::Text(unquote(field)),
             text => Value::Text(text.into()),
         }
     }
@@ -62,28 +80,52 @@ impl Table {
     pub fn verbatim<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
         let field = fields[self.positions[column]];
         match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
-            "" | "\"\"" => Value::Null,
-            field => Value::Text(unquote(field)),
+            "" => Value::Null,
+            "\"\"" if self.has_quotes => Value::Null,
+            field => Value::Text(self.unquote(field)),
         }
+    }
+
+    #[inline(always)]
+    pub fn unquote<'a>(&self, field: &'a str) -> Cow<'a, str> {
+        if self.has_quotes { unquote(field) } else { field.into() }
+    }
+
+    /// The cell under one of the names, for less than it costs to split the record.
+    pub fn cell_at<'a>(&self, record: &'a [u8], position: usize) -> Option<Value<'a>> {
+        if let Some(field) = self.bare_field(record, position) {
+            return Some(self.cell(str::from_utf8(field).ok()?));
+        }
+        let mut fields = Fields::new();
+        self.split(str::from_utf8(record).ok()?, &mut fields).ok()?;
+        Some(self.cell(fields[position]))
     }
 
     /// The bytes of one column, if they can be found without minding quotes.
     #[inline]
     pub fn glance<'a>(&self, record: &'a [u8], column: usize) -> Option<&'a [u8]> {
-        let mut fields = record.split(|&byte| byte == self.delimiter).take_while(|field| !field.contains(&b'"'));
-        fields.nth(self.positions[column])
+        self.bare_field(record, self.positions[column])
+    }
+
+    #[inline]
+    fn bare_field<'a>(&self, record: &'a [u8], position: usize) -> Option<&'a [u8]> {
+        record.split(|&byte| byte == self.delimiter).take_while(|field| !field.contains(&b'"')).nth(position)
     }
 }
 
 /// Splits a record. A quoted field keeps its quotes and loses the spaces around them.
 #[inline(always)]
-pub fn split<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {
+pub fn split<'a>(record: &'a str, delimiter: u8, has_quotes: bool, fields: &mut Fields<'a>) -> Result<(), String> {
     fields.clear();
     if split_unquoted(record, delimiter, fields) {
         return Ok(());
     }
     fields.clear();
-    split_any(record, delimiter, fields)
+    if has_quotes {
+        return split_any(record, delimiter, fields);
+    }
+    fields.extend(record.split(char::from(delimiter)));
+    Ok(())
 }
 
 /// Looks at eight bytes at a time, since most fields end too soon to repay a call of `memchr`. Gives up on a record
@@ -152,8 +194,12 @@ fn maybe_quoted_field(text: &str, delimiter: u8) -> Result<(&str, usize), String
     if bytes.get(start) != Some(&b'"') {
         return Ok(bare_field(text, delimiter));
     }
-    let bad_quote =
-        || format!("bad quoting in {}; quote the whole cell, and double each quote inside it", quoted(text));
+    let bad_quote = || {
+        format!(
+            "bad quoting in {}; quote the whole cell and double each quote in it, or pass --quote none",
+            quoted(text)
+        )
+    };
     let mut end = start;
     // A doubled quote is the same as a closing quote followed at once by an opening one.
     while bytes.get(end) == Some(&b'"') {

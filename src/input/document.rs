@@ -2,38 +2,24 @@
 
 use std::io::Write;
 
-use foldhash::{HashMap, HashSet};
-
 use super::csv::Table;
-use super::value::{Spelling, Value, quoted};
+use super::numbers;
+use super::sample::Sample;
+use super::value::{Spelling, Value};
 
-/// Each name of a header as the start of a JSON member. A name that repeats gets `_2`, `_3` and so on, since an object
-/// would lose its column.
+/// Each name as the start of a JSON member.
 pub fn keys(names: &[String]) -> Vec<String> {
-    let in_header: HashSet<&str> = names.iter().map(String::as_str).collect();
-    let mut uses = HashMap::<&str, usize>::default();
-    let unique = names.iter().map(|name| {
-        let count = uses.entry(name).or_default();
-        loop {
-            *count += 1;
-            match format!("{name}_{count}") {
-                _ if *count == 1 => return name.clone(),
-                numbered if !in_header.contains(numbered.as_str()) => return numbered,
-                _ => {}
-            }
-        }
-    });
-    unique.map(|name| format!("{}:", serde_json::Value::from(name))).collect()
+    names.iter().map(|name| format!("{}:", serde_json::Value::from(name.as_str()))).collect()
 }
 
 /// `record` is only a guide to the size.
 pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling) -> Box<str> {
     let mut json = Vec::with_capacity(record.len() + table.keys.iter().map(|key| key.len() + 4).sum::<usize>() + 2);
     json.push(b'{');
-    for ((key, name), field) in table.keys.iter().zip(&table.names).zip(fields) {
+    for (((key, heading), &sample), field) in table.keys.iter().zip(&table.headings).zip(&table.samples).zip(fields) {
         let value = table.cell(field);
         // Spreadsheets end rows with delimiters that stand for no column.
-        if name.is_empty() && matches!(value, Value::Null) {
+        if heading.is_empty() && matches!(value, Value::Null) {
             continue;
         }
         if json.len() > 1 {
@@ -42,13 +28,20 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
         json.extend_from_slice(key.as_bytes());
         let written = match spelling.written(&value) {
             None => json.write_all(b"null"),
-            Some(text) => match Some(text.trim_ascii()).filter(|text| starts_as_number(text)) {
-                Some(digits) if spelling.has_decimal_point() && is_short_decimal(digits) => {
-                    json.write_all(digits.as_bytes())
+            Some(text) => {
+                match Some(text.trim_ascii()).filter(|text| starts_as_number(text) || spelling.could_be_amount(text)) {
+                    Some(digits) if spelling.has_decimal_point() && is_short_decimal(digits) => {
+                        json.write_all(digits.as_bytes())
+                    }
+                    Some(digits)
+                        if !is_code(digits, sample)
+                            && let Ok(Some(number)) = spelling.number(&value) =>
+                    {
+                        write!(json, "{number}")
+                    }
+                    _ => serde_json::to_writer(&mut json, text).map_err(Into::into),
                 }
-                Some(_) if let Ok(Some(number)) = spelling.number(&value) => write!(json, "{number}"),
-                _ => serde_json::to_writer(&mut json, text).map_err(Into::into),
-            },
+            }
         };
         written.expect("a vector takes any bytes");
     }
@@ -56,14 +49,9 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
     String::from_utf8(json).expect("all the parts are text").into()
 }
 
-/// A warning, if a cell becomes a string only because of its decimal mark.
-pub fn doubtful_number(table: &Table, fields: &[&str], spelling: &Spelling) -> Option<String> {
-    table.names.iter().zip(fields).find_map(|(name, field)| {
-        let value = table.cell(field);
-        let text = spelling.written(&value).map(str::trim_ascii).filter(|text| starts_as_number(text))?;
-        let advice = spelling.advice_on_mark(text)?;
-        Some(format!("column {}: {} is read as a string: it {advice}", quoted(name), quoted(text)))
-    })
+/// `3E2` is 300 only among numbers, and no program writes 0 as `0e12345`.
+fn is_code(text: &str, column: Sample) -> bool {
+    numbers::could_be_code(text) && (text.starts_with('0') || !column.is_mostly_numbers())
 }
 
 /// Codes are left out: `007`, `+4930123`, and more digits than 64 bits hold.

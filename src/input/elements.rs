@@ -1,5 +1,6 @@
 //! Where the rows of a JSON array end. Values that stand outside any array are rows too, however they are indented.
 
+use super::decoding::BYTE_ORDER_MARK;
 use super::json::{MOST_LEVELS, TOO_DEEP};
 use super::scanner::Scan;
 
@@ -60,6 +61,8 @@ impl Elements {
             };
             match (byte, self.place) {
                 (b' ' | b'\t' | b'\r' | b'\n', _) => {}
+                // Files that were joined end to end may each have had a byte-order mark.
+                (_, Place::Outside) if BYTE_ORDER_MARK.contains(&byte) => {}
                 (b'[', Place::Outside) | (b',', Place::AfterElement) => self.place = Place::BeforeElement,
                 (b']', Place::BeforeElement | Place::AfterElement) => self.place = Place::Outside,
                 (b',' | b']' | b'}', _) | (_, Place::AfterElement) => return self.broken(STRAY_MARK),

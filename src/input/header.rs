@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::mem;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::csv::{self, Table};
 use super::document;
 use super::layout::Fields;
+use super::numbers;
 use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
 use super::schema::{folded, same_name};
 use super::value::{listed, quoted};
@@ -16,7 +17,6 @@ const LINES_SEARCHED: usize = 20;
 
 pub struct Header {
     pub table: Table,
-    pub text: Vec<u8>,
     /// Stands just after the header.
     pub scanner: Scanner,
     pub line: u64,
@@ -44,6 +44,7 @@ pub struct Rule<'a> {
     pub columns: &'a [String],
     /// The first one wins ties, and so is the delimiter of a file with one column.
     pub delimiters: &'a [u8],
+    pub has_quotes: bool,
 }
 
 /// One line, split by one delimiter.
@@ -103,6 +104,8 @@ impl Rule<'_> {
                     if !mem::replace(&mut has_lone_name, true) {
                         *closest = Some(candidate);
                     }
+                } else if fits && self.is_row_below(&candidate, closest.as_ref()) {
+                    return Ok(None);
                 } else if fits && (!has_lone_name || are_words(&candidate.names)) {
                     return Ok(Some(candidate));
                 } else if closest.as_ref().is_none_or(|best| self.closeness(&candidate) > self.closeness(best)) {
@@ -118,10 +121,10 @@ impl Rule<'_> {
     fn candidates(&self, start: &Scanner, titles: usize, bytes: &[u8], is_all: bool) -> Result<Vec<Candidate>, Stop> {
         let (mut candidates, mut unclosed) = (Vec::new(), None);
         for &delimiter in self.delimiters {
-            let mut after = start.csv(delimiter);
+            let mut after = if self.has_quotes { start.csv(delimiter) } else { start.clone() };
             match after.next(bytes, is_all) {
                 Scan::Record { range, line } => {
-                    let names = cells(&bytes[range.clone()], delimiter).unwrap_or_default();
+                    let names = self.cells(&bytes[range.clone()], delimiter).unwrap_or_default();
                     candidates.push(Candidate { delimiter, names, text: bytes[range].to_vec(), line, titles, after });
                 }
                 Scan::Exhausted => return Err(Stop::NeedMore),
@@ -137,8 +140,22 @@ impl Rule<'_> {
         Ok(candidates)
     }
 
+    /// With no column named, a line with a number is a ragged row of the words above it, and no header under a title.
+    fn is_row_below(&self, candidate: &Candidate, above: Option<&Candidate>) -> bool {
+        let is_header = |above: &Candidate| {
+            above.line < candidate.line
+                && above.delimiter == candidate.delimiter
+                && above.names.len() > 1
+                && are_words(&above.names)
+        };
+        self.columns.is_empty()
+            && above.is_some_and(is_header)
+            && candidate.names.iter().any(|cell| numbers::parse(cell, b'.').is_some())
+    }
+
     fn columns_found(&self, candidate: &Candidate) -> usize {
-        self.columns.iter().filter(|column| candidate.names.iter().any(|name| same_name(name, column))).count()
+        let names = unique(&candidate.names);
+        self.columns.iter().filter(|column| names.iter().any(|name| same_name(name, column))).count()
     }
 
     /// Among lines with none of the columns, one that looks like a table is the better one to show.
@@ -158,14 +175,22 @@ impl Rule<'_> {
             // A last line heads an empty table only if no earlier line has as good a claim.
             return Ok(false);
         };
-        if self.columns.is_empty() && cells(row, candidate.delimiter).is_some_and(|row| groups(&candidate.names, &row))
+        if self.columns.is_empty()
+            && self.cells(row, candidate.delimiter).is_some_and(|row| groups(&candidate.names, &row))
         {
             return Ok(false);
         }
-        let width = |delimiter| cells(row, delimiter).map(|cells| cells.len());
+        // Empty fields at the end of either line stand for no column.
+        let fits = |cells: Vec<String>| {
+            let (names, shared) = (&candidate.names, cells.len().min(candidate.names.len()));
+            cells[shared..].iter().chain(&names[shared..]).all(String::is_empty)
+        };
         Ok(match candidate.names.len() {
-            1 => self.delimiters.iter().filter_map(|&delimiter| width(delimiter)).max() == Some(1),
-            count => width(candidate.delimiter) == Some(count),
+            1 => {
+                let splits = self.delimiters.iter().filter_map(|&delimiter| self.cells(row, delimiter));
+                splits.max_by_key(Vec::len).is_some_and(fits)
+            }
+            _ => self.cells(row, candidate.delimiter).is_some_and(fits),
         })
     }
 
@@ -174,11 +199,39 @@ impl Rule<'_> {
         if names.is_empty() {
             return Err((line, "the header has a bad quote; quote whole names, and double each quote inside".into()));
         }
+        let (names, headings) = (unique(&names), names);
         let positions = positions(self.columns, &names).map_err(|message| (line, message))?;
         let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
-        let table = Table { delimiter, keys: document::keys(&names), names, positions, is_spaced };
-        Ok(Header { table, text, scanner: after, line, titles })
+        let (keys, has_quotes) = (document::keys(&names), self.has_quotes);
+        let table = Table { delimiter, has_quotes, headings, names, keys, positions, is_spaced, samples: Vec::new() };
+        Ok(Header { table, scanner: after, line, titles })
     }
+
+    fn cells(&self, record: &[u8], delimiter: u8) -> Option<Vec<String>> {
+        let record = String::from_utf8_lossy(record);
+        let mut fields = Fields::new();
+        csv::split(&record, delimiter, self.has_quotes, &mut fields).ok()?;
+        let cells = fields.iter().map(|&field| if self.has_quotes { csv::unquote(field) } else { field.into() });
+        Some(cells.map(|cell| cell.trim().to_owned()).collect())
+    }
+}
+
+/// A heading that repeats gets `_2`, `_3` and so on, past any that the header has itself.
+fn unique(headings: &[String]) -> Vec<String> {
+    let in_header: HashSet<&str> = headings.iter().map(String::as_str).collect();
+    let mut uses = HashMap::<&str, usize>::default();
+    let names = headings.iter().map(|heading| {
+        let count = uses.entry(heading).or_default();
+        loop {
+            *count += 1;
+            match format!("{heading}_{count}") {
+                _ if *count == 1 => return heading.clone(),
+                numbered if !in_header.contains(numbered.as_str()) => return numbered,
+                _ => {}
+            }
+        }
+    });
+    names.collect()
 }
 
 /// Whether `names` are those of groups of columns: merged cells, above a row that is all words.
@@ -207,7 +260,9 @@ fn position(column: &str, mut matches: Vec<usize>, names: &[String]) -> Result<u
     let column = quoted(column);
     match matches[..] {
         [index] => Ok(index),
-        [a, b, ..] => Err(format!("column {column} could be field {} or {} of the header; rename one", a + 1, b + 1)),
+        [a, b, ..] => {
+            Err(format!("column {column} could be field {} or {} of the header; match its case", a + 1, b + 1))
+        }
         [] => {
             let is_garbled = names.iter().any(|name| name.contains(['\0', '\u{fffd}']));
             let mend = match names.len() {
@@ -237,11 +292,4 @@ fn next_row(mut scanner: Scanner, delimiter: u8, bytes: &[u8], is_all: bool) -> 
         }
     }
     Ok(None)
-}
-
-fn cells(record: &[u8], delimiter: u8) -> Option<Vec<String>> {
-    let record = String::from_utf8_lossy(record);
-    let mut fields = Fields::new();
-    csv::split(&record, delimiter, &mut fields).ok()?;
-    Some(fields.iter().map(|field| csv::unquote(field).trim().to_owned()).collect())
 }

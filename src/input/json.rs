@@ -51,7 +51,24 @@ impl Paths {
     }
 
     /// Puts the raw JSON of each column that `object` has in its place in `fields`.
+    #[inline]
     pub fn extract<'a>(&self, object: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
+        self.extract_standard(object, fields).or_else(|why| self.extract_non_finite(object, fields, why))
+    }
+
+    /// The parser is shown a number of the same length for each NaN or infinity, so the fields are in the same places.
+    #[cold]
+    fn extract_non_finite<'a>(&self, object: &'a str, fields: &mut Fields<'a>, why: String) -> Result<(), String> {
+        let Cow::Owned(masked) = replace_non_finite(object, |word, _| "1".repeat(word.len())) else { return Err(why) };
+        let mut found = Fields::from_elem("", fields.len());
+        self.extract_standard(&masked, &mut found).map_err(|why| why.replace(&quoted(&masked), &quoted(object)))?;
+        for (field, found) in fields.iter_mut().zip(found).filter(|(_, found)| !found.is_empty()) {
+            *field = &object[found.as_ptr().addr() - masked.as_ptr().addr()..][..found.len()];
+        }
+        Ok(())
+    }
+
+    fn extract_standard<'a>(&self, object: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         let mut deserializer = serde_json::Deserializer::from_str(object);
         let found = deserializer.deserialize_map(Members(self));
         let (found, stranger) =
@@ -70,7 +87,7 @@ impl Paths {
                 fields[column] = found.json;
             }
             if !child.children.is_empty() && found.json.starts_with('{') {
-                child.extract(found.json, fields)?;
+                child.extract_standard(found.json, fields)?;
             }
         }
         Ok(())
@@ -180,7 +197,9 @@ pub fn value(json: &str) -> Result<Value<'_>, Complaint> {
                 serde_json::from_str(json).map_err(|_| "has half of a surrogate pair; mend the escape")?;
             Value::Text(text.into())
         }
-        [b'-' | b'0'..=b'9', ..] => Value::JsonNumber(json),
+        b"Infinity" => Value::JsonNumber("inf"),
+        b"-Infinity" => Value::JsonNumber("-inf"),
+        [b'-' | b'0'..=b'9' | b'N', ..] => Value::JsonNumber(json),
         _ => Value::JsonOther(compact(json)),
     })
 }
@@ -189,6 +208,31 @@ pub fn value(json: &str) -> Result<Value<'_>, Complaint> {
 pub fn compact(json: &str) -> String {
     let mut strings = Strings::default();
     json.chars().filter(|&c| strings.holds(c) || !c.is_ascii_whitespace()).collect()
+}
+
+/// Python writes `NaN`, `Infinity` and `-Infinity`, which JSON lacks. `spell` gets each word with the name that
+/// [`recant::Number`] has for it.
+pub fn replace_non_finite(json: &str, spell: impl Fn(&str, &str) -> String) -> Cow<'_, str> {
+    const WORDS: [(&str, &str); 3] = [("NaN", "NaN"), ("Infinity", "inf"), ("-Infinity", "-inf")];
+    if !json.contains("NaN") && !json.contains("Infinity") {
+        return json.into();
+    }
+    let is_boundary = |c: char| c.is_ascii_whitespace() || ",:[]{}".contains(c);
+    let (mut strings, mut replaced, mut copied) = (Strings::default(), String::new(), 0);
+    for (at, _) in json.char_indices().filter(|&(_, c)| !strings.holds(c)) {
+        if let Some((word, name)) = WORDS.into_iter().find(|(word, _)| json[at..].starts_with(word))
+            && json[..at].chars().next_back().into_iter().chain(json[at + word.len()..].chars().next()).all(is_boundary)
+        {
+            replaced.extend([&json[copied..at], &spell(word, name)]);
+            copied = at + word.len();
+        }
+    }
+    if copied == 0 { json.into() } else { (replaced + &json[copied..]).into() }
+}
+
+/// Standard JSON, with NaN and the infinities as strings, which is how the output writes them.
+pub fn quote_non_finite(json: &str) -> Cow<'_, str> {
+    replace_non_finite(json, |_, name| format!("\"{name}\""))
 }
 
 pub fn is_too_deep(record: &[u8]) -> bool {
@@ -240,7 +284,7 @@ pub fn rewrite_members<'a>(
 
 /// The keys of an object, as column names.
 pub fn top_level_columns(object: &str) -> Vec<String> {
-    members(object).keys().map(|key| path::join("", key)).collect()
+    members(&quote_non_finite(object)).keys().map(|key| path::join("", key)).collect()
 }
 
 /// The columns of a document down to `levels` levels, for messages.

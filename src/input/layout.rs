@@ -26,11 +26,18 @@ pub enum Syntax {
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
+    /// The job's columns whose numbers are binary floats.
+    pub doubles: Vec<usize>,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
 }
 
 impl Layout {
+    #[inline]
+    pub fn table(&self) -> Option<&csv::Table> {
+        if let Syntax::Csv(table) = &self.syntax { Some(table) } else { None }
+    }
+
     #[inline(always)]
     pub fn split<'a>(&self, record: &'a str, fields: &mut Fields<'a>) -> Result<(), String> {
         match &self.syntax {
@@ -101,7 +108,9 @@ impl Layout {
         let time = match columns.time {
             Some(column) => match self.integer(fields, column).filter(|_| spelling.reads_times_as_numbers()) {
                 Some(time) => time,
-                None => self.read(fields, column, |value| spelling.time(value)).map_err(bad)?.0,
+                None => {
+                    self.read(fields, column, |value| spelling.time(value, columns.windows.as_ref())).map_err(bad)?.0
+                }
             },
             None => 0,
         };
@@ -177,10 +186,13 @@ impl Layout {
     }
 
     #[inline(always)]
-    fn value<'a>(&self, fields: &[&'a str], column: usize) -> Result<Value<'a>, String> {
+    pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Result<Value<'a>, String> {
         match &self.syntax {
             Syntax::Csv(table) => Ok(table.value(fields, column)),
-            _ => json::value(fields[column]).map_err(|why| self.reason(column, &quoted(fields[column]), &why)),
+            _ => match json::value(fields[column]) {
+                Ok(Value::JsonNumber(text)) if self.doubles.contains(&column) => Ok(Value::Double(text)),
+                value => value.map_err(|why| self.reason(column, &quoted(fields[column]), &why)),
+            },
         }
     }
 
@@ -223,11 +235,13 @@ impl Layout {
             Syntax::Csv(table) => self.with_fields(record, |_, fields| {
                 let string = |text: &str| serde_json::Value::from(text);
                 let members = table.names.iter().zip(fields);
-                let members = members.map(|(name, field)| format!("{}:{}", string(name), string(&csv::unquote(field))));
+                let members =
+                    members.map(|(name, field)| format!("{}:{}", string(name), string(&table.unquote(field))));
                 format!("{{{}}}", members.collect::<Vec<_>>().join(","))
             }),
             _ => {
-                let document: &serde_json::value::RawValue = serde_json::from_slice(record).ok()?;
+                let record = json::quote_non_finite(str::from_utf8(record).ok()?);
+                let document: &serde_json::value::RawValue = serde_json::from_str(&record).ok()?;
                 Some(json::compact(document.get()))
             }
         }

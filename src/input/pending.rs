@@ -1,7 +1,6 @@
 //! The part of a file that has arrived and has not been passed on.
 
 use std::fmt::Display;
-use std::ops::Range;
 
 use super::elements::Elements;
 use super::scanner::{Scan, Scanner};
@@ -17,14 +16,10 @@ pub struct Pending<'a> {
     /// Whether that is because of a signal, so that the last record may be only a part of one.
     pub is_cut_short: bool,
     pub boundaries: Boundaries,
-    /// The header's text, until a row that repeats it has been warned of.
-    pub header: Option<Vec<u8>>,
     /// Where the last row that was taken ends, in this run or an earlier one.
     pub taken: u64,
     /// The rows passed over because they were taken before, until that has been reported.
     pub skipped: u64,
-    /// The last row that was taken from `bytes`, and its line.
-    pub last_row: Option<(Range<usize>, u64)>,
     discarded: u64,
 }
 
@@ -61,10 +56,8 @@ impl<'a> Pending<'a> {
             is_all: false,
             is_cut_short: false,
             boundaries: Boundaries::Lines(Scanner::lines()),
-            header: None,
             taken,
             skipped: 0,
-            last_row: None,
             discarded: 0,
         }
     }

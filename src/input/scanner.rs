@@ -5,8 +5,8 @@ use std::ops::Range;
 use memchr::{memchr2, memchr3};
 
 pub const MOST_RECORD_BYTES: usize = 64 << 20;
-pub const UNCLOSED_QUOTE: &str =
-    "a quote opens here and is never properly closed; close it, and double each quote inside";
+pub const UNCLOSED_QUOTE: &str = "a quote opens here and is never properly closed; close it, and double each quote inside, or pass \
+    --quote none";
 /// How far past a closing quote the end of its field is looked for.
 const MOST_PADDING: usize = 256;
 
@@ -74,7 +74,7 @@ impl Scanner {
         self.start = 0;
     }
 
-    /// The next record. Between calls, `bytes` may only grow; `is_all` says that it no longer will.
+    /// The next record. Between calls, `bytes` may grow, or have its end hidden; `is_all` says that it is whole.
     #[inline(always)]
     pub fn next(&mut self, bytes: &[u8], is_all: bool) -> Scan {
         if self.follows_cr && self.position < bytes.len() {
@@ -83,7 +83,7 @@ impl Scanner {
             self.start = self.position;
         }
         loop {
-            let rest = &bytes[self.position..];
+            let Some(rest) = bytes.get(self.position..) else { return Scan::Exhausted };
             let found = match self.delimiter {
                 Some(_) => memchr3(b'\n', b'\r', b'"', rest),
                 None => memchr2(b'\n', b'\r', rest),

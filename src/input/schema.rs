@@ -2,14 +2,25 @@
 
 use std::ops::Range;
 
+use recant::Windows;
+
 use super::{InputArgs, path};
 use crate::list;
+
+/// The name under which a change log has its diffs.
+pub(super) const DIFF: &str = "diff";
 
 /// The columns that make a row, named as the user typed them.
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     pub keys: Vec<String>,
     pub time: Option<String>,
+    /// The windows, if the time matters only for which of them a row is in. A time in the hour that the clocks repeat
+    /// is a bad row, unless both of its readings are in the same ones.
+    pub windows: Option<Windows>,
+    /// The length of a window or a gap in time units, if it was given with a unit of its own, as `1d`. The result then
+    /// depends on what the times count.
+    pub timed_length: Option<i64>,
     /// A place in a sequence, which becomes the first cell.
     pub order: Option<Order>,
     /// Whether the whole record is the next cell, as JSON text. JSON is passed on as it is, and is not even checked
@@ -80,6 +91,8 @@ pub(super) struct Columns {
     pub values: Vec<(usize, Kind)>,
     pub identity: Vec<usize>,
     pub time: Option<usize>,
+    pub windows: Option<Windows>,
+    pub timed_length: Option<i64>,
     pub order: Option<usize>,
     pub order_may_be_null: bool,
     /// For each column, whether the job reads it as a number or a time, here or under another index.
@@ -88,6 +101,9 @@ pub(super) struct Columns {
     pub has_document: bool,
     /// Whether the input must have no other column, because all are to be kept.
     pub is_complete: bool,
+    /// The columns that are there only for that reason.
+    pub kept: Range<usize>,
+    pub shares_flags: bool,
     pub diff: Option<usize>,
     pub epoch: Option<usize>,
 }
@@ -120,6 +136,7 @@ impl Columns {
         let kept = outline.kept.iter().map(|name| (name.clone(), Kind::AsTyped));
         let mut values: Vec<_> =
             schema.values.iter().cloned().chain(kept).map(|(name, kind)| (add(name), kind)).collect();
+        let kept = values.get(schema.values.len()).map_or(0..0, |&(first, _)| first..first + outline.kept.len());
         let identity: Vec<_> = identity.into_iter().flatten().map(&mut add).collect();
         values.extend(identity.iter().map(|&column| (column, Kind::Key)));
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
@@ -129,9 +146,13 @@ impl Columns {
         let columns = Self {
             is_numeric: names.iter().map(|name| numeric.iter().any(|&other| same_name(name, &names[other]))).collect(),
             order_may_be_null: matches!(schema.order, Some(Order::ColumnOrNull(_))),
+            windows: schema.windows.clone(),
+            timed_length: schema.timed_length,
             is_numbered: matches!(schema.order, Some(Order::RowNumber)),
             has_document: schema.document,
             is_complete: schema.keeps_all,
+            shares_flags: schema.shares_flags,
+            kept,
             names,
             keys,
             values,
@@ -142,6 +163,11 @@ impl Columns {
             epoch,
         };
         (columns, outline)
+    }
+
+    /// Whether the job itself names this column.
+    pub fn reads(&self, name: &str) -> bool {
+        self.names.iter().enumerate().any(|(column, own)| !self.kept.contains(&column) && same_name(own, name))
     }
 }
 

@@ -7,19 +7,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;
 
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use encoding_rs::Encoding;
 
-use super::InputArgs;
 use super::args::Format;
+use super::packing::Packing;
+use super::schema::DIFF;
+use super::{InputArgs, decoding};
 use crate::failure::{Failure, Result};
 
 /// A little under four blocks, so that a chunk leaves no sliver of a fifth.
 const CHUNK_BYTES: usize = 240 << 10;
-
-/// The most that `zstd --long` writes. The default refuses much less.
-const ZSTD_WINDOW_LOG: u32 = 31;
 
 /// The next bytes of the current file. None at all mark its end.
 pub type Chunk = io::Result<Vec<u8>>;
@@ -51,12 +48,6 @@ pub enum Shape {
     Parquet,
 }
 
-#[derive(Clone, Copy)]
-enum Packing {
-    Gzip,
-    Zstd,
-}
-
 impl Source {
     pub fn all(args: &InputArgs, wanted: Option<&[String]>) -> Result<Vec<Self>> {
         if args.input == Some(Format::Debezium) && args.upsert.is_empty() {
@@ -83,7 +74,7 @@ impl Source {
         };
         let lowercase = name.to_lowercase();
         let (unpacked, packing) = match lowercase.rsplit_once('.') {
-            Some((stem, "gz")) => (stem, Some(Packing::Gzip)),
+            Some((stem, "gz" | "gzip")) => (stem, Some(Packing::Gzip)),
             Some((stem, "zst" | "zstd")) => (stem, Some(Packing::Zstd)),
             _ => (&*lowercase, None),
         };
@@ -110,9 +101,8 @@ impl Source {
             size: metadata.filter(fs::Metadata::is_file).map(|metadata| metadata.len()),
             path: (!is_stdin).then(|| path.to_owned()),
             packing,
-            // Decoding UTF-8 would replace bad bytes, which have to be reported.
-            encoding: args.encoding.filter(|&encoding| encoding != UTF_8),
-            wanted: wanted.map(<[String]>::to_vec),
+            encoding: args.encoding,
+            wanted: wanted.map(|wanted| wanted.iter().cloned().chain([DIFF.to_owned()]).collect()),
         })
     }
 
@@ -122,12 +112,7 @@ impl Source {
     }
 
     pub fn failure(&self, error: &io::Error) -> Failure {
-        let packing = match self.packing.filter(|_| error.raw_os_error().is_none()) {
-            Some(Packing::Gzip) => "gzip",
-            Some(Packing::Zstd) => "zstd",
-            None => return Failure::Run(format!("{}: {error}", self.name)),
-        };
-        Failure::Run(format!("{}: the {packing} data is cut short or damaged ({error}); get a whole copy", self.name))
+        Failure::Run(format!("{}: {error}", self.name))
     }
 
     /// The source as UTF-8 text.
@@ -139,12 +124,7 @@ impl Source {
     }
 
     pub fn decoded<R: Read>(&self, bytes: R) -> io::Result<impl Read + use<R>> {
-        DecodeReaderBytesBuilder::new()
-            .encoding(self.encoding)
-            .bom_override(true)
-            .strip_bom(true)
-            .utf8_passthru(true)
-            .build_with_buffer(bytes, vec![0; CHUNK_BYTES])
+        decoding::decoded(bytes, self.encoding)
     }
 
     #[cfg(feature = "parquet")]
@@ -172,15 +152,10 @@ impl Source {
             None => Box::new(io::stdin()),
         };
         let stored = Counted { inner: stored, total: Arc::clone(bytes_read) };
-        Ok(match self.packing {
-            Some(Packing::Gzip) => Box::new(MultiGzDecoder::new(stored)),
-            Some(Packing::Zstd) => {
-                let mut decoder = zstd::Decoder::new(stored)?;
-                decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-                Box::new(decoder)
-            }
-            None => Box::new(stored),
-        })
+        match self.packing {
+            Some(packing) => packing.unpack(stored),
+            None => Ok(Box::new(stored)),
+        }
     }
 
     /// Sends whatever each read returns without waiting for more, so that a slow pipe is passed on promptly.

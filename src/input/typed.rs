@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use jiff::Timestamp;
-use jiff::tz::Offset;
+use jiff::SignedDuration;
+
+use super::dates::EPOCH;
 
 /// These bound the work for one decimal, far beyond what a float can tell apart.
 const MOST_DECIMAL_BYTES: usize = 512;
@@ -50,8 +51,8 @@ fn long_digits(bytes: impl Iterator<Item = u8>, adds_one: bool) -> String {
 
 /// Days since 1970.
 pub fn date(days: i32) -> impl Display {
-    fmt::from_fn(move |f| match Timestamp::from_second(i64::from(days) * 86_400) {
-        Ok(instant) => write!(f, "\"{}\"", Offset::UTC.to_datetime(instant).date()),
+    fmt::from_fn(move |f| match EPOCH.checked_add(SignedDuration::from_hours(i64::from(days) * 24)) {
+        Ok(midnight) => write!(f, "\"{}\"", midnight.date()),
         Err(_) => beyond_the_calendar(f, days < 0),
     })
 }
@@ -63,9 +64,9 @@ pub fn timestamp(units: i64, nanos_per_unit: i64, is_utc: bool) -> impl Display 
 }
 
 pub fn instant(seconds: i64, nanos: i32, is_utc: bool) -> impl Display {
-    fmt::from_fn(move |f| match Timestamp::new(seconds, nanos) {
-        Ok(instant) if is_utc => write!(f, "\"{instant}\""),
-        Ok(instant) => write!(f, "\"{}\"", Offset::UTC.to_datetime(instant)),
+    let since_epoch = SignedDuration::from_secs(seconds).saturating_add(SignedDuration::from_nanos(nanos.into()));
+    fmt::from_fn(move |f| match EPOCH.checked_add(since_epoch) {
+        Ok(civil) => write!(f, "\"{civil}{}\"", if is_utc { "Z" } else { "" }),
         Err(_) => beyond_the_calendar(f, seconds < 0),
     })
 }

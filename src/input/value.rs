@@ -4,21 +4,25 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use compact_str::ToCompactString;
-use jiff::Timestamp;
-use recant::Number;
 use recant::sketch::HdrHistogram;
+use recant::{Number, Windows};
 
-use super::{Clock, InputArgs, TimeStyle, canonical, dates, numbers};
+use super::dates::Instant;
+use super::{Clock, InputArgs, TimeStyle, canonical, dates, json, numbers};
 use crate::row::Cell;
 
 /// Null in a number or time column, in any case. In a key they are text.
 const NULL_WORDS: [&str; 5] = ["", "NA", "N/A", "#N/A", "null"];
+const REPEATED_HOUR: &str = "is in an hour that the clocks showed twice; write the times with their offsets, or leave out \
+                             --timezone to go by the wall clock";
 
 pub enum Value<'a> {
     Null,
     /// A CSV cell or a JSON string, without its quotes and escapes.
     Text(Cow<'a, str>),
     JsonNumber(&'a str),
+    /// A binary float, as the shortest JSON number that reads back as it.
+    Double(&'a str),
     /// A boolean, array or object, as compact JSON.
     JsonOther(String),
 }
@@ -32,6 +36,8 @@ pub struct Spelling {
     time_format: Option<String>,
     has_time_unit: bool,
     decimal_mark: u8,
+    /// Whether a flag has named the decimal mark, so that amounts of money can be read.
+    pub is_mark_named: bool,
     nulls: Vec<String>,
     /// Of the first time or position in the input.
     pub time_style: OnceLock<TimeStyle>,
@@ -45,6 +51,7 @@ impl Spelling {
             time_format: args.time_format.clone(),
             has_time_unit: args.time_unit.is_some(),
             decimal_mark,
+            is_mark_named: args.decimal_comma || args.decimal_point,
             nulls: Vec::new(),
             time_style: time_style.map_or_else(OnceLock::new, OnceLock::from),
         };
@@ -57,7 +64,7 @@ impl Spelling {
     pub fn key<'v>(&self, value: &'v Value) -> Option<Cow<'v, str>> {
         let text = self.written(value)?;
         Some(match value {
-            Value::JsonNumber(_) => canonical::of_number(text),
+            Value::JsonNumber(_) | Value::Double(_) => canonical::of_number(text),
             Value::JsonOther(_) => canonical::of_json(text),
             _ => self.canonical(text),
         })
@@ -69,7 +76,7 @@ impl Spelling {
         let text: &str = match value {
             Value::Null => return None,
             Value::Text(text) => text,
-            Value::JsonNumber(text) => text,
+            Value::JsonNumber(text) | Value::Double(text) => text,
             Value::JsonOther(text) => text,
         };
         (!self.is_null(text)).then_some(text)
@@ -102,8 +109,10 @@ impl Spelling {
         self.decimal_mark == b'.'
     }
 
-    pub fn advice_on_mark(&self, text: &str) -> Option<&'static str> {
-        numbers::advice_on_mark(text, self.decimal_mark)
+    /// Whether this starts as only an amount of money does, and those are read.
+    #[inline]
+    pub fn could_be_amount(&self, text: &str) -> bool {
+        self.is_mark_named && text.trim_start_matches('-').starts_with(|c| c == '(' || numbers::is_currency_sign(c))
     }
 
     pub fn reads_times_as_numbers(&self) -> bool {
@@ -112,8 +121,8 @@ impl Spelling {
 
     pub fn id(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
-            Value::JsonNumber(_) => self.number(value).map(Cell::from),
-            Value::JsonOther(json) => Ok(Cell::Json(json.as_str().into())),
+            Value::JsonNumber(_) | Value::Double(_) => self.number(value).map(Cell::from),
+            Value::JsonOther(json) => Ok(Cell::Json(json::quote_non_finite(json).into())),
             _ => Ok(self.text(value)),
         }
     }
@@ -138,7 +147,7 @@ impl Spelling {
             (Value::Text(_), Some(text)) => Cell::Text(text.into()),
             (_, Some(json)) => match json.parse::<Number>() {
                 Ok(number) if number.to_compact_string() == json => Cell::Number(number),
-                _ => Cell::Json(json.into()),
+                _ => Cell::Json(json::quote_non_finite(json).into()),
             },
         }
     }
@@ -146,8 +155,22 @@ impl Spelling {
     #[inline(always)]
     pub fn number(&self, value: &Value) -> Result<Option<Number>, Complaint> {
         let Some(text) = self.written(value) else { return Ok(None) };
+        if let Value::Double(_) = value {
+            return Ok(text.parse::<f64>().ok().map(Number::from));
+        }
         let mark = self.decimal_mark(value);
-        numbers::plain(text, mark).map_or_else(|| unusual_number(text.trim(), mark), |number| Ok(Some(number)))
+        numbers::plain(text, mark).map_or_else(|| self.unusual_number(text.trim(), mark), |number| Ok(Some(number)))
+    }
+
+    fn unusual_number(&self, text: &str, mark: u8) -> Result<Option<Number>, Complaint> {
+        if is_null_word(text) {
+            return Ok(None);
+        }
+        self.any_number(text, mark).map(Some).ok_or_else(|| numbers::complaint(text, mark).into())
+    }
+
+    fn any_number(&self, text: &str, mark: u8) -> Option<Number> {
+        numbers::parse(text, mark).or_else(|| numbers::amount(Some(text).filter(|_| self.is_mark_named)?, mark))
     }
 
     /// JSON is written out afresh, so that a retraction matches whatever its spaces and the order of its keys.
@@ -164,7 +187,7 @@ impl Spelling {
                 }
                 _ => Err(complaint),
             }),
-            Value::Null | Value::JsonNumber(_) => self.number(value).map(Cell::from),
+            Value::Null | Value::JsonNumber(_) | Value::Double(_) => self.number(value).map(Cell::from),
         }
     }
 
@@ -184,7 +207,7 @@ impl Spelling {
     }
 
     /// The time in units, rounded down, and the way it was written.
-    pub fn time(&self, value: &Value) -> Result<(i64, TimeStyle), Complaint> {
+    pub fn time(&self, value: &Value, windows: Option<&Windows>) -> Result<(i64, TimeStyle), Complaint> {
         Ok(match self.moment(value)? {
             Moment::Number(_) if !self.reads_times_as_numbers() => {
                 return Err(
@@ -196,8 +219,16 @@ impl Spelling {
                 (time.ok_or("is not a time that fits in 64 bits; use a coarser unit")?, TimeStyle::Number)
             }
             Moment::Instant(instant) => {
-                let time = self.clock.units(instant);
-                (time.ok_or("is too far from 1970 for its unit; pass a coarser --time-unit")?, TimeStyle::Text)
+                let units =
+                    |at| self.clock.units(at).ok_or("is too far from 1970 for its unit; pass a coarser --time-unit");
+                let time = units(instant.first)?;
+                if let Some(again) = instant.again.map(units).transpose()?
+                    && again != time
+                    && windows.is_none()
+                {
+                    return Err(REPEATED_HOUR.into());
+                }
+                (time, TimeStyle::Text)
             }
         })
     }
@@ -207,7 +238,8 @@ impl Spelling {
         let (position, style) = match self.moment(value)? {
             Moment::Number(number) if !number.is_finite() => return Err("is no position; correct it".into()),
             Moment::Number(number) => (number, TimeStyle::Number),
-            Moment::Instant(instant) => (instant.as_nanosecond().into(), TimeStyle::Text),
+            Moment::Instant(Instant { again: Some(_), .. }) => return Err(REPEATED_HOUR.into()),
+            Moment::Instant(instant) => (instant.first.as_nanos().into(), TimeStyle::Text),
         };
         match self.time_style.get() {
             Some(&first) if first != style => {
@@ -225,39 +257,35 @@ impl Spelling {
         // Only a date has a dash here, and it should not pay for a failed attempt at a number.
         let is_date = text.as_bytes().get(7) == Some(&b'-') && text.as_bytes()[4] == b'-';
         Ok(if let Some(format) = &self.time_format {
-            let instant = dates::parse_as(format, text, self.clock.zone());
+            let instant = dates::parse_as(format, text, self.clock.local_zone());
             Moment::Instant(instant.map_err(|error| format!("does not fit --time-format {format:?}: {error}"))?)
-        } else if !is_date && let Some(number) = numbers::parse(text, self.decimal_mark(value)) {
+        } else if let Value::Double(_) = value {
+            Moment::Number(self.number(value)?.unwrap_or(Number::NAN))
+        } else if !is_date && let Some(number) = self.any_number(text, self.decimal_mark(value)) {
             Moment::Number(number)
         } else {
-            Moment::Instant(dates::parse(text, self.clock.zone())?)
+            Moment::Instant(dates::parse(text, self.clock.local_zone())?)
         })
     }
 
     #[inline]
     fn decimal_mark(&self, value: &Value) -> u8 {
-        if matches!(value, Value::JsonNumber(_)) { b'.' } else { self.decimal_mark }
+        if matches!(value, Value::JsonNumber(_) | Value::Double(_)) { b'.' } else { self.decimal_mark }
     }
 }
 
 enum Moment {
     Number(Number),
-    Instant(Timestamp),
+    Instant(Instant),
 }
 
 fn json_cell(json: &str) -> Result<Cell, Complaint> {
-    match json.parse::<recant::Value>() {
+    let spelled = json::replace_non_finite(json, |_, name| format!("{{\"$number\":\"{name}\"}}"));
+    match spelled.parse::<recant::Value>() {
         Ok(value) => Ok((&value).into()),
         Err(recant::Error::Malformed { reason, .. }) => Err(format!("cannot be read as JSON: {reason}").into()),
         Err(error) => Err(format!("cannot be read as JSON: {error}").into()),
     }
-}
-
-fn unusual_number(text: &str, mark: u8) -> Result<Option<Number>, Complaint> {
-    if is_null_word(text) {
-        return Ok(None);
-    }
-    numbers::parse(text, mark).map(Some).ok_or_else(|| numbers::complaint(text, mark).into())
 }
 
 fn is_null_word(text: &str) -> bool {
@@ -270,7 +298,7 @@ impl Value<'_> {
         match self {
             Self::Null => "an empty value".to_owned(),
             Self::Text(text) => quoted(text),
-            Self::JsonNumber(text) => quoted(text),
+            Self::JsonNumber(text) | Self::Double(text) => quoted(text),
             Self::JsonOther(text) => quoted(text),
         }
     }

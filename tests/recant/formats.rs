@@ -21,7 +21,7 @@ fn run(name: &str, bytes: impl AsRef<[u8]>, job: &str) -> Run {
     Folder::new().with(name, bytes).run(&format!("{job} {name}"), "")
 }
 
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()
@@ -67,7 +67,7 @@ fn each_file_has_its_own_header_and_format() {
 }
 
 #[test]
-fn gzip_is_read_to_its_last_member() {
+pub fn gzip_is_read_to_its_last_member() {
     assert_eq!(run("a.csv.gz", [gzip("v\n1\n"), gzip("2\n")].concat(), "group --agg sum:v").rows(), ["3"]);
 }
 

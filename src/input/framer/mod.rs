@@ -1,5 +1,6 @@
 //! The one sequential pass over the input, which turns chunks of bytes into blocks of records.
 
+mod footer;
 mod opening;
 
 use std::mem;
@@ -7,15 +8,18 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use super::decoding::BYTE_ORDER_MARK;
+use super::doubts::Doubts;
 use super::epochs::Epochs;
 use super::layout::{Layout, Syntax};
 use super::ledger::Ledger;
 use super::outbox::Outbox;
 use super::pending::Pending;
+use super::repeats::Repeats;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
 use super::schema::{Columns, Schema};
 use super::source::{Chunk, Source};
-use super::survey::{Survey, is_total};
+use super::survey::Survey;
 use super::value::{Spelling, counted};
 use super::{Bookmark, InputArgs, interrupt, json};
 use crate::failure::{Failure, Result};
@@ -39,6 +43,9 @@ pub struct Framer {
     chunks: Receiver<Chunk>,
     epochs: Epochs,
     survey: Survey,
+    doubts: Doubts,
+    /// Of the current file, if it has a header.
+    repeats: Option<Repeats>,
     outbox: Outbox,
     /// Only a run that can be resumed has one.
     ledger: Option<Ledger>,
@@ -63,6 +70,8 @@ impl Framer {
         Self {
             args: args.clone(),
             survey: Survey::new(args, &columns, &spelling),
+            doubts: Doubts::default(),
+            repeats: None,
             columns: Arc::new(columns),
             spelling,
             unsettled: schema.shares_flags.then_some(schema),
@@ -109,26 +118,14 @@ impl Framer {
         };
         let mut file = Pending::new(source, taken.map_err(|error| source.failure(&error))?);
         self.epochs.start_file(source.can_be_read_again());
-        let Some(syntax) = self.syntax(&mut file)? else { return Ok(()) };
-        let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
-        let layout = Arc::new(Layout { file: source.name.clone(), syntax, columns, spelling });
-        self.survey.start_file(&layout);
-        self.send_notes()?;
-        let mut total_line = None;
+        let Some(layout) = self.layout(&mut file)? else { return Ok(()) };
         loop {
             let outcome = self.frame(&mut file, &layout);
             self.outbox.flush(&file.bytes, &layout)?;
-            if let Some((range, line)) = file.last_row.take() {
-                total_line = is_total(&file.bytes[range], &layout).then_some(line);
-            }
             outcome?;
             self.ledger.iter_mut().for_each(|ledger| ledger.keep_up(&file));
             self.has_stopped |= self.epochs.is_between_times() && interrupt::is_requested();
             if file.is_all || self.has_stopped {
-                if let Some(line) = total_line.filter(|_| !self.has_stopped) {
-                    let warning = "the last row looks like a total, but is read as any other; remove it if it is one";
-                    self.outbox.note(format!("{}:{line}: {warning}", source.name))?;
-                }
                 return self.report_skipped(&mut file);
             }
             file.discard_scanned();
@@ -142,17 +139,33 @@ impl Framer {
     /// Gathers all the whole records that have arrived, unless a signal ends the input first.
     fn frame(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         let is_json = !matches!(layout.syntax, Syntax::Csv(_));
+        let footer = footer::start(self.args.footer, file, layout);
+        let (end, is_all) = (footer.unwrap_or(file.bytes.len()), file.is_all && !file.is_cut_short);
         loop {
-            let (range, line) = match file.boundaries.next(&file.bytes, file.is_all && !file.is_cut_short) {
+            let (mut range, line) = match file.boundaries.next(&file.bytes[..end], is_all && footer.is_none()) {
                 Scan::Record { range, line } => (range, line),
+                Scan::Exhausted if is_all && footer.is_some() && self.args.footer.is_none() => {
+                    return Err(file.failure(file.boundaries.start().1, footer::refusal(&file.bytes[end..], layout)));
+                }
                 Scan::Exhausted => return Ok(()),
                 Scan::Broken { line, why } => return Err(file.failure(line, why)),
             };
+            // Files that were joined end to end may each have had a byte-order mark.
+            if is_json && file.bytes[range.clone()].starts_with(BYTE_ORDER_MARK) {
+                range.start += BYTE_ORDER_MARK.len();
+            }
             let record = &file.bytes[range.clone()];
             if record.len() > MOST_RECORD_BYTES {
                 return Err(file.failure(line, TOO_LONG));
             }
             if layout.is_blank(record) {
+                continue;
+            }
+            if let Some((repeats, table)) = self.repeats.as_ref().zip(layout.table())
+                && repeats.is_header(record, table).map_err(|why| file.failure(line, why))?
+            {
+                let above = &file.bytes[..range.start];
+                footer::check_joined(self.args.footer, above, layout).map_err(|why| file.failure(line, why))?;
                 continue;
             }
             if is_json && json::is_too_deep(record) {
@@ -169,16 +182,11 @@ impl Framer {
                 file.skipped += 1;
                 continue;
             }
-            if file.header.take_if(|header| header == record).is_some() {
-                let mend = "name files one by one instead of joining them";
-                self.outbox
-                    .note(format!("{}:{line}: this repeats the header but is read as a row; {mend}", layout.file))?;
-            }
+            self.doubts.check(record, layout).map_err(|why| file.failure(line, why))?;
             let ended = self.epochs.before(record, layout).map_err(|why| file.failure(line, why))?;
             if ended.is_some() && self.cut(ended, file, layout)? {
                 return Ok(());
             }
-            file.last_row = Some((range.clone(), line));
             self.outbox.gather(&file.bytes, range, line, layout)?;
             file.taken = file.scanned();
             let ended = self.epochs.after_row();

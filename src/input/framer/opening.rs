@@ -7,16 +7,20 @@ use indexmap::IndexSet;
 
 use super::{Framer, TOO_LONG};
 use crate::failure::{Failure, Result};
+use crate::input::args::Quote;
+use crate::input::csv::Table;
 use crate::input::elements::Elements;
 use crate::input::header::{Header, Rule, Search, positions};
-use crate::input::layout::Syntax;
+use crate::input::layout::{Layout, Syntax};
 use crate::input::pending::{Boundaries, Pending};
+use crate::input::repeats::Repeats;
+use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS, Sample};
 use crate::input::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
 use crate::input::schema::{Columns, is_in, same_name};
 use crate::input::source::Shape;
 use crate::input::survey::Survey;
 use crate::input::value::{counted, listed, quoted};
-use crate::input::{debezium, json};
+use crate::input::{debezium, json, path};
 
 /// Enough to know each format that is refused by its first bytes.
 const SIGNATURE_BYTES: usize = 5;
@@ -25,8 +29,19 @@ const JSON_SAMPLE_BYTES: usize = 16 << 20;
 const LULL: Duration = Duration::from_millis(10);
 
 impl Framer {
-    /// Reads as far as the first row. A blank file has no syntax.
-    pub(super) fn syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+    /// Reads as far as the first row, and gets ready to check the rows. A blank file has no layout.
+    pub(super) fn layout(&mut self, file: &mut Pending) -> Result<Option<Arc<Layout>>> {
+        let mut doubles = Vec::new();
+        let Some(syntax) = self.syntax(file, &mut doubles)? else { return Ok(None) };
+        let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
+        let layout = Layout { file: file.source.name.clone(), syntax, doubles, columns, spelling };
+        self.survey.start_file(&layout);
+        self.doubts.start_file(&self.args, &layout);
+        self.repeats = layout.table().map(Repeats::new);
+        Ok(Some(Arc::new(layout)))
+    }
+
+    fn syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
         let mut blank = 0;
         let shows_format = |start: &[u8]| start.len() >= SIGNATURE_BYTES || start.contains(&b'\n');
         while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && !shows_format(&file.bytes[blank..]) {
@@ -35,7 +50,7 @@ impl Framer {
         }
         let refusal = match (file.source.shape, &file.bytes[blank..]) {
             (_, []) if file.is_all => return Ok(None),
-            (Shape::Parquet, _) => return self.parquet_syntax(file),
+            (Shape::Parquet, _) => return self.parquet_syntax(file, doubles),
             (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
             (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
             (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
@@ -62,12 +77,8 @@ impl Framer {
     }
 
     fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
-        let Some(Header { mut table, text, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
-        if let Some(schema) = &self.unsettled {
-            // A name that comes twice must be refused here, at its line, before the job makes output columns of it.
-            if schema.keeps_all {
-                positions(&table.names, &table.names).map_err(|why| file.failure(line, why))?;
-            }
+        let Some(Header { mut table, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
+        if self.unsettled.is_some() {
             self.settle_columns(&table.names, &file.source.name)?;
             table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
         }
@@ -75,11 +86,34 @@ impl Framer {
             let lines = counted(titles as u64, "line");
             self.outbox.note(format!("{}: skipped {lines} above the header", file.source.name))?;
         }
-        (file.boundaries, file.header) = (Boundaries::Lines(scanner), (table.names.len() > 1).then_some(text));
+        file.boundaries = Boundaries::Lines(scanner);
+        if self.columns.has_document || (!self.spelling.is_mark_named && self.columns.is_numeric.contains(&true)) {
+            table.samples = self.samples(file, &table)?;
+        }
         Ok(Some(Syntax::Csv(table)))
     }
 
-    fn parquet_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+    /// A pipe whose logical times can be seen must not hold its rows back, so its sample is what comes at once.
+    fn samples(&mut self, file: &mut Pending, table: &Table) -> Result<Vec<Sample>> {
+        let patience = (file.source.size.is_none() && self.outbox.cuts).then_some(Duration::ZERO);
+        let (mut boundaries, mut records) = (file.boundaries.clone(), Vec::new());
+        while records.len() < SAMPLE_ROWS {
+            match boundaries.next(&file.bytes, file.is_all) {
+                Scan::Record { range, .. } if range.end <= SAMPLE_BYTES => records.push(range),
+                Scan::Exhausted
+                    if !file.is_all && file.bytes.len() <= SAMPLE_BYTES && self.receive(file, patience)? => {}
+                _ => break,
+            }
+        }
+        // Between commas, only a quoted cell can have a decimal comma, and the job looks for nothing else.
+        let is_plain = table.delimiter == b',' && !self.columns.has_document;
+        let records = records.into_iter().map(|range| &file.bytes[range]);
+        let shows_nothing = is_plain && records.clone().all(|record| !record.contains(&b'"'));
+        Ok(if shows_nothing { Vec::new() } else { Sample::of_columns(records, table, &self.spelling) })
+    }
+
+    /// Also finds the job's columns that are `doubles`.
+    fn parquet_syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
         let end = loop {
             match file.boundaries.next(&file.bytes, false) {
                 Scan::Record { range, .. } => break range.end,
@@ -88,11 +122,16 @@ impl Framer {
             };
         };
         let name = &file.source.name;
-        let names: Vec<String> = serde_json::from_slice(&file.bytes[..end]).map_err(|e| Failure::io(name, e.into()))?;
+        let (names, double_paths): (Vec<String>, Vec<Vec<String>>) =
+            serde_json::from_slice(&file.bytes[..end]).map_err(|e| Failure::io(name, e.into()))?;
         self.settle_columns(&names, name)?;
         if let Some(column) = self.columns.names.iter().find(|column| !names.iter().any(|name| is_in(column, name))) {
             let (column, names) = (quoted(column), listed(&names));
             return Err(Failure::Run(format!("{name}: no column {column} among {names}; check the name")));
+        }
+        if !self.args.floats_as_decimals {
+            let is_double = |column: &String| double_paths.iter().any(|keys| leads_to(column, keys));
+            doubles.extend((0..self.columns.names.len()).filter(|&column| is_double(&self.columns.names[column])));
         }
         file.boundaries = Boundaries::Lines(Scanner::lines_from(end + 1));
         let paths = json::Paths::new(&self.columns.names, &names, self.columns.is_complete).map_err(Failure::Usage)?;
@@ -173,7 +212,8 @@ impl Framer {
             None => b",;\t|".to_vec(),
         };
         loop {
-            let rule = Rule { columns: &self.columns.names, delimiters: &delimiters };
+            let has_quotes = self.args.quote != Some(Quote::None);
+            let rule = Rule { columns: &self.columns.names, delimiters: &delimiters, has_quotes };
             let likely = match rule.search(&file.bytes, file.is_all) {
                 Search::Settled(header) => return header.map(Some).map_err(|(line, why)| file.failure(line, why)),
                 Search::Empty => return Ok(None),
@@ -194,4 +234,10 @@ impl Framer {
             while !file.is_all && file.bytes.len() < enough && self.receive(file, Some(LULL))? {}
         }
     }
+}
+
+/// Whether `column`, as a name or as a path, is the field that `keys` lead to.
+fn leads_to(column: &str, keys: &[String]) -> bool {
+    let are_keys = |own: &[String]| own.len() == keys.len() && own.iter().zip(keys).all(|(a, b)| same_name(a, b));
+    are_keys(&[column.to_owned()]) || path::parse(column).is_some_and(|own| are_keys(&own))
 }

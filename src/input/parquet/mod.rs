@@ -1,7 +1,5 @@
-//! Parquet, as text that the rest of the input layer reads: a JSON array of the columns' names, and then a JSON object
-//! for each row.
-//!
-//! A stored position holds a hash of this text, so the way in which a value is written never changes.
+//! Parquet, as text that the rest of the input layer reads: a line with the columns' names and the paths of those that
+//! are doubles, and then a JSON object for each row.
 
 mod leaf;
 mod tree;
@@ -12,6 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parquet::basic::Type;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
@@ -54,7 +53,9 @@ impl Rows {
         let columns =
             (0..schema.num_columns()).filter(|&leaf| is_wanted(schema.get_column_root(leaf).name())).collect();
         let row = Node::row(fields.iter().filter(|field| is_wanted(field.name())));
-        let mut header = serde_json::to_vec(&fields.iter().map(|field| field.name()).collect::<Vec<_>>())?;
+        let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
+        let doubles = schema.columns().iter().filter(|leaf| leaf.physical_type() == Type::DOUBLE);
+        let mut header = serde_json::to_vec(&(names, doubles.map(|leaf| leaf.path().parts()).collect::<Vec<_>>()))?;
         header.push(b'\n');
         let groups = 0..file.num_row_groups();
         Ok(Self { file, row, columns, groups, group: Group::default(), text: Cursor::new(header), bytes_read })

@@ -44,19 +44,14 @@ fn titles_are_skipped_and_counted() {
 }
 
 #[test]
-fn a_total_at_the_foot_draws_a_warning() {
-    let warning = "note in.csv:3: the last row looks like a total*";
-    check(csv("id,city,rain\n1,Oslo,4\n,TOTAL:,4\n,,\n", CITY_RAIN), &["<Oslo> 4", "<TOTAL:> 4", warning]);
+fn a_total_at_the_foot_is_fatal() {
+    check(csv("id,city,rain\n1,Oslo,4\n,TOTAL:,4\n,,\n", CITY_RAIN), &["<Oslo> 4", "fatal in.csv:3:*--footer 1"]);
     check(csv("city,rain\nTotal,4\nOslo,4", CITY_RAIN), &["<Total> 4", "<Oslo> 4"]);
 }
 
 #[test]
-fn keys_that_look_alike_stay_apart_and_draw_one_warning() {
-    for other in ["köln", "Köln.", "Ｋöln"] {
-        let lines = csv(format!("city\nKöln\nKoln\nKöln\n{other}\nKÖLN\n"), "--key city");
-        let warning = r#"note in.csv:5: column "city": *and "Köln" are different keys"#;
-        check(lines, &[warning, "<Köln>", "<Koln>", "<Köln>", &format!("<{other}>"), "<KÖLN>"]);
-    }
+fn keys_that_only_look_alike_stay_apart() {
+    check(csv("city\nKöln\nköln\nKöln.\nＫöln\n", "--key city"), &["<Köln>", "<köln>", "<Köln.>", "<Ｋöln>"]);
 }
 
 #[test]
@@ -68,7 +63,7 @@ fn a_file_without_rows_is_no_error() {
 #[test]
 fn a_missing_or_ambiguous_column_is_fatal() {
     check(csv("Title\ncity,snow\nOslo,4\n", CITY_RAIN), &[r#"fatal in.csv:2: no column "rain" among "city", "snow"*"#]);
-    check(csv("city,rain,rain\nOslo,4,5\n", CITY_RAIN), &["fatal in.csv:1:*field 2 or 3"]);
+    check(csv("city,Rain,RAIN\nOslo,4,5\n", CITY_RAIN), &["fatal in.csv:1:*field 2 or 3"]);
     check(csv("city,Rain,rain\nOslo,4,5\n", CITY_RAIN), &["<Oslo> 5"]);
 }
 

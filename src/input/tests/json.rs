@@ -35,8 +35,8 @@ fn broken_documents_are_bad_rows() {
 
 #[test]
 fn a_fault_is_shown_however_far_into_its_row() {
-    let text = format!("{{\"note\": \"{}\", \"v\": NaN}}", "é".repeat(100));
-    check(jsonl(&text, "--number v"), &[r#"bad 1:*(expected value at "NaN}")"#]);
+    let text = format!("{{\"note\": \"{}\", \"v\": None}}", "é".repeat(100));
+    check(jsonl(&text, "--number v"), &[r#"bad 1:*(expected value at "None}")"#]);
 }
 
 #[test]

@@ -66,10 +66,7 @@ fn doubtful_times_name_the_flag() {
     check(time("9000-01-01", "--time-unit ns"), &["bad 2:*--time-unit"]);
     check(time("1624631400", ""), &["fatal in.csv:2:*--time-unit s"]);
     check(time("1624631400", "--time-unit ms"), &["1624631400"]);
-    check(time("44372.6", ""), &["note *spreadsheet", "44372"]);
-    check(csv("Date\n44372\n", "--time date"), &["note *spreadsheet", "44372"]);
     check(time("44372", ""), &["44372"]);
-    check(time("20210625", ""), &["note *--time-format %Y%m%d", "20210625"]);
 }
 
 #[test]

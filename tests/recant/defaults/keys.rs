@@ -82,3 +82,13 @@ fn a_null_upsert_key_is_a_bad_row() {
     let run = recant(&format!("{line} --on-error skip"), "id,v\n,1\n ,5\nNA,2\n");
     assert_eq!(run.says(&["2 bad rows"]).rows(), ["1"]);
 }
+
+#[test]
+fn a_code_with_an_e_is_text_among_text_and_a_number_among_numbers() {
+    let canon = |cells: &str| recant("canon --input csv", &format!("v\n{cells}")).stdout;
+    assert_eq!(canon("3A2\n3E2\n"), "{\"v\":\"3A2\"}\n{\"v\":\"3E2\"}\n");
+    assert_eq!(canon("0e12345\n0e54321\n"), "{\"v\":\"0e12345\"}\n{\"v\":\"0e54321\"}\n");
+    assert_eq!(canon("3E2\n5\n"), "{\"v\":300}\n{\"v\":5}\n");
+    let profile = recant("profile", "well\n3A2\n3E2\n");
+    assert!(profile.rows().concat().contains("3E2") && !profile.stdout.contains("300"), "{}", profile.stdout);
+}

@@ -4,6 +4,8 @@ mod files;
 mod keys;
 mod numbers;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod percentiles;
 mod ties;
 mod times;

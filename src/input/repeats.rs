@@ -1,0 +1,69 @@
+//! The header again, further down, as in files that were joined end to end.
+
+use super::csv::Table;
+use super::decoding::BYTE_ORDER_MARK;
+use super::layout::Fields;
+use super::schema::folded;
+
+const REORDERED: &str = "this is the header again, with its columns in another order; name the files one by one";
+
+pub struct Repeats {
+    /// The header's cells, without their case and outer spaces, in their order and sorted.
+    names: Vec<String>,
+    sorted: Vec<String>,
+    /// Whether a name starts with this byte, and whether one ends with it. That rules out nearly every row.
+    starts: [bool; 256],
+    ends: [bool; 256],
+    /// The bytes that may stand around the names.
+    fillers: [bool; 256],
+}
+
+impl Repeats {
+    pub fn new(table: &Table) -> Self {
+        let [mut starts, mut ends, mut fillers] = [[false; 256]; 3];
+        [table.delimiter, b'"', b' '].into_iter().for_each(|byte| fillers[usize::from(byte)] = true);
+        for name in table.headings.iter().flat_map(|name| [name.clone(), name.to_lowercase(), name.to_uppercase()]) {
+            let bytes = || name.bytes().map(usize::from).filter(|&byte| !fillers[byte]);
+            bytes().take(1).for_each(|first| starts[first] = true);
+            bytes().rev().take(1).for_each(|last| ends[last] = true);
+        }
+        starts[usize::from(BYTE_ORDER_MARK[0])] = true;
+        let names: Vec<String> = table.headings.iter().map(|name| folded(name).collect()).collect();
+        let mut sorted = names.clone();
+        sorted.sort();
+        Self { names, sorted, starts, ends, fillers }
+    }
+
+    #[inline]
+    pub fn is_header(&self, record: &[u8], table: &Table) -> Result<bool, &'static str> {
+        let bytes = || record.iter().map(|&byte| usize::from(byte)).filter(|&byte| !self.fillers[byte]);
+        let could_be = bytes().next_back().is_some_and(|last| self.ends[last])
+            && bytes().next().is_some_and(|first| self.starts[first]);
+        if could_be { self.has_names(record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record), table) } else { Ok(false) }
+    }
+
+    fn has_names(&self, record: &[u8], table: &Table) -> Result<bool, &'static str> {
+        let first = record.split(|&byte| byte == table.delimiter).next().unwrap_or_default().trim_ascii();
+        let first = first.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(first).trim_ascii();
+        let is_simple = first.is_ascii() && !first.contains(&b'"');
+        if is_simple && !self.names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(first)) {
+            return Ok(false);
+        }
+        let mut fields = Fields::new();
+        if str::from_utf8(record).ok().is_none_or(|record| table.split(record, &mut fields).is_err()) {
+            return Ok(false);
+        }
+        // A lone word in another case is more likely a value than the header.
+        if let [only] = fields[..] {
+            return Ok(table.unquote(only).trim() == table.headings[0]);
+        }
+        let is_name = |cell: &String| self.sorted.binary_search(cell).is_ok();
+        let cells = fields.iter().map(|field| Some(folded(&table.unquote(field)).collect()).filter(is_name));
+        let Some(mut cells) = cells.collect::<Option<Vec<String>>>() else { return Ok(false) };
+        if cells == self.names {
+            return Ok(true);
+        }
+        cells.sort();
+        if cells == self.sorted { Err(REORDERED) } else { Ok(false) }
+    }
+}
