@@ -13,6 +13,12 @@ pub enum Failure {
     /// Bad data, or a file that cannot be read or written.
     #[error("{0}")]
     Run(String),
+    /// A file that `--state` cannot take unless it is told what the file is.
+    #[error("{0}")]
+    Unclear(String),
+    /// The signal with this number has ended the run, with this `outcome` for its output.
+    #[error("stopped by a signal; {outcome}")]
+    Signal { number: u8, outcome: &'static str },
     /// Whoever read the output has stopped reading, which ends the run quietly.
     #[error("the output was closed")]
     PipeClosed,
@@ -30,8 +36,9 @@ impl Failure {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::PipeClosed => 0,
-            Self::Run(_) => 1,
+            Self::Run(_) | Self::Unclear(_) => 1,
             Self::Usage(_) => 2,
+            Self::Signal { number, .. } => 128 + number,
         }
     }
 }

@@ -12,7 +12,7 @@ Examples:
   recant window requests.csv --time time --key host --size 5m --slide 1m --agg count,p99:latency_ms
   recant group sales.csv --epoch day --diff diff --key shop --agg sum:amount --emit changes
 
-Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage.";
+Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage, 128 plus its number for a signal.";
 
 const COMPLETION_EXAMPLES: &str = "\
 Examples:

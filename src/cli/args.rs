@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::time::Duration;
 
 use recant::Lateness;
 
@@ -11,6 +12,10 @@ use super::peers::PeerArgs;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, InputArgs};
 use crate::output::{OutputArgs, Purpose};
+
+/// The bounds of the default of `--idle`. Below a second, a busy machine would pass for a silent input.
+const LEAST_IDLE: Duration = Duration::from_secs(1);
+const MOST_IDLE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -57,6 +62,19 @@ pub struct RunArgs {
     #[command(flatten)]
     pub cluster: PeerArgs,
 
+    /// Let the other processes go on once this one's input has been silent so long [default: --lateness, but from 1s
+    /// to 1m]
+    #[arg(long, value_name = "DURATION", requires = "peers", help_heading = "Running")]
+    idle: Option<String>,
+
+    /// Whether the state may retract rows of its own accord.
+    #[arg(skip)]
+    pub has_corrections: bool,
+
+    /// Whether the job began in a store of version 1. See [`super::upgrade`].
+    #[arg(skip)]
+    pub began_in_version_1: bool,
+
     /// The command and the flags that shape its result, in one spelling.
     #[arg(skip = job_text::recorded())]
     pub job_text: String,
@@ -89,8 +107,37 @@ impl RunArgs {
         !self.cluster.peers.is_empty()
     }
 
+    /// Whether the input itself may retract rows.
     pub fn retracts(&self) -> bool {
         self.input.diff.is_some() || !self.input.upsert.is_empty()
+    }
+
+    /// Whether the job's operators may see a retraction.
+    pub fn may_retract(&self) -> bool {
+        self.retracts() || self.has_corrections
+    }
+
+    /// How long this process may be silent before the others stop waiting for it.
+    pub fn idle(&self, lateness: Option<&Lateness>) -> Result<Option<Duration>> {
+        let clock = self.input.clock()?;
+        let by_default = lateness.filter(|_| self.has_peers()).map(|lateness| {
+            let nanos = clock.unit().as_nanos() * u128::from(lateness.allowed().unsigned_abs());
+            Duration::from_nanos_u128(nanos.clamp(LEAST_IDLE.as_nanos(), MOST_IDLE.as_nanos()))
+        });
+        self.idle.as_deref().map_or(Ok(by_default), |text| clock.wait("--idle", text).map(Some))
+    }
+
+    pub fn check_known_flags(&self) -> Result<()> {
+        let known = &self.input.known;
+        let has_both = |side| known.of_input(side).is_snapshot() && known.of_input(side).is_appended();
+        Err(Failure::Usage(match (&self.state, known.is_snapshot(), known.is_appended()) {
+            (None, true, _) => "--snapshot needs --state, which holds the table that it replaces".into(),
+            (None, _, true) => "--append needs --state, which holds the rows that it adds to".into(),
+            _ if has_both(0) || has_both(1) => {
+                "an input is either --snapshot or --append; of two, name each as in --append=left --snapshot=right".into()
+            }
+            _ => return Ok(()),
+        }))
     }
 
     pub fn checks_diffs(&self) -> bool {

@@ -5,15 +5,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use recant::Lateness;
+
 use super::args::RunArgs;
+use super::holds::Holds;
 use super::intake::Admission;
+use super::journals::StoredInput;
+use super::preview::rehearse;
 use crate::failure::{Failure, Result};
-use crate::input::{Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, interrupt};
+use crate::input::{Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, Upgrade, interrupt};
 
 /// How long one silent pipe is listened to before the next gets its turn.
 const POLL: Duration = Duration::from_millis(5);
 /// How long a silent input may keep the driver from looking after anything else.
-const LULL: Duration = Duration::from_millis(100);
+pub const LULL: Duration = Duration::from_millis(100);
 
 pub enum Step {
     /// With the index of its input.
@@ -38,14 +43,20 @@ pub struct Inputs {
     upcoming: Option<Position>,
     position: Option<Position>,
     was_interrupted: bool,
+    /// Whether the input has been silent for `--idle`, and no row has come since.
+    is_idle: bool,
+    pub holds: Option<Holds>,
 }
 
 struct Side {
     reader: Reader,
     outline: Outline,
     admission: Admission,
+    stored: StoredInput,
     /// Whether all of it belongs to the first logical time.
     is_table: bool,
+    /// The epoch of a snapshot that has been read and not yet released. Even an empty one ends a logical time.
+    snapshot_epoch: Option<i64>,
     /// Its next logical time so far, and that time's epoch once it has been read to its end.
     blocks: Vec<Arc<Block>>,
     epoch: Option<i64>,
@@ -69,10 +80,11 @@ impl Side {
                 Some(Event::Block(block)) => self.blocks.push(block),
                 Some(Event::EndOfTime { epoch, bookmark }) => {
                     (self.epoch, self.bookmark) = ((!self.is_table).then_some(epoch), bookmark);
+                    self.snapshot_epoch = self.stored.is_snapshot.then_some(epoch);
                 }
                 Some(Event::Interrupted) => self.was_interrupted = true,
                 Some(Event::Note(note)) => notes.push_back(Step::Note(note)),
-                Some(Event::Outline(_)) => {}
+                Some(Event::Outline(_) | Event::Idle) => {}
                 None => self.has_ended = true,
             }
         }
@@ -83,11 +95,26 @@ impl Side {
 impl Inputs {
     /// The files of the command line. `times_matter` says that the job itself depends on where logical times end.
     pub fn single(args: &RunArgs, schema: Schema, times_matter: bool) -> Result<Self> {
+        Self::with_lateness(args, schema, times_matter, None)
+    }
+
+    /// As [`Self::single`], for a job that may have a watermark, which the slowest file or process then holds back.
+    pub fn with_lateness(
+        args: &RunArgs,
+        schema: Schema,
+        times_matter: bool,
+        lateness: Option<&Lateness>,
+    ) -> Result<Self> {
+        if args.input.known.names_a_side() {
+            return Err(Failure::Usage("this job has one input; write --snapshot or --append with no side".into()));
+        }
         let (has_diff, has_identity) = (args.input.diff.is_some(), !args.input.upsert.is_empty());
         let mut inputs = Self::new(args, times_matter)?;
         let schema = Schema { saves_rejects: args.rejects.is_some(), ..schema };
-        let reader = Reader::open(&args.input, 0, schema, args.is_live(), inputs.cuts)?;
-        inputs.add(args, reader, Outline { has_diff, has_identity, ..Outline::default() });
+        inputs.holds = lateness.and_then(|lateness| Holds::new(args, &schema, lateness));
+        let input = InputArgs { idle: args.idle(lateness)?, ..args.input.clone() };
+        let (reader, stored) = inputs.open(args, &input, schema)?;
+        inputs.add(args, reader, stored, Outline { has_diff, has_identity, ..Outline::default() });
         Ok(inputs)
     }
 
@@ -98,9 +125,9 @@ impl Inputs {
             return Err(Failure::Usage("only one of the inputs can be standard input".into()));
         }
         for (index, (files, schema)) in sides.into_iter().enumerate() {
-            let input = InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.clone() };
-            let mut reader =
-                Reader::open(&input, index, Schema { shares_flags: true, ..schema }, args.is_live(), inputs.cuts)?;
+            let (files, known) = (files.into_iter().map(Path::to_owned).collect(), args.input.known.of_input(index));
+            let input = InputArgs { files, known, ..args.input.clone() };
+            let (mut reader, stored) = inputs.open(args, &input, Schema { shares_flags: true, ..schema })?;
             let outline = loop {
                 match reader.next()? {
                     Some(Event::Outline(outline)) => break outline,
@@ -108,7 +135,7 @@ impl Inputs {
                     _ => return Err(Failure::Run("reading stopped before the header".into())),
                 }
             };
-            inputs.add(args, reader, outline);
+            inputs.add(args, reader, stored, outline);
         }
         let require = |flag: &str, named: Option<String>, has: fn(&Outline) -> bool| match named {
             Some(name) if !inputs.sides.iter().any(|side| has(&side.outline)) => {
@@ -125,7 +152,7 @@ impl Inputs {
         let first_time = inputs.last_epoch().map_or(0, |last| last + 1);
         inputs.next_live_time = (has_pipe && args.is_live() && args.input.epoch.is_none()).then_some(first_time);
         for side in &mut inputs.sides {
-            side.is_table = match args.input.epoch {
+            side.is_table |= match args.input.epoch {
                 Some(_) => !side.outline.has_epoch,
                 None => has_pipe && side.reader.total_bytes().is_some(),
             };
@@ -148,16 +175,28 @@ impl Inputs {
             upcoming: position.clone(),
             position,
             was_interrupted: false,
+            is_idle: false,
+            holds: None,
         })
     }
 
-    fn add(&mut self, args: &RunArgs, reader: Reader, outline: Outline) {
+    /// Opens the next input.
+    fn open(&self, args: &RunArgs, input: &InputArgs, schema: Schema) -> Result<(Reader, StoredInput)> {
+        rehearse(input, self.sides.len(), &schema)?;
+        let upgrade = Arc::new(Upgrade::new(input, &schema)?);
+        let reader = Reader::open(input, self.sides.len(), schema, args.is_live(), self.cuts)?;
+        Ok((reader, StoredInput { upgrade, is_snapshot: input.known.is_snapshot() }))
+    }
+
+    fn add(&mut self, args: &RunArgs, reader: Reader, stored: StoredInput, outline: Outline) {
         let admission = Admission::new(args, &outline, reader.has_events());
         self.sides.push(Side {
             reader,
             outline,
             admission,
-            is_table: false,
+            is_table: stored.is_snapshot,
+            stored,
+            snapshot_epoch: None,
             blocks: Vec::new(),
             epoch: None,
             bookmark: None,
@@ -168,6 +207,10 @@ impl Inputs {
 
     pub fn admissions(&self) -> Vec<Admission> {
         self.sides.iter().map(|side| side.admission).collect()
+    }
+
+    pub fn stored(&self) -> Vec<StoredInput> {
+        self.sides.iter().map(|side| side.stored.clone()).collect()
     }
 
     /// The columns that an input's schema kept.
@@ -190,12 +233,27 @@ impl Inputs {
         self.was_interrupted
     }
 
-    pub fn next(&mut self) -> Result<Option<Step>> {
+    /// Where each input stands, if all have been read to their ends in a run that can be resumed.
+    pub fn last_bookmarks(&self) -> Option<Vec<Bookmark>> {
+        self.sides.iter().map(|side| side.reader.ending()?.bookmark.clone()).collect()
+    }
+
+    /// Whether all the inputs have ended with nothing in them, not even a header.
+    pub fn is_blank(&self) -> bool {
+        self.sides.iter().all(|side| side.reader.ending().is_some_and(|ending| ending.is_blank))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.is_idle
+    }
+
+    /// A single input that is silent for `patience` gives a lull.
+    pub fn next(&mut self, patience: Duration) -> Result<Option<Step>> {
         if self.ready.is_empty() && !self.was_interrupted {
             if self.cuts && self.sides.len() > 1 {
                 self.merge_next_time();
             } else {
-                self.read_next()?;
+                self.read_next(patience)?;
             }
         }
         let step = self.ready.pop_front();
@@ -206,21 +264,25 @@ impl Inputs {
     }
 
     /// Reads the inputs one after the other.
-    fn read_next(&mut self) -> Result<()> {
+    fn read_next(&mut self, patience: Duration) -> Result<()> {
         for index in 0..self.sides.len() {
-            while self.ready.is_empty() {
-                let Some(event) = self.sides[index].reader.next_within(LULL) else {
+            while self.ready.is_empty() && !self.was_interrupted {
+                let Some(event) = self.sides[index].reader.next_within(patience) else {
                     self.ready.push_back(Step::Lull);
                     break;
                 };
                 let Some(event) = event? else { break };
                 match event {
-                    Event::Block(block) => self.ready.push_back(Step::Block(index, block)),
+                    Event::Block(block) => {
+                        self.is_idle = false;
+                        self.ready.push_back(Step::Block(index, block));
+                    }
+                    Event::Idle => self.is_idle = true,
                     Event::EndOfTime { epoch, bookmark } => {
                         self.move_bookmark(index, bookmark);
                         self.end_time(epoch);
                     }
-                    Event::Interrupted => self.stop(),
+                    Event::Interrupted => self.was_interrupted = true,
                     Event::Note(note) => self.ready.push_back(Step::Note(note)),
                     Event::Outline(_) => {}
                 }
@@ -245,11 +307,6 @@ impl Inputs {
         self.upcoming.as_ref()?.epoch
     }
 
-    fn stop(&mut self) {
-        self.was_interrupted = true;
-        self.ready.push_back(Step::Note("stopped by a signal; the output covers only the rows read so far".into()));
-    }
-
     /// Reads one logical time ahead on each input, and releases those with the least epoch together. Pipes that have no
     /// epochs do not wait for each other: whichever has a logical time ready goes.
     fn merge_next_time(&mut self) {
@@ -271,7 +328,8 @@ impl Inputs {
         // What is left of an interrupted input may belong before anything that the others have read ahead.
         let holds_back = |side: &Side| side.was_interrupted && (!is_live || side.is_table || least.is_none());
         if self.failure.is_none() && self.sides.iter().any(holds_back) {
-            return self.stop();
+            self.was_interrupted = true;
+            return;
         }
         let before = self.ready.len();
         for index in 0..self.sides.len() {
@@ -286,8 +344,9 @@ impl Inputs {
                 self.move_bookmark(index, bookmark);
             }
         }
-        if self.ready.len() > before && self.failure.is_none() {
-            self.end_time(self.next_live_time.or(least).or(self.last_epoch()).unwrap_or(0));
+        let of_snapshots = self.sides.iter_mut().filter_map(|side| side.snapshot_epoch.take()).max();
+        if (self.ready.len() > before || of_snapshots.is_some()) && self.failure.is_none() {
+            self.end_time(self.next_live_time.or(least).or(of_snapshots).or(self.last_epoch()).unwrap_or(0));
             self.next_live_time = self.next_live_time.map(|time| time + 1);
         }
     }

@@ -11,8 +11,11 @@ use crate::list;
 
 /// The flags under these headings say how a job runs and is shown.
 const OTHER_HEADINGS: [&str; 2] = ["Output", "Running"];
-/// These may differ from file to file, or decide only what is reported.
-const OTHER_FLAGS: [&str; 5] = ["input", "delimiter", "encoding", "on-error", "rejects"];
+/// These may differ from file to file.
+const FILE_FLAGS: [&str; 9] =
+    ["input", "delimiter", "encoding", "quote", "footer", "no-diff", "decimal-point", "append", "snapshot"];
+/// These decide only whether the run stops, and what it reports.
+const STOP_FLAGS: [&str; 3] = ["on-error", "rejects", "ties"];
 
 /// A process has one command line, and clap's derived parsers can be handed nothing but their own flags.
 static TEXT: OnceLock<String> = OnceLock::new();
@@ -35,7 +38,8 @@ fn text(program: &clap::Command, matches: &ArgMatches) -> Option<String> {
 
 /// A flag at its default is left out, so that a release can add one without changing every job.
 fn flag(arg: &Arg, matches: &ArgMatches) -> Option<String> {
-    let (id, name) = (arg.get_id().as_str(), arg.get_long().filter(|name| !OTHER_FLAGS.contains(name))?);
+    let name = arg.get_long().filter(|name| !FILE_FLAGS.contains(name) && !STOP_FLAGS.contains(name))?;
+    let id = arg.get_id().as_str();
     if arg.get_help_heading().is_some_and(|heading| OTHER_HEADINGS.contains(&heading)) {
         return None;
     }

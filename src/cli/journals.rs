@@ -1,14 +1,20 @@
 //! What `--state` keeps of a job's dataflow. The journals' names and types of row are part of the stored format.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
 
 use recant::differential_dataflow::collection::concatenate;
 use recant::differential_dataflow::{AsCollection, VecCollection};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::Exchange;
+use recant::timely::dataflow::operators::vec::Filter;
 use recant::{Change, Flow, Journal, SourcesState, WatermarkState};
 use smallvec::SmallVec;
 
+use super::snapshot::difference;
+use crate::input::Upgrade;
 use crate::row::{Cell, Key, Origin, Record, Row, Values};
 
 type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
@@ -39,6 +45,14 @@ pub struct Sources<'s> {
     pub times: Rows<'s, (u64, i64)>,
 }
 
+/// What the journals of an input must know of it.
+#[derive(Clone)]
+pub struct StoredInput {
+    pub upgrade: Arc<Upgrade>,
+    /// Whether this run's first logical time has the whole table.
+    pub is_snapshot: bool,
+}
+
 pub struct Journals<'s> {
     pub inputs: Vec<InputJournals<'s>>,
     watermark: Journal<'s, WatermarkState>,
@@ -51,21 +65,19 @@ pub struct Journals<'s> {
 pub struct InputJournals<'s> {
     rows: Journal<'s, Stored>,
     upserts: Journal<'s, (Vec<Cell>, Stored)>,
+    /// The last snapshot, for a job whose `rows` forget closed windows.
+    table: Journal<'s, Stored>,
+    /// The logical time of this run's snapshot.
+    snapshot_time: Option<u64>,
     admitted: Option<Rows<'s>>,
     /// Whether the result depends on the logical times at which the rows came.
     pub is_ordered: bool,
 }
 
 impl<'s> Journals<'s> {
-    pub fn new(flow: &mut Flow<'s>, inputs: usize, processes: usize) -> Self {
-        let input = |input| InputJournals {
-            rows: flow.journal(&format!("rows {input}")),
-            upserts: flow.journal(&format!("upserts {input}")).folded(),
-            admitted: None,
-            is_ordered: false,
-        };
+    pub fn new(flow: &mut Flow<'s>, inputs: &[StoredInput], processes: usize) -> Self {
         Self {
-            inputs: (0..inputs).map(input).collect(),
+            inputs: inputs.iter().enumerate().map(|(index, input)| InputJournals::new(flow, index, input)).collect(),
             watermark: flow.journal("watermark").folded(),
             sources: flow.journal("sources").folded(),
             closed: flow.journal("closed").folded(),
@@ -122,6 +134,44 @@ impl<'s> Journals<'s> {
 }
 
 impl<'s> InputJournals<'s> {
+    fn new(flow: &mut Flow<'s>, index: usize, input: &StoredInput) -> Self {
+        let [for_rows, for_upserts] = [input.upgrade.clone(), input.upgrade.clone()];
+        let upgrade_rows = move |rows: &mut Vec<Change<Stored>>| {
+            rows.iter_mut().for_each(|row| upgrade_row(&mut row.payload, &for_rows));
+        };
+        let upserts = flow.journal(&format!("upserts {index}")).folded();
+        Self {
+            rows: flow.journal(&format!("rows {index}")).upgraded_by(upgrade_rows),
+            upserts: upserts.upgraded_by(move |held| upgrade_upserts(held, &for_upserts)),
+            table: flow.journal(&format!("table {index}")).folded(),
+            snapshot_time: input.is_snapshot.then(|| flow.first_time()),
+            admitted: None,
+            is_ordered: false,
+        }
+    }
+
+    /// The changes that `rows` stand for: themselves, or how they differ from the stored rows if they are a snapshot.
+    ///
+    /// The store may have forgotten the rows below `cutoff`. Those are compared with the last snapshot instead, so that
+    /// only the ones that have changed are late.
+    pub fn changes(&self, rows: Rows<'s>, cutoff: Option<Watermark<'s, u64>>) -> Rows<'s> {
+        let Some(time) = self.snapshot_time else { return rows };
+        let Some(cutoff) = cutoff else { return difference(rows, self.replayed(), time) };
+        let table = self.table.replayed().map(from_stored);
+        self.table.record(difference(rows.clone(), table.clone(), time).map(to_stored));
+        let [stored, table] = [self.replayed(), table].map(|rows| rows.delay(move |_| time).on_time(&cutoff));
+        difference(rows, stored.rows.concat(table.rejected.map(|(row, _)| row)), time)
+    }
+
+    /// If this run has a snapshot, the stored identities that are not among those of its rows.
+    pub fn gone(&self, identities: Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
+        let time = self.snapshot_time?;
+        let as_row = |identity: Vec<Cell>| from_stored((Key::default(), (0, identity.into())));
+        let stored = self.upserts.replayed().map(move |(identity, _)| as_row(identity));
+        let gone = difference(identities.map(as_row), stored, time).inner.filter(|change| change.2 < 0);
+        Some(gone.as_collection().negate().map(|(_, (_, values))| values.cells.into_vec()))
+    }
+
     pub fn replayed(&self) -> Rows<'s> {
         self.rows.replayed().map(from_stored)
     }
@@ -142,6 +192,29 @@ impl<'s> InputJournals<'s> {
     pub fn fresh(&self, rows: Rows<'s>) -> Rows<'s> {
         self.rows.fresh(rows)
     }
+}
+
+fn upgrade_row((key, (_, cells)): &mut Stored, upgrade: &Upgrade) {
+    *key = upgrade.key(key);
+    upgrade.cells(cells);
+}
+
+/// Of identities that turn out to be one, such as `41` and `41.0`, the row that came last stands.
+fn upgrade_upserts(held: &mut Vec<Change<(Vec<Cell>, Stored)>>, upgrade: &Upgrade) {
+    let mut counts = BTreeMap::<_, (u64, isize)>::new();
+    for Change { payload, time, diff } in mem::take(held) {
+        let (last, count) = counts.entry(payload).or_default();
+        (*last, *count) = (time, *count + diff);
+    }
+    let mut latest = BTreeMap::new();
+    for ((mut identity, mut row), (time, _)) in counts.into_iter().filter(|(_, (_, count))| *count > 0) {
+        upgrade.identity(&mut identity);
+        upgrade_row(&mut row, upgrade);
+        let standing = latest.entry(identity).or_insert(None);
+        *standing = standing.take().max(Some((time, row)));
+    }
+    let latest = latest.into_iter().filter_map(|(identity, standing)| Some((identity, standing?)));
+    held.extend(latest.map(|(identity, (time, row))| ((identity, row), time, 1).into()));
 }
 
 /// Sends each key to one process, the same for any number of workers and in every release.

@@ -1,11 +1,13 @@
 //! The flags of every command that reads rows.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
 use super::clock::{Clock, TimeUnit};
+use super::known::KnownArgs;
 use super::{Position, dates};
 use crate::failure::{Failure, Result};
 
@@ -89,6 +91,13 @@ pub struct InputArgs {
     /// Whether Parquet's doubles are read as their shortest decimals, and not as the binary numbers that they are.
     #[arg(skip)]
     pub floats_as_decimals: bool,
+
+    #[command(flatten)]
+    pub known: KnownArgs,
+
+    /// How long a pipe may be silent before its logical time ends and [`Event::Idle`](super::Event::Idle) comes.
+    #[arg(skip)]
+    pub idle: Option<Duration>,
 
     /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
     #[arg(skip)]

@@ -6,7 +6,7 @@ use std::sync::mpsc::sync_channel;
 use std::thread;
 
 use super::framer::Framer;
-use super::outbox::Outbox;
+use super::outbox::{Message, Outbox};
 use super::source::Source;
 use super::value::Spelling;
 use super::{Block, Bookmark, Clock, Event, InputArgs, Schema};
@@ -51,8 +51,8 @@ impl BatchReader {
             let mut warnings = Vec::new();
             for event in events {
                 match event? {
-                    Some(Event::Block(block)) => each(&block)?,
-                    Some(Event::Note(warning)) => warnings.push(warning),
+                    Message::Event(Event::Block(block)) => each(&block)?,
+                    Message::Event(Event::Note(warning)) => warnings.push(warning),
                     _ => {}
                 }
             }

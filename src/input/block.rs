@@ -13,6 +13,10 @@ use crate::row::{Origin, Row};
 pub struct Block {
     /// How many records came before, in all files.
     pub(super) first_row: u64,
+    /// The index of its file among those of the input.
+    pub(super) source: usize,
+    /// Whether it takes back the rows of these records.
+    pub(super) is_retraction: bool,
     pub(super) layout: Arc<Layout>,
     pub(super) text: Vec<u8>,
     pub(super) records: Vec<Record>,
@@ -48,6 +52,10 @@ impl Block {
         &self.layout.file
     }
 
+    pub fn source(&self) -> usize {
+        self.source
+    }
+
     pub fn line(&self, record: u32) -> u64 {
         self.records[record as usize].line
     }
@@ -57,13 +65,17 @@ impl Block {
         if let Syntax::Debezium(paths) = &self.layout.syntax {
             return self.parse_events(paths, block, &mut each);
         }
+        let sign = if self.is_retraction { -1 } else { 1 };
         let valid_text = str::from_utf8(&self.text).ok();
         let mut fields = Fields::new();
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
             match text.and_then(|text| self.layout.split(text, &mut fields).map(|()| text)) {
-                Ok(text) => each(self.layout.row::<false>(text, &fields, origin, self.first_row + u64::from(index))),
+                Ok(text) => {
+                    let row = self.layout.row::<false>(text, &fields, origin, self.first_row + u64::from(index));
+                    each(row.map(|(row, diff)| (row, diff * sign)));
+                }
                 Err(reason) => each(Err(BadRow { origin, reason })),
             }
         }

@@ -88,6 +88,12 @@ impl Clock {
         duration.trim().parse::<Number>().is_err()
     }
 
+    /// The value of `flag` as a time to wait.
+    pub fn wait(&self, flag: &str, text: &str) -> Result<Duration> {
+        let nanos = u64::try_from(self.duration_in_nanos(flag, text)?);
+        nanos.map(Duration::from_nanos).map_err(|_| Failure::Usage(format!("{flag} {text} is negative or too long")))
+    }
+
     pub(super) fn duration_in_nanos(&self, flag: &str, text: &str) -> Result<i128> {
         let text = text.trim();
         let bare = || text.parse::<Number>().ok()?.to_i128()?.checked_mul(self.nanos_per_unit.into());

@@ -19,6 +19,8 @@ pub struct Epochs {
     resumed: Option<i64>,
     /// Whether rows must be later than that, since nothing else shows that they are new.
     must_advance: bool,
+    /// Whether all the rows are one logical time, as those of a snapshot are. Its epoch is the largest of theirs.
+    is_whole: bool,
     rows: u64,
     deadline: Option<Instant>,
 }
@@ -28,7 +30,9 @@ impl Epochs {
         let batch = args.epoch.is_none().then(|| args.batch.unwrap_or(DEFAULT_BATCH));
         let resumed = args.resume.as_ref().and_then(|position| position.epoch);
         let epoch = resumed.map(|last| last.saturating_add(batch.is_some().into()));
-        Self { batch, linger, epoch, epoch_cell: None, resumed, must_advance: false, rows: 0, deadline: None }
+        let is_whole = args.known.is_snapshot();
+        let (batch, linger) = (batch.filter(|_| !is_whole), linger.filter(|_| !is_whole));
+        Self { batch, linger, epoch, epoch_cell: None, resumed, must_advance: false, is_whole, rows: 0, deadline: None }
     }
 
     pub fn start_file(&mut self, is_known_by_bytes: bool) {
@@ -69,13 +73,14 @@ impl Epochs {
         });
         let Some(epoch) = judged.flatten().transpose()? else { return Ok(None) };
         let ended = if self.epoch.is_some_and(|last| last < epoch) { self.end() } else { None };
-        self.epoch = Some(epoch);
+        self.epoch = self.epoch.max(Some(epoch));
         self.epoch_cell = cell.map(<[u8]>::to_vec);
         Ok(ended)
     }
 
     fn check(&self, epoch: i64) -> Result<i64, String> {
         match (self.resumed, self.epoch) {
+            _ if self.is_whole => Ok(epoch),
             (Some(held), _) if epoch < held || (epoch == held && self.must_advance) => {
                 Err(format!("is not later than {held}, the last --epoch that the state holds; give only later rows"))
             }
@@ -96,9 +101,14 @@ impl Epochs {
         if Some(self.rows) == self.batch { self.end() } else { None }
     }
 
-    /// Ends the current logical time, unless it is empty.
+    /// Ends the last logical time. A snapshot has one even if it is empty.
+    pub fn end_input(&mut self) -> Option<i64> {
+        if self.is_whole { Some(self.epoch.unwrap_or(0)) } else { self.end() }
+    }
+
+    /// Ends the current logical time, unless it is empty or has to be whole.
     pub fn end(&mut self) -> Option<i64> {
-        if self.rows == 0 {
+        if self.rows == 0 || self.is_whole {
             return None;
         }
         (self.rows, self.deadline) = (0, None);

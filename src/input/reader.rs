@@ -7,11 +7,11 @@ use std::thread;
 use std::time::Duration;
 
 use super::framer::Framer;
-use super::outbox::Outbox;
+use super::outbox::{Ending, Message, Outbox};
 use super::schema::Columns;
 use super::source::{self, Source};
 use super::value::{Spelling, counted};
-use super::{Block, Bookmark, Clock, InputArgs, Outline, Schema, TimeStyle};
+use super::{Block, Bookmark, InputArgs, Outline, Schema, TimeStyle};
 use crate::failure::{Failure, Result};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
@@ -32,6 +32,8 @@ pub enum Event {
         /// If the run can be resumed.
         bookmark: Option<Bookmark>,
     },
+    /// A pipe has been silent for as long as the arguments allow. It comes between logical times.
+    Idle,
     /// A signal has ended the input early.
     Interrupted,
     /// For standard error.
@@ -41,9 +43,8 @@ pub enum Event {
 /// Reads ahead in the background. Its threads are never joined, since a read may block for ever; once the reader is
 /// dropped, each stops when it next has something to send.
 pub struct Reader {
-    /// The end is sent as `None`, so that a thread that dies cannot pass for a complete input.
-    events: Receiver<Result<Option<Event>>>,
-    has_ended: bool,
+    events: Receiver<Result<Message>>,
+    ending: Option<Ending>,
     has_events: bool,
     total_bytes: Option<u64>,
     bytes_read: Arc<AtomicU64>,
@@ -56,7 +57,7 @@ impl Reader {
     /// `input`: which of the bookmarks in `args.resume` is its own.
     pub fn open(args: &InputArgs, input: usize, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
         let clock = args.clock()?;
-        let linger = args.linger.as_deref().map(|text| linger(text, &clock)).transpose()?;
+        let linger = args.linger.as_deref().map(|text| clock.wait("--linger", text)).transpose()?;
         let (columns, _) = Columns::new(&schema, args, &[]);
         // Two files may differ only in a column that is not read, and a resumed run must tell them apart.
         let wanted = (!schema.needs_every_column() && args.resume.is_none()).then_some(&columns.names[..]);
@@ -67,19 +68,24 @@ impl Reader {
 
         let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
         let (event_sender, events) = sync_channel(if cuts { QUEUED_EVENTS } else { QUEUED_BLOCKS });
-        let bookmark = args.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
+        let mut bookmark = args.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
+        let is_snapshot = args.known.is_snapshot();
+        if is_snapshot {
+            // Its rows are numbered as in a fresh run.
+            bookmark.rows = 0;
+        }
         let spelling = Arc::new(Spelling::new(args, clock, bookmark.time_style));
         let reader = Self {
             events,
-            has_ended: false,
+            ending: None,
             has_events: sources.iter().any(|source| source.is_debezium),
             total_bytes,
             bytes_read: Arc::default(),
             spelling: spelling.clone(),
         };
         let outbox = Outbox::new(event_sender, cuts, bookmark.rows);
-        if let Some(epoch) = args.resume.as_ref().and_then(|position| position.epoch)
-            && let Some(pipe) = sources.iter().find(|source| !source.can_be_read_again())
+        if let Some(epoch) = args.resume.as_ref().and_then(|position| position.epoch).filter(|_| !is_snapshot)
+            && let Some(pipe) = sources.iter().find(|source| source.regular_file().is_none())
         {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
@@ -102,18 +108,26 @@ impl Reader {
 
     /// As [`Self::next`], or `None` if that would take longer than `patience`.
     pub fn next_within(&mut self, patience: Duration) -> Option<Result<Option<Event>>> {
-        let event = match self.has_ended {
-            true => Ok(None),
-            false => match self.events.recv_timeout(patience) {
-                Ok(event) => event,
-                Err(RecvTimeoutError::Timeout) => return None,
-                Err(RecvTimeoutError::Disconnected) => {
-                    Err(Failure::Run("reading stopped before the input ended".into()))
-                }
-            },
+        if self.ending.is_some() {
+            return Some(Ok(None));
+        }
+        let message = match self.events.recv_timeout(patience) {
+            Ok(message) => message,
+            Err(RecvTimeoutError::Timeout) => return None,
+            Err(RecvTimeoutError::Disconnected) => Err(Failure::Run("reading stopped before the input ended".into())),
         };
-        self.has_ended = matches!(event, Ok(None));
-        Some(event)
+        Some(message.map(|message| match message {
+            Message::Event(event) => Some(event),
+            Message::End(ending) => {
+                self.ending = Some(ending);
+                None
+            }
+        }))
+    }
+
+    /// There is one once [`Self::next`] has given `None`.
+    pub fn ending(&self) -> Option<&Ending> {
+        self.ending.as_ref()
     }
 
     /// Whether its rows may be change events.
@@ -134,11 +148,6 @@ impl Reader {
     pub fn time_style(&self) -> Option<TimeStyle> {
         self.spelling.time_style.get().copied()
     }
-}
-
-fn linger(text: &str, clock: &Clock) -> Result<Duration> {
-    let nanos = u64::try_from(clock.duration_in_nanos("--linger", text)?);
-    nanos.map(Duration::from_nanos).map_err(|_| Failure::Usage(format!("--linger {text} is negative or too long")))
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {

@@ -106,9 +106,9 @@ impl Source {
         })
     }
 
-    /// Standard input cannot be, even if it is a file.
-    pub fn can_be_read_again(&self) -> bool {
-        self.path.is_some() && self.size.is_some()
+    /// The path of a file that can be read again. Standard input cannot be, even if it is a file.
+    pub fn regular_file(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| self.size.is_some())
     }
 
     pub fn failure(&self, error: &io::Error) -> Failure {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::destination::regular_file;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// Aligned columns, for people
@@ -40,7 +42,7 @@ pub struct OutputArgs {
     #[arg(short = 'o', id = "output_file", value_name = "FILE", value_parser = result_path, help_heading = "Output")]
     pub file: Option<PathBuf>,
 
-    /// In a CSV result, put no ' before text that a spreadsheet would run as a formula
+    /// In a CSV file, put no ' before text that a spreadsheet would run as a formula
     #[arg(long, help_heading = "Output")]
     pub verbatim: bool,
 
@@ -50,6 +52,11 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// The regular file that `-o` names, which need not exist yet.
+    pub fn regular_file(&self) -> Option<PathBuf> {
+        regular_file(self.file.as_deref()?).ok()?
+    }
+
     pub fn choose_format(&self, on_terminal: bool) -> Format {
         let named_as = |extension| self.file.as_deref().is_some_and(|file| has_extension(file, extension));
         match self.format {

@@ -65,6 +65,9 @@ fn needs_quotes(text: &str) -> bool {
     text.trim_ascii().is_empty() || text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r'))
 }
 
+/// A formula with no letter in it can name no function, cell or program.
 fn is_formula(text: &str) -> bool {
-    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !text.parse().is_ok_and(f64::is_finite)
+    text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && text.contains(char::is_alphabetic)
+        && !text.parse().is_ok_and(f64::is_finite)
 }

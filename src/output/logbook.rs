@@ -22,6 +22,17 @@ pub struct LogMark {
     hash: [u8; 32],
 }
 
+impl LogMark {
+    /// Whether this is the claim of a log at `path` that has no saved row yet.
+    pub fn is_empty_at(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| hash_of_path(&path) == self.hash)
+    }
+}
+
+fn hash_of_path(path: &Path) -> blake3::Hash {
+    blake3::hash(path.as_os_str().as_encoded_bytes())
+}
+
 /// Follows a log that is written through a [`Destination`](super::Destination).
 pub struct Logbook {
     path: PathBuf,
@@ -64,7 +75,7 @@ impl Logbook {
     pub fn mark(&self) -> LogMark {
         let length = self.hasher.count();
         let hash = match length {
-            0 => blake3::hash(self.path.as_os_str().as_encoded_bytes()),
+            0 => hash_of_path(&self.path),
             _ => self.hasher.finalize(),
         };
         LogMark { kind: self.kind.clone(), length, hash: hash.into() }

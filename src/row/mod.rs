@@ -108,6 +108,11 @@ pub struct Origin {
     pub record: u32,
 }
 
+impl Origin {
+    /// That of a row which an earlier run stored, and which is gone from this run's snapshot.
+    pub const STORED: Self = Self { block: u32::MAX, record: 0 };
+}
+
 impl From<Origin> for u64 {
     fn from(origin: Origin) -> Self {
         Self::from(origin.block) << 32 | Self::from(origin.record)

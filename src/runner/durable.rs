@@ -72,6 +72,7 @@ impl Runner {
         let logs = self.crew.ports_of::<Mutex<Log>>();
         let mut resume = || -> Result<(), RunError> {
             check_names(&lock_all(&logs), &store).map_err(|fault| store.error(fault))?;
+            store.upgrade(&lock_all(&logs))?;
             self.replay(&store, &logs)?;
             Ok(store.begin(&mut lock_all(&logs)).map_err(|fault| store.error(fault))?)
         };

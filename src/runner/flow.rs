@@ -32,6 +32,11 @@ impl<'s> Flow<'s> {
         self.scope
     }
 
+    /// The logical time of this run's first commit. It is 0 unless the run goes on from a store.
+    pub fn first_time(&self) -> u64 {
+        self.crew.resumed_at.unwrap_or(0)
+    }
+
     /// A new input, and the collection that it fills.
     pub fn input<D: Clone + Send + 'static>(&mut self) -> (Input<D>, VecCollection<'s, u64, D>) {
         let (mut handle, queue) = (Handle::new(), self.port::<Queue<D>>());
@@ -65,8 +70,7 @@ impl<'s> Flow<'s> {
         rows: VecCollection<'s, u64, D>,
         process: impl Fn(&D) -> usize + 'static,
     ) -> Output<D> {
-        let resumed_at = self.crew.resumed_at.unwrap_or(0);
-        Output::gather(deliver(rows, self.crew.workers, process), resumed_at, self.port(), &self.probe)
+        Output::gather(deliver(rows, self.crew.workers, process), self.first_time(), self.port(), &self.probe)
     }
 
     /// Keeps the whole of a collection for the caller, on process 0.

@@ -88,6 +88,14 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
         self.replayed.clone()
     }
 
+    /// Has a store of format version 1 pass all of this journal's changes through `upgrade`, in order of time, once and
+    /// before they are replayed. It serves the command line, whose rules for reading a row have changed.
+    #[doc(hidden)]
+    pub fn upgraded_by(self, upgrade: impl Fn(&mut Vec<Change<D>>) + Send + 'static) -> Self {
+        lock(&self.log).upgrade_with(upgrade);
+        self
+    }
+
     /// Lets the store drop rows that the dataflow no longer needs.
     ///
     /// Whenever the journal has doubled, `drop_unneeded` gets all of its changes, and the level that `watermark` had

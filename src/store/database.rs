@@ -15,7 +15,8 @@ const FILE: &str = "state.sqlite";
 /// The file, and those that SQLite keeps beside it.
 const SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 const APPLICATION: u32 = u32::from_be_bytes(*b"RCNT");
-const FORMAT_VERSION: u32 = 1;
+/// Version 1 has the same tables. Its rows may need [`Log::upgrade`](super::Log).
+const FORMAT_VERSION: u32 = 2;
 
 /// Without `fullfsync`, a sync on macOS stops at the drive's cache. `secure_delete` writes zeros over what is deleted.
 const SETTINGS: &str =
@@ -53,7 +54,7 @@ impl Database {
         let number = |query| connection.query_one(query, [], |row| row.get::<_, u32>(0));
         let has_tables = number("SELECT count(*) FROM sqlite_schema")? > 0;
         match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
-            (APPLICATION, FORMAT_VERSION) => connection.execute_batch("BEGIN EXCLUSIVE; COMMIT")?,
+            (APPLICATION, 1..=FORMAT_VERSION) => connection.execute_batch("BEGIN EXCLUSIVE; COMMIT")?,
             (APPLICATION, version) if version > FORMAT_VERSION => {
                 return Err(Fault(StoreErrorKind::NewerFormat(version)));
             }
@@ -73,6 +74,11 @@ impl Database {
         SUFFIXES.iter().try_for_each(|suffix| privacy::tighten(&folder.join(format!("{FILE}{suffix}"))))?;
         // An earlier run may have been killed between a compaction and its checkpoint.
         Ok(Self { connection, has_remains: Cell::new(has_tables) })
+    }
+
+    /// Whether it has today's format.
+    pub(super) fn is_current(&self) -> Result<bool> {
+        Ok(self.connection.query_one("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? == FORMAT_VERSION)
     }
 
     /// The latest save comes last.
@@ -159,6 +165,10 @@ impl Writing<'_> {
     pub(super) fn drop_heads_before(&self, head: &Head) -> Result<()> {
         self.0.prepare_cached("DELETE FROM saves WHERE time < ?")?.execute([head.time.cast_signed()])?;
         Ok(())
+    }
+
+    pub(super) fn put_version(&self) -> Result<()> {
+        Ok(self.0.pragma_update(None, "user_version", FORMAT_VERSION)?)
     }
 
     pub(super) fn put_head(&self, head: &Head) -> Result<()> {

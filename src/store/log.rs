@@ -1,5 +1,6 @@
 //! One journal between the workers and the database: what waits to be saved, and how the rest is made smaller.
 
+use std::mem;
 use std::num::Wrapping;
 
 use differential_dataflow::consolidation::consolidate;
@@ -17,8 +18,8 @@ const SMALL_BYTES: u64 = 64 << 10;
 const THIN_BYTES: u64 = 1 << 10;
 const FEW_SEGMENTS: u64 = 256;
 
-/// Turns all of a journal's segments into fewer bytes that have the same effect.
-type Compact = dyn Fn(&Log, &mut dyn Iterator<Item = Result<Segment>>) -> Result<Segments> + Send;
+/// Turns all of a journal's segments into those that take their place.
+pub(super) type Rewrite = dyn Fn(&Log, &mut dyn Iterator<Item = Result<Segment>>) -> Result<Segments> + Send;
 type Replay = dyn Fn(&Log, &Segment) -> Result<()> + Send;
 
 /// A journal, with the type of its rows hidden.
@@ -32,7 +33,9 @@ pub(crate) struct Log {
     /// The watermark that rows are forgotten by, now and at the latest save.
     pub(crate) watermark: Option<i64>,
     pub(super) saved_watermark: Option<i64>,
-    compact: Option<Box<Compact>>,
+    compact: Option<Box<Rewrite>>,
+    /// For a store of format version 1.
+    pub(super) upgrade: Option<Box<Rewrite>>,
     replay: Option<Box<Replay>>,
 }
 
@@ -42,26 +45,21 @@ impl Log {
         &mut self,
         forget: impl Fn(&mut Vec<Change<D>>, i64) + Send + 'static,
     ) {
-        self.compact = Some(Box::new(move |log, segments| {
-            let mut changes = Vec::new();
-            for segment in segments {
-                log.decode(&segment?, &mut changes)?;
-            }
+        self.compact = Some(rewrite(move |log, changes| {
             if log.is_folded {
-                changes = fold(changes);
+                *changes = fold(mem::take(changes));
             }
             if let Some(watermark) = log.saved_watermark {
-                forget(&mut changes, watermark);
+                forget(changes, watermark);
             }
-            if !changes.is_sorted_by_key(|change| change.time) {
-                changes.sort_by_key(|change| change.time);
-            }
-            let mut compacted = Segments::default();
-            for change in changes {
-                compacted.push(&change.payload, change.time, change.diff).map_err(|error| log.unencodable(&error))?;
-            }
-            Ok(compacted)
         }));
+    }
+
+    pub(crate) fn upgrade_with<D: Serialize + DeserializeOwned>(
+        &mut self,
+        upgrade: impl Fn(&mut Vec<Change<D>>) + Send + 'static,
+    ) {
+        self.upgrade = Some(rewrite(move |_, changes| upgrade(changes)));
     }
 
     pub(crate) fn replay_with<D: DeserializeOwned>(&mut self, take: impl Fn(Vec<Change<D>>) + Send + 'static) {
@@ -77,7 +75,7 @@ impl Log {
 
     /// How to compact the journal, if that is worth the time. Each test asks for growth in proportion to the journal,
     /// which spreads the cost over the changes.
-    pub(super) fn compaction(&self, Tally { contents, compacted_bytes }: &Tally) -> Option<&Compact> {
+    pub(super) fn compaction(&self, Tally { contents, compacted_bytes }: &Tally) -> Option<&Rewrite> {
         let has_doubled = contents.bytes > SMALL_BYTES.max(2 * compacted_bytes);
         let can_forget = has_doubled && self.saved_watermark.is_some();
         let is_half_dead = has_doubled && 4 * contents.retractions > contents.changes;
@@ -93,6 +91,24 @@ impl Log {
         let other_type = |error| format!("its journal {:?} holds another type of row ({error})", self.name);
         segment.decode(into).map_err(|error| Fault(StoreErrorKind::OtherJob(other_type(error))))
     }
+}
+
+fn rewrite<D: Serialize + DeserializeOwned>(edit: impl Fn(&Log, &mut Vec<Change<D>>) + Send + 'static) -> Box<Rewrite> {
+    Box::new(move |log, segments| {
+        let mut changes = Vec::new();
+        for segment in segments {
+            log.decode(&segment?, &mut changes)?;
+        }
+        edit(log, &mut changes);
+        if !changes.is_sorted_by_key(|change| change.time) {
+            changes.sort_by_key(|change| change.time);
+        }
+        let mut rewritten = Segments::default();
+        for change in changes {
+            rewritten.push(&change.payload, change.time, change.diff).map_err(|error| log.unencodable(&error))?;
+        }
+        Ok(rewritten)
+    })
 }
 
 /// The same net counts, at the last of the times.

@@ -20,6 +20,7 @@ pub(crate) use segment::{Segment, Segments};
 
 use database::{Database, Stored, Writing};
 use head::{Contents, Head, Tally};
+use log::Rewrite;
 
 /// A folder in which a [`Runner`](crate::Runner) keeps its [`Journal`](crate::Journal)s, so that a later run goes on
 /// where it stopped, however it stopped.
@@ -88,6 +89,12 @@ impl Store {
         Self { is_saved_by_hand: true, ..self }
     }
 
+    /// What was given to the latest [`Runner::save`](crate::Runner::save) that the folder holds. In a cluster, a run may
+    /// go on from the one before: see [`Connected::bookmark`](crate::Connected::bookmark).
+    pub fn latest_bookmark(&self) -> &[u8] {
+        self.found.last().map_or(&[], |head| &head.bookmark)
+    }
+
     pub(crate) fn error(&self, fault: Fault) -> StoreError {
         fault.within(&self.folder)
     }
@@ -145,6 +152,32 @@ impl Store {
         }
     }
 
+    /// Brings a store of an earlier format to today's, in one transaction. All the processes have the agreed save, so
+    /// no other is kept.
+    pub(crate) fn upgrade(&mut self, logs: &[MutexGuard<Log>]) -> std::result::Result<(), StoreError> {
+        if self.database.is_current().map_err(|fault| self.error(fault))? {
+            return Ok(());
+        }
+        // A rewrite would hide that a segment is missing.
+        self.read(|_, _| Ok::<_, StoreError>(()))?;
+        let upgrade = || {
+            let (writing, mut head) = (self.database.write()?, self.head.clone());
+            writing.return_to(&head)?;
+            for log in logs {
+                if let Some((tally, upgrade)) = head.journals.get_mut(&log.name).zip(log.upgrade.as_deref()) {
+                    *tally = self.rewrite(log, upgrade, &writing)?;
+                }
+            }
+            writing.drop_heads_before(&head)?;
+            writing.put_head(&head)?;
+            writing.put_version()?;
+            writing.commit().map(|()| head)
+        };
+        self.head = upgrade().map_err(|fault| self.error(fault))?;
+        self.found = vec![self.head.clone()];
+        Ok(())
+    }
+
     /// Takes the seat, and gives up any save after the agreed one. It must be done before the first commit.
     pub(crate) fn begin(&mut self, logs: &mut [MutexGuard<Log>]) -> Result<()> {
         logs.iter_mut().for_each(|log| log.saved_watermark = log.watermark);
@@ -169,7 +202,11 @@ impl Store {
         // After a commit every process has the last save, so none will go back behind it and it can be compacted.
         if time > head.time {
             for log in logs.iter() {
-                head.journals.get_mut(&log.name).map(|tally| self.compact(log, tally, &writing)).transpose()?;
+                if let Some(tally) = head.journals.get_mut(&log.name)
+                    && let Some(compact) = log.compaction(tally)
+                {
+                    *tally = self.rewrite(log, compact, &writing)?;
+                }
             }
             writing.drop_heads_before(&head)?;
             writing.put_head(&head)?;
@@ -191,14 +228,12 @@ impl Store {
         Ok(())
     }
 
-    fn compact(&self, log: &Log, tally: &mut Tally, writing: &Writing) -> Result<()> {
-        let Some(compact) = log.compaction(tally) else { return Ok(()) };
+    fn rewrite(&self, log: &Log, rewrite: &Rewrite, writing: &Writing) -> Result<Tally> {
         let mut query = self.database.query()?;
-        let compacted = compact(log, &mut query.segments(Some(&log.name))?.map(|stored| Ok(stored?.segment)))?;
+        let rewritten = rewrite(log, &mut query.segments(Some(&log.name))?.map(|stored| Ok(stored?.segment)))?;
         writing.clear(&log.name)?;
         let mut contents = Contents::default();
-        compacted.0.iter().try_for_each(|segment| writing.add(&log.name, segment, &mut contents))?;
-        *tally = Tally { contents, compacted_bytes: contents.bytes };
-        Ok(())
+        rewritten.0.iter().try_for_each(|segment| writing.add(&log.name, segment, &mut contents))?;
+        Ok(Tally { contents, compacted_bytes: contents.bytes })
     }
 }

@@ -1,13 +1,16 @@
 //! Meets the other processes, and checks that they are about to do the same.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use recant::{Connected, Peers, Runner, Store};
+use recant::{Connected, Peers, Runner, Store, StoreError};
 
 use super::console::Console;
+use super::saved::Saved;
+use super::zone;
 use crate::cli::args::{RunArgs, identity};
 use crate::cli::inputs::Inputs;
 use crate::cli::intake::Admission;
@@ -19,13 +22,33 @@ const REMINDER: Duration = Duration::from_secs(60);
 pub fn connect(args: &RunArgs, console: &Console) -> Result<Connected> {
     let (mut runner, cluster) = (Runner::with_workers(args.workers()), args.cluster.cluster()?);
     if let Some(folder) = &args.state {
-        runner = runner.store(Store::open(folder, &args.job_text)?.saved_by_hand());
+        runner = runner.store(open_store(folder, &args.job_text)?.saved_by_hand());
     }
     let Some(cluster) = cluster else { return Ok(runner.connect()?) };
-    // These leave the result alone, but not the dataflow and its commits.
+    Ok(runner.cluster(cluster.job(shared_job(args)?).on_wait(reminder(args, console))).connect()?)
+}
+
+/// In version 1, `--accuracy 0.01` was a default, and so no part of a job's text.
+fn open_store(folder: &Path, job: &str) -> Result<Store, StoreError> {
+    Store::open(folder, job).or_else(|error| match job.replace(" --accuracy 0.01 ", " ") {
+        without if without != job => Store::open(folder, &without).ok().filter(began_in_version_1).ok_or(error),
+        _ => Err(error),
+    })
+}
+
+fn began_in_version_1(store: &Store) -> bool {
+    Saved::from_bookmark(store.latest_bookmark()).is_ok_and(|saved| saved.began_in_version_1)
+}
+
+/// The job, with the flags that leave its result alone, but not its dataflow and its commits.
+fn shared_job(args: &RunArgs) -> Result<String> {
     let emit = args.emit.to_possible_value().expect("every variant has a name");
-    let job = format!("{} --emit {}{}", args.job_text, emit.get_name(), if args.finish { " --finish" } else { "" });
-    Ok(runner.cluster(cluster.job(job).on_wait(reminder(args, console))).connect()?)
+    let mut job = format!("{} --emit {}", args.job_text, emit.get_name());
+    job.extend(args.finish.then_some(" --finish"));
+    let sides = [" --snapshot=left", " --snapshot=right"].into_iter().enumerate();
+    job.extend(sides.filter(|&(side, _)| args.input.known.of_input(side).is_snapshot()).map(|(_, flag)| flag));
+    job.extend(zone::rules(args.input.clock()?.zone()).map(|rules| format!(" (with the zone rules {rules})")));
+    Ok(job)
 }
 
 pub fn check_files(peers: &Peers, args: &RunArgs, inputs: &Inputs) -> Result<()> {

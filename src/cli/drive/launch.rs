@@ -5,11 +5,12 @@ use recant::Connected;
 use super::connect::{check_files, connect};
 use super::console::Console;
 use super::results::Results;
-use super::state::{Saved, State};
-use super::{Driver, Sink};
+use super::saved::Saved;
+use super::state::State;
+use super::{Driver, Sink, zone};
 use crate::cli::args::RunArgs;
 use crate::cli::job::{Job, Report};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 /// A run that is about to get its job. It must be made before the job opens its inputs.
 pub struct Launch {
@@ -21,12 +22,18 @@ pub struct Launch {
 impl Launch {
     pub fn new(args: &mut RunArgs) -> Result<Self> {
         let console = Console::new();
-        if args.state.is_none() {
-            return Ok(Self { console, resumed: None });
-        }
+        args.check_known_flags()?;
+        let Some(folder) = args.state.clone() else { return Ok(Self { console, resumed: None }) };
         let connected = connect(args, &console)?;
-        let saved = Saved::from_bookmark(connected.bookmark())?;
-        args.input.resume = Some(saved.position.clone());
+        let mut saved = Saved::from_bookmark(connected.bookmark())?;
+        check_zone(&mut saved, args).inspect_err(|failure| connected.peers().abort(failure))?;
+
+        let may_correct = saved.has_corrections || args.input.known.is_snapshot() || saved.position.has_unfinished_row();
+        saved.has_corrections = connected.peers().all_gather(&may_correct)?.contains(&true);
+        (args.has_corrections, args.began_in_version_1) = (saved.has_corrections, saved.began_in_version_1);
+        // A float and its shortest decimal must stay one value, or a retraction would not find its row.
+        args.input.floats_as_decimals = saved.began_in_version_1;
+        (args.input.resume, args.input.known.folder) = (Some(saved.position.clone()), folder);
         Ok(Self { console, resumed: Some((connected, saved)) })
     }
 
@@ -52,6 +59,23 @@ impl Launch {
         let results = writes_output.then(|| open_sink(&job.report)).transpose().inspect_err(abort)?;
         let mut driver = Driver::start(job, args, connected, state, self.console).inspect_err(abort)?;
         // The others must hear why this process stops before they see its workers go.
-        driver.drive(results, args).inspect_err(abort)
+        match driver.drive(results, args).inspect_err(abort)? {
+            Some(signal) => Err(signal),
+            None => Ok(()),
+        }
     }
+}
+
+/// Under other rules the stored rows would fall in other windows than those that were emitted.
+fn check_zone(saved: &mut Saved, args: &RunArgs) -> Result<()> {
+    let rules = zone::rules(args.input.clock()?.zone());
+    if saved.position.epoch.is_some() && saved.zone_rules.is_some() && saved.zone_rules != rules {
+        return Err(Failure::Run(format!(
+            "--timezone {}: this machine's rules for the zone differ from those that the state was made with; set TZDIR \
+             to a zone database that has the earlier rules, or start a new state",
+            args.input.timezone.as_deref().unwrap_or_default()
+        )));
+    }
+    saved.zone_rules = rules;
+    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::cli::job::{Report, ReportKind};
 use crate::cli::profile;
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
-use crate::output::{Entry, Exporter, Format, Purpose, Role, Shape, Writer};
+use crate::output::{Entry, Exporter, Format, OutputArgs, Purpose, Role, Shape, Writer};
 use crate::row::{Cell, Record};
 
 const MOST_REPEATS: i128 = 1_000_000;
@@ -30,8 +30,6 @@ pub struct Results {
     kept: Vec<(Record, i128)>,
     consolidated: usize,
     cells: Vec<Cell>,
-    /// For the first key written that has one.
-    padding_warning: Option<String>,
 }
 
 enum Outlet {
@@ -56,7 +54,6 @@ impl Results {
             kept: Vec::new(),
             consolidated: 0,
             cells: Vec::new(),
-            padding_warning: None,
         })
     }
 
@@ -80,9 +77,6 @@ impl Results {
         self.cells.clear();
         self.cells.extend(change.into_iter().flatten().map(|number| Cell::Number(number.into())));
         self.cells.extend(record.key.cells());
-        if self.padding_warning.is_none() {
-            self.padding_warning = self.cells.iter().find_map(Cell::padding_warning);
-        }
         match &mut self.outlet {
             Outlet::Rows(writer) => {
                 let bounds = record.window.iter().flat_map(|window| [window.start, window.end]);
@@ -123,6 +117,10 @@ impl Sink for Results {
         Ok(())
     }
 
+    fn forgo_plot(&mut self) {
+        self.plot = None;
+    }
+
     fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
         let mut records = std::mem::take(&mut self.kept);
         consolidate(&mut records);
@@ -142,7 +140,6 @@ impl Sink for Results {
         }
         let mut notes = self.outlet.finish()?;
         notes.extend(self.remarks.notes());
-        notes.extend(self.padding_warning);
         Ok(notes)
     }
 }
@@ -164,7 +161,11 @@ impl Outlet {
         };
         Ok(match Exporter::open(&args.output, shape, purpose)? {
             Some(exporter) => Self::Records(exporter),
-            None => Self::Rows(Writer::open(&args.output, columns, purpose)?),
+            None => {
+                // A change log is for programs, which must find each row again to retract it.
+                let verbatim = args.output.verbatim || args.emit == Emit::Changes;
+                Self::Rows(Writer::open(&OutputArgs { verbatim, ..args.output.clone() }, columns, purpose)?)
+            }
         })
     }
 

@@ -1,12 +1,14 @@
 //! Decides where logical times end: the same on every process, whatever each one's input holds.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use recant::Peers;
 use serde::{Deserialize, Serialize};
 
-use crate::cli::inputs::{Inputs, Step};
+use crate::cli::inputs::{Inputs, LULL, Step};
 use crate::failure::{Failure, Result};
 use crate::input::{Block, Position, TimeStyle};
 
@@ -18,11 +20,13 @@ pub const BLOCKS_PER_ROUND: usize = 64;
 enum Offer {
     /// The rows before a failure, among which an earlier one may be found.
     CutShort,
-    /// A signal has stopped the process with this index. What it left unread may come before any other offer.
-    Stop(usize),
+    /// A signal has stopped a process. What it left unread may come before any other offer.
+    Stop,
     Epoch(i64),
-    /// Only rows that belong to the first logical time, whichever that is.
-    Tables,
+    /// Only rows that belong to the first logical time, whichever that is, and its epoch if nothing else has one.
+    Tables(Reverse<i64>),
+    /// The input has been silent for `--idle`, so the others go on.
+    Idle,
     Nothing,
 }
 
@@ -37,6 +41,10 @@ pub struct Schedule {
     held: Vec<(usize, Arc<Block>)>,
     offer: Option<Offer>,
     ready: VecDeque<Step>,
+    /// The file that this process was at when the last logical time ended, unless it had ended or was idle.
+    reading: Option<usize>,
+    /// How long to wait for the input. An idle process must not slow the others down while they have rows.
+    patience: Duration,
     /// Comes after all that is ready.
     failure: Option<Failure>,
     /// By a signal to any process.
@@ -56,6 +64,8 @@ impl Schedule {
             held,
             offer,
             ready,
+            reading: None,
+            patience: LULL,
             failure,
             is_stopped: false,
             agreed_style: None,
@@ -72,7 +82,8 @@ impl Schedule {
             match self.offer {
                 Some(own) => match self.agree(own)? {
                     Offer::Nothing => break,
-                    Offer::Stop(process) => self.stop(process),
+                    Offer::Stop => self.is_stopped = true,
+                    Offer::Idle => (self.offer, self.patience) = (None, LULL),
                     least => self.release(least),
                 },
                 None => self.read_ahead(),
@@ -86,9 +97,15 @@ impl Schedule {
         self.inputs.position().filter(|_| self.peers.processes() == 1).unwrap_or(&self.released).clone()
     }
 
-    /// Whether a signal to any process has ended the steps.
-    pub fn was_interrupted(&self) -> bool {
-        self.is_stopped || self.inputs.was_interrupted()
+    /// As [`Self::position`] once the steps have ended, with what the files showed after their last rows.
+    pub fn last_position(&self) -> Position {
+        let position = self.position();
+        Position { inputs: self.inputs.last_bookmarks().unwrap_or(position.inputs), ..position }
+    }
+
+    /// The index of the file that holds the watermark back for this process, as of the last logical time.
+    pub fn reading(&self) -> Option<usize> {
+        self.reading
     }
 
     /// How the times so far were written, on any process.
@@ -99,10 +116,12 @@ impl Schedule {
     /// Where nobody can see the logical times, each round is one. Only a change log would show its epoch.
     fn read(&mut self) -> Result<Option<Step>> {
         let is_full = !self.inputs.cuts && self.blocks_read == BLOCKS_PER_ROUND;
-        let step = if is_full { None } else { self.inputs.next()? };
+        let step = if is_full { None } else { self.inputs.next(self.patience)? };
         let step = step.or((self.blocks_read > 0).then_some(Step::EndOfTime(0)));
         match step {
-            Some(Step::Block(..)) => self.blocks_read += 1,
+            Some(Step::Block(_, ref block)) => {
+                (self.blocks_read, self.reading, self.patience) = (self.blocks_read + 1, Some(block.source()), LULL);
+            }
             Some(Step::EndOfTime(_)) => self.blocks_read = 0,
             _ => {}
         }
@@ -114,10 +133,11 @@ impl Schedule {
             Ok(Some(Step::Block(side, block))) => self.held.push((side, block)),
             Ok(Some(Step::EndOfTime(epoch))) => {
                 let has_only_tables = self.held.iter().all(|&(side, _)| self.inputs.is_table(side));
-                self.offer = Some(if has_only_tables { Offer::Tables } else { Offer::Epoch(epoch) });
+                self.offer = Some(if has_only_tables { Offer::Tables(Reverse(epoch)) } else { Offer::Epoch(epoch) });
             }
+            Ok(Some(Step::Lull)) if self.inputs.is_idle() => self.offer = Some(Offer::Idle),
             Ok(Some(other)) => self.ready.push_back(other),
-            Ok(None) if self.inputs.was_interrupted() => self.offer = Some(Offer::Stop(self.peers.process())),
+            Ok(None) if self.inputs.was_interrupted() => self.offer = Some(Offer::Stop),
             Ok(None) => self.offer = Some(Offer::Nothing),
             Err(failure) => {
                 // Whatever else has gone wrong, this failure is the one to report.
@@ -140,25 +160,25 @@ impl Schedule {
         Ok(all.iter().fold(own, |least, &(offer, _)| least.min(offer)))
     }
 
-    fn stop(&mut self, process: usize) {
-        self.is_stopped = true;
-        if !self.inputs.was_interrupted() {
-            let note = format!("stopped by a signal to process {process}; the output covers only the rows so far");
-            self.ready.push_back(Step::Note(note));
-        }
-    }
-
     fn release(&mut self, least: Offer) {
         let is_due = self.offer == Some(least);
+        let in_turn = if is_due { self.held.last() } else { self.held.first() };
+        self.reading = in_turn.map(|(_, block)| block.source());
+        if self.offer == Some(Offer::Idle) {
+            self.patience = Duration::ZERO;
+        }
         let due = self.held.extract_if(.., |&mut (side, _)| is_due || self.inputs.is_table(side));
         self.ready.extend(due.map(|(side, block)| Step::Block(side, block)));
-        let epoch = if let Offer::Epoch(epoch) = least { epoch } else { self.released.epoch.unwrap_or(0) };
+        let offered = if let Offer::Epoch(epoch) | Offer::Tables(Reverse(epoch)) = least { Some(epoch) } else { None };
+        // A process that was idle may come back with an epoch that the others have passed.
+        let epoch = offered.max(self.released.epoch).unwrap_or(0);
         self.ready.push_back(Step::EndOfTime(epoch));
         if let Some(read) = self.inputs.position() {
             let source = |side| if is_due || self.inputs.is_table(side) { read } else { &self.released };
             let inputs = (0..read.inputs.len()).map(|side| source(side).bookmark(side)).collect();
-            self.released = Position { epoch: Some(epoch), inputs };
+            self.released.inputs = inputs;
         }
+        self.released.epoch = Some(epoch);
         if self.held.is_empty() {
             self.offer = None;
         }

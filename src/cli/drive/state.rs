@@ -1,36 +1,15 @@
-//! What a run with `--state` saves beside its rows: how far it has read, and how far it has written.
+//! Saves a run with `--state`, and keeps its logs in step with the saves.
 
 use std::mem;
 
 use recant::Runner;
-use serde::{Deserialize, Serialize};
 
+use super::saved::Saved;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::intake::Admission;
 use crate::failure::{Failure, Result};
 use crate::input::Position;
-use crate::output::{LogMark, Logbook};
-
-/// The store's bookmark. This is part of the stored format.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Saved {
-    pub position: Position,
-    /// What all the positive and all the negative diffs add up to.
-    pub weights: [u128; 2],
-    /// Which inputs have upsert keys. Of several inputs, that depends on their headers.
-    are_upserted: Vec<bool>,
-    output: Option<LogMark>,
-    rejects: Option<LogMark>,
-}
-
-impl Saved {
-    pub fn from_bookmark(bookmark: &[u8]) -> Result<Self> {
-        if bookmark.is_empty() {
-            return Ok(Self::default());
-        }
-        postcard::from_bytes(bookmark).map_err(|_| Failure::Run("this state was not made by the command line".into()))
-    }
-}
+use crate::output::Logbook;
 
 pub struct State {
     pub saved: Saved,
@@ -54,6 +33,16 @@ impl State {
         let rows = if args.emit == Emit::Changes { "changes" } else { "closed windows" };
         let kind = format!("{rows} as {}", args.output.choose_format(false));
         let output = args.output.file.as_ref().filter(|_| writes_output && args.is_live());
+        if let Some(path) = output.filter(|_| saved.owes_result && args.emit == Emit::Changes)
+            && !saved.output.as_ref().is_some_and(|mark| mark.is_empty_at(path))
+            && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        {
+            return Err(Failure::Run(format!(
+                "{}: this release computes some results differently, so it cannot go on with a change log of an earlier \
+                 one; name a new file, which will begin with the whole result",
+                path.display()
+            )));
+        }
         let output = output.map_or(Ok(None), |path| Logbook::open(path, kind, saved.output.as_ref()))?;
         let open_rejects = |path| Logbook::open(path, "rejected rows".into(), saved.rejects.as_ref());
         let rejects = args.rejects.as_deref().map_or(Ok(None), open_rejects)?;
@@ -68,10 +57,16 @@ impl State {
 
     /// Stores the committed logical times. Their output must have been flushed.
     pub fn save(&mut self, runner: &mut Runner, position: Position, weights: [u128; 2]) -> Result<()> {
-        self.logbooks().try_for_each(Logbook::sync)?;
-        (self.saved.position, self.saved.weights) = (position, weights);
+        self.saved.weights = weights;
         // An output log that this run does not write has a gap from now on, and cannot be continued.
         self.saved.output = None;
+        self.amend(runner, position)
+    }
+
+    /// Adds to the latest save what has been learnt or written since, with no new logical time.
+    pub fn amend(&mut self, runner: &mut Runner, position: Position) -> Result<()> {
+        self.logbooks().try_for_each(Logbook::sync)?;
+        self.saved.position = position;
         self.write(runner)
     }
 
@@ -83,6 +78,6 @@ impl State {
         for (logbook, mark) in [(&self.output, &mut self.saved.output), (&self.rejects, &mut self.saved.rejects)] {
             *mark = logbook.as_ref().map(Logbook::mark).or(mark.take());
         }
-        Ok(runner.save(&postcard::to_stdvec(&self.saved).expect("it is plain data"))?)
+        Ok(runner.save(&self.saved.to_bookmark())?)
     }
 }

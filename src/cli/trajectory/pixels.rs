@@ -87,6 +87,10 @@ impl Sink for FinalInk {
         Ok(())
     }
 
+    fn forgo_plot(&mut self) {
+        self.printer.plot = None;
+    }
+
     fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
         consolidate(&mut self.intervals);
         let networks = self.intervals.chunk_by(|a, b| a.0.key == b.0.key).map(|picture| {

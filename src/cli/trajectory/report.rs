@@ -13,7 +13,7 @@ pub struct Printer {
     view: View,
     clock: Clock,
     writer: Writer,
-    plot: Option<Destination>,
+    pub plot: Option<Destination>,
 }
 
 impl Printer {

@@ -8,7 +8,7 @@ mod resuming;
 mod values;
 
 use std::fs;
-use std::path::MAIN_SEPARATOR;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use clap::Parser;
 
@@ -56,17 +56,16 @@ fn shown(cell: &Cell) -> String {
 
 /// One line for each row, bad row, note, end of a logical time and fatal error.
 fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
-    read_from(None, files, flags).0
+    read_from(None, tempfile::tempdir().unwrap().path(), files, flags).0
 }
 
 /// Also gives each position that a later run could resume, with the number of lines before it.
-fn read_from(resume: Option<Position>, files: &[(&str, &[u8])], flags: &str) -> (Vec<String>, Vec<(usize, Position)>) {
-    let directory = tempfile::tempdir().unwrap();
+fn read_from(resume: Option<Position>, directory: &Path, files: &[(&str, &[u8])], flags: &str) -> (Vec<String>, Vec<(usize, Position)>) {
     let mut job = job(flags);
-    job.input.resume = resume;
+    (job.input.resume, job.input.known.folder) = (resume, directory.to_owned());
     for (name, bytes) in files {
-        fs::write(directory.path().join(name), bytes).unwrap();
-        job.input.files.push(directory.path().join(name));
+        fs::write(directory.join(name), bytes).unwrap();
+        job.input.files.push(directory.join(name));
     }
     let has_time = job.time.is_some();
     let (mut reader, mut lines, mut positions) = (open(job), Vec::new(), Vec::new());
@@ -90,6 +89,7 @@ fn read_from(resume: Option<Position>, files: &[(&str, &[u8])], flags: &str) -> 
                 lines.push(format!("end {epoch}"));
                 positions.push((lines.len(), Position { epoch: Some(epoch), inputs: bookmark.into_iter().collect() }));
             }
+            Ok(Event::Idle) => lines.push("idle".to_owned()),
             Ok(Event::Interrupted) => lines.push("interrupted".to_owned()),
             Ok(Event::Note(note)) => lines.push(format!("note {note}")),
             Err(failure) => {
@@ -98,7 +98,7 @@ fn read_from(resume: Option<Position>, files: &[(&str, &[u8])], flags: &str) -> 
             }
         }
     }
-    let prefix = format!("{}{MAIN_SEPARATOR}", directory.path().display());
+    let prefix = format!("{}{MAIN_SEPARATOR}", directory.display());
     (lines.iter().map(|line| line.replace(&prefix, "")).collect(), positions)
 }
 

@@ -5,7 +5,7 @@ type Files<'a> = [(&'a str, &'a [u8])];
 
 /// The lines of a run that goes on from `position`, which it moves to its last logical time.
 fn go_on(position: &mut Position, files: &Files, flags: &str) -> Vec<String> {
-    let (lines, mut positions) = read_from(Some(position.clone()), files, &format!("{flags} --cuts"));
+    let (lines, mut positions) = read_from(Some(position.clone()), tempfile::tempdir().unwrap().path(), files, &format!("{flags} --cuts"));
     *position = positions.pop().map_or(position.clone(), |(_, last)| last);
     lines
 }
@@ -26,18 +26,19 @@ fn a_run_resumed_at_any_logical_time_is_the_rest_of_an_unbroken_one() {
     let array = br#"[{"e": 8, "v": 23}, {"e": 9, "v": 24}, {"e": 10, "v": 25}]"#;
     let files: &Files = &[
         ("1.csv", first.as_bytes()),
-        ("2.csv", grown.as_bytes()),
-        ("3.csv", first.as_bytes()),
+        ("1.csv.1", grown.as_bytes()),
+        ("1.csv", first.as_bytes()),
         ("4.csv.zst", &packed),
         ("5.json", array),
     ];
+    let folder = tempfile::tempdir().unwrap();
     let without_notes = |lines: &[String]| lines.iter().filter(|line| !line.starts_with("note")).cloned().collect();
     for flags in ["--number v --cuts --epoch e", "--number v --cuts --batch 4", "--number v --cuts --batch 5"] {
-        let (unbroken, positions) = read_from(Some(Position::default()), files, flags);
+        let (unbroken, positions) = read_from(Some(Position::default()), folder.path(), files, flags);
         let values: Vec<u32> = unbroken.iter().filter_map(|line| line.parse().ok()).collect();
         assert_eq!(values, Vec::from_iter(0..26));
         for (index, (done, position)) in positions.iter().enumerate() {
-            let (rest, later) = read_from(Some(position.clone()), files, flags);
+            let (rest, later) = read_from(Some(position.clone()), folder.path(), files, flags);
             let [rest, expected]: [Vec<_>; 2] = [without_notes(&rest), without_notes(&unbroken[*done..])];
             assert_eq!(rest, expected, "{flags}");
             assert!(later.iter().map(|later| &later.1).eq(positions[index + 1..].iter().map(|later| &later.1)));
@@ -46,27 +47,17 @@ fn a_run_resumed_at_any_logical_time_is_the_rest_of_an_unbroken_one() {
 }
 
 #[test]
-fn a_file_is_known_by_its_bytes() {
-    let (position, flags) = (&mut Position::default(), "--number v --batch 1");
-    check(one(position, "v\n1\n", flags), &["1", "end 0"]);
-    check(one(position, "v\n1\n2\n", flags), &["note in.csv: skipped 1 row that the state holds", "2", "end 1"]);
-    check(go_on(position, &[("renamed.csv", b"v\n1\n2\n\n")], flags), &["note renamed.csv: skipped 2 rows*"]);
-    check(one(position, "v\n1\n", flags), &["note *skipped 1 row"]);
-    check(one(position, "v\n10\n2\n", flags), &["10", "end 2", "2", "end 3"]);
-    assert_eq!(position.inputs[0].rows, 4);
-}
-
-#[test]
-fn a_file_may_grow_after_its_last_row_but_not_inside_it() {
+fn a_file_may_grow_inside_its_last_row() {
     let position = &mut Position::default();
     check(one(position, "v\n1", "--number v"), &["1", "end 0"]);
-    check(one(position, "v\n12\n", "--number v"), &["fatal in.csv:2:*half written"]);
-    check(one(position, "v\n1\nx\n", "--number v"), &["bad 3:*", "note *skipped 1 row", "end 1"]);
+    check(one(position, "v\n12", "--number v"), &["1 x-1", "12", "end 1"]);
+    check(one(position, "v\n12\nx\n", "--number v"), &["bad 3:*", "note *skipped 1 row", "end 2"]);
+    assert_eq!(position.inputs[0].rows, 2);
 }
 
 #[test]
 fn epochs_and_the_style_of_times_carry_over() {
-    let (position, flags) = (&mut Position::default(), "--time t --epoch e");
+    let (position, flags) = (&mut Position::default(), "--time t --epoch e --append");
     check(one(position, "e,t\n5,1970-01-02\n", flags), &["86400000", "end 5"]);
     check(one(position, "e,t\n4,1970-01-02\n", flags), &["fatal in.csv:2:*not later than 5"]);
     check(one(position, "e,t\n5,7\n", flags), &["bad 2:*a number among dates", "end 5"]);
@@ -88,14 +79,4 @@ fn a_pipe_is_always_new_and_must_have_later_epochs() {
     check(piped(position, "e\n5\n5\n"), &["5", "5", "end 5"]);
     check(piped(position, "e\n5\n5\n"), &[holds, "fatal *not later than 5"]);
     check(piped(position, "e\n6\n"), &[holds, "6", "end 6"]);
-}
-
-#[cfg(feature = "store")]
-#[test]
-fn the_stored_form_never_changes() {
-    let mut position = Position::default();
-    one(&mut position, "t\n7\n", "--time t");
-    let bytes = [&[1, 0, 1, 1, 1, 0, 0, 1, 4][..], blake3::hash(b"t\n7\n").as_bytes(), &[0, 0]].concat();
-    assert_eq!(postcard::to_stdvec(&position).unwrap(), bytes);
-    assert_eq!(postcard::from_bytes(&bytes), Ok(position));
 }

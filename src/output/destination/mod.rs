@@ -68,6 +68,16 @@ impl Destination {
         self.is_terminal
     }
 
+    /// Whether the bytes end in a regular file, even by way of standard output.
+    pub fn is_file(&self) -> bool {
+        let metadata = match self.buffer.get_ref() {
+            Sink::Draft(_) => return true,
+            Sink::InPlace(file) => file.metadata(),
+            Sink::Stdout(_) => fs::metadata("/dev/stdout"),
+        };
+        metadata.is_ok_and(|metadata| metadata.is_file())
+    }
+
     /// Whether it is a sequel to rows that are there already, and so needs no header.
     pub fn is_begun(&self) -> io::Result<bool> {
         match (self.purpose, self.buffer.get_ref()) {

@@ -34,7 +34,7 @@ impl Writer {
         let format = args.choose_format(destination.is_terminal());
         let encoder = match format {
             Format::Table => Encoder::Table(Table::new(&columns)),
-            Format::Csv => Encoder::Csv(Csv::new(purpose == Purpose::Result && !args.verbatim)),
+            Format::Csv => Encoder::Csv(Csv::new(destination.is_file() && !args.verbatim)),
             Format::Jsonl => Encoder::Jsonl(Jsonl::new(&columns)),
             Format::Protobuf | Format::Prometheus | Format::PrometheusProtobuf | Format::Otlp => {
                 return Err(Failure::Usage(format!("--output {format} is for window and group; use csv or jsonl")));

@@ -48,7 +48,7 @@ fn the_header_appears_without_rows() {
 }
 
 #[test]
-fn formulas_are_guarded_in_a_result_unless_verbatim() {
+fn formulas_are_guarded_in_a_file_unless_verbatim() {
     let write = |verbatim, purpose| {
         written(OutputArgs { verbatim, ..args(Format::Csv) }, purpose, &["@x"], |writer| {
             ["=f(1,2)", "-1.5", "+a", "\tb"].iter().for_each(|cell| writer.row(&[text(cell)]).unwrap());
@@ -60,7 +60,7 @@ fn formulas_are_guarded_in_a_result_unless_verbatim() {
 
     let untouched = ("@x\n\"=f(1,2)\"\n-1.5\n+a\n\tb\n".to_owned(), vec![]);
     assert_eq!(write(true, Purpose::Result), untouched);
-    assert_eq!(write(false, Purpose::Log), untouched);
+    assert_eq!(write(false, Purpose::Log).0, guarded);
 }
 
 #[test]

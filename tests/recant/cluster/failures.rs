@@ -83,8 +83,8 @@ fn a_signal_to_one_process_stops_all_before_the_next_logical_time() {
     signal(&children[1], "TERM");
     [0, 2].into_iter().for_each(|process| children[process].stdin.as_mut().unwrap().write_all(b"2,1\n").unwrap());
     let runs: Vec<_> = children.into_iter().map(finish_with_open_input).collect();
-    assert!(runs.iter().all(|run| run.code == Some(0) && run.stdout.is_empty()));
-    runs[0].says(&["stopped by a signal to process 1"]);
+    assert!(runs.iter().all(|run| run.code == Some(143) && run.stdout.is_empty()));
+    runs[0].says(&["stopped by a signal"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Several processes on loopback.
 
 mod failures;
+mod lateness;
 mod library;
 mod results;
 

@@ -144,3 +144,12 @@ fn each_process_reports_the_rows_that_it_read() {
     assert_eq!(places("rejects0"), [r#"{"file":"0.csv","line":3"#]);
     assert_eq!(places("rejects1"), [r#"{"file":"1.csv","line":2"#, r#"{"file":"1.csv","line":4"#]);
 }
+
+#[test]
+fn each_process_gives_its_part_of_a_snapshot() {
+    let mut folder = Folder::new();
+    for (parts, sum) in [(["1\n20\n", "300\n"], "321"), (["", "20\n4000\n"], "4020"), (["4000\n", ""], "4000")] {
+        folder = folder.with("0.csv", format!("v\n{}", parts[0])).with("1.csv", format!("v\n{}", parts[1]));
+        assert_eq!(run(&folder, &["group #.csv --agg sum:v --snapshot --state state#"; 2])[0].rows(), [sum]);
+    }
+}

@@ -7,6 +7,7 @@ mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod percentiles;
+mod sources;
 mod ties;
 mod times;
 mod windows;

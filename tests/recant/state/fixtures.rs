@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::workload::{JOBS, NAMES, csv, epochs};
+use super::workload::{JOBS, NAMES, csv, epochs, net};
 use crate::command::Folder;
 
 const INPUTS: [&str; 3] = ["rows.csv", "inserts.csv", "names.csv"];
@@ -16,23 +16,85 @@ fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) {
     fs::copy(from, to).unwrap();
 }
 
-fn assert_goes_on_as_one_run(version: &Path) {
-    for (number, job) in fs::read_to_string(version.join("jobs.txt")).unwrap().lines().enumerate() {
-        let (folder, saved) = (Folder::new(), version.join(number.to_string()));
+/// Puts a packed store in the folder, as `state`.
+pub fn unpack(folder: Folder, packed: &Path) -> Folder {
+    fs::create_dir(folder.path("state")).unwrap();
+    folder.with("state/state.sqlite", zstd::decode_all(fs::File::open(packed).unwrap()).unwrap())
+}
+
+/// Each job, with a folder that has its state, its log and all its input.
+fn jobs(version: &Path) -> Vec<(String, Folder)> {
+    let folder = |number: usize| {
+        let saved = version.join(number.to_string());
+        let folder = unpack(Folder::new(), &saved.join("state.sqlite.zst"));
         INPUTS.iter().for_each(|name| copy(version.join(name), folder.path(name)));
         copy(saved.join("log"), folder.path("log"));
-        let packed = fs::File::open(saved.join("state.sqlite.zst")).unwrap();
-        fs::create_dir(folder.path("state")).unwrap();
-        fs::write(folder.path("state/state.sqlite"), zstd::decode_all(packed).unwrap()).unwrap();
+        folder
+    };
+    let jobs = fs::read_to_string(version.join("jobs.txt")).unwrap();
+    jobs.lines().enumerate().map(|(number, job)| (job.to_owned(), folder(number))).collect()
+}
 
+fn assert_goes_on_as_one_run(version: &Path) {
+    for (job, folder) in jobs(version) {
         folder.run(&format!("{job} --state state -o log --finish"), "").rows();
-        assert!(folder.read("log") == folder.run(job, "").stdout, "{} differs", saved.display());
+        assert!(folder.read("log") == folder.run(&job, "").stdout, "{job} differs");
     }
+}
+
+/// The cells of each of `rows` in these columns of the `header`, for those of them that it has.
+fn cells<'a>(header: &str, rows: impl IntoIterator<Item = &'a str>, names: &[&str]) -> Vec<Vec<&'a str>> {
+    let names_in_rows = || header.lines().next().unwrap().trim_start_matches("epoch,diff,").split(',');
+    let picked = |row: &'a str| row.split(',').zip(names_in_rows()).filter(|(_, name)| names.contains(name));
+    rows.into_iter().map(|row| picked(row).map(|(cell, _)| cell).collect()).collect()
+}
+
+/// Version 1 dropped every row behind the watermark, so its windows differ from those of a fresh run. They stay as
+/// they were, and the later ones are a fresh run's.
+fn assert_windows_go_on(job: &str, header: &str, [old, resumed, all, fresh]: [Vec<&str>; 4]) {
+    const LAST_STORED_TIME: i64 = 196;
+    let exact = |rows| cells(header, rows, &["key", "path", "window_start", "window_end", "count"]);
+    assert!(!old.is_empty());
+    assert_eq!(exact(resumed), exact(old), "{job}");
+    let is_later = |row: &&str| cells(header, [*row], &["window_start"])[0][0].parse::<i64>().unwrap() > LAST_STORED_TIME;
+    assert!(all.into_iter().filter(is_later).eq(fresh.into_iter().filter(is_later)), "{job} differs");
 }
 
 #[test]
 fn version_1() {
-    assert_goes_on_as_one_run("tests/recant/state/fixtures/version-1".as_ref());
+    for (job, folder) in jobs("tests/recant/state/fixtures/version-1".as_ref()) {
+        let (old, go_on) = (folder.read("log"), |log| folder.run(&format!("{job} --state state -o {log} --finish"), ""));
+        let settings = match job.split(' ').next().unwrap() {
+            "window" | "group" => "--accuracy 0.01",
+            "compare" if job.contains("--order") => "--ties value",
+            _ => "",
+        };
+        let guard = if job.contains("--lateness") && !job.contains("--max-jump") { "--max-jump none" } else { "" };
+        let fresh = folder.run(&format!("{job} {settings} {guard}"), "").stdout;
+        if job.contains("--emit closed") {
+            go_on("log").rows();
+            let all = folder.read("log");
+            assert!(all.starts_with(&old) && all.lines().count() > old.lines().count());
+            let [old, all, fresh] = [&old, &all, &fresh].map(|log| log.lines().skip(1).collect::<Vec<_>>());
+            assert_windows_go_on(&job, &folder.read("log"), [old.clone(), old, all, fresh]);
+            continue;
+        }
+        go_on("log").fails(1, &["log", "name a new file", "whole result"]);
+        go_on("new").rows();
+        let new = folder.read("new");
+        assert_eq!(folder.read("log"), old);
+        if job.contains("--lateness") {
+            let resumed: String = new.split_inclusive('\n').filter(|line| line.starts_with("11,")).collect();
+            assert_windows_go_on(&job, &old, [&old, &resumed, &new, &fresh].map(|log| net(log).into_keys().collect()));
+        } else {
+            assert_eq!(net(&new), net(&fresh), "{job}");
+        }
+    }
+}
+
+#[test]
+fn version_2() {
+    assert_goes_on_as_one_run("tests/recant/state/fixtures/version-2".as_ref());
 }
 
 /// `RECANT_FIXTURES=FOLDER cargo test todays_version` keeps what this writes.

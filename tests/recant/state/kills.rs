@@ -92,26 +92,24 @@ fn one_of_two_processes() {
     let (mut random, mut kills, mut round) = (random(2), 0, 0);
     while kills < kills_wanted() || round < jobs.len() {
         let job = format!("{} --epoch epoch --on-error skip", jobs[round % jobs.len()]);
-        // A cluster does not offer this guard.
-        let job = job.replace("--max-jump 500", "");
         let epochs = epochs(round as u64, 40, 25, 0.2);
         let lines = epochs.iter().flat_map(|epoch| epoch.split_inclusive('\n')).map(String::from).enumerate();
         let (even, odd): (Vec<_>, Vec<_>) = lines.partition(|(number, _)| number % 2 == 0);
         let half = |lines: Vec<(usize, String)>| csv(&lines.into_iter().map(|line| line.1).collect::<Vec<_>>());
-        let folder = Folder::new().with("rows.csv", csv(&epochs)).with("0.csv", half(even)).with("1.csv", half(odd));
-        folder.run(&format!("{job} -o log.unbroken"), "").rows();
-
-        let lines = |workers| {
+        let folder = Folder::new().with("0.csv", half(even)).with("1.csv", half(odd));
+        let lines = |log: &str, state: &str, workers| -> Vec<_> {
             let peers = free_addresses(2).join(",");
             let line = |(process, output)| {
-                let job = job.replace("rows.csv", &format!("{process}.csv"));
-                format!(
-                    "{job} {output} --state state{process} --finish -w {workers} --peers {peers} --process {process}"
-                )
+                let line = format!("{job} {output} {state} -w {workers} --peers {peers} --process #");
+                line.replace("rows.csv", "#.csv").replace('#', &format!("{process}"))
             };
-            ["-o log", ""].into_iter().enumerate().map(line).collect()
+            [format!("-o {log}"), String::new()].into_iter().enumerate().map(line).collect()
         };
-        kills += kill_until_done(&folder, folder.read("log.unbroken").len(), &mut random, lines);
+        let unbroken: Vec<_> = lines("log.unbroken", "", 1).iter().map(|line| start(&folder, line)).collect();
+        unbroken.into_iter().for_each(|child| drop(Run::from(child.wait_with_output().unwrap()).rows()));
+
+        let killed = |workers| lines("log", "--state state# --finish", workers);
+        kills += kill_until_done(&folder, folder.read("log.unbroken").len(), &mut random, killed);
         assert!(folder.read("log") == folder.read("log.unbroken"), "the log differs for {job}");
         round += 1;
     }

@@ -48,7 +48,7 @@ fn a_second_process() {
 
 #[test]
 fn a_newer_format() {
-    assert_refused(&altered_by("PRAGMA user_version = 2"), SUMS, &["format version 2", "later release"]);
+    assert_refused(&altered_by("PRAGMA user_version = 3"), SUMS, &["format version 3", "later release"]);
 }
 
 #[test]

@@ -20,15 +20,6 @@ fn todays_corrections_emit_only_what_they_change() {
 }
 
 #[test]
-fn a_file_is_known_by_its_bytes() {
-    let folder = Folder::new().with("a.csv", "k,v\na,1\na,2\n");
-    assert_eq!(folder.run(&format!("{SUMS} a.csv"), "").rows(), ["a,3"]);
-    let folder = folder.with("renamed.csv", "k,v\na,1\na,2\na,4\n").with("a.csv", "k,v\na,8\n");
-    assert_eq!(folder.run(&format!("{SUMS} renamed.csv"), "").says(&["2 rows"]).rows(), ["a,7"]);
-    assert_eq!(folder.run(&format!("{SUMS} renamed.csv a.csv a.csv"), "").rows(), ["a,15"]);
-}
-
-#[test]
 fn standard_input_is_always_new_and_its_epochs_must_be_later() {
     let (folder, line) = (Folder::new(), format!("{SUMS} --epoch e"));
     assert_eq!(folder.run(&line, "e,k,v\n6,a,1\n7,a,1\n").rows(), ["a,2"]);

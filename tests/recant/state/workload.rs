@@ -1,5 +1,6 @@
 //! Seeded input, and jobs that between them use every kind of journal.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use rand::rngs::Xoshiro256PlusPlus;
@@ -20,7 +21,7 @@ pub const JOBS: [&str; 17] = [
     "group rows.csv --diff diff --key key --agg mean:value,distinct:id --emit changes --output jsonl",
     "group inserts.csv --upsert id --key key --agg count,sum:value --emit changes",
     "join rows.csv names.csv --diff diff --on key --kind full --emit changes",
-    "compare rows.csv --diff diff --key key --order time --value value --emit changes",
+    "compare rows.csv --diff diff --key key --order time --value value --ties value --emit changes",
     "compare inserts.csv --key key --value value --emit changes",
     "drift rows.csv --diff diff --time time --size 60 --lateness 40 --emit changes",
     "outliers rows.csv --diff diff --key key --value value --threshold 1 --emit changes",
@@ -60,4 +61,15 @@ pub fn epochs(seed: u64, count: usize, rows_each: usize, retracted_share: f64) -
 
 pub fn csv(epochs: &[String]) -> String {
     HEADER.to_owned() + &epochs.concat()
+}
+
+/// The rows that a change log leaves, with their counts. It may be CSV or JSON Lines.
+pub fn net(log: &str) -> BTreeMap<&str, i64> {
+    let mut counts = BTreeMap::new();
+    for line in log.lines().filter(|line| !line.starts_with("epoch,")) {
+        let [_, diff, row] = line.splitn(3, ',').collect::<Vec<_>>()[..] else { panic!("{line} is no change") };
+        *counts.entry(row).or_default() += diff.trim_start_matches("\"diff\":").parse::<i64>().unwrap();
+    }
+    counts.retain(|_, count| *count != 0);
+    counts
 }

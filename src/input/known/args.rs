@@ -1,0 +1,57 @@
+//! The flags that say what a run's files are to the rows that a state already holds.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct KnownArgs {
+    /// With --state: the files are the whole table. Rows that are gone are retracted, and only the difference is
+    /// emitted. Of two inputs, name one as in --snapshot=right
+    #[arg(long, value_name = "SIDE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
+    #[arg(hide_possible_values = true)]
+    pub snapshot: Vec<Side>,
+
+    /// With --state: the files are new rows, even if they look like earlier ones. Of two inputs, name one as in
+    /// --append=left
+    #[arg(long, value_name = "SIDE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
+    #[arg(hide_possible_values = true)]
+    pub append: Vec<Side>,
+
+    /// The state's folder, from which files are named.
+    #[arg(skip)]
+    pub folder: PathBuf,
+}
+
+/// Which of a job's inputs a flag is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Side {
+    Left,
+    Right,
+    Both,
+}
+
+impl Side {
+    pub fn has(self, input: usize) -> bool {
+        self == Self::Both || self as usize == input
+    }
+}
+
+impl KnownArgs {
+    pub fn is_snapshot(&self) -> bool {
+        !self.snapshot.is_empty()
+    }
+
+    pub fn is_appended(&self) -> bool {
+        !self.append.is_empty()
+    }
+
+    pub fn names_a_side(&self) -> bool {
+        self.snapshot.iter().chain(&self.append).any(|&side| side != Side::Both)
+    }
+
+    /// The flags as they apply to one input.
+    pub fn of_input(&self, input: usize) -> Self {
+        let own = |sides: &[Side]| sides.iter().copied().filter(|side| side.has(input)).collect();
+        Self { snapshot: own(&self.snapshot), append: own(&self.append), folder: self.folder.clone() }
+    }
+}
