@@ -51,8 +51,6 @@ pub use args::{Format as InputFormat, InputArgs};
 #[cfg(feature = "serve")]
 pub use batch::BatchReader;
 pub use block::{BadRow, Block};
-#[allow(unused_imports, reason = "it is for the keys that a store holds")]
-pub use canonical::canonical;
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{UNAVAILABLE, complete};
 pub use json::quote_non_finite;

@@ -46,7 +46,6 @@ pub enum Order {
     /// A number as it is, or a time that is text as nanoseconds since 1970.
     Column(String),
     /// As [`Self::Column`], but a null is a null cell and not a bad row.
-    #[allow(dead_code, reason = "it is for the left rows of an as-of join")]
     ColumnOrNull(String),
     /// Counted from 0 over all files.
     RowNumber,

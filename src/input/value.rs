@@ -224,7 +224,7 @@ impl Spelling {
                 let time = units(instant.first)?;
                 if let Some(again) = instant.again.map(units).transpose()?
                     && again != time
-                    && windows.is_none()
+                    && !windows.is_some_and(|windows| windows.same_windows(time, again))
                 {
                     return Err(REPEATED_HOUR.into());
                 }

@@ -1,6 +1,7 @@
 //! The one sequential pass over the input, which turns chunks of bytes into blocks of records.
 
 mod footer;
+mod half_row;
 mod opening;
 
 use std::mem;
@@ -11,9 +12,9 @@ use std::time::{Duration, Instant};
 use super::decoding::BYTE_ORDER_MARK;
 use super::doubts::Doubts;
 use super::epochs::Epochs;
+use super::known::KnownFiles;
 use super::layout::{Layout, Syntax};
-use super::ledger::Ledger;
-use super::outbox::Outbox;
+use super::outbox::{Ending, Outbox};
 use super::pending::Pending;
 use super::repeats::Repeats;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
@@ -25,8 +26,6 @@ use super::{Bookmark, InputArgs, interrupt, json};
 use crate::failure::{Failure, Result};
 
 const TOO_LONG: &str = "the record is longer than 64 MiB; look for an unclosed quote or missing line breaks";
-const GROWN: &str = "this row was taken when it was only half written, and has grown since; give the rest of the \
-                     file, with a correction of this row, as a new file";
 /// How often a silent pipe is left to look for a signal.
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 /// How long after a signal a pipe may take to complete its logical time.
@@ -48,9 +47,11 @@ pub struct Framer {
     repeats: Option<Repeats>,
     outbox: Outbox,
     /// Only a run that can be resumed has one.
-    ledger: Option<Ledger>,
+    known: Option<KnownFiles>,
     /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
     pub is_part: bool,
+    /// When a pipe that stays silent will count as idle.
+    idle_at: Option<Instant>,
     grace_ends: Option<Instant>,
     /// Whether a signal has ended the input.
     has_stopped: bool,
@@ -79,8 +80,9 @@ impl Framer {
             chunks,
             outbox,
             found: bookmark.columns,
-            ledger: args.resume.is_some().then(|| Ledger::new(bookmark.files)),
+            known: args.resume.is_some().then(|| KnownFiles::new(args.known.clone(), bookmark.files)),
             is_part: bookmark.rows > 0,
+            idle_at: idle_deadline(args),
             grace_ends: None,
             has_stopped: false,
         }
@@ -91,13 +93,19 @@ impl Framer {
         self.outbox.finish(outcome);
     }
 
-    fn read_all(&mut self, sources: &[Source]) -> Result<()> {
-        for source in sources {
-            self.read_file(source)?;
+    fn read_all(&mut self, sources: &[Source]) -> Result<Ending> {
+        let mut is_blank = true;
+        for (index, source) in sources.iter().enumerate() {
+            self.outbox.source = index;
+            let mut file = self.open(source, sources)?;
+            if let Some(layout) = self.layout(&mut file)? {
+                is_blank = false;
+                self.read_rows(&mut file, &layout)?;
+            }
             if self.has_stopped {
                 break;
             }
-            self.ledger.iter_mut().for_each(Ledger::close);
+            self.known.iter_mut().for_each(KnownFiles::close);
         }
         self.settle_columns(&[], "")?;
         match self.survey.missing_column() {
@@ -106,33 +114,41 @@ impl Framer {
             _ => self.survey.warn_of_missing_column(),
         }
         self.send_notes()?;
-        let ended = self.epochs.end();
+        // Part of a snapshot would retract the rest of the table.
+        let ended = if self.has_stopped { self.epochs.end() } else { self.epochs.end_input() };
         self.end_time(ended)?;
-        if self.has_stopped { self.outbox.interrupted() } else { Ok(()) }
+        if self.has_stopped {
+            self.outbox.interrupted()?;
+        }
+        Ok(Ending { bookmark: self.bookmark(), is_blank })
     }
 
-    fn read_file(&mut self, source: &Source) -> Result<()> {
-        let taken = match self.ledger.as_mut().filter(|_| source.can_be_read_again()) {
-            Some(ledger) => source.open(&Arc::default()).and_then(|bytes| ledger.open(bytes)),
-            None => Ok(0),
+    fn open<'a>(&mut self, source: &'a Source, sources: &[Source]) -> Result<Pending<'a>> {
+        let have_keys = match &self.unsettled {
+            Some(schema) => Columns::new(schema, &self.args, &self.found).1.has_identity,
+            None => !self.columns.identity.is_empty(),
         };
-        let mut file = Pending::new(source, taken.map_err(|error| source.failure(&error))?);
-        self.epochs.start_file(source.can_be_read_again());
-        let Some(layout) = self.layout(&mut file)? else { return Ok(()) };
+        let taken = self.known.as_mut().map_or(Ok(0), |known| known.open(source, sources, have_keys))?;
+        self.epochs.start_file(source.regular_file().is_some());
+        Ok(Pending::new(source, taken))
+    }
+
+    fn read_rows(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         loop {
-            let outcome = self.frame(&mut file, &layout);
-            self.outbox.flush(&file.bytes, &layout)?;
+            let outcome = self.frame(file, layout);
+            self.outbox.flush(&file.bytes, layout)?;
             outcome?;
-            self.ledger.iter_mut().for_each(|ledger| ledger.keep_up(&file));
-            self.has_stopped |= self.epochs.is_between_times() && interrupt::is_requested();
+            self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
+            let can_stop = self.epochs.is_between_times() || self.args.known.is_snapshot();
+            self.has_stopped |= can_stop && interrupt::is_requested();
             if file.is_all || self.has_stopped {
-                return self.report_skipped(&mut file);
+                return self.report_skipped(file);
             }
             file.discard_scanned();
             if file.bytes.len() > MOST_RECORD_BYTES {
                 return Err(file.failure(file.boundaries.start().1, TOO_LONG));
             }
-            self.receive(&mut file, None)?;
+            self.receive(file, None)?;
         }
     }
 
@@ -175,10 +191,7 @@ impl Framer {
                 self.survey.inspect(record, line, layout).map_err(|why| file.failure(line, why))?;
                 self.send_notes()?;
             }
-            if file.offset(range.start) < file.taken {
-                if file.offset(range.end) > file.taken {
-                    return Err(file.failure(line, GROWN));
-                }
+            if file.offset(range.end) <= file.taken {
                 file.skipped += 1;
                 continue;
             }
@@ -187,7 +200,11 @@ impl Framer {
             if ended.is_some() && self.cut(ended, file, layout)? {
                 return Ok(());
             }
-            self.outbox.gather(&file.bytes, range, line, layout)?;
+            if file.offset(range.start) < file.taken {
+                self.correct(file, range, line, layout)?;
+            } else {
+                self.outbox.gather(&file.bytes, range, line, layout)?;
+            }
             file.taken = file.scanned();
             let ended = self.epochs.after_row();
             if ended.is_some() && self.cut(ended, file, layout)? {
@@ -201,7 +218,7 @@ impl Framer {
         if self.outbox.cuts {
             self.report_skipped(file)?;
             self.outbox.flush(&file.bytes, layout)?;
-            self.ledger.iter_mut().for_each(|ledger| ledger.enter(file));
+            self.known.iter_mut().for_each(|known| known.enter(file, self.outbox.last_row()));
             self.end_time(ended)?;
         }
         // What a pipe has sent while a signal waited for it is all taken.
@@ -212,13 +229,16 @@ impl Framer {
 
     fn end_time(&self, ended: Option<i64>) -> Result<()> {
         let Some(epoch) = ended.filter(|_| self.outbox.cuts) else { return Ok(()) };
-        let bookmark = self.ledger.as_ref().map(|ledger| Bookmark {
+        self.outbox.end_time(epoch, self.bookmark())
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.known.as_ref().map(|known| Bookmark {
             rows: self.outbox.rows_sent(),
             time_style: self.spelling.time_style.get().copied(),
             columns: self.found.clone(),
-            files: ledger.files().to_vec(),
-        });
-        self.outbox.end_time(epoch, bookmark)
+            files: known.files().to_vec(),
+        })
     }
 
     fn report_skipped(&self, file: &mut Pending) -> Result<()> {
@@ -237,10 +257,7 @@ impl Framer {
         loop {
             let now = Instant::now();
             if self.epochs.deadline().is_some_and(|deadline| deadline <= now) {
-                self.survey.warn_of_missing_column();
-                self.send_notes()?;
-                let ended = self.epochs.end();
-                self.end_time(ended)?;
+                self.end_waiting_time()?;
             }
             if is_pipe && interrupt::is_requested() && *self.grace_ends.get_or_insert(now + GRACE) <= now {
                 (file.is_all, file.is_cut_short, self.has_stopped) = (true, true, true);
@@ -255,9 +272,15 @@ impl Framer {
                     file.is_cut_short = file.is_all && is_pipe && interrupt::is_requested();
                     self.has_stopped |= file.is_cut_short;
                     file.bytes.extend_from_slice(&chunk);
+                    self.idle_at = idle_deadline(&self.args);
                     return Ok(true);
                 }
                 Err(RecvTimeoutError::Timeout) if Some(wake) == give_up => return Ok(false),
+                Err(RecvTimeoutError::Timeout) if is_pipe && self.idle_at.is_some_and(|idle_at| idle_at <= wake) => {
+                    self.idle_at = None;
+                    self.end_waiting_time()?;
+                    self.outbox.idle()?;
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(file.failure(file.boundaries.start().1, "reading stopped"));
@@ -266,7 +289,20 @@ impl Framer {
         }
     }
 
+    /// Ends the logical time of rows that have waited for more.
+    fn end_waiting_time(&mut self) -> Result<()> {
+        self.survey.warn_of_missing_column();
+        self.send_notes()?;
+        let ended = self.epochs.end();
+        self.end_time(ended)
+    }
+
     fn send_notes(&mut self) -> Result<()> {
         self.survey.notes.drain(..).try_for_each(|note| self.outbox.note(note))
     }
+}
+
+/// When a pipe that is silent from now on will count as idle. A snapshot is waited for, however slow it is.
+fn idle_deadline(args: &InputArgs) -> Option<Instant> {
+    Instant::now().checked_add(args.idle.filter(|_| !args.known.is_snapshot())?)
 }
