@@ -9,7 +9,7 @@ use recant::timely::dataflow::operators::ToStream;
 
 use super::args::{Emit, RunArgs};
 use super::documents::{Documents, split};
-use super::grid::{Grid, Period, lateness};
+use super::grid::{Grid, Period, lateness, timed_length};
 use super::inputs::Inputs;
 use super::intake::Rows;
 use super::job::{Job, Report, ReportKind, remark};
@@ -104,10 +104,16 @@ impl DriftArgs {
         let lateness = lateness.transpose()?.map(|lateness| lateness.within(windows.times()));
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
         let (documents, paths) = (Documents::new(&self.run).without(time), Paths::new(&self.path));
-        let schema = Schema { time: Some(time.into()), document: true, ..Schema::default() };
+        let schema = Schema {
+            time: Some(time.into()),
+            windows: Some(windows.clone()),
+            timed_length: timed_length(&self.run, self.size.as_ref(), length),
+            document: true,
+            ..Schema::default()
+        };
         let kind = ReportKind::Windows { times: windows.times(), has_lateness, is_drift: true };
         Ok(Job {
-            inputs: Inputs::single(&self.run, schema, has_lateness)?,
+            inputs: Inputs::with_lateness(&self.run, schema, has_lateness, lateness.as_ref())?,
             report: report(kind, Some(Column { name: "previous_start".into(), role: Role::Time })),
             dataflow: Box::new(move |flow, intake| {
                 documents.parse(intake);

@@ -97,6 +97,12 @@ fn units(clock: &Clock, seconds: i64) -> i64 {
     (Duration::from_secs(seconds.unsigned_abs()).as_nanos() / clock.unit().as_nanos()) as i64 * seconds.signum()
 }
 
+/// The `length` of the windows, if what it means depends on the unit of the times. Without a `text`, it is a calendar's.
+/// A job of version 1 has its rows, whatever they counted, and no flag can be added to it.
+pub fn timed_length(run: &RunArgs, text: Option<&String>, length: i64) -> Option<i64> {
+    (text.is_none_or(|text| Clock::has_unit(text)) && !run.began_in_version_1).then_some(length)
+}
+
 /// From the values of `--lateness` and `--max-jump`, for windows of this `length` or gap.
 pub fn lateness(run: &RunArgs, allowed: &str, max_jump: Option<&str>, length: i64) -> Result<Lateness> {
     let clock = run.input.clock()?;

@@ -33,6 +33,7 @@ impl GroupArgs {
             report: Report { kind: ReportKind::Groups, keys: schema.keys.clone(), columns },
             schema,
             times_matter: plan.append_only,
+            lateness: None,
             overlap: 1,
             error_bounds: plan.error_bounds.clone(),
             dataflow: Box::new(move |flow, intake| {

@@ -1,5 +1,7 @@
 //! A job of `window` or `group` whose rows come from a caller, and whose results go back to it.
 
+use std::sync::Arc;
+
 use clap::{FromArgMatches, Subcommand};
 use recant::differential_dataflow::collection::concatenate;
 use recant::{Flow, Watermark};
@@ -8,9 +10,9 @@ use super::Command;
 use super::intake::{Admission, Intake};
 pub use super::intake::{Finding, Rows, add_weight, fits};
 use super::job::Aggregation;
-use super::journals::Journals;
+use super::journals::{Journals, StoredInput};
 use crate::failure::{Failure, Result};
-use crate::input::{BatchReader, Clock, Outline};
+use crate::input::{BatchReader, Clock, Outline, Upgrade};
 use crate::row::{Origin, Record};
 
 pub struct Hosted {
@@ -18,6 +20,7 @@ pub struct Hosted {
     pub reader: BatchReader,
     pub clock: Clock,
     admission: Admission,
+    stored: StoredInput,
 }
 
 pub struct Outputs<'s> {
@@ -44,12 +47,14 @@ impl Hosted {
         let reader = BatchReader::new("rows", run.input.clone(), aggregation.schema.clone())?;
         let admission =
             Admission::new(&run, &Outline { has_diff, has_identity, ..Outline::default() }, reader.has_events());
-        Ok(Self { aggregation, reader, clock: run.input.clock()?, admission })
+        let stored = StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
+        Ok(Self { aggregation, reader, clock: run.input.clock()?, admission, stored })
     }
 
     /// The dataflow, with the journals of `--state`. They keep closed windows for `retention` behind the watermark.
     pub fn build<'s>(&self, flow: &mut Flow<'s>, rows: Rows<'s>, retention: Option<i64>) -> Outputs<'s> {
-        let mut intake = Intake::new(vec![(rows, self.admission)], Vec::new(), Some(Journals::new(flow, 1, 1)));
+        let journals = Journals::new(flow, std::slice::from_ref(&self.stored), 1);
+        let mut intake = Intake::new(vec![(rows, self.admission)], Vec::new(), Some(journals));
         let results = (self.aggregation.dataflow)(flow, &mut intake);
         if let (Some(journals), Some(watermark), Some(retention)) = (&intake.journals, &intake.following, retention) {
             journals.forget_closed(watermark, retention);

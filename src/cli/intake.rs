@@ -187,8 +187,14 @@ impl<'s> Intake<'s> {
 
     fn admit(&mut self, deadline: Option<Deadline<'s>>) -> Rows<'s> {
         let admitted = match self.offered[0].clone() {
-            (rows, Admission::Trusted) => self.trust(rows, deadline.as_ref()),
-            (rows, Admission::Checked) => self.check(rows, deadline.as_ref()),
+            (rows, Admission::Trusted) => {
+                let changes = self.changes(rows, deadline.as_ref());
+                self.trust(changes, deadline.as_ref())
+            }
+            (rows, Admission::Checked) => {
+                let changes = self.changes(rows, deadline.as_ref());
+                self.check(changes, deadline.as_ref())
+            }
             (rows, Admission::Upsert(width)) => {
                 let log = self.upsert_log(rows, width);
                 self.upsert(log, deadline.as_ref())
@@ -260,6 +266,11 @@ impl<'s> Intake<'s> {
         inputs.get_mut(taken)
     }
 
+    /// Those that `rows` stand for, which are not the rows themselves if they are a snapshot.
+    fn changes(&mut self, rows: Rows<'s>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
+        self.next_journals().into_iter().fold(rows, |rows, journals| journals.changes(rows, || deadline.map(Deadline::cutoff)))
+    }
+
     /// The job itself reports the late rows. Those that reach no window are only kept out of the state.
     fn trust(&mut self, rows: Rows<'s>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
         let Some(journals) = self.next_journals() else { return rows };
@@ -288,9 +299,12 @@ impl<'s> Intake<'s> {
     }
 
     fn upsert_log(&mut self, rows: Rows<'s>, width: usize) -> UpsertLog<'s, u64, Identity, Row> {
-        let replayed = self.next_journals().map(|journals| journals.replayed_upserts());
-        let replayed = replayed.map(|held| held.map(|(identity, row)| (identity, 0, Some(row))));
-        UpsertLog::new(replayed.into_iter().fold(offers(rows, width), Rows::concat))
+        let offers = offers(rows, width);
+        let Some(journals) = self.next_journals() else { return UpsertLog::new(offers) };
+        let replayed = journals.replayed_upserts().map(|(identity, row)| (identity, 0, Some(row)));
+        let gone = journals.gone(|| offers.clone().map(|(identity, ..)| identity));
+        let deletes = gone.map(|gone| gone.map(|identity| (identity, Origin::STORED.into(), None)));
+        UpsertLog::new(offers.concatenate(deletes.into_iter().chain([replayed])))
     }
 
     fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {

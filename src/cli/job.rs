@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use recant::Flow;
+use recant::{Flow, Lateness};
 
 use super::args::RunArgs;
 use super::inputs::Inputs;
@@ -24,6 +24,7 @@ pub struct Aggregation {
     pub schema: Schema,
     /// Whether the result depends on where logical times end.
     pub times_matter: bool,
+    pub lateness: Option<Lateness>,
     pub report: Report,
     pub dataflow: Box<Dataflow>,
     /// The most windows that a row can be in.
@@ -35,7 +36,7 @@ pub struct Aggregation {
 impl Aggregation {
     /// The job over the files of the command line.
     pub fn reading(self, args: &RunArgs) -> Result<Job> {
-        let inputs = Inputs::single(args, self.schema, self.times_matter)?;
+        let inputs = Inputs::with_lateness(args, self.schema, self.times_matter, self.lateness.as_ref())?;
         Ok(Job { inputs, report: self.report, dataflow: self.dataflow })
     }
 }

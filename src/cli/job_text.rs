@@ -88,7 +88,7 @@ mod tests {
     fn order_defaults_files_and_outputs_make_no_other_job() {
         let job = "group --agg count,sum:v --append-only --key a,b";
         assert_eq!(text("group a.csv --key a,b --agg count,sum:v --append-only"), job);
-        assert_eq!(text("group --append-only --agg count --key a --agg sum:v --key b --accuracy 0.01"), job);
+        assert_eq!(text("group --append-only --agg count --key a --agg sum:v --key b --on-error fail"), job);
         assert_eq!(text(&format!("{job} -w 3 --emit changes -o x --rejects y --stats --delimiter ;")), job);
     }
 

@@ -154,9 +154,9 @@ impl<'s> InputJournals<'s> {
     ///
     /// The store may have forgotten the rows below `cutoff`. Those are compared with the last snapshot instead, so that
     /// only the ones that have changed are late.
-    pub fn changes(&self, rows: Rows<'s>, cutoff: Option<Watermark<'s, u64>>) -> Rows<'s> {
+    pub fn changes(&self, rows: Rows<'s>, cutoff: impl FnOnce() -> Option<Watermark<'s, u64>>) -> Rows<'s> {
         let Some(time) = self.snapshot_time else { return rows };
-        let Some(cutoff) = cutoff else { return difference(rows, self.replayed(), time) };
+        let Some(cutoff) = cutoff() else { return difference(rows, self.replayed(), time) };
         let table = self.table.replayed().map(from_stored);
         self.table.record(difference(rows.clone(), table.clone(), time).map(to_stored));
         let [stored, table] = [self.replayed(), table].map(|rows| rows.delay(move |_| time).on_time(&cutoff));
@@ -164,11 +164,11 @@ impl<'s> InputJournals<'s> {
     }
 
     /// If this run has a snapshot, the stored identities that are not among those of its rows.
-    pub fn gone(&self, identities: Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
+    pub fn gone(&self, identities: impl FnOnce() -> Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
         let time = self.snapshot_time?;
         let as_row = |identity: Vec<Cell>| from_stored((Key::default(), (0, identity.into())));
         let stored = self.upserts.replayed().map(move |(identity, _)| as_row(identity));
-        let gone = difference(identities.map(as_row), stored, time).inner.filter(|change| change.2 < 0);
+        let gone = difference(identities().map(as_row), stored, time).inner.filter(|change| change.2 < 0);
         Some(gone.as_collection().negate().map(|(_, (_, values))| values.cells.into_vec()))
     }
 

@@ -9,6 +9,7 @@ mod drift;
 mod drive;
 mod grid;
 mod group;
+mod holds;
 #[cfg(feature = "serve")]
 pub mod hosted;
 mod inputs;
@@ -19,10 +20,13 @@ mod join;
 mod journals;
 mod outliers;
 mod peers;
+mod preview;
 mod profile;
 mod recognize;
 mod similar;
+mod snapshot;
 mod trajectory;
+mod upgrade;
 mod window;
 
 use crate::failure::Result;
@@ -69,16 +73,25 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Window(mut args) => {
-                Launch::new(&mut args.run)?.run(args.aggregation()?.reading(&args.run)?, &args.run)
+                let launch = Launch::new(&mut args.run)?;
+                upgrade::keep_sketches(&args.run, &mut args.aggregates);
+                upgrade::keep_windows(&args.run, &mut args.offset, &mut args.max_jump);
+                launch.run(args.aggregation()?.reading(&args.run)?, &args.run)
             }
             Self::Group(mut args) => {
-                Launch::new(&mut args.run)?.run(args.aggregation()?.reading(&args.run)?, &args.run)
+                let launch = Launch::new(&mut args.run)?;
+                upgrade::keep_sketches(&args.run, &mut args.aggregates);
+                launch.run(args.aggregation()?.reading(&args.run)?, &args.run)
             }
             Self::Join(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Compare(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Profile(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
             Self::Outliers(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Drift(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
+            Self::Drift(mut args) => {
+                let launch = Launch::new(&mut args.run)?;
+                upgrade::keep_windows(&args.run, &mut args.offset, &mut args.max_jump);
+                launch.run(args.job()?, &args.run)
+            }
             Self::Similar(args) => args.run(),
             Self::Canon(args) => args.run(),
             Self::Trajectory(args) => args.run(),

@@ -50,6 +50,10 @@ impl PeerArgs {
         Ok(Some(deadline.into_iter().fold(Cluster::new(peers, process), Cluster::deadline)))
     }
 
+    pub fn process(&self) -> usize {
+        self.process.unwrap_or(0)
+    }
+
     pub fn host(&self, process: usize) -> Option<&str> {
         Some(self.peers.get(process)?.rsplit_once(':')?.0)
     }

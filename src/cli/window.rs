@@ -6,7 +6,7 @@ use recant::{WindowSpec, Windows};
 use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
 pub use super::grid::Period;
-use super::grid::{Grid, lateness};
+use super::grid::{Grid, lateness, timed_length};
 use super::intake::{Intake, Rows};
 use super::job::{Aggregation, Report, ReportKind};
 use super::journals::Expiry;
@@ -93,11 +93,18 @@ impl WindowArgs {
         let (schema, columns, plan) = self.aggregates.plan(&self.run, half_life)?;
         let (emit, has_lateness) = (self.run.emit, lateness.is_some());
         let kind = ReportKind::Windows { times, has_lateness, is_drift: false };
-        let schema = Schema { time: Some(self.time.clone()), ..schema };
+        let windows = if let Spec::Fixed(windows) = &spec { Some(windows.clone()) } else { None };
+        let schema = Schema {
+            time: Some(self.time.clone()),
+            windows: windows.filter(|_| !plan.reads_time),
+            timed_length: timed_length(&self.run, self.size.as_ref().or(self.session.as_ref()), length),
+            ..schema
+        };
         Ok(Aggregation {
             report: Report { kind, keys: schema.keys.clone(), columns },
             schema,
             times_matter: has_lateness || plan.append_only,
+            lateness: lateness.clone(),
             overlap,
             error_bounds: plan.error_bounds.clone(),
             dataflow: Box::new(move |flow, intake| {

@@ -12,12 +12,6 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// A [`Number`] holds so many significant digits exactly.
 const EXACT_DIGITS: usize = 38;
 
-/// What an unquoted cell becomes.
-#[allow(dead_code, reason = "it is for the keys that a store holds")]
-pub fn canonical(text: &str) -> Cow<'_, str> {
-    of_text(trimmed(text))
-}
-
 /// As [`str::trim`], but quicker where there is nothing to do.
 #[inline(always)]
 pub fn trimmed(text: &str) -> &str {
@@ -99,6 +93,11 @@ fn in_utc(text: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// What an unquoted cell becomes.
+    fn canonical(text: &str) -> Cow<'_, str> {
+        of_text(trimmed(text))
+    }
 
     #[test]
     fn spellings_of_one_value_have_one_text() {

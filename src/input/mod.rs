@@ -51,6 +51,8 @@ pub use args::{Format as InputFormat, InputArgs};
 #[cfg(feature = "serve")]
 pub use batch::BatchReader;
 pub use block::{BadRow, Block};
+#[cfg(feature = "serve")]
+pub use canonical::of_text as canonical_text;
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{UNAVAILABLE, complete};
 pub use json::quote_non_finite;

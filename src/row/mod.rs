@@ -29,13 +29,6 @@ pub enum Cell {
 }
 
 impl Cell {
-    /// A warning, if this column of a key starts or ends with a space, which is seldom meant.
-    pub fn padding_warning(&self) -> Option<String> {
-        let Self::Text(text) = self else { return None };
-        let is_padded = text.trim().len() < text.len();
-        is_padded.then(|| format!("the key {text:?} has outer spaces, so it is a group of its own"))
-    }
-
     /// The cell as JSON, which has NaN and the infinities only as strings.
     pub fn json(&self) -> impl fmt::Display {
         fmt::from_fn(move |f| match self {

@@ -39,7 +39,7 @@ impl AggregateArgs {
     /// The columns to read, the columns to write, and what turns the first into the second.
     pub fn plan(&self, run: &RunArgs, half_life: Option<i64>) -> Result<(Schema, Vec<Column>, Plan)> {
         let (accuracy, append_only) = (self.accuracy, self.append_only);
-        let settings = Settings { accuracy, half_life, append_only, retracts: run.retracts() && !append_only };
+        let settings = Settings { accuracy, half_life, append_only, retracts: run.may_retract() && !append_only };
         let mut schema = Schema { keys: list::columns(&self.key), ..Schema::default() };
         let (mut columns, mut plan) = (Vec::new(), Plan::new(append_only));
         for measure in list::items(&self.agg).map(Measure::parse) {

@@ -62,7 +62,7 @@ impl Driver {
             self.runner.finish()?;
             self.write(0, &mut results)?;
         } else if !args.is_live() {
-            self.rejects.forgo_file()?;
+            self.rejects.forgo_file();
         }
         self.console.end_progress();
         self.conclude(results, args)?;

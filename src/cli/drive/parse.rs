@@ -11,19 +11,29 @@ use crate::cli::intake::{Finding, Rows, add_weight};
 use crate::input::Block;
 use crate::row::Origin;
 
-/// Each block comes with its number within the logical time. Rows outside `times` are bad.
+#[derive(Clone)]
+pub struct Parcel {
+    /// Its number within the logical time.
+    pub number: u32,
+    /// Whose hold on the watermark its rows move, if the run has several sources.
+    pub source: Option<u64>,
+    pub block: Arc<Block>,
+}
+
+/// The rows, what is to be reported, and the event times that sources have reached. Rows outside `times` are bad.
 pub fn parse<'s>(
-    blocks: Rows<'s, (u32, Arc<Block>)>,
+    blocks: Rows<'s, Parcel>,
     times: RangeInclusive<i64>,
-) -> (Rows<'s>, Rows<'s, (Origin, Finding)>) {
+) -> (Rows<'s>, Rows<'s, (Origin, Finding)>, Rows<'s, (u64, i64)>) {
     let mut builder = OperatorBuilder::new("Parse".to_owned(), blocks.scope());
     let mut input = builder.new_input(blocks.inner, Pipeline);
     let (mut rows_output, rows) = builder.new_output();
     let (mut findings_output, findings) = builder.new_output();
+    let (mut marks_output, marks) = builder.new_output();
     builder.build(move |_| {
         move |_| {
             input.for_each(|capability, blocks| {
-                for ((number, block), time, _) in blocks.drain(..) {
+                for (Parcel { number, source, block }, time, _) in blocks.drain(..) {
                     let (mut rows, mut findings) = (Vec::with_capacity(block.records()), Vec::new());
                     let mut report = |origin, finding| findings.push(((origin, finding), time, 1));
                     let mut weights = [0; 2];
@@ -42,11 +52,16 @@ pub fn parse<'s>(
                         },
                     );
                     report(Origin { block: number, record: u32::MAX }, Finding::Weights(weights));
+                    if let Some(source) = source {
+                        let inserts = rows.iter().filter(|(_, _, diff)| *diff > 0);
+                        let mut marks: Vec<_> = inserts.map(|((_, (at, _)), ..)| ((source, *at), time, 1)).collect();
+                        marks_output.activate().give(&capability, &mut marks);
+                    }
                     rows_output.activate().give(&capability, &mut rows);
                     findings_output.activate().give(&capability, &mut findings);
                 }
             });
         }
     });
-    (rows.as_collection(), findings.as_collection())
+    (rows.as_collection(), findings.as_collection(), marks.as_collection())
 }

@@ -1,6 +1,7 @@
 //! What becomes of the rows that do not reach the result: an error, or a count and a line in the rejects file.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::mem;
 use std::sync::Arc;
@@ -15,6 +16,8 @@ use crate::input::Block;
 use crate::output::{Destination, Purpose};
 use crate::row::Origin;
 
+const CANNOT_CORRECT: &str = "an earlier row would have to be taken back, which --append-only rules out";
+
 /// What the positive and the negative diffs add up to.
 type Weights = [u128; 2];
 
@@ -22,6 +25,7 @@ pub struct Rejects {
     on_error: OnError,
     diff_column: String,
     has_lateness: bool,
+    purpose: Purpose,
     file: Option<BufWriter<Destination>>,
     late: u64,
     between_windows: u64,
@@ -39,6 +43,7 @@ impl Rejects {
             on_error: args.on_error,
             diff_column: args.input.diff.clone().unwrap_or_default(),
             has_lateness: matches!(report.kind, ReportKind::Windows { has_lateness: true, .. }),
+            purpose,
             file: file.map(BufWriter::new),
             late: 0,
             between_windows: 0,
@@ -52,13 +57,18 @@ impl Rejects {
         self.late
     }
 
-    /// Deals with one logical time's findings in the order of the input. They are all about rows in `blocks`.
+    /// Deals with one logical time's findings in the order of the input. They are about rows in `blocks`, or
+    /// about stored rows that a snapshot lacks.
     pub fn take(&mut self, mut findings: Vec<Change<(Origin, Finding)>>, blocks: &[Arc<Block>]) -> Result<()> {
         findings.sort_unstable();
         let mut refused = BTreeMap::new();
         for Change { payload: (origin, finding), diff, .. } in findings {
             // Its insert was reported. If an upsert made this retraction, the row's block is long gone.
             if finding == Finding::Rejected(Rejection::BetweenWindows) && diff < 0 {
+                continue;
+            }
+            if origin == Origin::STORED {
+                self.take_stored(finding, diff)?;
                 continue;
             }
             let block = &blocks[origin.block as usize];
@@ -89,6 +99,9 @@ impl Rejects {
                         &format!("column {:?}: {why}, by a diff of {diff}; {mend}", self.diff_column),
                     )?;
                 }
+                Finding::Rejected(Rejection::Retraction) if self.diff_column.is_empty() => {
+                    return Err(Failure::Run(format!("{}: {CANNOT_CORRECT}", place(block, origin))));
+                }
                 Finding::Rejected(why @ Rejection::Retraction) => {
                     self.bad(block, origin, &format!("column {:?}: {why}; leave out --append-only", self.diff_column))?;
                 }
@@ -96,6 +109,21 @@ impl Rejects {
             }
         }
         Ok(())
+    }
+
+    /// A row that is gone from a snapshot has no place in any file.
+    fn take_stored(&mut self, finding: Finding, diff: isize) -> Result<()> {
+        match finding {
+            Finding::Rejected(Rejection::Late) | Finding::ReplacesLateRow => {
+                self.late += diff.unsigned_abs() as u64;
+                let reason = "late: a row that is gone from the snapshot stays in a window that has closed";
+                self.write(format_args!(r#"{{"file":null,"line":null,"reason":"{reason}","row":null}}"#))
+            }
+            Finding::Rejected(Rejection::Retraction) => Err(Failure::Run(format!("--snapshot: {CANNOT_CORRECT}"))),
+            Finding::Rejected(why) => Err(Failure::Run(format!("--snapshot: a row that is gone: {why}"))),
+            Finding::Bad(reason) => Err(Failure::Run(format!("--snapshot: a row that is gone: {reason}"))),
+            Finding::Weights(_) => Ok(()),
+        }
     }
 
     /// Waits until every process has taken its findings without an error, so that nothing is written after one.
@@ -146,11 +174,22 @@ impl Rejects {
     }
 
     fn save(&mut self, block: &Block, origin: Origin, reason: &str) -> Result<()> {
-        let Some(file) = &mut self.file else { return Ok(()) };
+        if self.file.is_none() {
+            return Ok(());
+        }
         let (name, reason) = (serde_json::Value::from(block.file()), serde_json::Value::from(reason));
         let (line, row) = (block.line(origin.record), block.row_json(origin.record));
-        writeln!(file, r#"{{"file":{name},"line":{line},"reason":{reason},"row":{row}}}"#)
-            .map_err(|error| unwritable(file, error))
+        self.write(format_args!(r#"{{"file":{name},"line":{line},"reason":{reason},"row":{row}}}"#))
+    }
+
+    fn write(&mut self, line: fmt::Arguments) -> Result<()> {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        writeln!(file, "{line}").map_err(|error| unwritable(file, error))
+    }
+
+    /// Leaves an older file of rejects as it is. That of a state only grows, and its rows have been taken.
+    pub fn forgo_file(&mut self) {
+        self.file.take_if(|_| self.purpose != Purpose::Sequel);
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -178,7 +217,7 @@ fn plus(a: Weights, b: Weights) -> Weights {
 }
 
 fn minus(a: Weights, b: Weights) -> Weights {
-    [0, 1].map(|sign| a[sign] - b[sign])
+    [0, 1].map(|sign| a[sign].saturating_sub(b[sign]))
 }
 
 /// Even a closed pipe is an error here: it would lose rows, and nobody has lost interest in the result.

@@ -117,7 +117,7 @@ impl Schedule {
     fn read(&mut self) -> Result<Option<Step>> {
         let is_full = !self.inputs.cuts && self.blocks_read == BLOCKS_PER_ROUND;
         let step = if is_full { None } else { self.inputs.next(self.patience)? };
-        let step = step.or((self.blocks_read > 0).then_some(Step::EndOfTime(0)));
+        let step = step.or((!self.inputs.cuts && self.blocks_read > 0).then_some(Step::EndOfTime(0)));
         match step {
             Some(Step::Block(_, ref block)) => {
                 (self.blocks_read, self.reading, self.patience) = (self.blocks_read + 1, Some(block.source()), LULL);

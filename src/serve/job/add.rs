@@ -81,8 +81,6 @@ impl Add {
             Ok(())
         });
         add.warnings = warnings.map_err(|failure| Status::invalid_argument(failure.to_string()))?;
-        let padding = add.rows.iter().flat_map(|((key, _), _)| key.cells()).find_map(|cell| cell.padding_warning());
-        add.warnings.extend(padding);
         Ok(add)
     }
 

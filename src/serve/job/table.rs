@@ -1,5 +1,6 @@
 //! A job's results as they stand, by key and window.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
@@ -9,7 +10,7 @@ use recant::export::v1;
 use tonic::Status;
 
 use super::Definition;
-use crate::input::same_name;
+use crate::input::{canonical_text, same_name};
 use crate::row::{Cell, Key, Record};
 
 /// About what the allocator and the indexes add to each record.
@@ -114,7 +115,7 @@ impl Selection {
                     "{name:.60?} is not one of the job's key columns, which are {names:?}"
                 ))
             })?;
-            if texts[column].replace(text.as_deref()).is_some() {
+            if texts[column].replace(text.as_deref().map(canonical_text)).is_some() {
                 return Err(Status::invalid_argument(format!("the key column {:?} is given twice", names[column])));
             }
         }
@@ -126,8 +127,8 @@ impl Selection {
             return Err(Status::invalid_argument("start is after end"));
         }
         let mut prefix = Key::default();
-        texts.iter().map_while(|text| *text).for_each(|text| prefix.push(text));
-        let cell = |text: Option<&str>| text.map_or(Cell::Null, |text| Cell::Text(text.into()));
+        texts.iter().map_while(Option::as_ref).for_each(|text| prefix.push(text.as_deref()));
+        let cell = |text: Option<Cow<str>>| text.map_or(Cell::Null, |text| Cell::Text(text.into()));
         Ok(Self { columns: texts.into_iter().map(|text| text.map(cell)).collect(), prefix, times })
     }
 
