@@ -134,7 +134,8 @@ impl RunArgs {
             (None, true, _) => "--snapshot needs --state, which holds the table that it replaces".into(),
             (None, _, true) => "--append needs --state, which holds the rows that it adds to".into(),
             _ if has_both(0) || has_both(1) => {
-                "an input is either --snapshot or --append; of two, name each as in --append=left --snapshot=right".into()
+                "an input is either --snapshot or --append; of two, name each as in --append=left --snapshot=right"
+                    .into()
             }
             _ => return Ok(()),
         }))

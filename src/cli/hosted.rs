@@ -47,7 +47,8 @@ impl Hosted {
         let reader = BatchReader::new("rows", run.input.clone(), aggregation.schema.clone())?;
         let admission =
             Admission::new(&run, &Outline { has_diff, has_identity, ..Outline::default() }, reader.has_events());
-        let stored = StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
+        let stored =
+            StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
         Ok(Self { aggregation, reader, clock: run.input.clock()?, admission, stored })
     }
 

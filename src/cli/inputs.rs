@@ -13,7 +13,9 @@ use super::intake::Admission;
 use super::journals::StoredInput;
 use super::preview::rehearse;
 use crate::failure::{Failure, Result};
-use crate::input::{Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, Upgrade, interrupt};
+use crate::input::{
+    Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, Upgrade, interrupt,
+};
 
 /// How long one silent pipe is listened to before the next gets its turn.
 const POLL: Duration = Duration::from_millis(5);

@@ -268,7 +268,9 @@ impl<'s> Intake<'s> {
 
     /// Those that `rows` stand for, which are not the rows themselves if they are a snapshot.
     fn changes(&mut self, rows: Rows<'s>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
-        self.next_journals().into_iter().fold(rows, |rows, journals| journals.changes(rows, || deadline.map(Deadline::cutoff)))
+        self.next_journals()
+            .into_iter()
+            .fold(rows, |rows, journals| journals.changes(rows, || deadline.map(Deadline::cutoff)))
     }
 
     /// The job itself reports the late rows. Those that reach no window are only kept out of the state.

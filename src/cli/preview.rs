@@ -42,7 +42,8 @@ fn first_times(file: &Path, args: &InputArgs, schema: &Schema) -> Result<Vec<i64
         && let Some(event) = reader.next()?
     {
         let Event::Block(block) = event else { continue };
-        block.parse(0, |parsed| times.extend(parsed.ok().filter(|(_, diff)| *diff > 0).map(|((_, (time, _)), _)| time)));
+        block
+            .parse(0, |parsed| times.extend(parsed.ok().filter(|(_, diff)| *diff > 0).map(|((_, (time, _)), _)| time)));
     }
     Ok(times)
 }

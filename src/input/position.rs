@@ -72,7 +72,8 @@ impl Position {
 impl From<Position<Taken>> for Position {
     fn from(Position { epoch, inputs }: Position<Taken>) -> Self {
         let bookmark = |Bookmark { rows, time_style, columns, files }: Bookmark<Taken>| {
-            let mut files: Vec<_> = files.into_iter().map(|taken| KnownFile { taken, ..KnownFile::default() }).collect();
+            let mut files: Vec<_> =
+                files.into_iter().map(|taken| KnownFile { taken, ..KnownFile::default() }).collect();
             files.last_mut().into_iter().for_each(|last| last.unfinished_row = rows.checked_sub(1));
             Bookmark { rows, time_style, columns, files }
         };

@@ -20,7 +20,8 @@ impl Upgrade {
     pub fn new(args: &InputArgs, schema: &Schema) -> Result<Self> {
         let (columns, _) = Columns::new(schema, args, &[]);
         let leading = usize::from(schema.order.is_some()) + usize::from(schema.document);
-        let named = columns.values[..schema.values.len()].iter().map(|&(column, kind)| (kind, columns.is_numeric[column]));
+        let named =
+            columns.values[..schema.values.len()].iter().map(|&(column, kind)| (kind, columns.is_numeric[column]));
         let kinds = std::iter::repeat_n((Kind::Number, true), leading).chain(named).collect();
         Ok(Self { spelling: Spelling::new(args, args.clock()?, None), kinds })
     }

@@ -28,7 +28,8 @@ impl Launch {
         let mut saved = Saved::from_bookmark(connected.bookmark())?;
         check_zone(&mut saved, args).inspect_err(|failure| connected.peers().abort(failure))?;
 
-        let may_correct = saved.has_corrections || args.input.known.is_snapshot() || saved.position.has_unfinished_row();
+        let may_correct =
+            saved.has_corrections || args.input.known.is_snapshot() || saved.position.has_unfinished_row();
         saved.has_corrections = connected.peers().all_gather(&may_correct)?.contains(&true);
         (args.has_corrections, args.began_in_version_1) = (saved.has_corrections, saved.began_in_version_1);
         // A float and its shortest decimal must stay one value, or a retraction would not find its row.

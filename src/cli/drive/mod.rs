@@ -106,7 +106,19 @@ impl Driver {
             (blocks, listed, flow.output(records), flow.output_on(findings, |(origin, _)| origin.block as usize))
         })?;
         let (schedule, open, stats) = (Schedule::new(inputs, runner.peers().clone()), Vec::new(), Stats::start());
-        Ok(Self { schedule, runner, blocks, holds: holds.zip(listed), records, findings, open, rejects, state, stats, console })
+        Ok(Self {
+            schedule,
+            runner,
+            blocks,
+            holds: holds.zip(listed),
+            records,
+            findings,
+            open,
+            rejects,
+            state,
+            stats,
+            console,
+        })
     }
 
     /// Returns the failure for a signal, which all the processes have agreed on, if one ended the run.

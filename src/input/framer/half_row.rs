@@ -13,7 +13,13 @@ use crate::row::Row;
 
 impl Framer {
     /// Sends the record at `whole` in place of the start of it that was taken.
-    pub(super) fn correct(&mut self, file: &Pending, whole: Range<usize>, line: u64, layout: &Arc<Layout>) -> Result<()> {
+    pub(super) fn correct(
+        &mut self,
+        file: &Pending,
+        whole: Range<usize>,
+        line: u64,
+        layout: &Arc<Layout>,
+    ) -> Result<()> {
         let refusal = || {
             Failure::Unclear(format!(
                 "{}:{line}: this row was taken when it was only half written, and what that did cannot be undone; \

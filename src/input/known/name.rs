@@ -43,7 +43,9 @@ fn is_rotation(name: &str, base: &str) -> bool {
     let suffix = [".gz", ".zst", ".zstd"].iter().find_map(|ending| suffix.strip_suffix(ending)).unwrap_or(suffix);
     match suffix.as_bytes() {
         [] => true,
-        [b'.' | b'-' | b'_', b'0'..=b'9', rest @ ..] => rest.iter().all(|b| b.is_ascii_digit() || b".-_:TZ".contains(b)),
+        [b'.' | b'-' | b'_', b'0'..=b'9', rest @ ..] => {
+            rest.iter().all(|b| b.is_ascii_digit() || b".-_:TZ".contains(b))
+        }
         _ => false,
     }
 }

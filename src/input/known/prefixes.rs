@@ -37,7 +37,9 @@ impl Prefixes {
         for alike in candidates.chunk_by(|a, b| a.1.length == b.1.length) {
             hasher.update_reader(bytes.by_ref().take(alike[0].1.length - hasher.count()))?;
             let hash = hasher.finalize();
-            found.extend(alike.iter().filter(|(_, taken)| hash == taken.hash).map(|&(index, _)| (index, hasher.clone())));
+            found.extend(
+                alike.iter().filter(|(_, taken)| hash == taken.hash).map(|&(index, _)| (index, hasher.clone())),
+            );
         }
         Ok(Self { found, head_hash })
     }

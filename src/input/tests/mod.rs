@@ -60,7 +60,12 @@ fn read_files(files: &[(&str, &[u8])], flags: &str) -> Vec<String> {
 }
 
 /// Also gives each position that a later run could resume, with the number of lines before it.
-fn read_from(resume: Option<Position>, directory: &Path, files: &[(&str, &[u8])], flags: &str) -> (Vec<String>, Vec<(usize, Position)>) {
+fn read_from(
+    resume: Option<Position>,
+    directory: &Path,
+    files: &[(&str, &[u8])],
+    flags: &str,
+) -> (Vec<String>, Vec<(usize, Position)>) {
     let mut job = job(flags);
     (job.input.resume, job.input.known.folder) = (resume, directory.to_owned());
     for (name, bytes) in files {

@@ -5,7 +5,8 @@ type Files<'a> = [(&'a str, &'a [u8])];
 
 /// The lines of a run that goes on from `position`, which it moves to its last logical time.
 fn go_on(position: &mut Position, files: &Files, flags: &str) -> Vec<String> {
-    let (lines, mut positions) = read_from(Some(position.clone()), tempfile::tempdir().unwrap().path(), files, &format!("{flags} --cuts"));
+    let (lines, mut positions) =
+        read_from(Some(position.clone()), tempfile::tempdir().unwrap().path(), files, &format!("{flags} --cuts"));
     *position = positions.pop().map_or(position.clone(), |(_, last)| last);
     lines
 }

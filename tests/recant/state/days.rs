@@ -106,7 +106,8 @@ impl User {
             self.grow();
         }
         for (index, ending) in self.rotated.iter().enumerate().rev() {
-            let [from, to] = [index + 1, index + 2].map(|number| self.folder.path(&format!("app.log.{number}{ending}")));
+            let [from, to] =
+                [index + 1, index + 2].map(|number| self.folder.path(&format!("app.log.{number}{ending}")));
             fs::rename(from, to).unwrap();
         }
         self.rotated.insert(0, if self.random.random_bool(0.5) { ".gz" } else { "" });

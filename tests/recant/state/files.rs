@@ -103,7 +103,8 @@ fn a_change_that_repeats_an_earlier_file_needs_append() {
 #[test]
 fn a_half_written_row_is_corrected() {
     let mut folder = Folder::new();
-    let steps = [("100\n12", "112,12"), ("100\n123", "223,100"), ("100\n1234\n5", "1339,5"), ("100\n1234\n5\n", "1339,5")];
+    let steps =
+        [("100\n12", "112,12"), ("100\n123", "223,100"), ("100\n1234\n5", "1339,5"), ("100\n1234\n5\n", "1339,5")];
     for (rows, expected) in steps {
         folder = folder.with("a.csv", format!("ms\n{rows}"));
         assert_eq!(folder.run("group a.csv --agg sum:ms,min:ms --state state", "").rows(), [expected]);

@@ -56,14 +56,16 @@ fn assert_windows_go_on(job: &str, header: &str, [old, resumed, all, fresh]: [Ve
     let exact = |rows| cells(header, rows, &["key", "path", "window_start", "window_end", "count"]);
     assert!(!old.is_empty());
     assert_eq!(exact(resumed), exact(old), "{job}");
-    let is_later = |row: &&str| cells(header, [*row], &["window_start"])[0][0].parse::<i64>().unwrap() > LAST_STORED_TIME;
+    let is_later =
+        |row: &&str| cells(header, [*row], &["window_start"])[0][0].parse::<i64>().unwrap() > LAST_STORED_TIME;
     assert!(all.into_iter().filter(is_later).eq(fresh.into_iter().filter(is_later)), "{job} differs");
 }
 
 #[test]
 fn version_1() {
     for (job, folder) in jobs("tests/recant/state/fixtures/version-1".as_ref()) {
-        let (old, go_on) = (folder.read("log"), |log| folder.run(&format!("{job} --state state -o {log} --finish"), ""));
+        let (old, go_on) =
+            (folder.read("log"), |log| folder.run(&format!("{job} --state state -o {log} --finish"), ""));
         let settings = match job.split(' ').next().unwrap() {
             "window" | "group" => "--accuracy 0.01",
             "compare" if job.contains("--order") => "--ties value",

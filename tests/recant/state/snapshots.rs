@@ -12,7 +12,13 @@ use crate::real_data::load;
 fn table(random: &mut impl rand::Rng) -> String {
     let mut cell = |values: &[&'static str]| values[random.random_range(0..values.len())];
     let rows = cell(&["", "1234", "123456789012"]).chars().map(|_| {
-        format!("{},{},{},{}\n", cell(&["1", "2", "3", "4"]), cell(&["a", "b", ""]), cell(&["3", "14"]), cell(&["0.1", "7", ""]))
+        format!(
+            "{},{},{},{}\n",
+            cell(&["1", "2", "3", "4"]),
+            cell(&["a", "b", ""]),
+            cell(&["3", "14"]),
+            cell(&["0.1", "7", ""])
+        )
     });
     format!("id,k,t,v\n{}", rows.collect::<String>())
 }
