@@ -43,10 +43,9 @@ impl Hosted {
             Err(error) => return Err(Failure::Usage(without_usage(&error))),
         };
         aggregation.report.all_columns(true)?;
-        let (has_diff, has_identity) = (run.input.diff.is_some(), !run.input.upsert.is_empty());
         let reader = BatchReader::new("rows", run.input.clone(), aggregation.schema.clone())?;
         let admission =
-            Admission::new(&run, &Outline { has_diff, has_identity, ..Outline::default() }, reader.has_events());
+            Admission::new(&run, &Outline::of_flags(&run.input), reader.has_events());
         let stored =
             StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
         Ok(Self { aggregation, reader, clock: run.input.clock()?, admission, stored })

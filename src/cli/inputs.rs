@@ -110,13 +110,15 @@ impl Inputs {
         if args.input.known.names_a_side() {
             return Err(Failure::Usage("this job has one input; write --snapshot or --append with no side".into()));
         }
-        let (has_diff, has_identity) = (args.input.diff.is_some(), !args.input.upsert.is_empty());
+        if args.input.table.len() > 1 {
+            return Err(Failure::Usage("--table names one table; to take several, add source.table to --upsert".into()));
+        }
         let mut inputs = Self::new(args, times_matter)?;
         let schema = Schema { saves_rejects: args.rejects.is_some(), ..schema };
         inputs.holds = lateness.and_then(|lateness| Holds::new(args, &schema, lateness));
         let input = InputArgs { idle: args.idle(lateness)?, ..args.input.clone() };
         let (reader, stored) = inputs.open(args, &input, schema)?;
-        inputs.add(args, reader, stored, Outline { has_diff, has_identity, ..Outline::default() });
+        inputs.add(args, reader, stored, Outline::of_flags(&args.input));
         Ok(inputs)
     }
 
@@ -127,8 +129,7 @@ impl Inputs {
             return Err(Failure::Usage("only one of the inputs can be standard input".into()));
         }
         for (index, (files, schema)) in sides.into_iter().enumerate() {
-            let (files, known) = (files.into_iter().map(Path::to_owned).collect(), args.input.known.of_input(index));
-            let input = InputArgs { files, known, ..args.input.clone() };
+            let input = InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.of_input(index) };
             let (mut reader, stored) = inputs.open(args, &input, Schema { shares_flags: true, ..schema })?;
             let outline = loop {
                 match reader.next()? {
@@ -137,6 +138,10 @@ impl Inputs {
                     _ => return Err(Failure::Run("reading stopped before the header".into())),
                 }
             };
+            if args.input.has_own_upsert(index) && outline.identity.is_empty() && !outline.kept.is_empty() {
+                let (columns, side) = (input.upsert.join(","), ["left", "right"][index]);
+                return Err(Failure::Run(format!("--upsert {columns:?}: the {side} input lacks that column; check the name")));
+            }
             inputs.add(args, reader, stored, outline);
         }
         let require = |flag: &str, named: Option<String>, has: fn(&Outline) -> bool| match named {
@@ -147,7 +152,7 @@ impl Inputs {
         };
         require("--diff", args.input.diff.clone(), |outline| outline.has_diff)?;
         require("--epoch", args.input.epoch.clone(), |outline| outline.has_epoch)?;
-        require("--upsert", (!args.input.upsert.is_empty()).then(|| args.input.upsert.join(",")), |o| o.has_identity)?;
+        require("--upsert", (!args.input.upsert.is_empty()).then(|| args.input.upsert.join(",")), |o| !o.identity.is_empty())?;
 
         // A file must not trickle in at the pace of a pipe.
         let has_pipe = inputs.total_bytes().is_none();
@@ -218,6 +223,11 @@ impl Inputs {
     /// The columns that an input's schema kept.
     pub fn kept_columns(&self, side: usize) -> &[String] {
         &self.sides[side].outline.kept
+    }
+
+    /// The columns by which an input's rows replace each other.
+    pub fn identity(&self, side: usize) -> &[String] {
+        &self.sides[side].outline.identity
     }
 
     pub fn is_table(&self, side: usize) -> bool {

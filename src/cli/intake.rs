@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::args::RunArgs;
 use super::journals::{Expiry, InputJournals, Journals, Sources};
-use crate::input::{Outline, UNAVAILABLE, complete};
-use crate::list;
-use crate::row::{Cell, Origin, Record, Row, Values};
+use super::offers::{Identity, Offers, covers, event_offers, offers};
+use crate::input::{Live, Outline, Stamp, UNAVAILABLE};
+use crate::row::{Origin, Record, Row, Values};
 
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 
@@ -53,21 +53,19 @@ pub fn fits(weights: [u128; 2]) -> bool {
 pub enum Admission {
     Trusted,
     Checked,
-    /// So many cells at the end of a row are its identity.
+    /// So many cells at the end of a row are its identity. A row with a negative diff is a delete, and has no others.
     Upsert(usize),
-    /// As `Upsert`, for change events. A row may be partial. One with a negative diff is a delete, which has only its
-    /// identity, or a truncate, which has no cells.
+    /// As `Upsert`, for change events. A row may be partial, and has a [`Stamp`] after its identity.
     Events(usize),
 }
 
 impl Admission {
     pub fn new(args: &RunArgs, outline: &Outline, has_events: bool) -> Self {
-        let width = list::items(&args.input.upsert).count();
-        match outline {
-            Outline { has_identity: true, .. } if has_events => Self::Events(width),
-            Outline { has_identity: true, .. } => Self::Upsert(width),
-            Outline { has_diff: true, .. } if args.checks_diffs() => Self::Checked,
-            _ => Self::Trusted,
+        match outline.identity.len() {
+            0 if outline.has_diff && args.checks_diffs() => Self::Checked,
+            0 => Self::Trusted,
+            width if has_events => Self::Events(width),
+            width => Self::Upsert(width),
         }
     }
 }
@@ -156,9 +154,13 @@ impl<'s> Intake<'s> {
     /// `rewrite` sees the cells of the schema and no others, and must keep the origin.
     pub fn refine(&mut self, mut rewrite: impl FnMut(Row) -> Result<Row, String> + 'static) {
         let (rows, admission) = self.offered.remove(0);
-        let hidden = if let Admission::Upsert(width) | Admission::Events(width) = admission { width } else { 0 };
+        let hidden = match admission {
+            Admission::Trusted | Admission::Checked => 0,
+            Admission::Upsert(width) => width,
+            Admission::Events(width) => width + Stamp::CELLS,
+        };
         let (refined, bad) = rows.inner.ok_err(move |(mut row, time, diff)| {
-            if diff < 0 && matches!(admission, Admission::Events(_)) {
+            if diff < 0 && hidden > 0 {
                 return Ok((row, time, diff));
             }
             let Values { cells, origin } = &mut row.1.1;
@@ -196,16 +198,13 @@ impl<'s> Intake<'s> {
                 self.check(changes, deadline.as_ref())
             }
             (rows, Admission::Upsert(width)) => {
-                let log = self.upsert_log(rows, width);
+                let log = self.upsert_log(offers(rows, width), width);
                 self.upsert(log, deadline.as_ref())
             }
             (rows, Admission::Events(width)) => {
-                let (rows, truncates) = rows.inner.ok_err(|(row, time, diff)| match &row.1.1 {
-                    Values { cells, origin } if cells.is_empty() => Err((u64::from(*origin), time, 1)),
-                    _ => Ok((row, time, diff)),
-                });
-                let log = self.upsert_log(Rows::new(rows), width);
-                self.upsert(log.truncated_at(Rows::new(truncates)).completed_by(complete), deadline.as_ref())
+                let (offers, truncates) = event_offers(rows, width);
+                let log = self.upsert_log(offers, width).truncated_where(truncates, covers).merged_by(Live::merge);
+                self.upsert(log, deadline.as_ref())
             }
         };
         self.taken = (self.offered.remove(0).1, deadline);
@@ -300,21 +299,20 @@ impl<'s> Intake<'s> {
         admitted
     }
 
-    fn upsert_log(&mut self, rows: Rows<'s>, width: usize) -> UpsertLog<'s, u64, Identity, Row> {
-        let offers = offers(rows, width);
+    fn upsert_log(&mut self, offers: Offers<'s>, width: usize) -> UpsertLog<'s, u64, Identity, Live> {
         let Some(journals) = self.next_journals() else { return UpsertLog::new(offers) };
-        let replayed = journals.replayed_upserts().map(|(identity, row)| (identity, 0, Some(row)));
-        let gone = journals.gone(|| offers.clone().map(|(identity, ..)| identity));
+        let stored = journals.replayed_upserts(width);
+        let gone = journals.gone(stored.clone(), || offers.clone().map(|(identity, ..)| identity));
         let deletes = gone.map(|gone| gone.map(|identity| (identity, Origin::STORED.into(), None)));
+        let replayed = stored.map(|(identity, live)| (identity, 0, Some(live)));
         UpsertLog::new(offers.concatenate(deletes.into_iter().chain([replayed])))
     }
 
-    fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Row>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
+    fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Live>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
         let upserted = match deadline.cloned() {
-            Some(Deadline { watermark, windows: Some(windows) }) => {
-                log.upsert_by(&watermark, move |(_, (time, _)), level| windows.is_late(*time, level))
-            }
-            Some(Deadline { watermark, windows: None }) => log.upsert_with(&watermark),
+            Some(Deadline { watermark, windows }) => log.upsert_by(&watermark, move |Live { row: (_, (time, _)), .. }, level| {
+                windows.as_ref().map_or(*time < level || level == i64::MAX, |windows| windows.is_late(*time, level))
+            }),
             None => log.upsert(),
         };
         let findings = upserted.rejected.inner.map(|(((_, number, _), why), time, diff)| {
@@ -331,9 +329,9 @@ impl<'s> Intake<'s> {
         self.findings.push(findings.as_collection());
         // The job takes the late changes too, for those of their windows that are open.
         let table = upserted.rows.concat(upserted.withheld);
-        let Some(journals) = self.next_journals() else { return table.map(|(_, row)| row) };
+        let Some(journals) = self.next_journals() else { return table.map(|(_, live)| live.row) };
         journals.record_upserts(table.clone());
-        let rows = table.map(|(_, row)| row);
+        let rows = table.map(|(_, live)| live.row);
         if deadline.is_none() {
             return rows;
         }
@@ -341,16 +339,6 @@ impl<'s> Intake<'s> {
         let rows = journals.fresh(rows);
         self.trust(rows, deadline)
     }
-}
-
-type Identity = Vec<Cell>;
-
-/// Splits the last `width` cells off each row as its identity. A negative diff deletes.
-fn offers(rows: Rows<'_>, width: usize) -> Rows<'_, (Identity, u64, Option<Row>)> {
-    Rows::new(rows.inner.map(move |((key, (at, mut values)), time, diff)| {
-        let identity = values.cells.drain(values.cells.len() - width..).collect();
-        ((identity, values.origin.into(), (diff > 0).then_some((key, (at, values)))), time, 1)
-    }))
 }
 
 /// Matches as its values do, but sorts by origin, so that of two retractions of one row the later one is blamed.

@@ -14,14 +14,14 @@ use recant::{Change, Flow, Journal, SourcesState, WatermarkState};
 use smallvec::SmallVec;
 
 use super::snapshot::difference;
-use crate::input::Upgrade;
+use crate::input::{Live, Upgrade};
 use crate::row::{Cell, Key, Origin, Record, Row, Values};
 
 type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 /// A row without its origin, which means nothing after its logical time.
 type Stored = (Key, (i64, SmallVec<[Cell; 2]>));
 /// An upsert key, and the row that it stands for.
-type Held = (Vec<Cell>, Row);
+type Held = (Vec<Cell>, Live);
 
 fn to_stored((key, (time, values)): Row) -> Stored {
     (key, (time, values.cells))
@@ -163,11 +163,11 @@ impl<'s> InputJournals<'s> {
         difference(rows, stored.rows.concat(table.rejected.map(|(row, _)| row)), time)
     }
 
-    /// If this run has a snapshot, the stored identities that are not among those of its rows.
-    pub fn gone(&self, identities: impl FnOnce() -> Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
+    /// If this run has a snapshot, the `stored` identities that are not among those of its rows.
+    pub fn gone(&self, stored: Rows<'s, Held>, identities: impl FnOnce() -> Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
         let time = self.snapshot_time?;
         let as_row = |identity: Vec<Cell>| from_stored((Key::default(), (0, identity.into())));
-        let stored = self.upserts.replayed().map(move |(identity, _)| as_row(identity));
+        let stored = stored.map(move |(identity, _)| as_row(identity));
         let gone = difference(identities().map(as_row), stored, time).inner.filter(|change| change.2 < 0);
         Some(gone.as_collection().negate().map(|(_, (_, values))| values.cells.into_vec()))
     }
@@ -180,12 +180,19 @@ impl<'s> InputJournals<'s> {
         self.admitted = Some(admitted);
     }
 
-    pub fn replayed_upserts(&self) -> Rows<'s, Held> {
-        self.upserts.replayed().map(|(identity, row)| (identity, from_stored(row)))
+    /// An identity has `width` cells. It is stored with one more if its row has a past.
+    pub fn replayed_upserts(&self, width: usize) -> Rows<'s, Held> {
+        self.upserts.replayed().map(move |(mut identity, row)| {
+            let past = identity.drain(width..).next();
+            (identity, Live::restored(from_stored(row), past))
+        })
     }
 
     pub fn record_upserts(&self, held: Rows<'s, Held>) {
-        self.upserts.record(held.map(|(identity, row)| (identity, to_stored(row))));
+        self.upserts.record(held.map(|(mut identity, live)| {
+            identity.extend(live.past());
+            (identity, to_stored(live.row))
+        }));
     }
 
     /// `rows` without what a replay causes.

@@ -18,6 +18,7 @@ mod job;
 pub mod job_text;
 mod join;
 mod journals;
+mod offers;
 mod outliers;
 mod peers;
 mod preview;

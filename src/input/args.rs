@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
 use super::clock::{Clock, TimeUnit};
-use super::known::KnownArgs;
+use super::known::{KnownArgs, Side};
 use super::{Position, dates};
 use crate::failure::{Failure, Result};
 
@@ -30,9 +30,15 @@ pub struct InputArgs {
     #[arg(long, conflicts_with = "diff")]
     pub no_diff: bool,
 
-    /// A row replaces the live row that has the same values in these columns
+    /// A row replaces the live row that has the same values in these columns. Of two inputs, name one as in
+    /// left:id
     #[arg(long, value_name = "COLS", value_parser = crate::list::not_empty, conflicts_with = "diff")]
     pub upsert: Vec<String>,
+
+    /// Take only this table's change events, named as orders or public.orders. Of two inputs, name one as in
+    /// left:orders
+    #[arg(long, value_name = "NAME")]
+    pub table: Vec<String>,
 
     /// The column with the logical time, an integer that never falls
     #[arg(long, value_name = "COL")]
@@ -131,6 +137,22 @@ impl InputArgs {
     /// Whether no flag has said if the rows are changes.
     pub(super) fn looks_for_changes(&self) -> bool {
         self.diff.is_none() && !self.no_diff
+    }
+
+    /// The flags as they apply to one of two inputs.
+    pub fn of_input(&self, input: usize) -> Self {
+        let own = |values: &[String]| -> Vec<_> {
+            let sided = values.iter().map(|value| Side::split(value));
+            let named: Vec<_> = sided.clone().filter(|(side, _)| *side != Side::Both && side.has(input)).collect();
+            let own = if named.is_empty() { sided.filter(|(side, _)| *side == Side::Both).collect() } else { named };
+            own.into_iter().map(|(_, value)| value.to_owned()).collect()
+        };
+        Self { upsert: own(&self.upsert), table: own(&self.table), known: self.known.of_input(input), ..self.clone() }
+    }
+
+    /// Whether the flag names columns for this input by its side.
+    pub fn has_own_upsert(&self, input: usize) -> bool {
+        self.upsert.iter().map(|value| Side::split(value).0).any(|side| side != Side::Both && side.has(input))
     }
 
     pub fn clock(&self) -> Result<Clock> {

@@ -1,10 +1,11 @@
 //! Rows that are already in memory, read by the same rules as a file.
 
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
+use super::debezium::TableName;
 use super::framer::Framer;
 use super::outbox::{Message, Outbox};
 use super::source::Source;
@@ -18,12 +19,14 @@ pub struct BatchReader {
     schema: Schema,
     clock: Clock,
     source: Source,
+    /// The tables whose events the batches have had.
+    tables: Mutex<Vec<TableName>>,
 }
 
 impl BatchReader {
     /// `name` stands in messages where a file's would.
     pub fn new(name: &str, args: InputArgs, schema: Schema) -> Result<Self> {
-        Ok(Self { source: Source::named(name, &args)?, clock: args.clock()?, args, schema })
+        Ok(Self { source: Source::named(name, &args)?, clock: args.clock()?, tables: Mutex::default(), args, schema })
     }
 
     pub fn has_events(&self) -> bool {
@@ -41,9 +44,11 @@ impl BatchReader {
         }
 
         let spelling = Arc::new(Spelling::new(&self.args, self.clock.clone(), None));
+        let tables = || self.tables.lock().unwrap_or_else(PoisonError::into_inner);
+        let bookmark = Bookmark { tables: tables().clone(), ..Bookmark::default() };
         let outbox = Outbox::new(event_sender, false, 0);
         let mut framer =
-            Framer::new(&self.args, self.schema.clone(), spelling, None, Bookmark::default(), chunks, outbox);
+            Framer::new(&self.args, self.schema.clone(), spelling, None, bookmark, chunks, outbox);
         framer.is_part = true;
         thread::scope(|scope| {
             let framing = thread::Builder::new().spawn_scoped(scope, || framer.run(std::slice::from_ref(&self.source)));
@@ -53,7 +58,8 @@ impl BatchReader {
                 match event? {
                     Message::Event(Event::Block(block)) => each(&block)?,
                     Message::Event(Event::Note(warning)) => warnings.push(warning),
-                    _ => {}
+                    Message::End(ending) => *tables() = ending.tables,
+                    Message::Event(_) => {}
                 }
             }
             Ok(warnings)

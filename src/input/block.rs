@@ -60,18 +60,23 @@ impl Block {
         self.records[record as usize].line
     }
 
-    /// Calls `each` once for each record but a tombstone, in order, with its row and diff. `block` goes into the origins.
+    /// Calls `each` with each record's row and diff, in order. A change event may have none, or two. `block` goes into
+    /// the origins.
     pub fn parse(&self, block: u32, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
         if let Syntax::Debezium(paths) = &self.layout.syntax {
             return self.parse_events(paths, block, &mut each);
         }
         let sign = if self.is_retraction { -1 } else { 1 };
         let valid_text = str::from_utf8(&self.text).ok();
+        let delete_mark = self.layout.delete_mark.as_ref().filter(|_| !self.layout.columns.identity.is_empty());
         let mut fields = Fields::new();
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block, record: index };
             let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
             match text.and_then(|text| self.layout.split(text, &mut fields).map(|()| text)) {
+                Ok(text) if delete_mark.is_some_and(|mark| mark.is_on(text.as_bytes(), &self.layout)) => {
+                    each(self.layout.delete(&fields, origin));
+                }
                 Ok(text) => {
                     let row = self.layout.row::<false>(text, &fields, origin, self.first_row + u64::from(index));
                     each(row.map(|(row, diff)| (row, diff * sign)));
@@ -85,10 +90,11 @@ impl Block {
         let mut types = Types::default();
         for (index, record) in (0..).zip(&self.records) {
             let origin = Origin { block, record: index };
-            match utf8(&self.text[record.range()]).and_then(|text| Event::read(text, &mut types)) {
-                Ok(Some(event)) => each(self.layout.event(&event, paths, origin, self.first_row + u64::from(index))),
-                Ok(None) => {}
-                Err(reason) => each(Err(BadRow { origin, reason })),
+            let event = utf8(&self.text[record.range()]).and_then(|text| Event::read(text, paths, &mut types));
+            let Some(event) = event.map_err(|reason| BadRow { origin, reason }).transpose() else { continue };
+            match event.and_then(|event| event.rows(&self.layout, paths, origin, self.first_row + u64::from(index))) {
+                Ok(rows) => rows.for_each(|row| each(Ok(row))),
+                Err(bad) => each(Err(bad)),
             }
         }
     }

@@ -145,7 +145,8 @@ fn date_then_time(format: &str, text: &str, zone: &TimeZone) -> Option<Instant> 
     let (fields, rest) = prefix(format, text)?;
     // `%Y` also takes fewer digits, which would put 03/04/24 in the year 3 or 24.
     let date: Date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
-    if rest.is_empty() {
+    // XML Schema and Debezium put a `Z` after a date. It is that day all the same, in any zone.
+    if rest.is_empty() || rest == "Z" {
         return Some(Instant::in_zone(date, None, zone));
     }
     let rest = rest.strip_prefix(['T', ' ', ',', ':'])?.trim_start();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::debezium::{self, Action, Event, Types};
+use super::debezium::{self, DeleteMark, Event, Types};
 use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
 use super::{BadRow, Kind, csv, document, json, numbers};
@@ -28,6 +28,7 @@ pub struct Layout {
     pub syntax: Syntax,
     /// The job's columns whose numbers are binary floats.
     pub doubles: Vec<usize>,
+    pub delete_mark: Option<DeleteMark>,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
 }
@@ -56,7 +57,7 @@ impl Layout {
     pub fn with_fields<T>(&self, record: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Option<T> {
         let record = str::from_utf8(record).ok()?;
         if let Syntax::Debezium(paths) = &self.syntax {
-            let event = Event::read(record, &mut Types::default()).ok()??;
+            let event = Event::read(record, paths, &mut Types::default()).ok()??;
             return Some(look(&event.row, &event.fields(paths, self.columns.names.len()).ok()?));
         }
         let mut fields = Fields::new();
@@ -64,30 +65,16 @@ impl Layout {
         Some(look(record, &fields))
     }
 
-    /// A change event as a row. A delete has a diff of -1 and no cells but its identity, and a truncate has none at all.
-    pub fn event(
-        &self,
-        event: &Event,
-        paths: &debezium::Paths,
-        origin: Origin,
-        number: u64,
-    ) -> Result<(Row, isize), BadRow> {
-        let bad = |reason| BadRow { origin, reason };
-        let fields = event.fields(paths, self.columns.names.len()).map_err(bad)?;
-        let mut cells = SmallVec::new();
-        for &column in self.columns.identity.iter().filter(|_| event.action != Action::Truncate) {
-            let cell = self.read(&fields, column, |value| match self.spelling.text(value) {
-                Cell::Null if event.action == Action::Delete => {
-                    Err("cannot say which row to delete; name the table's primary key in --upsert".into())
-                }
+    /// A delete under `--upsert`, which has a diff of -1 and no cells but its identity.
+    pub fn delete(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), BadRow> {
+        let cell = |&column: &usize| {
+            self.read(fields, column, |value| match self.spelling.text(value) {
+                Cell::Null => Err("cannot say which row to delete; name the table's primary key in --upsert".into()),
                 cell => Ok(cell),
-            });
-            cells.push(cell.map_err(bad)?);
-        }
-        match event.action {
-            Action::Put => self.row::<true>(&event.row, &fields, origin, number),
-            Action::Delete | Action::Truncate => Ok(((Key::default(), (0, Values { cells, origin })), -1)),
-        }
+            })
+        };
+        let cells = self.columns.identity.iter().map(cell).collect::<Result<_, _>>();
+        Ok(((Key::default(), (0, Values { cells: cells.map_err(|reason| BadRow { origin, reason })?, origin })), -1))
     }
 
     /// A row that `IS_EVENT` may have Debezium's marker in place of any value.

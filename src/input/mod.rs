@@ -54,10 +54,10 @@ pub use block::{BadRow, Block};
 #[cfg(feature = "serve")]
 pub use canonical::of_text as canonical_text;
 pub use clock::{Clock, TimeStyle};
-pub use debezium::{UNAVAILABLE, complete};
+pub use debezium::{Action, Live, Stamp, UNAVAILABLE};
 pub use json::quote_non_finite;
 pub use path::parse as column_keys;
-pub use position::{Bookmark, Position, Taken};
+pub use position::{Bookmark, FirstBookmark, Position};
 pub use reader::{Event, Reader};
 pub use schema::{Kind, Order, Outline, Schema, same_name};
 pub use upgrade::Upgrade;

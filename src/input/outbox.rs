@@ -21,6 +21,9 @@ pub enum Message {
 pub struct Ending {
     /// It may know more of the files than that of the last logical time. Only a run that can be resumed has one.
     pub bookmark: Option<Bookmark>,
+    /// The tables whose events it has had.
+    #[cfg_attr(not(feature = "serve"), expect(dead_code))]
+    pub tables: Vec<super::debezium::TableName>,
     /// Whether no file had anything in it but white space.
     pub is_blank: bool,
 }

@@ -3,26 +3,32 @@
 use serde::{Deserialize, Serialize};
 
 use super::TimeStyle;
+use super::debezium::TableName;
 use super::known::FileName;
 
 /// Where the inputs stood at the end of a logical time. The default is the very start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position<F = KnownFile> {
+pub struct Position<B = Bookmark> {
     /// The epoch of that logical time.
     pub epoch: Option<i64>,
     /// One for each input, in the order in which the job opens them.
-    pub inputs: Vec<Bookmark<F>>,
+    pub inputs: Vec<B>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bookmark<F = KnownFile> {
+pub struct Bookmark {
     /// Bad and late rows count too.
     pub rows: u64,
     pub(super) time_style: Option<TimeStyle>,
     /// The columns that the input first had, if the job depends on them.
     pub(super) columns: Vec<String>,
-    pub(super) files: Vec<F>,
+    pub(super) files: Vec<KnownFile>,
+    /// The tables whose change events it has had.
+    pub(super) tables: Vec<TableName>,
 }
+
+/// A [`Bookmark`] in a store of version 1.
+pub type FirstBookmark = (u64, Option<TimeStyle>, Vec<String>, Vec<Taken>);
 
 /// The start of a file, unpacked and decoded, up to the end of the last row taken from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,13 +75,13 @@ impl Position {
 }
 
 /// From a store of version 1, which does not say whether a file's last row was whole.
-impl From<Position<Taken>> for Position {
-    fn from(Position { epoch, inputs }: Position<Taken>) -> Self {
-        let bookmark = |Bookmark { rows, time_style, columns, files }: Bookmark<Taken>| {
+impl From<Position<FirstBookmark>> for Position {
+    fn from(Position { epoch, inputs }: Position<FirstBookmark>) -> Self {
+        let bookmark = |(rows, time_style, columns, files): FirstBookmark| {
             let mut files: Vec<_> =
                 files.into_iter().map(|taken| KnownFile { taken, ..KnownFile::default() }).collect();
             files.last_mut().into_iter().for_each(|last| last.unfinished_row = rows.checked_sub(1));
-            Bookmark { rows, time_style, columns, files }
+            Bookmark { rows, time_style, columns, files, tables: Vec::new() }
         };
         Self { epoch, inputs: inputs.into_iter().map(bookmark).collect() }
     }

@@ -35,6 +35,13 @@ pub struct Schema {
     pub saves_rejects: bool,
 }
 
+impl Outline {
+    /// That of a job's only input, to which every flag applies.
+    pub fn of_flags(args: &InputArgs) -> Self {
+        Self { has_diff: args.diff.is_some(), identity: list::columns(&args.upsert), ..Self::default() }
+    }
+}
+
 impl Schema {
     pub(super) fn needs_every_column(&self) -> bool {
         self.document || self.keeps_all || self.shares_flags || self.saves_rejects
@@ -58,7 +65,8 @@ pub struct Outline {
     pub kept: Vec<String>,
     pub has_diff: bool,
     pub has_epoch: bool,
-    pub has_identity: bool,
+    /// The columns of `--upsert`, if it has them.
+    pub identity: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +126,7 @@ impl Columns {
             kept: found.iter().filter(|name| schema.keeps_all && !is_flag(name)).cloned().collect(),
             has_diff: diff.is_some(),
             has_epoch: epoch.is_some(),
-            has_identity: identity.as_ref().is_some_and(|identity| !identity.is_empty()),
+            identity: identity.clone().unwrap_or_default(),
         };
 
         let mut names = schema.keys.clone();

@@ -116,38 +116,63 @@ where
 #[must_use]
 pub struct UpsertLog<'s, T: LogicalTime, I: 'static, R: 'static> {
     entries: VecCollection<'s, T, Entry<I, R>>,
-    complete: Box<Complete<R>>,
+    merge: Box<Merge<R>>,
+    covers: Box<Covers<I>>,
 }
 
-type Complete<R> = dyn Fn(&mut R, Option<&R>) -> bool;
+type Merge<R> = dyn Fn(&mut Option<R>, Option<&R>) -> bool;
+type Covers<I> = dyn Fn(&I, &I) -> bool;
 type IsLate<R> = dyn Fn(&R, i64) -> bool;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Entry<I, R> {
     Offer(Offer<I, R>),
-    Truncate { worker: u64, number: u64 },
+    Truncate { worker: u64, truncate: Truncate<I> },
 }
+
+/// A sequence number, and the part of the identities that goes, unless all do.
+type Truncate<I> = (u64, Option<I>);
 
 impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, T, I, R> {
     /// A log of these changes alone.
     pub fn new(changes: VecCollection<'s, T, Offer<I, R>>) -> Self {
-        Self { entries: changes.map(Entry::Offer), complete: Box::new(|_, _| true) }
+        Self { entries: changes.map(Entry::Offer), merge: Box::new(|_, _| true), covers: Box::new(|_, _| true) }
     }
 
     /// Deletes every identity's row at each of these sequence numbers, before any change that has the same number.
     ///
     /// A truncate applies if its diffs within the logical time add up to more than zero, and costs O(1) for each live row.
     pub fn truncated_at(self, numbers: VecCollection<'s, T, u64>) -> Self {
-        let workers = numbers.scope().peers() as u64;
-        let truncates =
-            numbers.flat_map(move |number| (0..workers).map(move |worker| Entry::Truncate { worker, number }));
-        Self { entries: self.entries.concat(truncates), ..self }
+        self.truncated(numbers.map(|number| (number, None)))
+    }
+
+    /// As [`Self::truncated_at`] for a log of several tables. Each truncate has a pattern, and deletes the rows of the
+    /// identities for which `covers(pattern, identity)` holds.
+    pub fn truncated_where(
+        self,
+        truncates: VecCollection<'s, T, (u64, I)>,
+        covers: impl Fn(&I, &I) -> bool + 'static,
+    ) -> Self {
+        Self { covers: Box::new(covers), ..self }.truncated(truncates.map(|(number, pattern)| (number, Some(pattern))))
+    }
+
+    fn truncated(self, truncates: VecCollection<'s, T, Truncate<I>>) -> Self {
+        let workers = truncates.scope().peers() as u64;
+        let to_all = move |truncate: Truncate<I>| {
+            (0..workers).map(move |worker| Entry::Truncate { worker, truncate: truncate.clone() })
+        };
+        Self { entries: self.entries.concat(truncates.flat_map(to_all)), ..self }
     }
 
     /// Lets `complete` fill in each new row from the identity's row just before it, if there is one. Where it returns
     /// false, the change is rejected as [`Rejection::Incomplete`]. It must leave the event time as it is.
     pub fn completed_by(self, complete: impl Fn(&mut R, Option<&R>) -> bool + 'static) -> Self {
-        Self { complete: Box::new(complete), ..self }
+        self.merged_by(move |new, old| new.as_mut().is_none_or(|new| complete(new, old)))
+    }
+
+    /// In place of [`Self::completed_by`]: `merge` also sees deletes, and may turn a row into one, or one into a row.
+    pub fn merged_by(self, merge: impl Fn(&mut Option<R>, Option<&R>) -> bool + 'static) -> Self {
+        Self { merge: Box::new(merge), ..self }
     }
 
     /// As [`UpsertRows::upsert`].
@@ -168,7 +193,8 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
     fn build(self, watermark: Option<&Watermark<'s, T>>, is_late: Box<IsLate<R>>) -> Upserted<'s, T, I, R> {
         let kernel = Upsert {
             is_late,
-            complete: self.complete,
+            merge: self.merge,
+            covers: self.covers,
             watermark: BEGINNING,
             rows: HashMap::default(),
             changes: Vec::new(),
@@ -202,18 +228,20 @@ enum Aside<I, R> {
 
 struct Upsert<I, R> {
     is_late: Box<IsLate<R>>,
-    complete: Box<Complete<R>>,
+    merge: Box<Merge<R>>,
+    covers: Box<Covers<I>>,
     watermark: i64,
     rows: HashMap<I, R>,
     changes: Vec<(Offer<I, R>, i128)>,
-    truncates: Vec<(u64, i128)>,
+    truncates: Vec<(Truncate<I>, i128)>,
 }
 
 impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
-    /// The first truncate after the change with this number, or after none.
-    fn truncate_after(&self, number: Option<u64>) -> Option<u64> {
-        let index = self.truncates.partition_point(|&(truncate, _)| Some(truncate) <= number);
-        self.truncates.get(index).map(|&(truncate, _)| truncate)
+    /// The first truncate of `identity` after the change with this number, or after none.
+    fn truncate_after(&self, identity: &I, number: Option<u64>) -> Option<u64> {
+        let index = self.truncates.partition_point(|&((truncate, _), _)| Some(truncate) <= number);
+        let covers = |pattern: &Option<I>| pattern.as_ref().is_none_or(|pattern| (self.covers)(pattern, identity));
+        self.truncates[index..].iter().find_map(|((truncate, pattern), _)| covers(pattern).then_some(*truncate))
     }
 
     /// Applies one identity's changes in sequence. If any displaces the `old` row, returns what is left at the end.
@@ -226,14 +254,15 @@ impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
     ) -> Option<Option<R>> {
         let (mut latest, mut last): (Option<Option<R>>, _) = (None, None);
         for ((_, number, row), diff) in changes {
-            if let Some(truncate) = self.truncate_after(last.replace(*number)).filter(|truncate| truncate <= number) {
+            if let Some(truncate) = self.truncate_after(identity, last.replace(*number))
+ && truncate <= *number {
                 self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
                 latest = Some(None);
             }
             let current = latest.as_ref().map_or(old, Option::as_ref);
             let (why, diff) = if *diff < 0 {
                 (Rejection::Retraction, saturated(*diff))
-            } else if row.as_mut().is_some_and(|row| !(self.complete)(row, current)) {
+            } else if !(self.merge)(row, current) {
                 (Rejection::Incomplete, 1)
             } else {
                 self.report_late((identity, *number), current, row.as_ref(), asides);
@@ -242,7 +271,7 @@ impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
             };
             asides.emit(Aside::Rejected((identity.clone(), *number, row.take()), why), diff);
         }
-        if let Some(truncate) = self.truncate_after(last) {
+        if let Some(truncate) = self.truncate_after(identity, last) {
             self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
             latest = Some(None);
         }
@@ -288,7 +317,7 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
         for (entry, diff) in changes {
             match entry {
                 Entry::Offer(offer) => self.changes.push((offer, diff as i128)),
-                Entry::Truncate { number, .. } => self.truncates.push((number, diff as i128)),
+                Entry::Truncate { truncate, .. } => self.truncates.push((truncate, diff as i128)),
             }
         }
     }
@@ -298,11 +327,11 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
         consolidate(&mut changes);
         consolidate(&mut self.truncates);
         self.truncates.retain(|&(_, diff)| diff > 0);
-        let mut truncated = self.truncate_after(None).map(|number| (number, mem::take(&mut self.rows)));
+        let mut truncated = (!self.truncates.is_empty()).then(|| mem::take(&mut self.rows));
 
         for changes in changes.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
             let (identity, old) = {
-                let (rows, identity) = (truncated.as_mut().map_or(&mut self.rows, |(_, rows)| rows), &changes[0].0.0);
+                let (rows, identity) = (truncated.as_mut().unwrap_or(&mut self.rows), &changes[0].0.0);
                 rows.remove_entry(identity).map_or_else(|| (identity.clone(), None), |(own, row)| (own, Some(row)))
             };
             let new = match self.follow(&identity, changes, old.as_ref(), asides) {
@@ -315,10 +344,13 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
             };
             self.rows.extend(new.map(|row| (identity, row)));
         }
-        if let Some((number, untouched)) = truncated {
-            for (identity, row) in untouched {
-                self.report_late((&identity, number), Some(&row), None, asides);
-                self.emit((identity, row), -1, out, asides);
+        for (identity, row) in truncated.into_iter().flatten() {
+            match self.truncate_after(&identity, None) {
+                Some(number) => {
+                    self.report_late((&identity, number), Some(&row), None, asides);
+                    self.emit((identity, row), -1, out, asides);
+                }
+                None => drop(self.rows.insert(identity, row)),
             }
         }
         changes.clear();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
-use crate::input::{Position, Taken};
+use crate::input::{Position, FirstBookmark};
 use crate::output::LogMark;
 
 /// The first byte of a bookmark. One of version 1 has none, and begins with 0 or 1.
@@ -31,7 +31,7 @@ pub struct Saved {
     pub owes_result: bool,
 }
 
-type Version1 = (Position<Taken>, [u128; 2], Vec<bool>, Option<LogMark>, Option<LogMark>);
+type Version1 = (Position<FirstBookmark>, [u128; 2], Vec<bool>, Option<LogMark>, Option<LogMark>);
 
 impl Saved {
     pub fn from_bookmark(bookmark: &[u8]) -> Result<Self> {

@@ -11,6 +11,8 @@ pub const UNAVAILABLE: &str = "__debezium_unavailable_value";
 const IN_BASE64: &str = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
 /// Its start in an array of integers.
 const IN_INTEGERS: &str = "95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118";
+/// In an array of UUIDs.
+const AS_UUID: &str = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
 
 /// Whether this JSON is the plain marker, which is the only one that [`mark`] leaves.
 pub fn is_unavailable(json: &str) -> bool {
@@ -18,13 +20,13 @@ pub fn is_unavailable(json: &str) -> bool {
 }
 
 fn mentions_marker(json: &str) -> bool {
-    [UNAVAILABLE, IN_BASE64, IN_INTEGERS].iter().any(|marker| json.contains(marker))
+    [UNAVAILABLE, IN_BASE64, IN_INTEGERS, AS_UUID].iter().any(|marker| json.contains(marker))
 }
 
 /// Each type of column has its own form of the marker. A map's is JSON within a string.
 fn is_any_marker(json: &str) -> bool {
     let mut words = json.split(['[', ']', '{', '}', '"', '\\', ':', ' ']).filter(|word| !word.is_empty());
-    mentions_marker(json) && words.all(|word| word == UNAVAILABLE || word == IN_BASE64 || word.starts_with(IN_INTEGERS))
+    mentions_marker(json) && words.all(|word| [UNAVAILABLE, IN_BASE64, AS_UUID].contains(&word) || word.starts_with(IN_INTEGERS))
 }
 
 /// Takes each value that `row` lacks from the event's image of the row `before`, or else marks it plainly.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::is_unavailable;
 use crate::input::value::quoted;
@@ -16,7 +17,6 @@ pub struct Types {
     columns: Vec<(String, Encoding)>,
 }
 
-#[derive(Clone, Copy)]
 enum Encoding {
     Decimal {
         scale: i32,
@@ -25,6 +25,11 @@ enum Encoding {
     Days,
     /// A time with no zone, in units of so many nanoseconds.
     Timestamp(i64),
+    /// A date or a time with no zone, as text that ends in a `Z` all the same.
+    Iso,
+    /// JSON within a string.
+    Json,
+    Array(Box<Encoding>),
 }
 
 #[derive(Default, Deserialize)]
@@ -33,6 +38,7 @@ struct Schema {
     field: String,
     name: Option<String>,
     fields: Vec<Schema>,
+    items: Option<Box<Schema>>,
     parameters: Parameters,
 }
 
@@ -48,7 +54,7 @@ struct VariableDecimal {
 }
 
 impl Types {
-    /// The row with its decimals as numbers, and its dates and timestamps as text.
+    /// The row with its decimals as numbers, its dates and timestamps as text, and its JSON out of its strings.
     pub(super) fn decode<'a>(&mut self, row: Cow<'a, str>, schema: Option<&str>) -> Result<Cow<'a, str>, String> {
         let Some(schema) = schema else { return Ok(row) };
         if self.schema != schema {
@@ -64,7 +70,7 @@ impl Types {
         }
         let decoded =
             json::rewrite_members(&row, |key, value| match self.columns.iter().find(|known| known.0 == key) {
-                Some((_, encoding)) if value != "null" && !is_unavailable(value) => {
+                Some((_, encoding)) if !is_unavailable(value) => {
                     encoding.decode(value).map(Cow::from).ok_or_else(|| {
                         format!(
                             "column {}: {} is out of range, or not what its schema says",
@@ -81,6 +87,9 @@ impl Types {
 
 impl Schema {
     fn encoding(&self) -> Option<Encoding> {
+        if let Some(items) = &self.items {
+            return Some(Encoding::Array(Box::new(items.encoding()?)));
+        }
         Some(match self.name.as_deref()? {
             "org.apache.kafka.connect.data.Decimal" => {
                 Encoding::Decimal { scale: self.parameters.scale.as_ref()?.parse().ok()? }
@@ -90,15 +99,18 @@ impl Schema {
             "io.debezium.time.Timestamp" | "org.apache.kafka.connect.data.Timestamp" => Encoding::Timestamp(1_000_000),
             "io.debezium.time.MicroTimestamp" => Encoding::Timestamp(1_000),
             "io.debezium.time.NanoTimestamp" => Encoding::Timestamp(1),
+            "io.debezium.time.IsoDate" | "io.debezium.time.IsoTimestamp" => Encoding::Iso,
+            "io.debezium.data.Json" => Encoding::Json,
             _ => return None,
         })
     }
 }
 
 impl Encoding {
-    fn decode(self, json: &str) -> Option<String> {
+    fn decode(&self, json: &str) -> Option<String> {
         let decimal = |base64: &str, scale| typed::decimal(&BASE64_STANDARD.decode(base64).ok()?, scale);
-        match self {
+        match *self {
+            _ if json == "null" => Some(json.to_owned()),
             // The converter's `decimal.format` may be `numeric`.
             Self::Decimal { .. } if json.parse::<f64>().is_ok() => Some(json.to_owned()),
             Self::Decimal { scale } => decimal(&serde_json::from_str::<String>(json).ok()?, scale),
@@ -107,6 +119,17 @@ impl Encoding {
             }
             Self::Days => Some(typed::date(json.parse().ok()?).to_string()),
             Self::Timestamp(unit) => Some(typed::timestamp(json.parse().ok()?, unit, false).to_string()),
+            Self::Iso => Some(json.replace("Z\"", "\"")),
+            Self::Json => {
+                let text: String = serde_json::from_str(json).ok()?;
+                let is_json = !json::is_too_deep(text.as_bytes()) && serde_json::from_str::<&RawValue>(&text).is_ok();
+                is_json.then(|| json::compact(&text))
+            }
+            Self::Array(ref items) => {
+                let raw: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+                let items: Option<Vec<_>> = raw.iter().map(|item| items.decode(item.get())).collect();
+                Some(format!("[{}]", items?.join(",")))
+            }
         }
     }
 }

@@ -13,6 +13,8 @@ const RETRACTION: &str = "the column \"diff\" holds -1, but every row would coun
                           retractions, or --no-diff if it is data";
 const EVENT: &str = "this is a change event, but an update would count as one more row; pass --input debezium and \
                      --upsert with the table's key, or --no-diff to take each event as a row";
+const DELETE: &str = "the column \"__deleted\" marks this row as a delete, but it would count as one more; pass --upsert \
+                      with the table's key, or --no-diff if it is data";
 
 /// A column named `diff` that holds a -1.
 pub fn unread_diff(args: &InputArgs, layout: &Layout) -> Option<Check> {
@@ -52,6 +54,15 @@ pub fn unread_diff(args: &InputArgs, layout: &Layout) -> Option<Check> {
 fn diff_key(first: &[u8]) -> Finder<'static> {
     let name = json::top_level_columns(&String::from_utf8_lossy(first)).into_iter().find(|key| same_name(key, DIFF));
     Finder::new(&format!("{}\"", name.as_deref().unwrap_or(DIFF))).into_owned()
+}
+
+/// Flattened events with no key to delete by.
+pub fn unread_deletes(args: &InputArgs, layout: &Layout) -> Option<Check> {
+    layout.delete_mark.as_ref().filter(|_| args.looks_for_changes() && layout.columns.identity.is_empty())?;
+    Some(Box::new(|record, layout| match layout.delete_mark.as_ref().is_some_and(|mark| mark.is_on(record, layout)) {
+        true => Err(DELETE.into()),
+        false => Ok(Verdict::SoFarSound),
+    }))
 }
 
 /// Debezium's events read as plain JSON. A job that reads `op` knows what they are.

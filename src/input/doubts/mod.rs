@@ -11,7 +11,9 @@ mod marks;
 use memchr::memchr2;
 
 use super::csv::Table;
-use super::layout::Layout;
+use super::debezium::{self, Envelope, TableName, Tables};
+use super::layout::{Layout, Syntax};
+use super::schema::Columns;
 use super::sample::SAMPLE_ROWS;
 use super::value::quoted;
 use super::{InputArgs, dates};
@@ -27,19 +29,25 @@ enum Verdict {
     Settled,
 }
 
-#[derive(Default)]
 pub struct Doubts {
     /// Those of the current file.
     checks: Vec<Check>,
     /// These hold from one file to the next.
     currencies: Option<Currencies>,
+    pub tables: Tables,
 }
 
 impl Doubts {
+    /// `tables` are those whose events the input has had before.
+    pub fn new(tables: Vec<TableName>) -> Self {
+        Self { checks: Vec::new(), currencies: None, tables: Tables::new(tables) }
+    }
+
     pub fn start_file(&mut self, args: &InputArgs, layout: &Layout) {
         let checks = [
             changes::unread_diff(args, layout),
             changes::unread_events(args, layout),
+            changes::unread_deletes(args, layout),
             marks::points(layout),
             marks::commas(layout),
             quotes(args, layout),
@@ -58,7 +66,21 @@ impl Doubts {
                 drop(self.checks.remove(index));
             }
         }
+        if let Syntax::Debezium(paths) = &layout.syntax {
+            self.check_table(record, paths, &layout.columns)?;
+        }
         self.currencies.as_mut().map_or(Ok(()), |currencies| currencies.check(record, layout))
+    }
+
+    fn check_table(&mut self, record: &[u8], paths: &debezium::Paths, columns: &Columns) -> Result<(), String> {
+        let Some(envelope) = str::from_utf8(record).ok().and_then(|record| Envelope::open(record).ok()?) else {
+            return Ok(());
+        };
+        if !paths.wants(&envelope.table) {
+            self.tables.pass_over(&envelope.table);
+            return Ok(());
+        }
+        self.tables.admit(&envelope.table, &columns.identity.iter().map(|&column| &columns.names[column]).collect::<Vec<_>>())
     }
 }
 

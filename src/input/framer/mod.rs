@@ -71,7 +71,7 @@ impl Framer {
         Self {
             args: args.clone(),
             survey: Survey::new(args, &columns, &spelling),
-            doubts: Doubts::default(),
+            doubts: Doubts::new(bookmark.tables),
             repeats: None,
             columns: Arc::new(columns),
             spelling,
@@ -113,6 +113,12 @@ impl Framer {
             // The rows that have the column may be those that this run has not read.
             _ => self.survey.warn_of_missing_column(),
         }
+        if let Some(message) = self.args.table.last().and_then(|name| self.doubts.tables.missing(name))
+            && !self.is_part
+            && !self.has_stopped
+        {
+            return Err(Failure::Run(message));
+        }
         self.send_notes()?;
         // Part of a snapshot would retract the rest of the table.
         let ended = if self.has_stopped { self.epochs.end() } else { self.epochs.end_input() };
@@ -120,12 +126,12 @@ impl Framer {
         if self.has_stopped {
             self.outbox.interrupted()?;
         }
-        Ok(Ending { bookmark: self.bookmark(), is_blank })
+        Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
     }
 
     fn open<'a>(&mut self, source: &'a Source, sources: &[Source]) -> Result<Pending<'a>> {
         let have_keys = match &self.unsettled {
-            Some(schema) => Columns::new(schema, &self.args, &self.found).1.has_identity,
+            Some(schema) => !Columns::new(schema, &self.args, &self.found).0.identity.is_empty(),
             None => !self.columns.identity.is_empty(),
         };
         let taken = self.known.as_mut().map_or(Ok(0), |known| known.open(source, sources, have_keys))?;
@@ -237,6 +243,7 @@ impl Framer {
             rows: self.outbox.rows_sent(),
             time_style: self.spelling.time_style.get().copied(),
             columns: self.found.clone(),
+            tables: self.doubts.tables.taken.clone(),
             files: known.files().to_vec(),
         })
     }

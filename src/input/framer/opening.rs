@@ -9,6 +9,7 @@ use super::{Framer, TOO_LONG};
 use crate::failure::{Failure, Result};
 use crate::input::args::Quote;
 use crate::input::csv::Table;
+use crate::input::debezium::DeleteMark;
 use crate::input::elements::Elements;
 use crate::input::header::{Header, Rule, Search, positions};
 use crate::input::layout::{Layout, Syntax};
@@ -34,7 +35,8 @@ impl Framer {
         let mut doubles = Vec::new();
         let Some(syntax) = self.syntax(file, &mut doubles)? else { return Ok(None) };
         let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
-        let layout = Layout { file: file.source.name.clone(), syntax, doubles, columns, spelling };
+        let delete_mark = DeleteMark::new(&syntax, &columns);
+        let layout = Layout { file: file.source.name.clone(), syntax, doubles, delete_mark, columns, spelling };
         self.survey.start_file(&layout);
         self.doubts.start_file(&self.args, &layout);
         self.repeats = layout.table().map(Repeats::new);
@@ -154,7 +156,7 @@ impl Framer {
             return Err(file.failure(1, "change events apply by key; name this table's key columns in --upsert"));
         }
         let in_envelope = json::Paths::new(&self.columns.names, &[], false).map_err(Failure::Usage)?;
-        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope }))
+        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope, table: self.args.table.last().cloned() }))
     }
 
     /// Completes an unsettled schema from the columns that the file has. Those of a resumed input are as they were.
@@ -188,7 +190,7 @@ impl Framer {
                 Scan::Record { range, .. } if range.start < JSON_SAMPLE_BYTES => {
                     let record = String::from_utf8_lossy(&file.bytes[range]);
                     names.extend(match file.source.is_debezium {
-                        true => debezium::column_names(&record),
+                        true => debezium::column_names(&record, self.args.table.last().cloned()),
                         false => json::top_level_columns(&record),
                     });
                 }

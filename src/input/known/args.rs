@@ -31,6 +31,15 @@ pub enum Side {
 }
 
 impl Side {
+    /// The side that a value such as `left:id` is for, and the rest of it.
+    pub fn split(value: &str) -> (Self, &str) {
+        match value.split_once(':') {
+            Some(("left", rest)) => (Self::Left, rest),
+            Some(("right", rest)) => (Self::Right, rest),
+            _ => (Self::Both, value),
+        }
+    }
+
     pub fn has(self, input: usize) -> bool {
         self == Self::Both || self as usize == input
     }

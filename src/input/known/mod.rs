@@ -7,7 +7,7 @@ mod recognize;
 
 use blake3::Hasher;
 
-pub use args::KnownArgs;
+pub use args::{KnownArgs, Side};
 pub use name::FileName;
 
 use super::pending::Pending;
