@@ -44,8 +44,7 @@ impl Hosted {
         };
         aggregation.report.all_columns(true)?;
         let reader = BatchReader::new("rows", run.input.clone(), aggregation.schema.clone())?;
-        let admission =
-            Admission::new(&run, &Outline::of_flags(&run.input), reader.has_events());
+        let admission = Admission::new(&run, &Outline::of_flags(&run.input), reader.has_events());
         let stored =
             StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
         Ok(Self { aggregation, reader, clock: run.input.clock()?, admission, stored })

@@ -111,7 +111,9 @@ impl Inputs {
             return Err(Failure::Usage("this job has one input; write --snapshot or --append with no side".into()));
         }
         if args.input.table.len() > 1 {
-            return Err(Failure::Usage("--table names one table; to take several, add source.table to --upsert".into()));
+            return Err(Failure::Usage(
+                "--table names one table; to take several, add source.table to --upsert".into(),
+            ));
         }
         let mut inputs = Self::new(args, times_matter)?;
         let schema = Schema { saves_rejects: args.rejects.is_some(), ..schema };
@@ -129,7 +131,8 @@ impl Inputs {
             return Err(Failure::Usage("only one of the inputs can be standard input".into()));
         }
         for (index, (files, schema)) in sides.into_iter().enumerate() {
-            let input = InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.of_input(index) };
+            let input =
+                InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.of_input(index) };
             let (mut reader, stored) = inputs.open(args, &input, Schema { shares_flags: true, ..schema })?;
             let outline = loop {
                 match reader.next()? {
@@ -140,7 +143,9 @@ impl Inputs {
             };
             if args.input.has_own_upsert(index) && outline.identity.is_empty() && !outline.kept.is_empty() {
                 let (columns, side) = (input.upsert.join(","), ["left", "right"][index]);
-                return Err(Failure::Run(format!("--upsert {columns:?}: the {side} input lacks that column; check the name")));
+                return Err(Failure::Run(format!(
+                    "--upsert {columns:?}: the {side} input lacks that column; check the name"
+                )));
             }
             inputs.add(args, reader, stored, outline);
         }
@@ -152,7 +157,9 @@ impl Inputs {
         };
         require("--diff", args.input.diff.clone(), |outline| outline.has_diff)?;
         require("--epoch", args.input.epoch.clone(), |outline| outline.has_epoch)?;
-        require("--upsert", (!args.input.upsert.is_empty()).then(|| args.input.upsert.join(",")), |o| !o.identity.is_empty())?;
+        require("--upsert", (!args.input.upsert.is_empty()).then(|| args.input.upsert.join(",")), |o| {
+            !o.identity.is_empty()
+        })?;
 
         // A file must not trickle in at the pace of a pipe.
         let has_pipe = inputs.total_bytes().is_none();

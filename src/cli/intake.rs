@@ -310,9 +310,11 @@ impl<'s> Intake<'s> {
 
     fn upsert(&mut self, log: UpsertLog<'s, u64, Identity, Live>, deadline: Option<&Deadline<'s>>) -> Rows<'s> {
         let upserted = match deadline.cloned() {
-            Some(Deadline { watermark, windows }) => log.upsert_by(&watermark, move |Live { row: (_, (time, _)), .. }, level| {
-                windows.as_ref().map_or(*time < level || level == i64::MAX, |windows| windows.is_late(*time, level))
-            }),
+            Some(Deadline { watermark, windows }) => {
+                log.upsert_by(&watermark, move |Live { row: (_, (time, _)), .. }, level| {
+                    windows.as_ref().map_or(*time < level || level == i64::MAX, |windows| windows.is_late(*time, level))
+                })
+            }
             None => log.upsert(),
         };
         let findings = upserted.rejected.inner.map(|(((_, number, _), why), time, diff)| {

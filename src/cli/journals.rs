@@ -164,7 +164,11 @@ impl<'s> InputJournals<'s> {
     }
 
     /// If this run has a snapshot, the `stored` identities that are not among those of its rows.
-    pub fn gone(&self, stored: Rows<'s, Held>, identities: impl FnOnce() -> Rows<'s, Vec<Cell>>) -> Option<Rows<'s, Vec<Cell>>> {
+    pub fn gone(
+        &self,
+        stored: Rows<'s, Held>,
+        identities: impl FnOnce() -> Rows<'s, Vec<Cell>>,
+    ) -> Option<Rows<'s, Vec<Cell>>> {
         let time = self.snapshot_time?;
         let as_row = |identity: Vec<Cell>| from_stored((Key::default(), (0, identity.into())));
         let stored = stored.map(move |(identity, _)| as_row(identity));

@@ -1,8 +1,8 @@
 //! Rows that are already in memory, read by the same rules as a file.
 
 use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::sync::mpsc::sync_channel;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use super::debezium::TableName;
@@ -47,8 +47,7 @@ impl BatchReader {
         let tables = || self.tables.lock().unwrap_or_else(PoisonError::into_inner);
         let bookmark = Bookmark { tables: tables().clone(), ..Bookmark::default() };
         let outbox = Outbox::new(event_sender, false, 0);
-        let mut framer =
-            Framer::new(&self.args, self.schema.clone(), spelling, None, bookmark, chunks, outbox);
+        let mut framer = Framer::new(&self.args, self.schema.clone(), spelling, None, bookmark, chunks, outbox);
         framer.is_part = true;
         thread::scope(|scope| {
             let framing = thread::Builder::new().spawn_scoped(scope, || framer.run(std::slice::from_ref(&self.source)));

@@ -255,7 +255,8 @@ impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
         let (mut latest, mut last): (Option<Option<R>>, _) = (None, None);
         for ((_, number, row), diff) in changes {
             if let Some(truncate) = self.truncate_after(identity, last.replace(*number))
- && truncate <= *number {
+                && truncate <= *number
+            {
                 self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
                 latest = Some(None);
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
-use crate::input::{Position, FirstBookmark};
+use crate::input::{FirstBookmark, Position};
 use crate::output::LogMark;
 
 /// The first byte of a bookmark. One of version 1 has none, and begins with 0 or 1.

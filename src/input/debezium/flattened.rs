@@ -22,17 +22,24 @@ impl DeleteMark {
         match syntax {
             _ if names.iter().any(|name| columns.reads(name)) => None,
             Syntax::Csv(table) => table.names.iter().position(|name| same_name(name, DELETED)).map(Self::Position),
-            Syntax::Json(_) => Some(Self::Json(Box::new((Finder::new(DELETED), json::Paths::new(&names, &[], false).ok()?)))),
+            Syntax::Json(_) => {
+                Some(Self::Json(Box::new((Finder::new(DELETED), json::Paths::new(&names, &[], false).ok()?))))
+            }
             Syntax::Debezium(_) => None,
         }
     }
 
     pub fn is_on(&self, record: &[u8], layout: &Layout) -> bool {
         let is_true = |value: Value| {
-            layout.spelling.written(&value).is_some_and(|text| ["true", "t", "1"].iter().any(|yes| same_name(yes, text)))
+            layout
+                .spelling
+                .written(&value)
+                .is_some_and(|text| ["true", "t", "1"].iter().any(|yes| same_name(yes, text)))
         };
         match self {
-            Self::Position(position) => layout.table().and_then(|table| table.cell_at(record, *position)).is_some_and(is_true),
+            Self::Position(position) => {
+                layout.table().and_then(|table| table.cell_at(record, *position)).is_some_and(is_true)
+            }
             Self::Json(json) => {
                 let ((key, paths), mut fields) = (&**json, Fields::from_elem("", 2));
                 key.find(record).is_some()

@@ -31,7 +31,8 @@ impl Stamp {
 
     pub fn pop(cells: &mut SmallVec<[Cell; 2]>) -> Self {
         let mut pop = || if let Some(Cell::Number(number)) = cells.pop() { number.to_i128() } else { None };
-        let [image, lsn, transaction, action] = [(); Self::CELLS].map(|()| pop().expect("every event has a stamp") as u64);
+        let [image, lsn, transaction, action] =
+            [(); Self::CELLS].map(|()| pop().expect("every event has a stamp") as u64);
         let action = [Action::Create, Action::Put, Action::Delete, Action::Truncate][action as usize];
         Self { action, transaction, lsn, image }
     }

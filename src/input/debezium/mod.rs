@@ -117,7 +117,8 @@ impl<'a> Envelope<'a> {
 
     fn event(self, types: &mut Types) -> Result<Event<'a>, String> {
         let refuse = |cause: String| format!("{} {cause}", quoted(self.record));
-        let [op, before, after] = [self.members.op, self.members.before, self.members.after].map(|m| m.map(RawValue::get));
+        let [op, before, after] =
+            [self.members.op, self.members.before, self.members.after].map(|m| m.map(RawValue::get));
         let (action, image, side) = match op.unwrap_or_default() {
             r#""c""# => (Action::Create, after, "after"),
             r#""r""# | r#""u""# => (Action::Put, after, "after"),
@@ -126,7 +127,8 @@ impl<'a> Envelope<'a> {
             op => return Err(refuse(format!("has the op {}, which is none of c, r, u, d, t and m", quoted(op)))),
         };
         let image = image.filter(|image| image.starts_with('{'));
-        let image = image.ok_or_else(|| refuse(format!("has no row in \"{side}\"; have the database log the row's key")))?;
+        let image =
+            image.ok_or_else(|| refuse(format!("has no row in \"{side}\"; have the database log the row's key")))?;
         let mut decode = |image| types.decode(partial::mark(image, before), self.schema.map(RawValue::get));
         let (row, (transaction, lsn)) = (decode(image)?, self.place);
         let before = before.filter(|before| action == Action::Put && before.starts_with('{'));

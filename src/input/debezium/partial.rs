@@ -26,7 +26,8 @@ fn mentions_marker(json: &str) -> bool {
 /// Each type of column has its own form of the marker. A map's is JSON within a string.
 fn is_any_marker(json: &str) -> bool {
     let mut words = json.split(['[', ']', '{', '}', '"', '\\', ':', ' ']).filter(|word| !word.is_empty());
-    mentions_marker(json) && words.all(|word| [UNAVAILABLE, IN_BASE64, AS_UUID].contains(&word) || word.starts_with(IN_INTEGERS))
+    mentions_marker(json)
+        && words.all(|word| [UNAVAILABLE, IN_BASE64, AS_UUID].contains(&word) || word.starts_with(IN_INTEGERS))
 }
 
 /// Takes each value that `row` lacks from the event's image of the row `before`, or else marks it plainly.

@@ -25,10 +25,11 @@ impl Event<'_> {
             Action::Create | Action::Put => layout.row::<true>(&self.row, &fields, origin, number)?,
             Action::Delete => layout.delete(&fields, origin)?,
             Action::Truncate => {
-                let part = |&column: &usize| match TABLE_COLUMNS.iter().any(|own| same_name(own, &columns.names[column])) {
-                    true => layout.read(&fields, column, |value| Ok(layout.spelling.text(value))),
-                    false => Ok(Cell::Null),
-                };
+                let part =
+                    |&column: &usize| match TABLE_COLUMNS.iter().any(|own| same_name(own, &columns.names[column])) {
+                        true => layout.read(&fields, column, |value| Ok(layout.spelling.text(value))),
+                        false => Ok(Cell::Null),
+                    };
                 let cells = columns.identity.iter().map(part).collect::<Result<_, _>>().map_err(bad)?;
                 ((Key::default(), (0, Values { cells, origin })), -1)
             }

@@ -19,7 +19,9 @@ impl TableName {
     pub fn is(&self, name: &str) -> bool {
         let [db, schema, table] = &self.0;
         same_name(table, name)
-            || [format!("{schema}.{table}"), format!("{db}.{table}"), self.in_full()].iter().any(|own| same_name(own, name))
+            || [format!("{schema}.{table}"), format!("{db}.{table}"), self.in_full()]
+                .iter()
+                .any(|own| same_name(own, name))
     }
 
     fn in_full(&self) -> String {
@@ -45,8 +47,11 @@ impl Tables {
             return Ok(());
         }
         let is_in_identity = TABLE_COLUMNS.map(|column| identity.iter().any(|name| same_name(name, column)));
-        let differences = |other: &TableName| -> Vec<_> { (0..3).filter(|&part| other.0[part] != table.0[part]).collect() };
-        if let Some(other) = self.taken.iter().find(|other| !differences(other).iter().any(|&part| is_in_identity[part])) {
+        let differences =
+            |other: &TableName| -> Vec<_> { (0..3).filter(|&part| other.0[part] != table.0[part]).collect() };
+        if let Some(other) =
+            self.taken.iter().find(|other| !differences(other).iter().any(|&part| is_in_identity[part]))
+        {
             return Err(format!(
                 "this event is of the table {}, and earlier ones of {}; choose one with --table, or add {} to --upsert",
                 quoted(&table.in_full()),
@@ -62,7 +67,8 @@ impl Tables {
     }
 
     pub fn pass_over(&mut self, table: &TableName) {
-        if self.taken.is_empty() && self.passed_over.len() < MOST_TABLES && !self.passed_over.contains(&table.in_full()) {
+        if self.taken.is_empty() && self.passed_over.len() < MOST_TABLES && !self.passed_over.contains(&table.in_full())
+        {
             self.passed_over.push(table.in_full());
         }
     }

@@ -13,8 +13,8 @@ use memchr::memchr2;
 use super::csv::Table;
 use super::debezium::{self, Envelope, TableName, Tables};
 use super::layout::{Layout, Syntax};
-use super::schema::Columns;
 use super::sample::SAMPLE_ROWS;
+use super::schema::Columns;
 use super::value::quoted;
 use super::{InputArgs, dates};
 use currencies::Currencies;
@@ -80,7 +80,8 @@ impl Doubts {
             self.tables.pass_over(&envelope.table);
             return Ok(());
         }
-        self.tables.admit(&envelope.table, &columns.identity.iter().map(|&column| &columns.names[column]).collect::<Vec<_>>())
+        self.tables
+            .admit(&envelope.table, &columns.identity.iter().map(|&column| &columns.names[column]).collect::<Vec<_>>())
     }
 }
 
