@@ -112,5 +112,5 @@ pub fn lateness(run: &RunArgs, allowed: &str, max_jump: Option<&str>, length: i6
         Some(jump) => clock.duration("--max-jump", jump)?,
         None => clock.duration("--lateness", allowed)?.max(length).saturating_mul(JUMP_FACTOR),
     };
-    Ok(lateness.max_jump(jump)?)
+    Ok(lateness.max_jump(jump)?.start_by_majority())
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::args::RunArgs;
 use super::journals::{Expiry, InputJournals, Journals, Sources};
 use super::offers::{Identity, Offers, covers, event_offers, offers};
+use super::ties::Ties;
 use crate::input::{Live, Outline, Stamp, UNAVAILABLE};
 use crate::row::{Origin, Record, Row, Values};
 
@@ -98,6 +99,8 @@ pub struct Intake<'s> {
     pub(super) following: Option<Watermark<'s, u64>>,
     /// Each window as it closes, if the job has windows.
     pub(super) closed: Option<Rows<'s, Record>>,
+    /// Set by a job in which a tie must stop the run.
+    pub(super) ties: Option<Ties<'s>>,
 }
 
 impl<'s> Intake<'s> {
@@ -107,7 +110,7 @@ impl<'s> Intake<'s> {
         journals: Option<Journals<'s>>,
     ) -> Self {
         let taken = (Admission::Trusted, None);
-        Self { offered, findings, taken, journals, sources: None, following: None, closed: None }
+        Self { offered, findings, taken, journals, sources: None, following: None, closed: None, ties: None }
     }
 
     /// Ends the building of the dataflow.

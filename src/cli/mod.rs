@@ -26,6 +26,7 @@ mod profile;
 mod recognize;
 mod similar;
 mod snapshot;
+mod ties;
 mod trajectory;
 mod upgrade;
 mod window;

@@ -18,7 +18,7 @@ pub(super) struct Sample {
 
 /// The figures of a replay that agreed with its runs from scratch. They cover the logical times after the history.
 ///
-/// A change counts once, whatever its diff. Of n values, quantile q is the one of zero-based rank floor(q(n-1)).
+/// A change counts once, whatever its diff. Of n values, quantile q is the one of zero-based rank max(ceil(q n) - 1, 0).
 #[derive(Clone, Debug)]
 pub struct Measurement {
     settings: Settings,
@@ -51,7 +51,7 @@ impl Measurement {
         self.samples.iter().map(|sample| sample.changes_in).sum()
     }
 
-    /// The changes that were late.
+    /// The changes that came below the watermark.
     pub fn changes_late(&self) -> usize {
         self.samples.iter().map(|sample| sample.late).sum()
     }
@@ -73,8 +73,8 @@ impl Measurement {
 
     /// A quantile of how long a logical time took, or `None` unless `quantile` is from 0 to 1.
     pub fn latency(&self, quantile: f64) -> Option<Duration> {
-        // The float for a decimal can be just below it: 0.29 * 100 is under 29.
-        let rank = (quantile.next_up() * (self.times() - 1) as f64) as usize;
+        // The float for a decimal can be just above it: 0.07 * 100 is over 7.
+        let rank = ((quantile.next_down() * self.times() as f64).ceil() as usize).saturating_sub(1);
         (0.0..=1.0).contains(&quantile).then(|| self.ranked(rank, |sample| sample.latency, Duration::cmp))
     }
 
@@ -114,7 +114,7 @@ mod tests {
         let measured = Measurement::new(Settings::new(String::new()), samples.into());
         assert_eq!((measured.speed_up(), measured.from_scratch()), (5.0, ms(5000)));
         let latencies = [0.0, 0.5, 0.99, 1.0].map(|quantile| measured.latency(quantile).unwrap());
-        assert_eq!(latencies, [500, 2000, 4000, 8000].map(ms));
+        assert_eq!(latencies, [500, 2000, 8000, 8000].map(ms));
         assert_eq!([-0.1, 1.1, f64::NAN].map(|quantile| measured.latency(quantile)), [None; 3]);
     }
 }

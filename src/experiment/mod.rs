@@ -107,8 +107,9 @@ impl<D: Data + Hash + Send, O: ExchangeData> Experiment<D, O> {
 
     /// Makes the dataflow's watermark trail the largest `event_time` by `allowed`.
     ///
-    /// The dataflow must reject the changes that are late for it, as `window_with` does. A run from scratch gets only
-    /// the others, and then the level that the watermark had reached, so that the same windows close.
+    /// A run from scratch gets the changes that came at or above the watermark, and then the level that it had reached,
+    /// so that the same windows close. The dataflow must keep the others from all that has closed, as `window_with`
+    /// does. If it counts them in open windows, it is checked against a further run, untimed, that gets them too.
     pub fn lateness(mut self, allowed: u64, event_time: impl Fn(&D) -> i64 + Send + Sync + 'static) -> Self {
         self.settings.lateness = Some(allowed);
         self.event_time = Some(Arc::new(event_time));

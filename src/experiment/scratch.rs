@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::iter;
 use std::time::Duration;
+use std::{iter, mem};
 
 use differential_dataflow::{Data, ExchangeData};
 use foldhash::HashMap;
@@ -14,16 +14,19 @@ use super::{Experiment, ExperimentError};
 
 pub(super) struct Scratch<'a, D: 'static, O: 'static> {
     experiment: &'a Experiment<D, O>,
-    /// The admitted rows with their net counts. Sorting them would do a part of the dataflow's work for it.
+    /// The rows that came on time, with their net counts. Sorting them would do a part of the dataflow's work for it.
     input: Vec<(&'a D, isize)>,
     places: HashMap<&'a D, usize>,
+    /// The changes that came below the watermark, in order, with its level then.
+    late: Vec<(i64, &'a D, isize)>,
     output: BTreeMap<O, isize>,
     level: Option<i64>,
 }
 
 impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
     pub(super) fn new(experiment: &'a Experiment<D, O>) -> Self {
-        Self { experiment, input: Vec::new(), places: HashMap::default(), output: BTreeMap::new(), level: None }
+        let (input, places, late, output) = Default::default();
+        Self { experiment, input, places, late, output, level: None }
     }
 
     /// Takes in one logical time of the replay, and returns how many of its changes were late.
@@ -31,10 +34,10 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
     /// The dataflow is not asked which those are, so one that rejects the wrong changes fails the check.
     pub(super) fn follow(&mut self, changes: &'a [Change<D>], commit: Commit<O>) -> usize {
         let watermark = self.experiment.event_time.as_ref().zip(self.level);
-        let mut late = 0;
+        let before = self.late.len();
         for Change { payload: row, diff, .. } in changes {
-            if watermark.is_some_and(|(event_time, level)| event_time(row) < level) {
-                late += 1;
+            if let Some((_, level)) = watermark.filter(|(event_time, level)| event_time(row) < *level) {
+                self.late.push((level, row, *diff));
                 continue;
             }
             let place = *self.places.entry(row).or_insert_with(|| {
@@ -45,13 +48,12 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
         }
         self.level = self.level.max(commit.level);
         accumulate(&mut self.output, commit.output);
-        late
+        self.late.len() - before
     }
 
     /// Runs the dataflow from scratch, and returns how long that took if it agrees with the replay.
     pub(super) fn check(&self, time: u64) -> Result<Duration, ExperimentError> {
-        let rows = self.input.iter().filter(|(_, count)| *count != 0).map(|&(row, count)| (row.clone(), count));
-        let commit = Trial::from_scratch(self.experiment, self.level)?.commit(rows.collect())?;
+        let commit = Trial::from_scratch(self.experiment)?.commit_up_to(self.net_rows(), self.level)?;
         let mut fresh = BTreeMap::new();
         accumulate(&mut fresh, commit.output);
 
@@ -59,9 +61,30 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
         let pairs = padded(&self.output).zip(padded(&fresh)).take(self.output.len().max(fresh.len()));
         let differing = pairs.filter(|(a, b)| a != b).find_map(|(a, b)| a.into_iter().chain(b).min());
         let Some((row, _)) = differing else { return Ok(commit.elapsed) };
+        if !self.late.is_empty() && self.agrees_with_late_changes()? {
+            return Ok(commit.elapsed);
+        }
         let [incremental, from_scratch] = [&self.output, &fresh].map(|rows| rows.get(row).copied().unwrap_or(0));
         let experiment = self.experiment.settings.to_string();
         Err(ExperimentError::Mismatch { experiment, time, row: format!("{row:?}"), incremental, from_scratch })
+    }
+
+    fn net_rows(&self) -> Vec<(D, isize)> {
+        self.input.iter().filter(|(_, count)| *count != 0).map(|&(row, count)| (row.clone(), count)).collect()
+    }
+
+    /// A change below the watermark still counts in those of its windows that are open. So here each follows the net
+    /// rows, at the level that it met. Once every window has closed, it must change nothing.
+    fn agrees_with_late_changes(&self) -> Result<bool, ExperimentError> {
+        let rows = |late: &[(i64, &D, isize)]| late.iter().map(|&(_, row, diff)| (row.clone(), diff)).collect();
+        let (mut trial, mut fresh) = (Trial::from_scratch(self.experiment)?, BTreeMap::new());
+        let mut next = self.net_rows();
+        for late in self.late.chunk_by(|a, b| a.0 == b.0) {
+            accumulate(&mut fresh, trial.commit_up_to(mem::replace(&mut next, rows(late)), Some(late[0].0))?.output);
+        }
+        accumulate(&mut fresh, trial.commit_up_to(next, self.level)?.output);
+        trial.commit_up_to(Vec::new(), Some(i64::MAX - 1))?;
+        Ok(fresh == self.output && trial.commit(rows(&self.late))?.output.is_empty())
     }
 }
 

@@ -35,12 +35,9 @@ impl<D: Data + Hash + Send, O: ExchangeData> Trial<D, O> {
         Ok(Self::start(experiment, lateness)?)
     }
 
-    /// The watermark reaches `level` at the end of the first commit, so nothing in that commit is late. The net rows
-    /// cannot give the level, because a watermark stays up when the row that raised it is retracted.
-    pub(super) fn from_scratch(experiment: &Experiment<D, O>, level: Option<i64>) -> Result<Self, RunError> {
-        let trial = Self::start(experiment, None)?;
-        trial.given_levels.update_all(level.map(|level| (level, 1)));
-        Ok(trial)
+    /// The watermark is given. The net rows cannot set it, because it stays up when the row that raised it is retracted.
+    pub(super) fn from_scratch(experiment: &Experiment<D, O>) -> Result<Self, RunError> {
+        Self::start(experiment, None)
     }
 
     fn start(experiment: &Experiment<D, O>, lateness: Option<Lateness>) -> Result<Self, RunError> {
@@ -59,6 +56,12 @@ impl<D: Data + Hash + Send, O: ExchangeData> Trial<D, O> {
         // Operators are first scheduled in the first commit, which is a part of starting and not of the work.
         runner.commit()?;
         Ok(Self { runner, rows, given_levels, output, levels })
+    }
+
+    /// The watermark reaches `level` at the end of the logical time, and so makes none of these changes late.
+    pub(super) fn commit_up_to(&mut self, changes: Vec<(D, isize)>, level: Option<i64>) -> Result<Commit<O>, RunError> {
+        self.given_levels.update_all(level.map(|level| (level, 1)));
+        self.commit(changes)
     }
 
     pub(super) fn commit(&mut self, changes: Vec<(D, isize)>) -> Result<Commit<O>, RunError> {

@@ -138,6 +138,8 @@ impl Layout {
                 }
                 Kind::AsTyped => self.read(fields, column, |value| Ok(spelling.as_typed(value))).map_err(bad)?,
                 Kind::Id => self.read(fields, column, |value| spelling.id(value)).map_err(bad)?,
+                Kind::Rank => self.read(fields, column, |value| Ok(spelling.rank(value))).map_err(bad)?,
+                Kind::RowNumber => Cell::Number(number.into()),
                 Kind::Nested => {
                     let is_csv = matches!(self.syntax, Syntax::Csv(_));
                     self.read(fields, column, |value| spelling.nested(value, is_csv)).map_err(bad)?

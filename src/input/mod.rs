@@ -56,6 +56,7 @@ pub use canonical::of_text as canonical_text;
 pub use clock::{Clock, TimeStyle};
 pub use debezium::{Action, Live, Stamp, UNAVAILABLE};
 pub use json::quote_non_finite;
+pub use numbers::parse as written_number;
 pub use path::parse as column_keys;
 pub use position::{Bookmark, FirstBookmark, Position};
 pub use reader::{Event, Reader};

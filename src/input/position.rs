@@ -61,6 +61,8 @@ pub(super) enum Status {
     Rotated,
     /// The name has held other bytes since.
     Replaced,
+    /// The name has held other bytes since, and these are about to be read under a rotated name.
+    Moved,
 }
 
 impl Position {

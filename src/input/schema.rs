@@ -88,6 +88,10 @@ pub enum Kind {
     Id,
     /// Any JSON value. A CSV cell is a number or null in any of their spellings, or else JSON text.
     Nested,
+    /// What orders the rows at one position: null, a number, a time as nanoseconds, or else canonical text.
+    Rank,
+    /// The row's number, counted from 0 over all files, whatever the column holds.
+    RowNumber,
 }
 
 /// Every column that the job names. Elsewhere a column is an index into `names`.

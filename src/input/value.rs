@@ -194,7 +194,7 @@ impl Spelling {
     pub fn magnitude(&self, value: &Value) -> Result<Option<Number>, Complaint> {
         match self.number(value)? {
             Some(number) if !HdrHistogram::holds(number) => {
-                Err("is not from 0 to 2^64, as an HDR histogram needs; use p99 or ddsketch instead".into())
+                Err("is no integer from 0 to 2^64, as an HDR histogram needs; use p99 or ddsketch instead".into())
             }
             number => Ok(number),
         }
@@ -247,6 +247,13 @@ impl Spelling {
             }
             _ => Ok((position, style)),
         }
+    }
+
+    pub fn rank(&self, value: &Value) -> Cell {
+        self.number(value).map(Cell::from).unwrap_or_else(|_| match self.moment(value) {
+            Ok(Moment::Instant(instant)) => Cell::Number(instant.first.as_nanos().into()),
+            _ => self.text(value),
+        })
     }
 
     fn moment(&self, value: &Value) -> Result<Moment, Complaint> {

@@ -13,6 +13,7 @@ const LATEST_BELIEVED: i64 = 7 << 60;
 pub struct Lateness {
     pub(super) allowed: i64,
     pub(super) max_jump: Option<u64>,
+    pub(super) starts_by_majority: bool,
     pub(super) times: RangeInclusive<i64>,
 }
 
@@ -20,7 +21,7 @@ impl Lateness {
     /// The watermark trails the largest event time by `allowed`, which must not be negative.
     pub fn new(allowed: i64) -> Result<Self> {
         require(allowed >= 0, "the lateness", allowed, "zero or more")?;
-        Ok(Self { allowed, max_jump: None, times: i64::MIN..=LATEST_BELIEVED })
+        Ok(Self { allowed, max_jump: None, starts_by_majority: false, times: i64::MIN..=LATEST_BELIEVED })
     }
 
     /// Guards against a wrong clock: a row more than `jump` past the largest trusted time is admitted, but does not
@@ -32,6 +33,12 @@ impl Lateness {
     pub fn max_jump(self, jump: i64) -> Result<Self> {
         require(jump >= 0, "the maximum jump", jump, "zero or more")?;
         Ok(Self { max_jump: Some(jump.unsigned_abs()), ..self })
+    }
+
+    /// Under a [maximum jump](Self::max_jump), lets the watermark move at the first logical time already, if two or more
+    /// of its inserts, and more than half, are within reach of each other.
+    pub fn start_by_majority(self) -> Self {
+        Self { starts_by_majority: true, ..self }
     }
 
     /// Whether `time` is no more than the maximum jump past `trusted`. Without a maximum jump, every time is.

@@ -27,10 +27,10 @@ struct Source {
 }
 
 impl Source {
-    fn weigh(&mut self, stretches: &mut Vec<Stretch>, jump: Option<u64>) {
+    fn weigh(&mut self, stretches: &mut Vec<Stretch>, lateness: &Lateness) {
         let start = Some(self.listed).filter(|listed| ![BEGINNING, END].contains(listed));
         self.rows.trusted = self.rows.trusted.or(start);
-        self.rows.weigh(stretches, jump);
+        self.rows.weigh(stretches, lateness);
     }
 
     fn reached(&self) -> i64 {
@@ -107,7 +107,7 @@ impl Slowest {
             sources.entry(source).or_default().listed = time;
         }
         for (source, mut stretches) in mem::take(&mut self.stretches) {
-            sources.entry(source).and_modify(|source| source.weigh(&mut stretches, self.lateness.max_jump));
+            sources.entry(source).and_modify(|source| source.weigh(&mut stretches, &self.lateness));
         }
     }
 }

@@ -21,9 +21,14 @@ pub struct WatermarkState {
 
 impl WatermarkState {
     /// Takes all of one logical time's inserts, of which there must be some.
-    pub(super) fn weigh(&mut self, stretches: &mut Vec<Stretch>, jump: Option<u64>) {
+    pub(super) fn weigh(&mut self, stretches: &mut Vec<Stretch>, lateness: &Lateness) {
         let inserts = |stretches: &[Stretch]| stretches.iter().map(|stretch| stretch.inserts).sum::<u128>();
-        let all = inserts(stretches);
+        let (all, jump) = (inserts(stretches), lateness.max_jump);
+        if lateness.starts_by_majority && self.trusted.is_none() {
+            join(stretches, jump);
+            let majority = stretches.iter().find(|stretch| stretch.inserts > 1 && stretch.inserts * 2 > all);
+            self.trusted = majority.map(|stretch| stretch.first);
+        }
         self.trust_reachable(stretches, jump);
         if inserts(stretches) * 2 <= all {
             self.suspects.clear();
@@ -58,8 +63,7 @@ pub(super) enum News {
 }
 
 pub(super) struct Tracker {
-    allowed: i64,
-    jump: Option<u64>,
+    lateness: Lateness,
     state: WatermarkState,
     stretches: Vec<Stretch>,
     earlier: Vec<(WatermarkState, isize)>,
@@ -67,8 +71,7 @@ pub(super) struct Tracker {
 
 impl Tracker {
     pub(super) fn new(lateness: &Lateness) -> Self {
-        let (allowed, jump) = (lateness.allowed, lateness.max_jump);
-        Self { allowed, jump, state: WatermarkState::default(), stretches: Vec::new(), earlier: Vec::new() }
+        Self { lateness: lateness.clone(), state: WatermarkState::default(), stretches: Vec::new(), earlier: Vec::new() }
     }
 }
 
@@ -93,11 +96,11 @@ impl Kernel for Tracker {
             self.state = state;
         }
         if !self.stretches.is_empty() {
-            self.state.weigh(&mut self.stretches, self.jump);
+            self.state.weigh(&mut self.stretches, &self.lateness);
         }
         if let Some(trusted) = self.state.trusted.filter(|&trusted| Some(trusted) != before.trusted) {
             // Only the caller can end the input.
-            out.emit(trusted.saturating_sub(self.allowed).min(END - 1), 1);
+            out.emit(trusted.saturating_sub(self.lateness.allowed).min(END - 1), 1);
         }
         if self.state != before {
             let changes = [(before, -1), (self.state.clone(), 1)];

@@ -7,7 +7,7 @@ mod vocabulary;
 
 use std::path::PathBuf;
 
-use recant::compare::Relation;
+use recant::compare::{Comparison, Relation};
 use recant::prelude::*;
 
 pub use records::chart;
@@ -15,11 +15,12 @@ pub use records::chart;
 use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::job::{Job, Report, ReportKind};
+use super::ties::{TieArgs, TieRule, Ties};
 use crate::failure::{Failure, Result};
 use crate::input::{Kind, Order, Schema};
 use crate::list;
 use crate::row::{Cell, Key, Row};
-use records::Detail;
+use records::{Detail, Place};
 use settings::Settings;
 
 pub const EXAMPLES: &str = "\
@@ -37,9 +38,13 @@ pub struct CompareArgs {
     #[arg(long, value_name = "COL")]
     value: String,
 
-    /// The column with each row's position: a number or a time [default: the row number, from 0]
-    #[arg(long, value_name = "COL")]
-    order: Option<String>,
+    /// The column with each row's position, a number or a time, and any further ones that order the rows at one
+    /// position [default: the row number, from 0]
+    #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
+    order: Vec<String>,
+
+    #[command(flatten)]
+    ties: TieArgs,
 
     /// The columns that tell sequences apart, separated by commas [default: one sequence]
     #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
@@ -70,12 +75,12 @@ pub struct CompareArgs {
 
 impl CompareArgs {
     pub fn job(&self) -> Result<Job> {
-        if self.order.is_none() && self.run.retracts() {
+        if self.order.is_empty() && self.run.retracts() {
             return Err(Failure::Usage(
                 "--diff and --upsert need --order, because a correction cannot name a row by its number".into(),
             ));
         }
-        if self.order.is_none() && self.run.has_peers() {
+        if self.order.is_empty() && self.run.has_peers() {
             return Err(Failure::Usage("--peers needs --order, because each process numbers its own rows".into()));
         }
         self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
@@ -85,8 +90,10 @@ impl CompareArgs {
             true => (ReportKind::Rows, records::trend_columns()),
             false => (ReportKind::Comparisons, records::columns(detail)),
         };
+        let rule = self.ties.rule(&self.run);
+        let tie_flag = (rule == TieRule::Stop && !self.order.is_empty()).then(|| format!("--order {}", self.order.join(",")));
         Ok(Job {
-            inputs: self.inputs()?,
+            inputs: self.inputs(rule)?,
             report: Report { kind, keys: list::columns(&self.key), columns },
             dataflow: Box::new(move |_, intake| {
                 let items = intake.next_input(None).flat_map(item);
@@ -95,6 +102,7 @@ impl CompareArgs {
                     false => items.compare(evaluator.clone()),
                 };
                 let (known, unknown) = (compared.comparisons, compared.unknown_searches);
+                intake.ties = tie_flag.clone().map(|flag| Ties { places: known.clone().flat_map(tie), flag });
                 if trend {
                     let relations = known.map(|comparison| (comparison.key, comparison.outcome.relation));
                     relations.concat(unknown.map(|(key, _)| (key, Relation::Unknown))).trend().map(records::trend)
@@ -106,15 +114,17 @@ impl CompareArgs {
         })
     }
 
-    fn inputs(&self) -> Result<Inputs> {
+    fn inputs(&self, rule: TieRule) -> Result<Inputs> {
         let schema = |keys, order, value: &str| Schema {
             keys,
             order,
             values: vec![(list::column(value), Kind::Nested)],
             ..Schema::default()
         };
-        let order = self.order.as_deref().map_or(Order::RowNumber, |name| Order::Column(list::column(name)));
-        let items = schema(list::columns(&self.key), Some(order), &self.value);
+        let order = list::columns(&self.order);
+        let position = order.first().cloned().map_or(Order::RowNumber, Order::Column);
+        let mut items = schema(list::columns(&self.key), Some(position), &self.value);
+        items.values.extend(rule.ranks(&order));
         let Some(path) = &self.referents else { return Inputs::single(&self.run, items, false) };
         let referents = schema(vec![list::column(&self.referent_id)], None, &self.referent_value);
         let files = self.run.input.files.iter().map(PathBuf::as_path).collect();
@@ -122,9 +132,13 @@ impl CompareArgs {
     }
 }
 
-fn item((key, (_, values)): Row) -> Option<(Key, (Number, Value))> {
-    let [Cell::Number(position), value] = &values.cells[..] else { return None };
-    Some((key, (*position, value.into())))
+fn item((key, (_, values)): Row) -> Option<(Key, (Place, Value))> {
+    let [Cell::Number(position), value, ranks @ ..] = &values.cells[..] else { return None };
+    Some((key, ((*position, ranks.into()), value.into())))
+}
+
+fn tie(Comparison { key, previous, current, .. }: Comparison<Key, Place>) -> Option<(Key, Number)> {
+    (previous.position == current.position && previous.value != current.value).then_some((key, current.position.0))
 }
 
 /// Nothing can refer to a row without an id.

@@ -14,6 +14,9 @@ const PREVIOUS_EVALUATED: usize = 7;
 const EVALUATED: usize = 8;
 const DETAIL: usize = 11;
 
+/// A position, and the cells that rank the rows which share it.
+pub type Place = (Number, Box<[Cell]>);
+
 /// The last column, which only some modes have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -51,14 +54,14 @@ pub fn columns(detail: Option<Detail>) -> Vec<Column> {
     positions.into_iter().chain(others.map(Column::plain)).collect()
 }
 
-pub fn comparison(comparison: Comparison<Key, Number>, detail: Option<Detail>) -> Record {
+pub fn comparison(comparison: Comparison<Key, Place>, detail: Option<Detail>) -> Record {
     let Comparison { key, previous, current, outcome, .. } = comparison;
     let verdict = [word(outcome.relation), word(outcome.status), Cell::Number(outcome.confidence)];
     record(key, [side(&previous), side(&current)], verdict, detail.map(|detail| detail.cell(&outcome)))
 }
 
 /// An item that has no place in its sequence, because its search stopped before it found anything.
-pub fn unknown_search(key: Key, entry: &Entry<Number>, detail: Option<Detail>) -> Record {
+pub fn unknown_search(key: Key, entry: &Entry<Place>, detail: Option<Detail>) -> Record {
     let verdict = [word(Relation::Unknown), word(entry.evaluation.status), Cell::Number(entry.evaluation.confidence)];
     record(key, [[const { Cell::Null }; 4], side(entry)], verdict, detail.map(|_| Cell::Null))
 }
@@ -66,11 +69,11 @@ pub fn unknown_search(key: Key, entry: &Entry<Number>, detail: Option<Detail>) -
 /// An item's position, value, evaluation and trace.
 type Side = [Cell; 4];
 
-fn side(Entry { position, value, evaluation, .. }: &Entry<Number>) -> Side {
+fn side(Entry { position, value, evaluation, .. }: &Entry<Place>) -> Side {
     let evaluated = evaluation.value.as_ref().map_or(Cell::Null, Cell::from);
     let events: Vec<CompactString> = evaluation.trace.iter().map(ToCompactString::to_compact_string).collect();
     let trace = if events.is_empty() { Cell::Null } else { Cell::Text(events.join("; ").into()) };
-    [Cell::Number(*position), value.into(), evaluated, trace]
+    [Cell::Number(position.0), value.into(), evaluated, trace]
 }
 
 fn record(key: Key, [previous, current]: [Side; 2], verdict: [Cell; 3], detail: Option<Cell>) -> Record {

@@ -13,6 +13,7 @@ mod saved;
 mod schedule;
 mod state;
 mod stats;
+mod ties;
 mod zone;
 
 use std::sync::Arc;
@@ -38,6 +39,7 @@ pub use results::Results;
 use schedule::{BLOCKS_PER_ROUND, Schedule};
 use state::State;
 use stats::Stats;
+use ties::TieCheck;
 
 const FINISHED: &str = "--finish has ended this state's input; use another folder";
 
@@ -75,6 +77,9 @@ struct Driver {
     /// The blocks of the open logical time, which reports quote from.
     open: Vec<Arc<Block>>,
     rejects: Rejects,
+    ties: Option<TieCheck>,
+    /// Whether each logical time is printed as it ends.
+    is_live: bool,
     state: Option<State>,
     stats: Stats,
     console: Console,
@@ -89,7 +94,7 @@ impl Driver {
         let (admissions, is_durable, processes) = (inputs.admissions(), state.is_some(), connected.peers().processes());
         let (times, holds, stored) = (report.kind.times(), inputs.holds.take(), inputs.stored());
         let is_held = holds.is_some();
-        let (runner, (blocks, listed, records, findings)) = connected.build(move |flow| {
+        let (runner, (blocks, listed, ties, records, findings)) = connected.build(move |flow| {
             let (blocks, raw): (Vec<_>, Vec<_>) = admissions.iter().map(|_| flow.input()).unzip();
             let (rows, findings, marks): (Vec<_>, _, Vec<_>) =
                 raw.into_iter().map(|raw| parse(raw, times.clone())).collect();
@@ -102,10 +107,12 @@ impl Driver {
                 listed
             });
             let records = dataflow(flow, &mut intake);
+            let ties = intake.ties.take().map(|ties| (flow.output(ties.places), ties.flag));
             let findings = concatenate(flow.scope(), intake.into_findings());
-            (blocks, listed, flow.output(records), flow.output_on(findings, |(origin, _)| origin.block as usize))
+            (blocks, listed, ties, flow.output(records), flow.output_on(findings, |(origin, _)| origin.block as usize))
         })?;
         let (schedule, open, stats) = (Schedule::new(inputs, runner.peers().clone()), Vec::new(), Stats::start());
+        let clock = args.input.clock()?;
         Ok(Self {
             schedule,
             runner,
@@ -115,6 +122,8 @@ impl Driver {
             findings,
             open,
             rejects,
+            ties: ties.map(|(output, flag)| TieCheck::new(output, flag, clock)),
+            is_live: args.is_live(),
             state,
             stats,
             console,
@@ -212,8 +221,14 @@ impl Driver {
         findings
     }
 
-    fn write(&self, epoch: i64, results: &mut Option<impl Sink>) -> Result<()> {
+    fn write(&mut self, epoch: i64, results: &mut Option<impl Sink>) -> Result<()> {
         let (Some(results), style) = (results, self.schedule.time_style()?) else { return Ok(()) };
+        if let Some(ties) = &mut self.ties {
+            ties.follow();
+            if self.is_live || self.runner.is_finished() {
+                ties.require_none(style)?;
+            }
+        }
         self.console.aside(|| results.take(epoch, self.records.changes(), style))
     }
 }

@@ -59,7 +59,10 @@ impl KnownFiles {
         if same.is_none() && !self.args.is_snapshot() && !self.args.is_appended() && !have_keys {
             self.check_is_new(&name, source, run, &prefixes)?;
         }
-        let entry = self.rename(&name, same, &prefixes);
+        if let Some(own) = self.last_at(&name).filter(|&own| Some(own) != same) {
+            self.displace(own, &name, run)?;
+        }
+        let entry = same.map(|same| self.rename(&name, same, &prefixes));
         let hasher = prefixes.found.into_iter().find(|found| Some(found.0) == same).map(|found| found.1);
         let owns_entry = entry.is_some_and(|index| self.files[index].taken.is_midway);
         let open = Open { name, hasher: hasher.unwrap_or_default(), head_hash: prefixes.head_hash, entry, owns_entry };
@@ -114,24 +117,36 @@ impl KnownFiles {
         name.transpose().map_err(|error| Failure::io(&source.name, error))
     }
 
-    /// Records that `name` holds the known file `same`, or else an unknown one, and returns the entry for it.
-    fn rename(&mut self, name: &FileName, same: Option<usize>, prefixes: &Prefixes) -> Option<usize> {
-        match self.last_at(name) {
-            Some(own) if Some(own) == same => return same,
-            own => own.into_iter().for_each(|own| self.files[own].replace()),
+    /// Records that `name` no longer holds the file of the entry `own`, which may come later in this `run`.
+    fn displace(&mut self, own: usize, name: &FileName, run: &[Source]) -> Result<()> {
+        let file = &self.files[own];
+        if file.status == Status::Current && !self.args.is_snapshot() && self.is_rotated(name, file, run)? {
+            self.files[own].status = Status::Moved;
+        } else {
+            self.files[own].replace();
         }
-        let renamed = KnownFile { name: Some(name.clone()), status: Status::Current, ..self.files[same?].clone() };
+        Ok(())
+    }
+
+    /// Records that `name` holds the known file `same`, and returns the entry for it.
+    fn rename(&mut self, name: &FileName, same: usize, prefixes: &Prefixes) -> usize {
+        if self.last_at(name) == Some(same) {
+            return same;
+        }
+        let renamed = KnownFile { name: Some(name.clone()), status: Status::Current, ..self.files[same].clone() };
         for index in prefixes.indexes() {
             let file = &mut self.files[index];
             if file.name.is_none() {
                 file.name = Some(name.clone());
                 file.replace();
-            } else if Some(index) == same {
+            } else if index == same && file.status == Status::Moved {
+                file.replace();
+            } else if index == same {
                 file.status = Status::Rotated;
             }
         }
         self.files.push(renamed);
-        Some(self.files.len() - 1)
+        self.files.len() - 1
     }
 
     fn forget_oldest_replaced(&mut self) {

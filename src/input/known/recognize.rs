@@ -12,7 +12,7 @@ impl KnownFiles {
     /// The entry of what `name` held when it was last read.
     pub(super) fn last_at(&self, name: &FileName) -> Option<usize> {
         let is_there = |file: &KnownFile| file.name.as_ref().is_some_and(|known| known.is(name));
-        self.files.iter().rposition(|file| file.status != Status::Replaced && is_there(file))
+        self.files.iter().rposition(|file| matches!(file.status, Status::Current | Status::Rotated) && is_there(file))
     }
 
     /// The entry of the file that this one is, though it may have grown or been rotated since.
@@ -63,7 +63,7 @@ impl KnownFiles {
 
     /// Whether the file that was at `name` has been given under a rotated name, in this `run` or before. One that only
     /// lies in the folder may be the backup of a file that was then edited.
-    fn is_rotated(&self, name: &FileName, file: &KnownFile, run: &[Source]) -> Result<bool> {
+    pub(super) fn is_rotated(&self, name: &FileName, file: &KnownFile, run: &[Source]) -> Result<bool> {
         if file.status == Status::Rotated {
             return Ok(true);
         }

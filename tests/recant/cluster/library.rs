@@ -148,6 +148,7 @@ fn a_caller_that_is_no_peer_is_ignored() {
 fn a_panic_in_one_process_stops_the_others() {
     on_each(3, |process, cluster| {
         let (mut run, (input, _)) = echo(cluster);
+        run.peers().all_gather(&()).ok();
         input.insert(12 + process as u32);
         match process {
             1 => assert_eq!(run.commit(), Err(RunError::Panic("unlucky".into()))),

@@ -14,7 +14,7 @@ fn hours(range: std::ops::Range<i64>, count: usize) -> Vec<String> {
 
 #[test]
 fn two_files_of_one_day_have_no_late_row() {
-    let folder = Folder::new().with("east.csv", minutes(0..1440)).with("west.csv", minutes(0..1440));
+    let folder = Folder::new().with("east.csv", minutes(0..1440)).with("west.csv", minutes(0..1440).replace('t', "T"));
     for rest in ["east.csv west.csv -w 1", "east.csv west.csv -w 3 --state state", "east.csv -"] {
         let run = folder.run(&format!("{JOB} {rest}"), &minutes(0..1440));
         assert_eq!(run.says(&["note: 0 late rows"]).rows(), hours(0..24, 120), "{rest}");

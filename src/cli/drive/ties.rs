@@ -1,0 +1,43 @@
+//! Keeps a result from being printed while it depends on the order of rows that have none.
+
+use std::collections::BTreeMap;
+
+use recant::{Number, Output};
+
+use crate::failure::{Failure, Result};
+use crate::input::{Clock, TimeStyle};
+use crate::row::Key;
+
+pub struct TieCheck {
+    output: Output<(Key, Number)>,
+    flag: String,
+    clock: Clock,
+    standing: BTreeMap<(Key, Number), isize>,
+}
+
+impl TieCheck {
+    pub fn new(output: Output<(Key, Number)>, flag: String, clock: Clock) -> Self {
+        Self { output, flag, clock, standing: BTreeMap::new() }
+    }
+
+    /// Takes what has been committed or recovered since the last call.
+    pub fn follow(&mut self) {
+        let changes = self.output.changes().into_iter().map(|change| (change.payload, change.diff));
+        for (place, diff) in self.output.recovered().into_iter().chain(changes) {
+            let count = self.standing.remove(&place).unwrap_or(0) + diff;
+            self.standing.extend((count != 0).then_some((place, count)));
+        }
+    }
+
+    pub fn require_none(&self, style: TimeStyle) -> Result<()> {
+        let Some((key, position)) = self.standing.keys().next() else { return Ok(()) };
+        let cells: Vec<_> = key.cells().map(|cell| cell.json().to_string()).collect();
+        let of_key = if cells.is_empty() { String::new() } else { format!(" of the key {}", cells.join(",")) };
+        Err(Failure::Run(format!(
+            "different rows{of_key} tie at {}, and this run cannot go by their lines; add a column that orders them, \
+             as in {},seq, or pass --ties value",
+            self.clock.position_cell(*position, style).json(),
+            self.flag
+        )))
+    }
+}

@@ -1,0 +1,55 @@
+//! The columns of a join.
+
+use super::Cells;
+use crate::input::same_name;
+use crate::output::Column;
+use crate::row::{Cell, Key, Record};
+
+/// Where each output cell comes from.
+#[derive(Clone)]
+pub struct Layout {
+    /// For each of the left's columns that is a key: which key, and which of the right's columns has it, if one does.
+    /// That fills it in where there is only a right row.
+    left: Vec<Option<(usize, Option<usize>)>>,
+    /// The keys that are not columns of their own, such as paths into a JSON object.
+    nested_keys: Vec<usize>,
+    right: Vec<usize>,
+}
+
+impl Layout {
+    pub fn new(left: &[String], right: &[String], [left_keys, right_keys]: &[Vec<String>; 2]) -> (Vec<Column>, Self) {
+        let find = |names: &[String], name: &str| names.iter().position(|known| same_name(known, name));
+        let layout = Self {
+            left: left
+                .iter()
+                .map(|name| find(left_keys, name).map(|key| (key, find(right, &right_keys[key]))))
+                .collect(),
+            nested_keys: (0..left_keys.len()).filter(|&key| find(left, &left_keys[key]).is_none()).collect(),
+            right: (0..right.len()).filter(|&index| find(right_keys, &right[index]).is_none()).collect(),
+        };
+        let mut names: Vec<_> =
+            left.iter().chain(layout.nested_keys.iter().map(|&key| &left_keys[key])).cloned().collect();
+        for &index in &layout.right {
+            let mut name = right[index].clone();
+            let is_taken =
+                |name: &String| find(&names, name).is_some() || (*name != right[index] && find(right, name).is_some());
+            while is_taken(&name) {
+                name.insert_str(0, "right_");
+            }
+            names.push(name);
+        }
+        (names.iter().map(|name| Column::plain(name)).collect(), layout)
+    }
+
+    pub fn record(&self, key: &Key, left: Option<Cells>, right: Option<Cells>) -> Record {
+        let key_cell = |index| key.cells().nth(index).unwrap_or(Cell::Null);
+        let fill = |source: &Option<(usize, Option<usize>)>| match (*source, &right) {
+            (Some((_, Some(column))), Some(right)) => right[column].clone(),
+            (source, _) => source.map_or(Cell::Null, |(key, _)| key_cell(key)),
+        };
+        let mut cells = left.unwrap_or_else(|| self.left.iter().map(fill).collect());
+        cells.extend(self.nested_keys.iter().copied().map(key_cell));
+        cells.extend(self.right.iter().map(|&index| right.as_ref().map_or(Cell::Null, |right| right[index].clone())));
+        Record { key: Key::default(), window: None, cells }
+    }
+}
