@@ -119,12 +119,7 @@ impl RunArgs {
 
     /// How long this process may be silent before the others stop waiting for it.
     pub fn idle(&self, lateness: Option<&Lateness>) -> Result<Option<Duration>> {
-        let clock = self.input.clock()?;
-        let by_default = lateness.filter(|_| self.has_peers()).map(|lateness| {
-            let nanos = clock.unit().as_nanos() * u128::from(lateness.allowed().unsigned_abs());
-            Duration::from_nanos_u128(nanos.clamp(LEAST_IDLE.as_nanos(), MOST_IDLE.as_nanos()))
-        });
-        self.idle.as_deref().map_or(Ok(by_default), |text| clock.wait("--idle", text).map(Some))
+        idle_time(&self.input.clock()?, self.idle.as_deref(), lateness.filter(|_| self.has_peers()))
     }
 
     pub fn check_known_flags(&self) -> Result<()> {
@@ -184,6 +179,15 @@ impl RunArgs {
         }
         Ok(())
     }
+}
+
+/// From the value of `--idle`, or else from the lateness.
+pub fn idle_time(clock: &Clock, given: Option<&str>, lateness: Option<&Lateness>) -> Result<Option<Duration>> {
+    let by_default = lateness.map(|lateness| {
+        let nanos = clock.unit().as_nanos() * u128::from(lateness.allowed().unsigned_abs());
+        Duration::from_nanos_u128(nanos.clamp(LEAST_IDLE.as_nanos(), MOST_IDLE.as_nanos()))
+    });
+    given.map_or(Ok(by_default), |text| clock.wait("--idle", text).map(Some))
 }
 
 /// The one name of an ordinary file, which need not exist yet.

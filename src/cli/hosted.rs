@@ -7,9 +7,12 @@ use recant::differential_dataflow::collection::concatenate;
 use recant::{Flow, Watermark};
 
 use super::Command;
+use super::args::OnError;
+pub use super::args::idle_time;
 use super::intake::{Admission, Intake};
 pub use super::intake::{Finding, Rows, add_weight, fits};
 use super::job::Aggregation;
+pub use super::journals::Sources;
 use super::journals::{Journals, StoredInput};
 use crate::failure::{Failure, Result};
 use crate::input::{BatchReader, Clock, Outline, Upgrade};
@@ -19,6 +22,7 @@ pub struct Hosted {
     pub aggregation: Aggregation,
     pub reader: BatchReader,
     pub clock: Clock,
+    pub skips_bad_rows: bool,
     admission: Admission,
     stored: StoredInput,
 }
@@ -47,13 +51,15 @@ impl Hosted {
         let admission = Admission::new(&run, &Outline::of_flags(&run.input), reader.has_events());
         let stored =
             StoredInput { upgrade: Arc::new(Upgrade::new(&run.input, &aggregation.schema)?), is_snapshot: false };
-        Ok(Self { aggregation, reader, clock: run.input.clock()?, admission, stored })
+        let skips_bad_rows = run.on_error == OnError::Skip;
+        Ok(Self { aggregation, reader, clock: run.input.clock()?, skips_bad_rows, admission, stored })
     }
 
     /// The dataflow, with the journals of `--state`. They keep closed windows for `retention` behind the watermark.
-    pub fn build<'s>(&self, flow: &mut Flow<'s>, rows: Rows<'s>, retention: Option<i64>) -> Outputs<'s> {
+    pub fn build<'s>(&self, flow: &mut Flow<'s>, rows: Rows<'s>, sources: Sources<'s>, retention: Option<i64>) -> Outputs<'s> {
         let journals = Journals::new(flow, std::slice::from_ref(&self.stored), 1);
         let mut intake = Intake::new(vec![(rows, self.admission)], Vec::new(), Some(journals));
+        intake.follow(sources);
         let results = (self.aggregation.dataflow)(flow, &mut intake);
         if let (Some(journals), Some(watermark), Some(retention)) = (&intake.journals, &intake.following, retention) {
             journals.forget_closed(watermark, retention);

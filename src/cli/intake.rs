@@ -124,14 +124,6 @@ impl<'s> Intake<'s> {
         self.sources = Some(sources);
     }
 
-    /// Each of `holds` is the event time that the slowest source has reached. It stands until a later logical time has
-    /// another, and `i64::MAX` holds nothing.
-    #[cfg(feature = "serve")]
-    #[allow(dead_code)]
-    pub fn hold(&mut self, holds: Rows<'s, i64>) {
-        self.follow(Sources { times: concatenate(holds.scope(), []), open: holds.map(|time| (0, time)) });
-    }
-
     /// The watermark of the next input's rows, as they were read.
     pub fn watermark(&mut self, lateness: Lateness) -> Watermark<'s, u64> {
         let rows = &self.offered[0].0;

@@ -30,6 +30,7 @@ mod ties;
 mod trajectory;
 mod upgrade;
 mod window;
+pub mod zone;
 
 use crate::failure::Result;
 use drive::Launch;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::sync::mpsc::sync_channel;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::debezium::TableName;
@@ -19,7 +19,6 @@ pub struct BatchReader {
     schema: Schema,
     clock: Clock,
     source: Source,
-    /// The tables whose events the batches have had.
     tables: Mutex<Vec<TableName>>,
 }
 
@@ -33,6 +32,11 @@ impl BatchReader {
         self.source.is_debezium
     }
 
+    /// The tables whose events the batches have had.
+    pub fn tables(&self) -> MutexGuard<'_, Vec<TableName>> {
+        self.tables.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Gives each block to `each`, in order, and returns the warnings.
     pub fn read(&self, bytes: &[u8], mut each: impl FnMut(&Block) -> Result<()>) -> Result<Vec<String>> {
         let mut text = Vec::with_capacity(bytes.len());
@@ -44,8 +48,7 @@ impl BatchReader {
         }
 
         let spelling = Arc::new(Spelling::new(&self.args, self.clock.clone(), None));
-        let tables = || self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        let bookmark = Bookmark { tables: tables().clone(), ..Bookmark::default() };
+        let bookmark = Bookmark { tables: self.tables().clone(), ..Bookmark::default() };
         let outbox = Outbox::new(event_sender, false, 0);
         let mut framer = Framer::new(&self.args, self.schema.clone(), spelling, None, bookmark, chunks, outbox);
         framer.is_part = true;
@@ -57,7 +60,7 @@ impl BatchReader {
                 match event? {
                     Message::Event(Event::Block(block)) => each(&block)?,
                     Message::Event(Event::Note(warning)) => warnings.push(warning),
-                    Message::End(ending) => *tables() = ending.tables,
+                    Message::End(ending) => *self.tables() = ending.tables,
                     Message::Event(_) => {}
                 }
             }

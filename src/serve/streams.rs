@@ -43,7 +43,7 @@ pub fn subscribe(
     let selection = Selection::new(definition, &request.keys, None, None)?;
     let feed = definition.feed(request.feed)?;
     if !request.job_id.is_empty() && request.job_id != job.id {
-        return Err(Status::out_of_range("that job was dropped, and another has its name; subscribe to a snapshot"));
+        return Err(Status::out_of_range("that job was dropped or upgraded, and has another id; subscribe to a snapshot"));
     }
     spawn(job, expiry, move |job, client| async move {
         let (mut updates, mut after) = (job.updates(), after);
@@ -113,7 +113,8 @@ fn snapshot(view: &View, selection: &Selection, feed: Feed) -> Entry {
 fn next_entry(view: &View, feed: Feed, after: u64) -> Result<Option<Arc<Entry>>, Status> {
     let (time, watermark) = (view.progress.time, view.watermark());
     let latest = || (time > after).then(|| Arc::new(Entry { time, watermark, rows: Vec::new() }));
-    Ok(view.after(feed, after)?.next().cloned().or_else(latest))
+    view.check_resumable(feed, after)?;
+    Ok(view.after(feed, after).next().cloned().or_else(latest))
 }
 
 /// Sends the selected rows in one or more messages. `message` is told whether it makes the last.

@@ -54,9 +54,10 @@ impl<K: Clone + Hash + Eq + 'static> Kernel for Judge<K> {
             self.bytes -= group.heap_bytes();
             out.emit_all(group.apply(self.rule, changes).map(|(outlier, diff)| ((key.clone(), outlier), diff)));
             side.emit_all(group.refresh_unscored().map(|(values, diff)| ((key.clone(), values), diff)));
-            self.bytes += group.heap_bytes();
             if group.counts.is_zero() {
                 self.groups.remove(&key);
+            } else {
+                self.bytes += group.heap_bytes();
             }
         }
     }

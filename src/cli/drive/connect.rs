@@ -10,7 +10,7 @@ use recant::{Connected, Peers, Runner, Store, StoreError};
 
 use super::console::Console;
 use super::saved::Saved;
-use super::zone;
+use crate::cli::zone;
 use crate::cli::args::{RunArgs, identity};
 use crate::cli::inputs::Inputs;
 use crate::cli::intake::Admission;

@@ -7,10 +7,11 @@ use super::console::Console;
 use super::results::Results;
 use super::saved::Saved;
 use super::state::State;
-use super::{Driver, Sink, zone};
+use super::{Driver, Sink};
 use crate::cli::args::RunArgs;
 use crate::cli::job::{Job, Report};
-use crate::failure::{Failure, Result};
+use crate::cli::zone;
+use crate::failure::Result;
 
 /// A run that is about to get its job. It must be made before the job opens its inputs.
 pub struct Launch {
@@ -26,7 +27,9 @@ impl Launch {
         let Some(folder) = args.state.clone() else { return Ok(Self { console, resumed: None }) };
         let connected = connect(args, &console)?;
         let mut saved = Saved::from_bookmark(connected.bookmark())?;
-        check_zone(&mut saved, args).inspect_err(|failure| connected.peers().abort(failure))?;
+        let has_rows = saved.position.epoch.is_some();
+        let kept = args.input.clock().and_then(|clock| zone::keep_rules(&mut saved.zone_rules, clock.zone(), has_rows));
+        kept.inspect_err(|failure| connected.peers().abort(failure))?;
 
         let may_correct =
             saved.has_corrections || args.input.known.is_snapshot() || saved.position.has_unfinished_row();
@@ -65,18 +68,4 @@ impl Launch {
             None => Ok(()),
         }
     }
-}
-
-/// Under other rules the stored rows would fall in other windows than those that were emitted.
-fn check_zone(saved: &mut Saved, args: &RunArgs) -> Result<()> {
-    let rules = zone::rules(args.input.clock()?.zone());
-    if saved.position.epoch.is_some() && saved.zone_rules.is_some() && saved.zone_rules != rules {
-        return Err(Failure::Run(format!(
-            "--timezone {}: this machine's rules for the zone differ from those that the state was made with; set TZDIR \
-             to a zone database that has the earlier rules, or start a new state",
-            args.input.timezone.as_deref().unwrap_or_default()
-        )));
-    }
-    saved.zone_rules = rules;
-    Ok(())
 }

@@ -14,7 +14,6 @@ mod schedule;
 mod state;
 mod stats;
 mod ties;
-mod zone;
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -84,7 +84,7 @@ async fn undelivered(job: &Job, cursor: &Cursor) -> Option<(Vec<Arc<Entry>>, u64
             && delivered < view.progress.time
         {
             let (mut entries, mut rows) = (Vec::new(), 0);
-            for entry in view.after(cursor.feed, delivered).expect("a feed drops only what its sinks have delivered") {
+            for entry in view.after(cursor.feed, delivered) {
                 rows += entry.rows.len();
                 entries.push(entry.clone());
                 if rows >= FULL_ROWS {

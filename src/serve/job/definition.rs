@@ -1,9 +1,11 @@
 //! What a job's options mean. They become a command line, so that they cannot come to differ from its flags.
 
+use std::time::Duration;
+
 use recant::export::v1::TimeUnit;
 use tonic::Status;
 
-use crate::cli::hosted::Hosted;
+use crate::cli::hosted::{Hosted, idle_time};
 use crate::failure::{Failure, Result};
 use crate::output::export::protobuf::Protobuf;
 use crate::output::{Role, Shape};
@@ -23,6 +25,9 @@ pub struct Definition {
     pub hosted: Hosted,
     /// In time units.
     pub retention: Option<i64>,
+    /// How long a silent partition holds the watermark back, if there is a watermark.
+    #[cfg_attr(not(feature = "kafka"), expect(dead_code))]
+    pub idle: Option<Duration>,
     pub shape: Shape,
     pub protobuf: Protobuf,
     /// That of [`Self::as_metrics`].
@@ -33,13 +38,14 @@ impl Definition {
     pub fn new(options: JobOptions) -> Result<Self> {
         let hosted = Hosted::parse(command_line(&options)?)?;
         let retention = options.window.as_ref().map_or(Ok(None), |window| retention(window, &hosted))?;
+        let idle = options.window.as_ref().map_or(Ok(None), |window| idle(window, &hosted))?;
         let (report, clock) = (&hosted.aggregation.report, &hosted.clock);
         let shape = |keys, measures| Shape { keys, measures, clock: clock.clone(), is_change_log: false };
         let labels = [JOB_LABEL.to_owned()].into_iter().chain(report.keys.iter().cloned()).collect();
         let metrics_shape = shape(labels, report.columns.iter().filter(|c| is_metric(c.role)).cloned().collect());
         let shape = shape(report.keys.clone(), report.columns.clone());
         let (protobuf, given) = (Protobuf::new(&shape)?, options.clone());
-        Ok(Self { protobuf, options, given, hosted, retention, shape, metrics_shape })
+        Ok(Self { protobuf, options, given, hosted, retention, idle, shape, metrics_shape })
     }
 
     pub fn has_windows(&self) -> bool {
@@ -86,6 +92,14 @@ fn retention(window: &WindowOptions, hosted: &Hosted) -> Result<Option<i64>> {
     }
 }
 
+fn idle(window: &WindowOptions, hosted: &Hosted) -> Result<Option<Duration>> {
+    let given = Some(&*window.idle).filter(|idle| !idle.is_empty());
+    match &hosted.aggregation.lateness {
+        None if given.is_some() => Err(Failure::Usage("idle needs lateness, to have a watermark".into())),
+        lateness => idle_time(&hosted.clock, given, lateness.as_ref()),
+    }
+}
+
 /// Each value follows its flag and `=`, so that none can pass for a flag or a file.
 fn command_line(options: &JobOptions) -> Result<Vec<String>> {
     let unknown = |field| Failure::Usage(format!("{field} has a value that this release does not know"));
@@ -104,6 +118,7 @@ fn command_line(options: &JobOptions) -> Result<Vec<String>> {
         _ => return Err(unknown("time_unit")),
     };
     let accuracy = options.accuracy.map(|accuracy| accuracy.to_string()).unwrap_or_default();
+    let footer = options.footer.map(|rows| rows.to_string()).unwrap_or_default();
     let mut values = vec![
         ("input", input),
         ("time-unit", time_unit),
@@ -112,6 +127,10 @@ fn command_line(options: &JobOptions) -> Result<Vec<String>> {
         ("timezone", &options.timezone),
         ("time-format", &options.time_format),
         ("delimiter", &options.delimiter),
+        ("on-error", &options.on_error),
+        ("table", &options.table),
+        ("quote", &options.quote),
+        ("footer", &footer),
     ];
     if let Some(window) = &options.window {
         values.extend([
@@ -135,6 +154,8 @@ fn command_line(options: &JobOptions) -> Result<Vec<String>> {
         ("--trust-diffs", options.trust_diffs),
         ("--append-only", options.append_only),
         ("--decimal-comma", options.decimal_comma),
+        ("--decimal-point", options.decimal_point),
+        ("--no-diff", options.no_diff),
     ];
     let words = words.into_iter().filter(|&(_, is_given)| is_given).map(|(word, _)| word.to_owned());
     Ok(words.chain(values.into_iter().map(|(flag, value)| format!("--{flag}={value}"))).collect())

@@ -14,10 +14,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Definition;
+use super::add::Delivery;
 use super::feed::Entry;
-use super::producers::{Producers, Receipt};
-use super::view::{Progress, View};
-use crate::cli::hosted::Finding;
+use super::producers::{Mark, Notes, Producers, Receipt};
+use super::progress::Progress;
+use super::view::View;
+use crate::cli::hosted::{Finding, Sources};
 use crate::failure::{Failure, Result};
 use crate::row::{Origin, Record, Row};
 
@@ -28,11 +30,15 @@ pub struct Engine {
 
 struct Ports {
     rows: Input<Row>,
+    /// Those of a [`Delivery`].
+    holds: Input<(u64, i64)>,
+    times: Input<(u64, i64)>,
     /// For each feed.
     outputs: [Output<Record>; 2],
     levels: Output<i64>,
     findings: Output<(Origin, Finding)>,
     receipts: Book<Arc<Receipt>>,
+    marks: Book<Mark>,
     /// For each feed, its entries and the last logical time to drop.
     feeds: [(Book<StoredEntry>, Input<i64>); 2],
 }
@@ -73,8 +79,8 @@ impl Engine {
         let job = format!("serve {}", blake3::hash(&definition.given.encode_to_vec()));
         let (store, shared) = (Store::open(folder, &job)?.saved_by_hand(), definition.clone());
         let (runner, ports) = Runner::with_workers(workers).store(store).build(move |flow| {
-            let (rows, offered) = flow.input();
-            let outputs = shared.hosted.build(flow, offered, shared.retention);
+            let ((rows, offered), (holds, open), (times, reached)) = (flow.input(), flow.input(), flow.input());
+            let outputs = shared.hosted.build(flow, offered, Sources { open, times: reached }, shared.retention);
             let feeds = ["feed of changes", "feed of closed"].map(|name| {
                 let ((book, journal), (dropped, levels)) = (Book::<StoredEntry>::new(flow, name), flow.input());
                 journal.forget(&Watermark::from_levels(levels), |entries, dropped| {
@@ -84,24 +90,24 @@ impl Engine {
             });
             Ports {
                 rows,
+                holds,
+                times,
                 outputs: [outputs.results, outputs.closed].map(|rows| flow.output(rows)),
                 levels: flow.output(outputs.levels),
                 findings: flow.output(outputs.findings),
                 receipts: Book::new(flow, "receipts").0,
+                marks: Book::new(flow, "marks").0,
                 feeds,
             }
         })?;
-        let (engine, mut producers) = (Self { runner, ports }, Producers::default());
-        engine.ports.receipts.earlier().for_each(|receipt| drop(producers.keep(receipt)));
+        let producers = Producers::restore(ports.receipts.earlier(), ports.marks.earlier());
+        let engine = Self { runner, ports };
         let view = engine.recovered_view()?;
         Ok((engine, view, producers))
     }
 
     fn recovered_view(&self) -> Result<View> {
-        let progress = match self.runner.bookmark() {
-            [] => Progress::default(),
-            bytes => decode(bytes)?,
-        };
+        let progress = Progress::from_bookmark(self.runner.bookmark())?;
         let mut view = View { progress, is_finished: self.is_finished(), ..View::default() };
         // The replay's own closed windows may lack rows that the store has dropped, so the watermark says which are.
         let [results, _] = self.ports.outputs.each_ref().map(Output::recovered);
@@ -135,6 +141,11 @@ impl Engine {
         }));
     }
 
+    pub fn hold(&self, delivery: &Delivery) {
+        self.ports.holds.insert_all(delivery.holds.iter().copied());
+        self.ports.times.insert_all(delivery.times.iter().copied());
+    }
+
     /// Applies the rows that were offered. If it `finishes`, there must be none.
     pub fn compute(&mut self, finishes: bool) -> Result<Outcome> {
         if finishes { self.runner.finish() } else { self.runner.commit() }?;
@@ -146,8 +157,9 @@ impl Engine {
         })
     }
 
-    pub fn note_receipt(&self, receipt: Arc<Receipt>, diff: isize) {
-        self.ports.receipts.fresh.update(receipt, diff);
+    pub fn note_producers(&self, notes: Notes) {
+        self.ports.receipts.fresh.update_all(notes.receipts);
+        self.ports.marks.fresh.update_all(notes.marks);
     }
 
     pub fn note_entries(&self, entries: &[Arc<Entry>; 2]) {
@@ -166,10 +178,10 @@ impl Engine {
     }
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("it is plain data")
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| Failure::Run("the service did not make this state".into()))
 }

@@ -1,6 +1,7 @@
 //! A job's thread. The adds that have come during one commit share the next, and so one sync of the disk.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,13 +12,15 @@ use prost::Message;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tonic::Status;
 
-use super::engine::Engine;
+use super::engine::{Engine, Outcome};
 use super::producers::{Producers, Receipt};
-use super::view::{Progress, View, index_of};
+use super::progress::Progress;
+use super::view::{View, index_of};
 use super::{Add, Definition, Entry, Job, Phase, Sender};
-use crate::cli::hosted::fits;
+use crate::cli::hosted::{Finding, fits};
+use crate::cli::zone;
 use crate::failure::{Failure, Result};
-use crate::serve::api::{AddChangesResponse, RejectionKind};
+use crate::serve::api::{AddChangesResponse, Feed, RejectionKind};
 
 const RESTART: Duration = Duration::from_secs(2);
 
@@ -37,7 +40,10 @@ pub struct Waiting {
 pub fn keep(job: &Job, requests: &Receiver<Request>) {
     loop {
         let (began, mut queue) = (Instant::now(), VecDeque::new());
-        let outcome = catch_unwind(AssertUnwindSafe(|| Keeper::open(job)?.serve(requests, &mut queue)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            while Keeper::open(job)?.serve(requests, &mut queue)? == Next::Reopen {}
+            Ok(())
+        }));
         let Err(failure) = outcome.unwrap_or_else(|_| Err(Failure::Run("its thread panicked".into()))) else { break };
         job.problem.set(Some(failure.to_string()));
         job.phase.send_replace(Phase::Failed);
@@ -61,6 +67,13 @@ fn is_stopped_within(requests: &Receiver<Request>, pause: Duration) -> bool {
     false
 }
 
+#[derive(PartialEq, Eq)]
+enum Next {
+    /// The dataflow has taken an add that was then refused. Only a replay of the store undoes all that it did.
+    Reopen,
+    Stop,
+}
+
 struct Keeper<'j> {
     job: &'j Job,
     definition: &'j Definition,
@@ -74,36 +87,66 @@ impl<'j> Keeper<'j> {
     fn open(job: &'j Job) -> Result<Self> {
         let definition = job.definition.as_ref().map_err(|why| Failure::Run(why.clone()))?;
         let (engine, mut view, producers) = Engine::open(&job.folder, definition, job.settings.workers)?;
-        let progress = view.progress.clone();
+        let mut progress = view.progress.clone();
+        zone::keep_rules(&mut progress.origins.zone_rules, definition.hosted.clock.zone(), progress.rows > 0)?;
+        definition.hosted.reader.tables().clone_from(&progress.origins.tables);
         for cursor in &job.cursors {
             cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
         }
-        let keeper = Self { job, definition, engine, producers, progress };
-        keeper.publish(|old| std::mem::swap(old, &mut view));
+        let mut keeper = Self { job, definition, engine, producers, progress };
+        if keeper.progress.owes_result() {
+            keeper.restate(&mut view)?;
+        }
+        keeper.publish(|old| {
+            (view.commits, view.commit_time) = (old.commits, old.commit_time);
+            mem::swap(old, &mut view);
+        });
         job.problem.set(None);
         Ok(keeper)
     }
 
-    fn serve(mut self, requests: &Receiver<Request>, queue: &mut VecDeque<Request>) -> Result<()> {
+    /// Begins the feed of changes again, with the whole result in a logical time of its own.
+    fn restate(&mut self, view: &mut View) -> Result<()> {
+        let before = self.progress.time;
+        let followers = self.job.cursors.iter().filter(|cursor| cursor.feed != Feed::Closed);
+        followers.for_each(|cursor| cursor.delivered.store(before, Relaxed));
+        (self.progress.time, self.progress.dropped[index_of(Feed::Changes)]) = (before + 1, before);
+
+        view.trim(self.definition.retention);
+        let rows = [view.table.rows().map(|record| (record.clone(), 1)).collect(), Vec::new()];
+        let entries = rows.map(|rows| Arc::new(Entry { time: before + 1, watermark: view.watermark(), rows }));
+        self.engine.note_entries(&entries);
+        self.save()?;
+        view.extend_feeds(entries, self.progress.clone());
+        Ok(())
+    }
+
+    fn serve(mut self, requests: &Receiver<Request>, queue: &mut VecDeque<Request>) -> Result<Next> {
         loop {
             queue.extend(requests.try_iter());
             match queue.pop_front().unwrap_or_else(|| requests.recv().unwrap_or(Request::Stop)) {
                 Request::Add(first) => {
-                    let round = self.gather(*first, queue);
-                    if !round.is_empty() {
-                        self.commit(round, false)?;
+                    let (began, mut round) = (Instant::now(), self.gather(*first, queue));
+                    if round.is_empty() {
+                        continue;
                     }
+                    let outcome = self.compute(&mut round)?;
+                    if self.refuse_one(&mut round, queue) {
+                        return Ok(Next::Reopen);
+                    }
+                    self.commit(round, outcome, began)?;
                 }
                 Request::Finish(reply) => {
                     if !self.engine.is_finished() {
-                        self.commit(Vec::new(), true)?;
+                        let (began, outcome) = (Instant::now(), self.engine.compute(true)?);
+                        self.commit(Vec::new(), outcome, began)?;
                     }
                     let _ = reply.send(self.progress.time);
                 }
                 Request::Stop => {
                     // Without this, the sinks would only repeat a little more after the next start.
                     let _ = self.save();
-                    return Ok(());
+                    return Ok(Next::Stop);
                 }
             }
         }
@@ -134,7 +177,7 @@ impl<'j> Keeper<'j> {
                     return Ok(Some(answer));
                 }
             }
-            Sender::Topic { from, .. } if *from != self.progress.offsets => {
+            Sender::Topic(delivery) if delivery.from != self.progress.offsets => {
                 return Err(Status::aborted("the stored offsets have moved; reading again from those"));
             }
             _ => {}
@@ -142,14 +185,16 @@ impl<'j> Keeper<'j> {
         if self.engine.is_finished() {
             return Err(Status::failed_precondition("this job is finished, and takes no more rows"));
         }
+        add.refusal(self.definition).map_or(Ok(()), Err)?;
         self.check_memory()?;
         let weights = [0, 1].map(|sign| self.progress.weights[sign] + add.weights[sign]);
         if !fits(weights) {
             return Err(Status::invalid_argument("the job's diffs would add up past 2^63; use smaller ones"));
         }
         self.progress.weights = weights;
-        if let Sender::Topic { to, .. } = &add.sender {
-            self.progress.offsets.clone_from(to);
+        if let Sender::Topic(delivery) = &add.sender {
+            self.progress.offsets.clone_from(&delivery.to);
+            self.progress.origins.last_messages.clone_from(&delivery.last_messages);
         }
         Ok(None)
     }
@@ -173,20 +218,50 @@ impl<'j> Keeper<'j> {
         )))
     }
 
-    fn commit(&mut self, mut round: Vec<Waiting>, finishes: bool) -> Result<()> {
-        let began = Instant::now();
-        for (index, waiting) in (0..).zip(&mut round) {
-            self.engine.offer(index, std::mem::take(&mut waiting.add.rows));
+    fn compute(&mut self, round: &mut [Waiting]) -> Result<Outcome> {
+        // If another add is refused, this one's rows are offered again.
+        let keeps_rows = round.len() > 1 && !self.definition.hosted.skips_bad_rows;
+        for (index, Waiting { add, .. }) in (0..).zip(&mut *round) {
+            self.engine.offer(index, if keeps_rows { add.rows.clone() } else { mem::take(&mut add.rows) });
+            if let Sender::Topic(delivery) = &add.sender {
+                self.engine.hold(delivery);
+            }
         }
-        let outcome = self.engine.compute(finishes)?;
-        for change in outcome.findings {
+        let mut outcome = self.engine.compute(false)?;
+        for change in mem::take(&mut outcome.findings) {
             let (origin, finding) = change.payload;
-            if let Some(waiting) = round.get_mut(origin.block as usize) {
+            if let Finding::Weights(refused) = finding {
+                for (total, refused) in self.progress.weights.iter_mut().zip(refused) {
+                    *total = total.saturating_sub(refused * change.diff.unsigned_abs() as u128);
+                }
+            } else if let Some(waiting) = round.get_mut(origin.block as usize) {
                 waiting.add.find(origin.record, finding, change.diff);
             }
         }
-        self.progress.time += 1;
+        Ok(outcome)
+    }
+
+    /// Refuses the first add that has a bad row, if any has. The others may have depended on it, and go back in the
+    /// queue.
+    fn refuse_one(&self, round: &mut Vec<Waiting>, queue: &mut VecDeque<Request>) -> bool {
+        let refusal = |(index, waiting): (usize, &Waiting)| Some((index, waiting.add.refusal(self.definition)?));
+        let Some((index, status)) = round.iter().enumerate().find_map(refusal) else { return false };
+        let _ = round.remove(index).reply.send(Err(status));
+        while let Some(mut waiting) = round.pop() {
+            waiting.add.forget_findings();
+            queue.push_front(Request::Add(Box::new(waiting)));
+        }
+        true
+    }
+
+    fn commit(&mut self, mut round: Vec<Waiting>, outcome: Outcome, began: Instant) -> Result<()> {
+        // A source that only notes where it stands takes no logical time.
+        let is_note = |Waiting { add, .. }: &Waiting| add.len() == 0 && matches!(add.sender, Sender::Topic(_));
+        let finishes = self.engine.is_finished();
+        let is_news = finishes || outcome.watermark > self.progress.watermark || !round.iter().all(is_note);
+        self.progress.time += u64::from(is_news);
         self.progress.watermark = self.progress.watermark.max(outcome.watermark);
+        self.progress.origins.tables.clone_from(&self.definition.hosted.reader.tables());
         let answers: Vec<_> = round.iter_mut().map(|waiting| self.answer(&mut waiting.add)).collect();
         let (time, watermark) = (self.progress.time, if finishes { Some(i64::MAX) } else { self.progress.watermark });
         let entries = outcome.rows.map(|rows| Arc::new(Entry { time, watermark, rows }));
@@ -211,15 +286,14 @@ impl<'j> Keeper<'j> {
         self.progress.refused_rows += (answer.rejected.len() - late) as u64;
         if let Sender::Producer { ref name, sequence, fingerprint } = add.sender {
             let (producer, answer) = (name.clone(), answer.encode_to_vec());
-            let receipt = Arc::new(Receipt { producer, sequence, fingerprint, time, answer });
-            self.engine.note_receipt(receipt.clone(), 1);
-            self.producers.keep(receipt).into_iter().for_each(|dropped| self.engine.note_receipt(dropped, -1));
+            self.producers.keep(Arc::new(Receipt { producer, sequence, fingerprint, time, answer }));
         }
         answer
     }
 
     fn save(&mut self) -> Result<()> {
         self.follow_sinks();
+        self.engine.note_producers(mem::take(&mut self.producers.notes));
         self.engine.save(&self.progress)
     }
 
@@ -241,7 +315,7 @@ impl<'j> Keeper<'j> {
         change(&mut view);
         view.trim(self.definition.retention);
         view.is_finished = self.engine.is_finished();
-        (view.operator_bytes, view.producer_bytes) = (self.engine.state_bytes(), self.producers.bytes);
+        (view.operator_bytes, view.producer_bytes) = (self.engine.state_bytes(), self.producers.bytes());
         drop(view);
         self.job.phase.send_replace(Phase::Running);
     }

@@ -6,6 +6,7 @@ mod engine;
 mod feed;
 mod keeper;
 mod producers;
+mod progress;
 mod table;
 mod view;
 
@@ -18,11 +19,15 @@ use tonic::Status;
 
 use super::api::{self, Feed, JobState};
 use super::log::Problem;
+#[cfg(feature = "kafka")]
+pub use add::Delivery;
 pub use add::{Add, MOST_MESSAGE_BYTES, Sender};
 pub use definition::{Definition, JOB_LABEL};
 pub use feed::Entry;
 use keeper::Request;
 pub use keeper::keep;
+#[cfg(feature = "kafka")]
+pub use progress::{LastMessages, Offsets};
 pub use table::Selection;
 pub use view::{LATENCY_BOUNDS, View};
 

@@ -67,6 +67,10 @@ impl Table {
         self.bytes -= self.rows.remove(place).map_or(0, |record| bytes_of(&record));
     }
 
+    pub(super) fn rows(&self) -> impl Iterator<Item = &Arc<Record>> {
+        self.rows.values()
+    }
+
     /// The closed windows, from the latest end back.
     pub fn latest_closed(&self) -> impl Iterator<Item = &Arc<Record>> {
         self.closed.iter().rev().filter_map(|(end, key)| self.rows.get(&(key.clone(), *end)))

@@ -1,14 +1,12 @@
 //! All that is known of a job as of its latest save. Nothing is shown before it is on the disk.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use tonic::Status;
 
-use super::add::Offsets;
 use super::feed::{Backlog, Entry};
+use super::progress::Progress;
 use super::table::Table;
 use crate::serve::api::Feed;
 
@@ -19,24 +17,6 @@ pub const LATENCY_BOUNDS: [f64; 12] =
 /// A feed's place in every array that has something for each.
 pub(super) fn index_of(feed: Feed) -> usize {
     usize::from(feed == Feed::Closed)
-}
-
-/// The store's bookmark. This is part of the stored format.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Progress {
-    pub time: u64,
-    /// The one that follows the rows. Finishing does not move it.
-    pub watermark: Option<i64>,
-    pub rows: u64,
-    pub late_rows: u64,
-    pub refused_rows: u64,
-    /// What all the positive and all the negative diffs add up to.
-    pub(super) weights: [u128; 2],
-    pub offsets: Offsets,
-    /// The last logical time that each sink has delivered.
-    pub(super) delivered: BTreeMap<String, u64>,
-    /// The last logical time that each feed has dropped.
-    pub(super) dropped: [u64; 2],
 }
 
 #[derive(Default)]
@@ -57,15 +37,21 @@ impl View {
         if self.is_finished { Some(i64::MAX) } else { self.progress.watermark }
     }
 
-    /// What a feed has had since `time`, in order.
-    pub fn after(&self, feed: Feed, time: u64) -> Result<impl Iterator<Item = &Arc<Entry>>, Status> {
-        let (dropped, latest) = (self.progress.dropped[index_of(feed)], self.progress.time);
-        if !(dropped..=latest).contains(&time) {
+    /// What a feed has had since `time`, in order, as far as it is kept.
+    pub fn after(&self, feed: Feed, time: u64) -> impl Iterator<Item = &Arc<Entry>> {
+        self.backlogs[index_of(feed)].after(time)
+    }
+
+    /// Whether a subscriber that has a feed up to `time` can be given the rest.
+    pub fn check_resumable(&self, feed: Feed, time: u64) -> Result<(), Status> {
+        let Progress { time: latest, dropped, origins, .. } = &self.progress;
+        let earliest = dropped[index_of(feed)].max(origins.first_time);
+        if !(earliest..=*latest).contains(&time) {
             return Err(Status::out_of_range(format!(
-                "the job can go on after logical times {dropped} to {latest}, but not {time}; subscribe to a snapshot"
+                "the job can go on after logical times {earliest} to {latest}, but not {time}; subscribe to a snapshot"
             )));
         }
-        Ok(self.backlogs[index_of(feed)].after(time))
+        Ok(())
     }
 
     /// An estimate of the bytes in each part of the job.
@@ -83,6 +69,10 @@ impl View {
         let [changes, closed] = &entries;
         changes.rows.iter().for_each(|(record, diff)| self.table.apply(record, *diff));
         closed.rows.iter().for_each(|(record, _)| self.table.close(record));
+        self.extend_feeds(entries, progress);
+    }
+
+    pub(super) fn extend_feeds(&mut self, entries: [Arc<Entry>; 2], progress: Progress) {
         for (backlog, entry) in self.backlogs.iter_mut().zip(entries).filter(|(_, entry)| !entry.rows.is_empty()) {
             backlog.push(entry);
         }

@@ -1,40 +1,51 @@
 //! A topic as a job's rows: exactly once, because the offsets are stored in the same transaction as the rows.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
-use std::thread;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
+use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::{Message, Offset, TopicPartitionList};
+use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaErrorCode as Code;
 use tokio::runtime::Handle;
 
 use super::Brokers;
-use crate::serve::connect::sink::pauses;
-use crate::serve::job::{Add, Definition, Job, MOST_MESSAGE_BYTES, Phase, Sender};
+use super::merge::Merge;
+use super::message::{self, Message};
+use super::partition::{PATIENCE, Partition, Place, Result, made_again};
+use crate::serve::connect::sink::{is_stopped_within, pauses};
+use crate::serve::job::{Definition, Delivery, Job, LastMessages, Offsets, Phase, Sender};
 use crate::serve::log;
 
-const POLL: Duration = Duration::from_millis(200);
-const METADATA_PATIENCE: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(100);
 /// How often to look for new partitions.
 const REFRESH: Duration = Duration::from_secs(30);
 /// A consumer that has lasted this long without an error works, even if its topic is silent.
 const PROBATION: Duration = Duration::from_secs(3);
-/// Offsets that the broker has deleted are an error, unless the user says where to go on.
-const DEFAULTS: [(&str, &str); 2] = [("group.id", "recant"), ("auto.offset.reset", "error")];
-const REQUIRED: [(&str, &str); 2] = [("enable.auto.commit", "false"), ("enable.partition.eof", "false")];
+/// Each partition has a queue of its own, which is kept small and is refilled promptly.
+const DEFAULTS: [(&str, &str); 3] =
+    [("group.id", "recant"), ("queued.max.messages.kbytes", "4096"), ("fetch.queue.backoff.ms", "10")];
+const REQUIRED: [(&str, &str); 3] =
+    [("enable.auto.commit", "false"), ("enable.partition.eof", "true"), ("auto.offset.reset", "error")];
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-/// Reads until the job is finished or stopped. After any error, it starts again from the stored offsets.
+/// Reads until the job is finished or stopped. After an error, it starts again from the stored offsets.
 pub fn consume(brokers: &Brokers, job: &Job, runtime: &Handle) {
-    for pause in pauses() {
-        match Source::open(brokers, job, runtime).and_then(|source| source.map_or(Ok(()), Source::read)) {
+    let mut pauses = pauses();
+    loop {
+        match Source::open(brokers, job, runtime).and_then(|source| source.map_or(Ok(Next::End), Source::read)) {
+            Ok(Next::Reopen) => continue,
             Err(problem) if job.phase() != Phase::Stopped => job.source_problem.set(Some(problem.to_string())),
             _ => return job.source_problem.set(None),
         }
-        thread::sleep(pause);
+        is_stopped_within(job, pauses.next().unwrap_or(PATIENCE));
     }
+}
+
+enum Next {
+    /// The topic has new partitions.
+    Reopen,
+    End,
 }
 
 struct Source<'a> {
@@ -42,92 +53,107 @@ struct Source<'a> {
     definition: &'a Definition,
     topic: &'a str,
     runtime: &'a Handle,
-    consumer: BaseConsumer,
-    assigned: BTreeSet<i32>,
-    offsets: BTreeMap<i32, i64>,
-}
-
-/// A message, as one line of JSON.
-struct Line {
-    partition: i32,
-    offset: i64,
-    text: Vec<u8>,
+    merge: Merge,
+    consumer: Arc<BaseConsumer>,
+    /// As the job has them.
+    offsets: Offsets,
+    last_messages: LastMessages,
+    holds: Vec<(u64, i64)>,
 }
 
 impl<'a> Source<'a> {
     /// `None` if there is nothing to read any more.
     fn open(brokers: &Brokers, job: &'a Job, runtime: &'a Handle) -> Result<Option<Self>> {
         let definition = job.definition().map_err(reason)?;
-        let (offsets, is_finished) = runtime
-            .block_on(job.view())
-            .map(|view| (view.progress.offsets.clone(), view.is_finished))
-            .map_err(reason)?;
+        let stored = runtime.block_on(job.view()).map(|view| (view.progress.clone(), view.is_finished));
+        let (progress, is_finished) = stored.map_err(reason)?;
         let Some(source) = definition.options.kafka_source.as_ref().filter(|_| !is_finished) else { return Ok(None) };
-        let (topic, consumer) = (&source.topic, brokers.config(&DEFAULTS, &REQUIRED).create()?);
-        Ok(Some(Self { job, definition, topic, runtime, consumer, assigned: BTreeSet::new(), offsets }))
+        let (topic, consumer) = (&*source.topic, Arc::new(brokers.config(&DEFAULTS, &REQUIRED).create()?));
+        let (offsets, last_messages) = (progress.offsets, progress.origins.last_messages);
+
+        let ids = partition_ids(&consumer, topic)?;
+        offsets.keys().find(|id| !ids.contains(id)).map_or(Ok(()), |&id| Err(made_again(id)))?;
+        let (mut partitions, mut starts) = (Vec::new(), TopicPartitionList::new());
+        for id in ids {
+            // A partition that has come since the job first saw the topic began at 0.
+            let next = offsets.get(&id).copied().or((!offsets.is_empty()).then_some(0));
+            let place = Place { next, last: last_messages.get(&id).copied() };
+            let partition = Partition::open(&consumer, topic, id, place, brokers.skips_deleted)?;
+            starts.add_partition_offset(topic, id, partition.start())?;
+            partitions.push(partition);
+        }
+        consumer.assign(&starts)?;
+        let (merge, holds) = (Merge::new(partitions), Vec::new());
+        Ok(Some(Self { job, definition, topic, runtime, merge, consumer, offsets, last_messages, holds }))
     }
 
-    fn read(mut self) -> Result<()> {
-        self.assign_partitions()?;
-        let (began, mut refreshed) = (Instant::now(), Instant::now());
+    fn read(mut self) -> Result<Next> {
+        if self.offsets.is_empty() {
+            self.add(Vec::new())?;
+        }
+        let (mut troubled, mut refreshed) = (Instant::now(), Instant::now());
         while self.job.phase() != Phase::Stopped {
             if refreshed.elapsed() > REFRESH {
-                self.assign_partitions()?;
+                if partition_ids(&self.consumer, self.topic)?.len() != self.merge.partitions() {
+                    return Ok(Next::Reopen);
+                }
                 refreshed = Instant::now();
             }
-            let mut lines = Vec::new();
-            let polled = self.poll(&mut lines);
-            if !lines.is_empty() {
-                self.add(lines)?;
+            if let Some(problem) = self.passing_problem()? {
+                self.job.source_problem.set(Some(problem));
+                troubled = Instant::now();
             }
-            polled?;
-            if began.elapsed() > PROBATION {
-                self.job.source_problem.set(None);
+            let batch = self.merge.batch(&self.consumer, self.definition)?;
+            let is_waiting = batch.as_ref().is_none_or(Vec::is_empty);
+            if let Some(batch) = batch {
+                self.add(batch)?;
+                if troubled.elapsed() > PROBATION {
+                    self.job.source_problem.set(None);
+                }
             }
-        }
-        Ok(())
-    }
-
-    fn assign_partitions(&mut self) -> Result<()> {
-        let metadata = self.consumer.fetch_metadata(Some(self.topic), METADATA_PATIENCE)?;
-        let mut new = TopicPartitionList::new();
-        for partition in metadata.topics().iter().flat_map(|topic| topic.partitions()).map(|partition| partition.id()) {
-            if self.assigned.insert(partition) {
-                let offset = self.offsets.get(&partition).map_or(Offset::Beginning, |&next| Offset::Offset(next));
-                new.add_partition_offset(self.topic, partition, offset)?;
+            if is_waiting {
+                thread::park_timeout(POLL);
             }
         }
-        if self.assigned.is_empty() {
-            return Err(format!("the topic {:?} does not exist, or may not be read", self.topic).into());
-        }
-        Ok(self.consumer.incremental_assign(&new)?)
+        Ok(Next::End)
     }
 
-    /// Waits a little for a message, and takes those that have come with it.
-    fn poll(&self, lines: &mut Vec<Line>) -> Result<()> {
-        let mut bytes = 0;
-        while lines.len() < self.definition.most_rows()
-            && bytes < MOST_MESSAGE_BYTES
-            && let Some(message) = self.consumer.poll(if lines.is_empty() { POLL } else { Duration::ZERO })
-        {
-            let message = message?;
-            // In JSON, a line break can only be a space. A tombstone is a blank line.
-            let one_line = |&byte: &u8| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
-            let text: Vec<_> = message.payload().unwrap_or_default().iter().map(one_line).chain([b'\n']).collect();
-            bytes += text.len();
-            lines.push(Line { partition: message.partition(), offset: message.offset(), text });
+    /// librdkafka gets over most errors by itself. After the others, the topic may not be the same one any more.
+    fn passing_problem(&self) -> Result<Option<String>> {
+        let mut problem = None;
+        while let Some(Err(error)) = self.consumer.poll(Duration::ZERO) {
+            match error {
+                // The source joins no group, but librdkafka cannot do without the name of one.
+                KafkaError::MessageConsumption(Code::GroupAuthorizationFailed) => {}
+                KafkaError::MessageConsumptionFatal(_)
+                | KafkaError::MessageConsumption(
+                    Code::AllBrokersDown | Code::UnknownTopic | Code::UnknownPartition | Code::UnknownTopicOrPartition,
+                ) => return Err(error.into()),
+                _ => problem = Some(error.to_string()),
+            }
         }
-        Ok(())
+        Ok(problem)
     }
 
-    fn add(&mut self, lines: Vec<Line>) -> Result<()> {
-        let (mut add, from) = (self.parse(&lines)?, self.offsets.clone());
-        self.offsets.extend(lines.iter().map(|line| (line.partition, line.offset + 1)));
-        add.sender = Sender::Topic { from, to: self.offsets.clone() };
+    /// Does nothing if the job would learn nothing.
+    fn add(&mut self, mut batch: Vec<Message>) -> Result<()> {
+        let to = self.merge.offsets();
+        let holds = self.definition.idle.map_or(Vec::new(), |idle| self.merge.holds(&batch, idle));
+        if batch.is_empty() && to == self.offsets && holds == self.holds {
+            return Ok(());
+        }
+        let mut add = message::read(self.definition, &mut batch).map_err(reason)?;
+        let times = batch.iter().filter(|_| !holds.is_empty());
+        let times = times.filter_map(|message| Some((message.partition as u64, message.time?))).collect();
+        self.last_messages.extend(batch.iter().map(|message| (message.partition, (message.offset, message.hash))));
+        self.holds.clone_from(&holds);
+        let (from, last_messages) = (mem::replace(&mut self.offsets, to.clone()), self.last_messages.clone());
+        add.sender = Sender::Topic(Delivery { from, to, last_messages, holds, times });
+
         let place = self.job.place_for_add().map_err(reason)?;
         let answer = self.runtime.block_on(self.job.add(add, place)).map_err(reason)?;
         if let Some(first) = answer.rejected.first()
-            && let Some(Line { partition, offset, .. }) = lines.get((first.line as usize).wrapping_sub(1))
+            && let Some(Message { partition, offset, .. }) = batch.get((first.line as usize).wrapping_sub(1))
         {
             let (job, count, why) = (&self.job.name, answer.rejected.len(), &first.reason);
             log::line(format_args!(
@@ -136,25 +162,16 @@ impl<'a> Source<'a> {
         }
         Ok(())
     }
+}
 
-    /// A message that spoils the whole add is refused alone, or it would block its partition for ever.
-    fn parse(&self, lines: &[Line]) -> Result<Add> {
-        let read = |texts: &[&[u8]]| Add::read(self.definition, &texts.concat());
-        let mut texts: Vec<_> = lines.iter().map(|line| &*line.text).collect();
-        if let Ok(add) = read(&texts) {
-            return Ok(add);
-        }
-        let mut refusals = Vec::new();
-        for (line, text) in (1..).zip(&mut texts) {
-            if let Err(status) = read(&[text]) {
-                refusals.push((line, reason(status)));
-                *text = b"\n";
-            }
-        }
-        let mut add = read(&texts).map_err(reason)?;
-        refusals.into_iter().for_each(|(line, reason)| add.refuse(line, reason));
-        Ok(add)
+fn partition_ids(consumer: &BaseConsumer, topic: &str) -> Result<Vec<i32>> {
+    let metadata = consumer.fetch_metadata(Some(topic), PATIENCE)?;
+    let mut ids: Vec<_> = metadata.topics().iter().flat_map(|topic| topic.partitions()).map(|own| own.id()).collect();
+    ids.sort_unstable();
+    if ids.is_empty() {
+        return Err(format!("the topic {topic:?} does not exist, or may not be read").into());
     }
+    Ok(ids)
 }
 
 fn reason(status: tonic::Status) -> String {

@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::failure::{Failure, Result};
+
 /// A zone's last rule repeats for ever, so two that agree until then always do.
 const YEAR_2100: Timestamp = Timestamp::constant(4_102_444_800, 0);
 
@@ -18,4 +20,19 @@ pub fn rules(zone: &TimeZone) -> Option<String> {
         }
     }
     Some(format!("{:.16}", hasher.finalize().to_hex().as_str()))
+}
+
+/// Brings the `stored` rules up to date. Under other rules, a state that `has_rows` would put them in other windows than
+/// those that it emitted.
+pub fn keep_rules(stored: &mut Option<String>, zone: &TimeZone, has_rows: bool) -> Result<()> {
+    let rules = rules(zone);
+    if has_rows && stored.is_some() && *stored != rules {
+        return Err(Failure::Run(format!(
+            "--timezone {}: this machine's rules for the zone differ from those that the state was made with; set TZDIR \
+             to a zone database that has the earlier rules, or start a new state",
+            zone.iana_name().unwrap_or_default()
+        )));
+    }
+    *stored = rules;
+    Ok(())
 }
