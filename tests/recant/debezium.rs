@@ -87,14 +87,14 @@ fn an_unchanged_column_keeps_its_value() {
 fn a_truncate_deletes_what_came_before_it() {
     let row = |id| create(&format!(r#"{{"id":{id}}}"#));
     let truncate = event("t", "null", "null");
-    check("group --agg count", &[(row(1), &["1"]), (row(2), &["2"]), (truncate, &[]), (row(3), &["1"])]);
+    check("group --agg count", &[(row(1), &["1"]), (row(2), &["2"]), (truncate, &["0"]), (row(3), &["1"])]);
 }
 
 #[test]
-fn a_half_late_update_is_refused_whole() {
+fn an_update_into_a_closed_window_still_leaves_the_open_one() {
     let events = [create(r#"{"id":1,"t":100,"v":1}"#), update(r#"{"id":1,"t":50,"v":2}"#)];
-    let run = run("window --time t --size 10 --lateness 10 --agg sum:v --batch 1", &events);
-    assert_eq!(run.says(&["1 late row"]).rows(), ["100,110,1"]);
+    let run = run("window --time t --size 10 --lateness 10 --max-jump none --agg sum:v --batch 1", &events);
+    assert_eq!(run.says(&["1 late row"]).rows(), [""; 0]);
 }
 
 #[test]
@@ -136,6 +136,83 @@ fn what_cannot_be_applied_is_named() {
     run(job, &[create(row), event("x", row, row)]).fails(1, &[":2", "none of c, r, u, d"]);
     run(job, &[create(row), event("d", "null", "null")]).fails(1, &[":2", "no row in \"before\""]);
     run(job, &[create(row), event("d", r#"{"pk":1}"#, "null")]).fails(1, &[":2", "which row to delete"]);
+}
+
+fn of_table(table: &str, event: &str) -> String {
+    event.replace(r#""lsn":7"#, &format!(r#""lsn":7,"db":"shop","schema":"public","table":"{table}""#))
+}
+
+#[test]
+fn several_tables_are_told_apart_or_stop_the_run() {
+    let row = |table, v| of_table(table, &create(&format!(r#"{{"id":1,"v":{v}}}"#)));
+    let mut events = vec![row("orders", 5), row("refunds", 70)];
+    run("group --agg sum:v", &events).fails(1, &["orders", "refunds", "--table"]);
+    assert_eq!(run("group --agg sum:v --upsert source.table", &events).rows(), ["75"]);
+    assert_eq!(run("group --agg sum:v --table public.refunds", &events).rows(), ["70"]);
+
+    events.push(of_table("refunds", &event("t", "null", "null")));
+    for flags in ["--upsert source.table", "--upsert source.table --batch 1 --stats", "--table orders"] {
+        assert_eq!(run(&format!("group --agg sum:v {flags}"), &events).rows(), ["5"], "{flags}");
+    }
+    let (folder, job) = (Folder::new(), "group --agg sum:v --input debezium --upsert id --state state");
+    folder.run(job, &events[0]).rows();
+    folder.run(job, &events[1]).fails(1, &["--table"]);
+}
+
+#[test]
+fn a_flattened_delete_takes_its_row() {
+    let json = [(1, 5, false), (2, 70, false), (1, 0, true)];
+    let json = json.map(|(id, v, gone)| format!("{{\"id\":{id},\"v\":{v},\"__deleted\":\"{gone}\"}}\n")).concat();
+    for (format, rows) in [("jsonl", &*json), ("csv", "id,v,__deleted\n1,5,false\n2,70,false\n1,,true\n")] {
+        assert_eq!(recant(&format!("group --agg count,sum:v --upsert id --input {format}"), rows).rows(), ["1,70"]);
+        recant(&format!("group --agg count --input {format}"), rows).fails(1, &["__deleted", "--upsert"]);
+    }
+}
+
+#[test]
+fn an_update_of_the_key_moves_its_row() {
+    let moved = event("u", r#"{"id":1,"v":5}"#, r#"{"id":2,"v":5}"#);
+    check("group --key id --agg sum:v", &[(create(r#"{"id":1,"v":5}"#), &["1,5"]), (moved, &["2,5"])]);
+}
+
+#[test]
+fn an_unchanged_array_of_uuids_keeps_its_value() {
+    let partial = update(r#"{"id":1,"tags":["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]}"#);
+    let kept = [r#""[""x""]",1"#];
+    check("group --key tags --agg count", &[(create(r#"{"id":1,"tags":["x"]}"#), &kept), (partial, &kept)]);
+}
+
+#[test]
+fn heartbeats_and_transaction_markers_are_passed_over() {
+    let begin = r#"{"status":"BEGIN","id":"571:53195829","event_count":null,"data_collections":null,"ts_ms":1}"#;
+    let steps = [create(r#"{"id":1}"#), r#"{"ts_ms":1700000000000}"#.into(), begin.into()];
+    check("group --agg count", &steps.map(|event| (event, &["1"][..])));
+}
+
+#[test]
+fn the_schema_explains_json_and_arrays_of_decimals() {
+    let columns = r#"{"name":"io.debezium.data.Json","field":"doc"},{"type":"array","field":"prices",
+        "items":{"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}}"#;
+    let row = r#"{"id":1,"doc":"{\"n\": 7}","prices":["BOI=",null],"day":"2024-03-01Z"}"#;
+    let events = [wrapped(&columns.replace('\n', ""), &create(row))];
+    assert_eq!(
+        run("window --time day --size 1d --key prices --agg sum:doc.n", &events).rows(),
+        [r#""[12.5,null]",2024-03-01T00:00:00Z,2024-03-02T00:00:00Z,7"#]
+    );
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn captures_of_postgres_leave_the_rows_of_their_tables() {
+    for (file, flags, rows) in [
+        ("shifted_keys.jsonl", "--input debezium --upsert id", "3"),
+        ("updated_email.jsonl", "--input debezium --upsert email", "1"),
+    ] {
+        let (folder, _) = load(&format!("debezium/postgres15/{file}"));
+        for batches in ["-w 1", "-w 3 --batch 1 --stats"] {
+            assert_eq!(folder.run(&format!("group {file} --agg count {flags} {batches}"), "").rows(), [rows], "{file}");
+        }
+    }
 }
 
 #[test]

@@ -99,29 +99,28 @@ fn an_upsert_replaces_the_row_with_its_identity() {
 }
 
 #[test]
-fn a_half_late_upsert_is_refused_whole_or_leaves_the_old_row() {
-    let (folder, line) = (Folder::new(), "window --time t --size 1000 --agg sum:v --upsert id --lateness 10 --batch 1");
-    assert_eq!(folder.run(line, "id,t,v\nk,100,1\nk,50,2\n").says(&["1 late row"]).rows(), ["0,1000,1"]);
-    let run = folder.run(&format!("{line} --rejects r.jsonl"), "id,t,v\nk,100,1\nj,200,2\nk,200,4\n");
-    assert_eq!(run.says(&["1 late row"]).rows(), ["0,1000,7"]);
-    assert!(folder.read("r.jsonl").contains("\"line\":4,\"reason\":\"late: this row is admitted"));
+fn each_half_of_an_upsert_is_late_on_its_own() {
+    let line = "window --time t --size 100 --agg sum:v --upsert id --lateness 10 --max-jump none --batch 1";
+    let folder = Folder::new();
+    let run = folder.run(&format!("{line} --rejects r.jsonl"), "id,t,v\nk,100,1\nj,210,2\nk,210,4\n");
+    assert_eq!(run.says(&["1 late row"]).rows(), ["100,200,1", "200,300,6"]);
+    assert!(folder.read("r.jsonl").contains("\"line\":4,\"reason\":\"late: the row that it replaces"));
+    assert_eq!(folder.run(line, "id,t,v\nk,150,1\nk,50,2\n").says(&["1 late row"]).rows(), [""; 0]);
 }
 
 #[test]
-fn an_identity_in_json_is_text_as_typed() {
+fn an_identity_in_json_is_its_canonical_text() {
     let input = "{\"k\":1,\"v\":1}\n{\"k\":\"1\",\"v\":2}\n{\"k\":1.0,\"v\":4}\n";
-    assert_eq!(recant("group --input jsonl --upsert k --key k --agg sum:v", input).rows(), ["1,2", "1.0,4"]);
+    assert_eq!(recant("group --input jsonl --upsert k --key k --agg sum:v", input).rows(), ["1,4"]);
     recant("group --upsert , --agg count", "k\n1\n").fails(2, &["at least one column"]);
 }
 
 #[test]
-fn a_key_prints_as_it_was_matched_and_only_shared_names_change() {
+fn a_key_prints_as_the_left_has_it_and_only_shared_names_change() {
     let folder =
         Folder::new().with("l.jsonl", "{\"k\":1.0,\"v\":1}\n").with("r.jsonl", "{\"k\":1,\"v\":2,\"right_v\":3}\n");
     let run = folder.run("join l.jsonl r.jsonl --on k --kind full --output jsonl", "");
-    let rows =
-        [r#"{"k":1,"v":null,"right_right_v":2,"right_v":3}"#, r#"{"k":1.0,"v":1,"right_right_v":null,"right_v":null}"#];
-    assert_eq!(run.stdout.lines().collect::<Vec<_>>(), rows);
+    assert_eq!(run.stdout.trim(), r#"{"k":1.0,"v":1,"right_right_v":2,"right_v":3}"#);
 }
 
 #[test]
@@ -129,5 +128,4 @@ fn the_earliest_error_is_reported_in_every_mode() {
     for emit in ["result", "changes"] {
         tables().run(&format!("join - l.csv --on k --emit {emit}"), "k,v\n1,a\n2\n3,c\n4,\"x\n").fails(1, &[":3:"]);
     }
-    tables().run("join - l.csv --on k", "k,v,v\n1,2,3\n").fails(1, &["<stdin>:1", "rename"]);
 }

@@ -16,7 +16,9 @@ use serde_json::value::RawValue;
 use super::json;
 use super::layout::Fields;
 use super::value::{Value, quoted};
-pub use flattened::{DELETED, DeleteMark};
+#[cfg(feature = "kafka")]
+pub use flattened::DELETED;
+pub use flattened::DeleteMark;
 pub use live::{Live, Stamp};
 pub use partial::{UNAVAILABLE, is_unavailable};
 pub use tables::{TableName, Tables};

@@ -22,9 +22,9 @@ fn a_falling_epoch_is_fatal_and_a_malformed_one_a_bad_row_even_without_cuts() {
 }
 
 #[test]
-fn an_unused_diff_column_gets_a_warning() {
-    check(csv("v,Diff\n1,-1\n", "--number v"), &["note *--diff", "1"]);
-    check(jsonl("{\"v\":1,\"diff\":-1}", "--number v"), &["note *--diff", "1"]);
+fn an_unused_diff_column_stops_the_run() {
+    check(csv("v,Diff\n1,-1\n", "--number v"), &["fatal *--no-diff"]);
+    check(jsonl("{\"v\":1,\"diff\":-1}", "--number v"), &["fatal *--no-diff"]);
 }
 
 #[cfg(unix)]

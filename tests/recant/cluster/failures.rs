@@ -145,7 +145,6 @@ fn what_cannot_run_on_several_processes_is_refused_at_once() {
     let several = |job| format!("{job} --peers {} --process 0", free_addresses(2).join(","));
     refused(&several("group --agg count --upsert id"), &["--upsert", "--peers"]);
     refused(&several("window --time t --size 1 --agg count --lateness 1"), &["needs --epoch"]);
-    refused(&several("window --time t --size 1 --agg count --lateness 1 --epoch e --max-jump 9"), &["--max-jump"]);
     refused(&several("drift --time t --size 1 --lateness 1"), &["needs --epoch"]);
     refused(&several("compare --value v"), &["--peers needs --order"]);
     refused(&several("similar"), &["--peers needs --id"]);

@@ -53,15 +53,33 @@ fn assert_same_as_one(jobs: &[&str]) {
 fn windows_are_those_of_one_process() {
     assert_same_as_one(&[
         "window a#.csv --time t --key k --size 7m --slide 3m --agg count,sum:v,p99:v,distinct:v,median:v",
-        "window a#.csv --time t --size 5m --lateness 9m --agg mean:v,top2:k --emit changes --on-error skip",
-        "window a#.csv --time t --key k --session 2m --lateness 12m --agg count --emit closed --on-error skip",
+        "window a#.csv --time t --key k --session 2m --agg count,top2:v --emit changes",
     ]);
+}
+
+/// The slowest process sets the watermark, so here each has the latest time in every epoch.
+#[test]
+fn processes_that_keep_pace_find_the_same_rows_late_as_one() {
+    let ticks = |epoch: i64| format!("{epoch},1,2026-03-02T09:{:02}:00Z,tick,0\n", 3 * epoch + 29).repeat(2);
+    let folder = deal(Folder::new(), "a", &change_log(1), 2);
+    let folder = [("a.csv", 2), ("a0.csv", 1), ("a1.csv", 1)].into_iter().fold(folder, |folder, (name, processes)| {
+        let text = folder.read(name) + &(-3..9).map(|epoch| ticks(epoch).repeat(processes)).collect::<String>();
+        let mut lines: Vec<_> = text.lines().collect();
+        lines.sort_by_key(|line| line.split(',').next().unwrap().parse::<i64>().ok());
+        folder.with(name, lines.join("\n"))
+    });
+    for windows in ["--size 5m --slide 1m --emit changes", "--key k --session 2m --emit closed"] {
+        let job = format!("window a#.csv --time t {windows} --lateness 9m --agg mean:v --epoch e --diff d --trust-diffs");
+        let one = folder.run(&job.replace('#', ""), "");
+        assert!(!one.stderr.contains("note: 0 late"), "{}", one.stderr);
+        assert_eq!(run(&folder, &[&*job; 2])[0].rows(), one.rows(), "{job}");
+    }
 }
 
 #[test]
 fn groups_are_those_of_one_process() {
     assert_same_as_one(&[
-        "group a#.csv --key k --agg var:v,min:v,mad:v,entropy:t,exact-distinct:t,hdr-p50:v,hll:v --trust-diffs",
+        "group a#.csv --key k --agg var:v,min:v,mad:v,entropy:t,exact-distinct:t,hdr-p50:e,hll:v --trust-diffs",
         "group a#.csv --key k --agg sum:v,tdigest-p90:v,heavy2:t,ddsketch:v --emit changes",
         "group a#.csv --key k --agg tdigest-p50:v,heavy2:t --append-only --on-error skip",
     ]);
@@ -71,7 +89,7 @@ fn groups_are_those_of_one_process() {
 fn joins_are_those_of_one_process() {
     assert_same_as_one(&[
         "join a#.csv b#.csv --on k,t --kind full --emit changes",
-        "join a#.csv b#.csv --on k --kind asof --time t",
+        "join a#.csv b#.csv --on k --kind asof --time t --ties value",
         "join a#.csv table#.csv --on k --kind left --emit changes",
     ]);
 }
@@ -79,8 +97,8 @@ fn joins_are_those_of_one_process() {
 #[test]
 fn comparisons_are_those_of_one_process() {
     assert_same_as_one(&[
-        "compare a#.csv --value v --order t --key k --emit changes",
-        "compare a#.csv --value v --order t --key k --trend",
+        "compare a#.csv --value v --order t --key k --ties value --emit changes",
+        "compare a#.csv --value v --order t --key k --ties value --trend",
     ]);
 }
 
@@ -135,14 +153,14 @@ fn a_table_counts_from_the_first_epoch_of_any_process() {
 #[test]
 fn each_process_reports_the_rows_that_it_read() {
     let folder = Folder::new().with("0.csv", "e,d,t\n1,1,50\n3,1,oops\n");
-    let folder = folder.with("1.csv", "e,d,t\n2,1,7\n2,1,51\n2,-1,52\n3,-1,50\n");
-    let job = "window #.csv --time t --size 10 --lateness 5 --agg count --epoch e --diff d -w 2";
+    let folder = folder.with("1.csv", "e,d,t\n1,1,51\n2,1,7\n2,-1,52\n3,-1,50\n");
+    let job = "window #.csv --time t --size 10 --lateness 5 --max-jump none --agg count --epoch e --diff d -w 2";
     let runs = run(&folder, &[&*format!("{job} --on-error skip --rejects rejects#"); 2]);
     assert_eq!(runs[0].says(&["0 late rows", "1 bad row skipped, from 0.csv:3"]).rows(), ["50,60,1"]);
     runs[1].says(&["1 late row", "1 bad row skipped, from 1.csv:4"]);
     let places = |name| folder.read(name).lines().map(|line| line[..24].to_owned()).collect::<Vec<_>>();
     assert_eq!(places("rejects0"), [r#"{"file":"0.csv","line":3"#]);
-    assert_eq!(places("rejects1"), [r#"{"file":"1.csv","line":2"#, r#"{"file":"1.csv","line":4"#]);
+    assert_eq!(places("rejects1"), [r#"{"file":"1.csv","line":3"#, r#"{"file":"1.csv","line":4"#]);
 }
 
 #[test]

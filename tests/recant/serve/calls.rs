@@ -16,10 +16,10 @@ fn start() -> (Folder, Service) {
 }
 
 #[test]
-fn an_add_names_its_late_and_its_refused_rows_and_applies_the_rest() {
+fn a_job_that_skips_names_the_late_and_the_bad_rows_and_applies_the_rest() {
     let (_folder, Service { ref client, .. }) = start();
     let options = JobOptions { diff: "d".into(), ..windows("sum:v", |window| window.lateness = "5".into()) };
-    client.create("j", options).unwrap();
+    client.create("j", JobOptions { on_error: "skip".into(), ..options }).unwrap();
     assert_eq!(client.add("j", "t,k,v,d\n1,a,1,1\n21,a,2,1\n").unwrap().logical_time, 1);
 
     let rows = "\u{feff}Sales\r\nD;V;K;T\r\n1;4;a;3\r\n\r\n1;many;a;22\r\n-1;7;a;21\r\n1;8;a;23\r\n";
@@ -38,9 +38,46 @@ fn an_add_names_its_late_and_its_refused_rows_and_applies_the_rest() {
 }
 
 #[test]
+fn an_add_with_a_bad_row_is_refused_whole_and_leaves_no_trace() {
+    let (_folder, Service { ref client, .. }) = start();
+    let options = JobOptions { diff: "d".into(), ..windows("sum:v", |window| window.lateness = "5".into()) };
+    client.create("j", options).unwrap();
+    client.add_as(("p", 1), "j", "d,k,t,v\n1,a,1,900\n1,a,2,12\n").unwrap();
+    let huge = format!("1,a,30,9\n{},a,1,7", 1 - i64::MAX);
+    for (rows, why) in [("-1,a,1,900\n1,a,1,9x", "9x"), ("1,a,30,9\n-1,a,1,901", "no live row"), (&huge, "no live row")] {
+        let add = || client.add_as(("p", 2), "j", &format!("d,k,t,v\n{rows}\n"));
+        ["rows:3", why].into_iter().for_each(|part| refused(add(), Code::InvalidArgument, part));
+        assert_eq!(client.get("j"), ["a,0,10,912"]);
+    }
+    let answer = client.add_as(("p", 2), "j", "d,k,t,v\n-1,a,1,900\n-1,a,2,12\n1,a,1,9\n").unwrap();
+    assert_eq!((answer.logical_time, answer.rejected.len(), client.get("j")), (2, 0, vec!["a,0,10,9".into()]));
+}
+
+#[test]
+fn adds_that_share_a_logical_time_with_a_refused_one_are_applied_once() {
+    let (_folder, Service { ref client, .. }) = start();
+    client.create("j", JobOptions { diff: "d".into(), ..groups("count") }).unwrap();
+    std::thread::scope(|scope| {
+        for rows in ["k,d\na,1\n", "k,d\na,1\n", "k,d\na,1\n", "k,d\na,1\nb,-1\n"] {
+            scope.spawn(move || (0..10).for_each(|_| assert_eq!(client.add("j", rows).is_err(), rows.contains('b'))));
+        }
+    });
+    assert_eq!(client.get("j"), ["a,30"]);
+}
+
+#[test]
+fn a_skipped_row_with_a_huge_diff_blocks_no_later_retraction() {
+    let (_folder, Service { ref client, .. }) = start();
+    client.create("j", JobOptions { diff: "d".into(), on_error: "skip".into(), ..groups("count") }).unwrap();
+    assert_eq!(client.add("j", &format!("k,d\na,9\nb,{}\n", -i64::MAX)).unwrap().rejected.len(), 1);
+    client.add("j", "k,d\na,-4\n").unwrap();
+    assert_eq!(client.get("j"), ["a,5"]);
+}
+
+#[test]
 fn a_retry_is_applied_once_and_a_gap_or_a_reuse_is_refused() {
     let (folder, service) = start();
-    service.client.create("j", groups("sum:v")).unwrap();
+    service.client.create("j", JobOptions { on_error: "skip".into(), ..groups("sum:v") }).unwrap();
     refused(service.client.add_as(("p", 2), "j", "k,v\na,1\n"), Code::FailedPrecondition, "is 1, not 2");
     service.client.add_as(("p", 1), "j", "k,v\na,1\n").unwrap();
     refused(service.client.add_as(("p", 2), "j", "no header"), Code::InvalidArgument, "rows:1");
@@ -54,6 +91,7 @@ fn a_retry_is_applied_once_and_a_gap_or_a_reuse_is_refused() {
     let older = client.add_as(("p", 1), "j", "k,v\na,1\n").unwrap();
     assert_eq!((older.duplicate, older.next_sequence), (true, 3));
     refused(client.add_as(("p", 2), "j", "k,v\na,4000\n"), Code::AlreadyExists, "other rows");
+    refused(client.add_as(("p", 1), "j", "k,v\na,4000\n"), Code::AlreadyExists, "its next is 3");
     refused(client.add_as(("p", 0), "j", ""), Code::InvalidArgument, "from 1");
     assert_eq!(client.get("j"), ["a,321"]);
 }
@@ -134,6 +172,8 @@ fn change_events_apply_by_key_across_a_restart() {
     let Service { client, .. } = &Service::start(&folder.path("state"), "");
     client.add("j", &(put(1, 4) + r#"{"op":"d","before":{"id":2},"after":null}"#)).unwrap();
     assert_eq!(client.get("j"), ["a,304"]);
+    let moved = r#"{"op":"u","before":{"id":3},"after":{"id":5,"k":"a","v":7}}"#;
+    assert_eq!((client.add("j", moved).unwrap().rows, client.get("j")), (1, vec!["a,11".into()]));
 }
 
 #[test]
@@ -208,14 +248,4 @@ fn only_loopback_is_open_without_tls_and_tokens() {
     {
         Folder::new().run(&format!("serve --state s {flags}"), "").fails(2, &["0.0.0.0:0", "--insecure"]);
     }
-}
-
-#[test]
-fn an_add_warns_of_a_key_with_outer_spaces() {
-    let folder = Folder::new();
-    let Service { client, .. } = &Service::start(&folder.path(""), "");
-    client.create("j", windows("sum:v", |_| {})).unwrap();
-    assert!(client.add("j", "t,k,v\n1,a,1\n").unwrap().warnings.is_empty());
-    let warnings = client.add("j", "t,k,v\n1,a,1\n2,a ,1\n").unwrap().warnings;
-    assert_eq!(warnings, [r#"the key "a " has outer spaces, so it is a group of its own"#]);
 }

@@ -5,10 +5,11 @@
 use std::path::Path;
 use std::{env, fs};
 
+use tonic::Code;
 use walkdir::WalkDir;
 
 use super::api::*;
-use super::service::{Service, windows};
+use super::service::{Service, refused, windows};
 use crate::command::Folder;
 
 const ADDS: [&str; 3] =
@@ -23,25 +24,43 @@ fn copy(from: &Path, to: &Path, code: fn(&[u8]) -> Vec<u8>) {
     }
 }
 
-fn assert_goes_on(version: &Path) {
+/// `check_feeds` sees the job before it gets one more add.
+fn assert_goes_on(version: &Path, check_feeds: fn(&Service)) {
     let folder = Folder::new();
     copy(version, &folder.path("jobs"), |packed| zstd::decode_all(packed).unwrap());
+    for _ in 0..2 {
+        let service = Service::start(&folder.path(""), "");
+        assert_eq!(service.client.get("sales"), ["a,0,10,5", "b,10,20,3"]);
+        let retry = service.client.add_as(("till", 3), "sales", ADDS[2]).unwrap();
+        assert_eq!((retry.duplicate, retry.logical_time, retry.rejected[0].kind()), (true, 3, RejectionKind::Late));
+        check_feeds(&service);
+    }
     let Service { client, .. } = &Service::start(&folder.path(""), "");
-    assert_eq!(client.get("sales"), ["a,0,10,5", "b,10,20,3"]);
-    let retry = client.add_as(("till", 3), "sales", ADDS[2]).unwrap();
-    assert_eq!((retry.duplicate, retry.logical_time, retry.rejected[0].kind()), (true, 3, RejectionKind::Late));
-    let (time, changes) = client.subscribe("sales", Feed::Changes, Some(1)).next().unwrap();
-    assert_eq!((time, changes.len(), &changes[0]), (2, 4, &("a,0,10,12".into(), -1)));
-    assert_eq!(client.subscribe("sales", Feed::Closed, Some(0)).next().unwrap(), (2, vec![("a,0,10,5".into(), 1)]));
-
-    assert_eq!(client.add_as(("till", 4), "sales", "k,t,v,d\nb,12,1,-1\na,9,1,1\n").unwrap().logical_time, 4);
+    client.add_as(("till", 4), "sales", "k,t,v,d\nb,12,1,-1\na,9,1,1\n").unwrap();
     assert_eq!(client.get("sales"), ["a,0,10,5", "b,10,20,2"]);
     assert_eq!(client.jobs().iter().map(|job| (job.rows, job.late_rows)).collect::<Vec<_>>(), [(8, 2)]);
 }
 
+fn feeds_go_on(Service { client, .. }: &Service) {
+    let (time, changes) = client.subscribe("sales", Feed::Changes, Some(1)).next().unwrap();
+    assert_eq!((time, changes.len(), &changes[0]), (2, 4, &("a,0,10,12".into(), -1)));
+    assert_eq!(client.subscribe("sales", Feed::Closed, Some(0)).next().unwrap(), (2, vec![("a,0,10,5".into(), 1)]));
+}
+
 #[test]
 fn version_1() {
-    assert_goes_on("tests/recant/serve/fixtures/version-1".as_ref());
+    assert_goes_on("tests/recant/serve/fixtures/version-1".as_ref(), |Service { client, .. }| {
+        for (feed, time) in [(Feed::Changes, 1), (Feed::Changes, 3), (Feed::Closed, 3)] {
+            refused(client.subscribe("sales", feed, Some(time)).next(), Code::OutOfRange, "snapshot");
+        }
+        assert_eq!(client.subscribe("sales", Feed::Changes, None).next().unwrap().0, 4);
+        assert_ne!(client.jobs()[0].id, "ce2ab9950ae9e3b5");
+    });
+}
+
+#[test]
+fn version_2() {
+    assert_goes_on("tests/recant/serve/fixtures/version-2".as_ref(), feeds_go_on);
 }
 
 /// `RECANT_FIXTURES=FOLDER cargo test --features serve serve::fixture::todays` keeps what this writes.
@@ -58,5 +77,5 @@ fn todays_version() {
         .for_each(|(sequence, rows)| drop(service.client.add_as(("till", sequence), "sales", rows).unwrap()));
     service.stop();
     copy(&folder.path("state/jobs"), &version, |bytes| zstd::encode_all(bytes, 9).unwrap());
-    assert_goes_on(&version);
+    assert_goes_on(&version, feeds_go_on);
 }

@@ -57,7 +57,7 @@ fn adds_beyond_those_that_may_wait_are_refused_and_not_applied() {
 fn the_answer_fits_a_message_when_every_row_is_refused() {
     let folder = Folder::new();
     let Service { client, .. } = &Service::start(&folder.path(""), "");
-    client.create("j", JobOptions { diff: "d".into(), ..groups("sum:v") }).unwrap();
+    client.create("j", JobOptions { diff: "d".into(), on_error: "skip".into(), ..groups("sum:v") }).unwrap();
     let answer = client.add("j", &format!("k,v,d\n{}", "a,x,1\n".repeat(100_000))).unwrap();
     assert_eq!(answer.rejected.len(), 100_000);
     assert_eq!(answer.rejected.iter().filter(|row| !row.reason.is_empty()).count(), 100);

@@ -14,19 +14,20 @@ const LATENESS: i64 = 25;
 /// (key, time, value)
 type Row = (char, i64, i64);
 
-/// Windows of 10, every 5, as (line, end).
-fn results(rows: &[Row]) -> Vec<(String, i64)> {
-    let mut values = BTreeMap::<_, Vec<_>>::new();
-    for &(key, time, value) in rows {
-        for start in (time - 9..=time).filter(|start| start % 5 == 0) {
-            values.entry((key, start)).or_default().push(value);
-        }
-    }
+/// Windows of 10, every 5, each with its key and its start.
+type Windows = BTreeMap<(char, i64), Vec<i64>>;
+
+fn starts(time: i64) -> impl Iterator<Item = i64> {
+    (time - 9..=time).filter(|start| start % 5 == 0)
+}
+
+/// As (line, end).
+fn results(windows: &Windows) -> Vec<(String, i64)> {
     let line = |((key, start), values): ((char, i64), Vec<i64>)| {
         let (sum, max) = (values.iter().sum::<i64>(), values.iter().max().unwrap());
         (format!("{key},{start},{},{},{sum},{max}", start + 10, values.len()), start + 10)
     };
-    values.into_iter().map(line).collect()
+    windows.clone().into_iter().filter(|(_, values)| !values.is_empty()).map(line).collect()
 }
 
 /// What a subscriber has added up.
@@ -52,7 +53,10 @@ impl Replica {
 #[test]
 fn gets_snapshots_and_resumed_feeds_match_a_fresh_computation() {
     let (folder, mut random) = (Folder::new(), Xoshiro256PlusPlus::seed_from_u64(8));
-    let options = windows("count,sum:v,max:v", |w| (w.slide, w.lateness) = ("5".into(), LATENESS.to_string()));
+    let options = windows("count,sum:v,max:v", |window| {
+        (window.slide, window.lateness, window.max_jump) = ("5".into(), LATENESS.to_string(), "none".into());
+    });
+    let mut open = Windows::new();
     let (mut live, mut watermark, mut time, mut late_rows) = (Vec::<Row>::new(), i64::MIN, 0, 0);
     let mut replicas = [Replica::default(), Replica::default()];
     for workers in [1, 3, 1, 3, 3, 1] {
@@ -67,16 +71,17 @@ fn gets_snapshots_and_resumed_feeds_match_a_fresh_computation() {
                     true => (live[random.random_range(live.len().saturating_sub(30)..live.len())], -1),
                     // No two rows have the same value, so none cancels another within an add.
                     false => {
-                        let (key, at) = (random.random_range('a'..'d'), 4 * time as i64 - random.random_range(0..40));
+                        let (key, at) = (random.random_range('a'..'d'), 4 * time as i64 - random.random_range(0..50));
                         ((key, at, 100 * time as i64 + line as i64), 1)
                     }
                 };
                 text += &format!("{},{},{},{diff}\n", row.0, row.1, row.2);
-                match diff {
-                    _ if row.1 < watermark => late.push(line),
-                    1 => inserted.push(row),
-                    _ => live.retain(|other| *other != row),
+                late.extend(starts(row.1).any(|start| start + 10 <= watermark).then_some(line));
+                for start in starts(row.1).filter(|start| start + 10 > watermark) {
+                    let values = open.entry((row.0, start)).or_default();
+                    if diff > 0 { values.push(row.2) } else { values.retain(|value| *value != row.2) }
                 }
+                if diff > 0 { inserted.push(row) } else { live.retain(|other| *other != row) }
             }
             watermark = inserted.iter().map(|row| row.1 - LATENESS).fold(watermark, i64::max);
             live.append(&mut inserted);
@@ -84,7 +89,7 @@ fn gets_snapshots_and_resumed_feeds_match_a_fresh_computation() {
 
             let answer = client.add("j", &text).unwrap();
             assert_eq!((answer.logical_time, answer.rejected.iter().map(|row| row.line).collect()), (time, late));
-            let results = results(&live);
+            let results = results(&open);
             let all = || results.iter().map(|(line, _)| line);
             let ended = || results.iter().filter(|(_, end)| *end <= watermark).map(|(line, _)| line);
             assert_eq!(client.get("j"), all().cloned().collect::<Vec<_>>());

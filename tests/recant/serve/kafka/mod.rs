@@ -1,5 +1,7 @@
 //! The source and the sinks, against librdkafka's own mock of a cluster.
 
+mod source;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -37,12 +39,19 @@ impl Kafka {
         ClientConfig::new().set("bootstrap.servers", self.0.bootstrap_servers()).clone()
     }
 
-    fn produce(&self, topic: &str, values: impl IntoIterator<Item = String>) {
+    /// Each message is a partition, a key and a value.
+    fn send(&self, topic: &str, messages: impl IntoIterator<Item = (i32, String, Option<String>)>) {
         let producer: BaseProducer = self.config().create().unwrap();
-        for (index, value) in (0..).zip(values) {
-            producer.send(BaseRecord::<(), _>::to(topic).partition(index % PARTITIONS).payload(&value)).unwrap();
+        for (partition, key, value) in messages {
+            let record = BaseRecord::<str, str>::to(topic).partition(partition).key(&key);
+            producer.send(BaseRecord { payload: value.as_deref(), ..record }).unwrap();
         }
         producer.flush(Duration::from_secs(60)).unwrap();
+    }
+
+    /// Deals the values out to the partitions.
+    fn produce(&self, topic: &str, values: impl IntoIterator<Item = String>) {
+        self.send(topic, (0..).zip(values).map(|(index, value)| (index % PARTITIONS, String::new(), Some(value))));
     }
 
     /// Waits for so many different messages. A repeat must be the same as the first, and new ones come in order.
@@ -133,30 +142,6 @@ fn a_sink_that_is_refused_holds_its_rows_and_then_its_job() {
 }
 
 #[test]
-fn the_source_applies_each_message_once_through_kills_and_an_outage() {
-    let (kafka, folder) = (Kafka::with_topics(&["in"]), Folder::new());
-    let kafka_source = Some(KafkaSource { topic: "in".into() });
-    let options = JobOptions { input: InputFormat::Jsonl.into(), kafka_source, ..groups("count,sum:v") };
-    let values = |round: u64| (500 * round..500 * round + 500).map(|v| format!("{{\"k\": \"a\",\n \"v\": {v}}}"));
-    for round in 0..4 {
-        kafka.produce("in", values(round));
-        let Service { client, .. } = &kafka.serve(&folder, "");
-        client.create("j", options.clone()).unwrap();
-        eventually(|| client.jobs()[0].rows > 500 * round);
-    }
-
-    let service = kafka.serve(&folder, "");
-    kafka.0.broker_down(1).unwrap();
-    eventually(|| !service.client.jobs()[0].problems.is_empty());
-    kafka.0.broker_up(1).unwrap();
-    kafka.produce("in", ["[".repeat(600), "nonsense".into(), String::new()].into_iter().chain(values(4)));
-    eventually(|| service.client.jobs()[0].rows >= 2502 && service.client.jobs()[0].problems.is_empty());
-    assert_eq!(service.client.get("j"), [format!("a,2500,{}", 2500 * 2499 / 2)]);
-    assert_eq!(service.client.jobs()[0].refused_rows, 2);
-    assert!(service.stop().contains("source: rejected"));
-}
-
-#[test]
 fn a_bad_setting_is_named_without_its_value() {
     let folder = Folder::new().with("k.conf", "# Secrets\nsasl.pasword = hunter2\n");
     let run = folder.run(
@@ -165,4 +150,19 @@ fn a_bad_setting_is_named_without_its_value() {
     );
     run.fails(1, &["sasl.pasword"]);
     assert!(!run.stderr.contains("hunter2"));
+}
+
+#[test]
+fn a_setting_that_would_break_a_guarantee_is_refused_under_any_name() {
+    for setting in [
+        "request.required.acks=1",
+        "topic.acks=0",
+        "delivery.timeout.ms=500",
+        "partitioner=random",
+        "isolation.level=read_uncommitted",
+        "auto.offset.reset=latest",
+    ] {
+        let line = "serve --state s --listen 127.0.0.1:0 --metrics 127.0.0.1:0 --kafka 127.0.0.1:0 --kafka-config k";
+        Folder::new().with("k", setting).run(line, "").fails(1, &[setting.split('=').next().unwrap(), "leave it out"]);
+    }
 }
