@@ -17,13 +17,20 @@ pub mod input {
     pub mod image;
     pub mod numbers;
     pub mod path;
-    mod position;
     mod schema;
 
     pub use args::InputArgs;
     pub use clock::{Clock, TimeStyle, TimeUnit};
-    use position::Position;
     pub use schema::{Kind, Schema};
+
+    /// No target resumes a run.
+    type Position = ();
+
+    mod known {
+        mod args;
+
+        pub use args::{KnownArgs, Side};
+    }
 }
 
 #[path = "../../src/output"]
@@ -44,7 +51,7 @@ pub mod cli {
         }
 
         impl RunArgs {
-            pub fn retracts(&self) -> bool {
+            pub fn may_retract(&self) -> bool {
                 self.retracts
             }
         }

@@ -56,7 +56,13 @@ impl Hosted {
     }
 
     /// The dataflow, with the journals of `--state`. They keep closed windows for `retention` behind the watermark.
-    pub fn build<'s>(&self, flow: &mut Flow<'s>, rows: Rows<'s>, sources: Sources<'s>, retention: Option<i64>) -> Outputs<'s> {
+    pub fn build<'s>(
+        &self,
+        flow: &mut Flow<'s>,
+        rows: Rows<'s>,
+        sources: Sources<'s>,
+        retention: Option<i64>,
+    ) -> Outputs<'s> {
         let journals = Journals::new(flow, std::slice::from_ref(&self.stored), 1);
         let mut intake = Intake::new(vec![(rows, self.admission)], Vec::new(), Some(journals));
         intake.follow(sources);

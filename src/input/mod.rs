@@ -54,11 +54,11 @@ pub use block::{BadRow, Block};
 #[cfg(feature = "serve")]
 pub use canonical::of_text as canonical_text;
 pub use clock::{Clock, TimeStyle};
-pub use debezium::{Action, Live, Stamp, UNAVAILABLE};
 #[cfg(feature = "kafka")]
 pub use debezium::DELETED;
 #[cfg(feature = "serve")]
 pub use debezium::TableName;
+pub use debezium::{Action, Live, Stamp, UNAVAILABLE};
 pub use json::quote_non_finite;
 pub use numbers::parse as written_number;
 pub use path::parse as column_keys;

@@ -43,7 +43,9 @@ pub fn subscribe(
     let selection = Selection::new(definition, &request.keys, None, None)?;
     let feed = definition.feed(request.feed)?;
     if !request.job_id.is_empty() && request.job_id != job.id {
-        return Err(Status::out_of_range("that job was dropped or upgraded, and has another id; subscribe to a snapshot"));
+        return Err(Status::out_of_range(
+            "that job was dropped or upgraded, and has another id; subscribe to a snapshot",
+        ));
     }
     spawn(job, expiry, move |job, client| async move {
         let (mut updates, mut after) = (job.updates(), after);

@@ -204,15 +204,25 @@ fn the_schema_explains_json_and_arrays_of_decimals() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn captures_of_postgres_leave_the_rows_of_their_tables() {
+    let by_table = "--input debezium --upsert source.table,id --key source.table --agg count";
     for (file, flags, rows) in [
-        ("shifted_keys.jsonl", "--input debezium --upsert id", "3"),
-        ("updated_email.jsonl", "--input debezium --upsert email", "1"),
+        ("several_tables.jsonl", by_table, &["orders,2", "part_b,1", "trunc,1"][..]),
+        ("whole_stream.jsonl.gz", "--input debezium --upsert id --table orders --agg count", &["2"]),
+        ("shifted_keys.jsonl", "--input debezium --upsert id --agg count,sum:v", &["3,60"]),
+        ("updated_email.jsonl", "--input debezium --upsert email --agg count", &["1"]),
+        ("flattened.jsonl", "--upsert id --agg count,sum:qty", &["2,6"]),
+        ("types.jsonl", "--input debezium --upsert id --key d --agg sum:j.a", &["2024-03-01,5"]),
+        ("types_isostring.jsonl", "--input debezium --upsert id --key d --agg sum:j.a", &["2024-03-01,5"]),
     ] {
         let (folder, _) = load(&format!("debezium/postgres15/{file}"));
         for batches in ["-w 1", "-w 3 --batch 1 --stats"] {
-            assert_eq!(folder.run(&format!("group {file} --agg count {flags} {batches}"), "").rows(), [rows], "{file}");
+            assert_eq!(folder.run(&format!("group {file} {flags} {batches}"), "").rows(), rows, "{file}");
         }
     }
+    let (folder, _) = load("debezium/postgres15/unchanged_large_columns.jsonl.gz");
+    let run =
+        folder.run("group unchanged_large_columns.jsonl.gz --input debezium --upsert id --key au --agg count", "");
+    assert!(run.rows()[0].len() > 1000 && !run.stdout.contains("b68a35a7"), "{}", run.stdout);
 }
 
 #[test]

@@ -93,7 +93,9 @@ fn the_influenza_releases_as_snapshots_emit_the_changes_of_their_log() {
 
     let mut table = BTreeMap::<String, isize>::new();
     for release in log.chunk_by(|a, b| a[0] == b[0]) {
-        release.iter().for_each(|row| *table.entry(row[2..].join(",")).or_default() += row[1].parse::<isize>().unwrap());
+        release
+            .iter()
+            .for_each(|row| *table.entry(row[2..].join(",")).or_default() += row[1].parse::<isize>().unwrap());
         let rows: String = table.iter().map(|(row, &count)| format!("{row}\n").repeat(count as usize)).collect();
         folder = folder.with("export.csv", format!("{header}\n{rows}"));
         let run = folder.run(&format!("{job} export.csv --state state --snapshot"), "");

@@ -71,7 +71,12 @@ pub(super) struct Tracker {
 
 impl Tracker {
     pub(super) fn new(lateness: &Lateness) -> Self {
-        Self { lateness: lateness.clone(), state: WatermarkState::default(), stretches: Vec::new(), earlier: Vec::new() }
+        Self {
+            lateness: lateness.clone(),
+            state: WatermarkState::default(),
+            stretches: Vec::new(),
+            earlier: Vec::new(),
+        }
     }
 }
 

@@ -104,3 +104,15 @@ fn a_watermark_that_goes_on_from_its_state_finds_the_same_rows_late() {
         }
     }
 }
+
+#[test]
+fn a_majority_of_the_first_rows_starts_a_guarded_watermark() {
+    let dataflow = Dataflow::<Row, i64>::new(|rows| {
+        let watermark = rows.watermark(Lateness::new(0).unwrap().max_jump(20).unwrap().start_by_majority());
+        rows.on_time(&watermark).rejected.map(|((_, (time, _)), _)| time)
+    });
+    for (first, late) in [(&[50, 60, 9000][..], vec![55]), (&[60], vec![]), (&[50, 60, 9000, 9001], vec![])] {
+        let history = [first, &[55, 61]].map(|times| times.iter().map(|&time| (at(time), 1)).collect());
+        dataflow.expect(&history, &[vec![], late]);
+    }
+}

@@ -91,7 +91,8 @@ impl CompareArgs {
             false => (ReportKind::Comparisons, records::columns(detail)),
         };
         let rule = self.ties.rule(&self.run);
-        let tie_flag = (rule == TieRule::Stop && !self.order.is_empty()).then(|| format!("--order {}", self.order.join(",")));
+        let tie_flag =
+            (rule == TieRule::Stop && !self.order.is_empty()).then(|| format!("--order {}", self.order.join(",")));
         Ok(Job {
             inputs: self.inputs(rule)?,
             report: Report { kind, keys: list::columns(&self.key), columns },

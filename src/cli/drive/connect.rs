@@ -10,10 +10,10 @@ use recant::{Connected, Peers, Runner, Store, StoreError};
 
 use super::console::Console;
 use super::saved::Saved;
-use crate::cli::zone;
 use crate::cli::args::{RunArgs, identity};
 use crate::cli::inputs::Inputs;
 use crate::cli::intake::Admission;
+use crate::cli::zone;
 use crate::failure::{Failure, Result};
 
 /// How often to name a process that keeps this one waiting again and again.

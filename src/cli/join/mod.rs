@@ -164,4 +164,3 @@ fn apart_if_null(mut key: Key, side: &str) -> Key {
 }
 
 type Cells = Vec<Cell>;
-

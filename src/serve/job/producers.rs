@@ -76,9 +76,8 @@ impl Producers {
     ) -> Result<Option<AddChangesResponse>, Status> {
         let own = name_hash(name);
         let next_sequence = self.marks.range((own, 0)..=(own, u64::MAX)).next_back().map_or(1, |(last, _)| last.1 + 1);
-        let used = |how| {
-            format!("producer {name:?} has used sequence number {sequence} {how}; its next is {next_sequence}")
-        };
+        let used =
+            |how| format!("producer {name:?} has used sequence number {sequence} {how}; its next is {next_sequence}");
         match self.marks.get(&(own, sequence)) {
             Some(mark) if fingerprint.starts_with(mark) => {}
             Some(_) => return Err(Status::already_exists(used("for other rows"))),
@@ -155,7 +154,13 @@ fn no_add_is_applied_twice_however_many_others_follow_it() {
             Err(status) => Err(status.code()),
         };
         let exists = Err(tonic::Code::AlreadyExists);
-        assert_eq!([recall("first", 1, 7), recall("first", 1, 8), recall("first", 2, 8)], [Ok(true), exists, Ok(false)]);
-        assert_eq!([recall("long", 501, 7), recall("long", 501, 8), recall("long", 500, 7)], [Ok(true), exists, exists]);
+        assert_eq!(
+            [recall("first", 1, 7), recall("first", 1, 8), recall("first", 2, 8)],
+            [Ok(true), exists, Ok(false)]
+        );
+        assert_eq!(
+            [recall("long", 501, 7), recall("long", 501, 8), recall("long", 500, 7)],
+            [Ok(true), exists, exists]
+        );
     }
 }

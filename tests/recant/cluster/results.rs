@@ -69,7 +69,8 @@ fn processes_that_keep_pace_find_the_same_rows_late_as_one() {
         folder.with(name, lines.join("\n"))
     });
     for windows in ["--size 5m --slide 1m --emit changes", "--key k --session 2m --emit closed"] {
-        let job = format!("window a#.csv --time t {windows} --lateness 9m --agg mean:v --epoch e --diff d --trust-diffs");
+        let job =
+            format!("window a#.csv --time t {windows} --lateness 9m --agg mean:v --epoch e --diff d --trust-diffs");
         let one = folder.run(&job.replace('#', ""), "");
         assert!(!one.stderr.contains("note: 0 late"), "{}", one.stderr);
         assert_eq!(run(&folder, &[&*job; 2])[0].rows(), one.rows(), "{job}");

@@ -44,7 +44,8 @@ fn an_add_with_a_bad_row_is_refused_whole_and_leaves_no_trace() {
     client.create("j", options).unwrap();
     client.add_as(("p", 1), "j", "d,k,t,v\n1,a,1,900\n1,a,2,12\n").unwrap();
     let huge = format!("1,a,30,9\n{},a,1,7", 1 - i64::MAX);
-    for (rows, why) in [("-1,a,1,900\n1,a,1,9x", "9x"), ("1,a,30,9\n-1,a,1,901", "no live row"), (&huge, "no live row")] {
+    for (rows, why) in [("-1,a,1,900\n1,a,1,9x", "9x"), ("1,a,30,9\n-1,a,1,901", "no live row"), (&huge, "no live row")]
+    {
         let add = || client.add_as(("p", 2), "j", &format!("d,k,t,v\n{rows}\n"));
         ["rows:3", why].into_iter().for_each(|part| refused(add(), Code::InvalidArgument, part));
         assert_eq!(client.get("j"), ["a,0,10,912"]);

@@ -111,7 +111,10 @@ fn the_decayed_mean_of_a_constant_is_that_constant_at_any_times() {
     for mut random in seeds(200) {
         let (value, half_life) = (wild_number(&mut random), pick(&mut random, &[1, 3, 1 << 60, i64::MAX]));
         let rows = [i64::MIN, i64::MAX, i64::MAX - 2, -1, random.random()].map(|time| ((time, value), 3));
-        assert_eq!(read(&Ewma::new(half_life).unwrap(), &rows), Some(value));
+        assert_eq!(
+            read(&Ewma::new(half_life).unwrap(), &rows).map(Number::to_f64).map(f64::to_bits),
+            Some(value.to_f64().to_bits())
+        );
     }
 }
 

@@ -148,6 +148,41 @@ fn truncates_and_partial_rows_apply_in_sequence() {
     }
 }
 
+/// A truncate names the identities of one parity. A row whose value is 1 deletes, and a delete spares a value of 2.
+#[test]
+fn a_truncate_of_one_table_and_a_merge_of_deletes_apply_in_sequence() {
+    let dataflow = Dataflow::new(|offers: Rows<Offer>| {
+        let truncates = offers.clone().filter(|offer| offer.0 >= TRUNCATE).map(|offer| (offer.1, offer.0));
+        let log = UpsertLog::new(offers.filter(|offer| offer.0 < TRUNCATE));
+        let merge = |new: &mut Option<Row>, old: Option<&Row>| {
+            *new = new.map_or(old.copied().filter(|old| old.1.1 == 2), |new| (new.1.1 != 1).then_some(new));
+            true
+        };
+        log.truncated_where(truncates, |table, identity| table % 2 == identity % 2).merged_by(merge).upsert().rows
+    });
+    let model = |past: &[Batch<Offer>]| {
+        let mut table = BTreeMap::<u8, Row>::new();
+        for batch in past.chunks(1) {
+            let mut entries: Vec<_> = net(batch).into_iter().filter(|entry| entry.1 > 0).map(|entry| entry.0).collect();
+            entries.sort_by_key(|&(identity, sequence, row)| (sequence, identity < TRUNCATE, row));
+            for (identity, _, new) in entries {
+                match new {
+                    _ if identity >= TRUNCATE => table.retain(|other, _| other % 2 != identity % 2),
+                    None => table.retain(|other, row| *other != identity || row.1.1 == 2),
+                    Some((_, (_, 1))) => drop(table.remove(&identity)),
+                    Some(row) => drop(table.insert(identity, row)),
+                }
+            }
+        }
+        inserts(table)
+    };
+    let entry = |random: &mut Random, position| match offer(random, position) {
+        (identity, sequence, _) if random.random_bool(0.1) => (TRUNCATE + identity % 2, sequence, None),
+        (identity, sequence, row) => (identity, sequence, row.map(|(key, _)| (key, (0, random.random_range(0..3))))),
+    };
+    seeds(10).for_each(|mut random| dataflow.check(&history(&mut random, entry), model));
+}
+
 /// One change to identity 9 in each logical time, numbered from 0.
 fn log(rows: &[Option<Row>]) -> Vec<Batch<Offer>> {
     rows.iter().zip(0..).map(|(&row, sequence)| inserts([(9, sequence, row)])).collect()

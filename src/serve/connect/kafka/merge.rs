@@ -54,7 +54,8 @@ impl Merge {
         if self.partitions.iter().any(Partition::is_awaited) {
             return Ok(None);
         }
-        let mut heads: BinaryHeap<_> = self.partitions.iter().enumerate().filter_map(|(at, own)| head(at, own)).collect();
+        let mut heads: BinaryHeap<_> =
+            self.partitions.iter().enumerate().filter_map(|(at, own)| head(at, own)).collect();
         while self.batch.len() < BATCH_MESSAGES.min(definition.most_rows())
             && self.bytes < MOST_MESSAGE_BYTES
             && let Some(Reverse((_, index))) = heads.pop()
