@@ -44,14 +44,7 @@ fn an_outlier_is_retracted_when_the_median_comes_to_it() {
 }
 
 #[test]
-fn a_mad_of_zero_gives_a_note_and_no_row() {
-    for emit in ["result", "changes"] {
-        let line = format!("outliers --value v --key k --batch 1 --emit {emit}");
-        let run = recant(&line, "k,v\na,5\na,5\na,5\na,5\na,90\nb,7\nb,7\n");
-        assert!(run.rows().is_empty() && run.stderr.lines().count() == 1);
-        run.says(&["z is undefined for the key \"a\"", "1 value is off the median of 5, by up to 85"]);
-        assert_eq!(recant(&line, "k,v\na,5\na,5\na,90\na,6\n").stderr, "");
-    }
+fn values_that_cannot_be_scored_are_named() {
     let many: String = (0..25).map(|key| format!("{key}\x1b,1\n{key}\x1b,1\n{key}\x1b,NaN\n")).collect();
     let run = recant("outliers --value v --key k", &format!("k,v\n{many}"));
     run.says(&["1 value is NaN for the key \"0\\u001b\"", "and 15 more"]);

@@ -5,7 +5,7 @@ mod keys;
 mod numbers;
 mod output;
 #[cfg(feature = "parquet")]
-mod parquet;
+pub mod parquet;
 mod percentiles;
 mod sources;
 mod ties;

@@ -9,7 +9,7 @@ use parquet::schema::parser::parse_message_type;
 use crate::command::Folder;
 
 /// A file of one column, which `field` declares.
-fn file<T: DataType>(field: &str, values: &[T::T]) -> Vec<u8> {
+pub fn file<T: DataType>(field: &str, values: &[T::T]) -> Vec<u8> {
     let schema = Arc::new(parse_message_type(&format!("message row {{ required {field}; }}")).unwrap());
     let mut writer = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
     let mut group = writer.next_row_group().unwrap();
