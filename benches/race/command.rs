@@ -22,7 +22,7 @@ pub struct Run<Output = Summary> {
 
 /// The whole command is timed, from its start to its exit.
 pub fn recant(input: &Path, flags: &[&str]) -> Result<Run> {
-    const JOB: &str = "--time time --key key --size 5m --slide 1m --agg count,sum:value,p99:value";
+    const JOB: &str = "--time time --key key --size 5m --slide 1m --agg count,sum:value,p99:value --accuracy 0.01";
     let (run, _) = measure(input, env!("CARGO_BIN_EXE_recant").as_ref(), Summary::read, |command, output| {
         command.arg("window").arg(input).args(JOB.split(' ')).args(flags).args(["-w", THREADS, "-o"]).arg(output);
     })?;

@@ -3,11 +3,17 @@
 use super::csv::Table;
 use super::decoding::BYTE_ORDER_MARK;
 use super::layout::Fields;
-use super::schema::folded;
+use super::schema::{Columns, folded};
 
 const REORDERED: &str = "this is the header again, with its columns in another order; name the files one by one";
+const LONE_WORD: &str = "this is the name of the file's one column, and may be a value or the header again; pass --footer 0 \
+                         if every row is data, or name the files one by one";
 
 pub struct Repeats {
+    /// Whether the header could pass for a row, as in a file of one column of text. The first row shows that.
+    is_like_a_row: Option<bool>,
+    /// Whether the user has said that every row is data.
+    has_only_data: bool,
     /// The header's cells, without their case and outer spaces, in their order and sorted.
     names: Vec<String>,
     sorted: Vec<String>,
@@ -19,7 +25,7 @@ pub struct Repeats {
 }
 
 impl Repeats {
-    pub fn new(table: &Table) -> Self {
+    pub fn new(table: &Table, columns: &Columns, footer: Option<usize>) -> Self {
         let [mut starts, mut ends, mut fillers] = [[false; 256]; 3];
         [table.delimiter, b'"', b' '].into_iter().for_each(|byte| fillers[usize::from(byte)] = true);
         for name in table.headings.iter().flat_map(|name| [name.clone(), name.to_lowercase(), name.to_uppercase()]) {
@@ -31,15 +37,25 @@ impl Repeats {
         let names: Vec<String> = table.headings.iter().map(|name| folded(name).collect()).collect();
         let mut sorted = names.clone();
         sorted.sort();
-        Self { names, sorted, starts, ends, fillers }
+        let is_like_a_row = (names.len() > 1 || columns.is_numeric.contains(&true)).then_some(false);
+        Self { is_like_a_row, has_only_data: footer == Some(0), names, sorted, starts, ends, fillers }
     }
 
     #[inline]
-    pub fn is_header(&self, record: &[u8], table: &Table) -> Result<bool, &'static str> {
+    pub fn is_header(&mut self, record: &[u8], table: &Table) -> Result<bool, &'static str> {
+        self.is_like_a_row.get_or_insert_with(|| !record.first().is_some_and(u8::is_ascii_digit));
         let bytes = || record.iter().map(|&byte| usize::from(byte)).filter(|&byte| !self.fillers[byte]);
         let could_be = bytes().next_back().is_some_and(|last| self.ends[last])
             && bytes().next().is_some_and(|first| self.starts[first]);
-        if could_be { self.has_names(record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record), table) } else { Ok(false) }
+        let unmarked = record.strip_prefix(BYTE_ORDER_MARK);
+        if !could_be || !self.has_names(unmarked.unwrap_or(record), table)? {
+            return Ok(false);
+        }
+        match (unmarked, self.is_like_a_row) {
+            (None, Some(true)) if self.has_only_data => Ok(false),
+            (None, Some(true)) => Err(LONE_WORD),
+            _ => Ok(true),
+        }
     }
 
     fn has_names(&self, record: &[u8], table: &Table) -> Result<bool, &'static str> {

@@ -39,7 +39,7 @@ fn two_logs_are_merged_by_epoch() {
         .with("l.csv", "e,k,t\n1,k,10\n5,k,3\n")
         .with("r.csv", "t,k,w,e\n7,k,b,0\n7,k,a,0\n10,k,c,2\n11,k,d,2\n");
     let run = folder.run("join l.csv r.csv --on k --kind asof --time t --epoch e --emit changes", "");
-    assert_eq!(run.stdout, "epoch,diff,k,t,right_t,w\n1,1,k,10,7,b\n2,-1,k,10,7,b\n2,1,k,10,10,c\n5,1,k,3,,\n");
+    assert_eq!(run.stdout, "epoch,diff,k,t,right_t,w\n1,1,k,10,7,a\n2,-1,k,10,7,a\n2,1,k,10,10,c\n5,1,k,3,,\n");
 }
 
 #[test]

@@ -36,16 +36,11 @@ fn the_leading_columns_are_fixed() {
 }
 
 #[test]
-fn a_number_with_the_other_decimal_mark_is_pointed_out_once() {
+fn a_number_with_the_other_decimal_mark_stops_the_run() {
     let rain = "city;rain\nAyr;2\nEly;1,5\nLyon;2,25\n";
-    let run = recant("profile --output jsonl", rain);
-    assert_eq!(columns(&run, "types")[2], json!([{"number": 1, "string": 2}]));
-    assert!(run.stderr.contains(r#":3: column "rain": "1,5" is read as a string"#), "{}", run.stderr);
-    assert_eq!(run.stderr.matches("--decimal-comma").count(), 1);
-
+    recant("profile", rain).fails(1, &[r#":3: column "rain": "1,5""#, "--decimal-comma", "--decimal-point"]);
     let run = recant("profile --output jsonl --decimal-comma", rain);
     assert_eq!((&columns(&run, "types")[2], &*run.stderr), (&json!([{"number": 3}]), ""));
-    assert!(recant("profile --decimal-comma", "a;b\n1;2.5\n").stderr.contains("leave out --decimal-comma"));
 }
 
 #[test]
@@ -146,7 +141,7 @@ fn a_bad_document_is_named_by_its_line_and_can_be_skipped() {
         (r#"{"a":1} {"a":2}"#, "JSON"),
         (r#"{"a":{"b":1,"b":2}}"#, r#"the key "b" appears twice"#),
         (r#"{"a":1e999}"#, "too large for a float"),
-        (&format!("[{}]", "123456789".repeat(9)), "would lose digits"),
+        (&format!("[{}]", "123456789".repeat(9)), "would lose some"),
         (&long_paths, "at most 4 MiB"),
     ] {
         let documents = format!("{{}}\n{bad}\n{{}}\n");

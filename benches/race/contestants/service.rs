@@ -41,7 +41,7 @@ impl Service {
 
         let window = WindowOptions { time: "time".into(), size: "5m".into(), slide: "1m".into(), ..Default::default() };
         let (key, agg) = (vec!["key".into()], vec!["count,sum:value,p99:value".into()]);
-        let options = Some(JobOptions { key, agg, window: Some(window), ..Default::default() });
+        let options = Some(JobOptions { key, agg, window: Some(window), accuracy: Some(0.01), ..Default::default() });
         service.client().await?.0.create_job(CreateJobRequest { name: JOB.into(), options }).await?;
         Ok(service)
     }

@@ -135,9 +135,10 @@ fn write_string(text: &str, out: &mut Vec<u8>) {
     serde_json::to_writer(out, text).expect("a vector takes any bytes");
 }
 
-/// Whether `number` is how a program writes `float`: in full, in its shortest digits, or rounded to 17.
+/// Whether `number` is how a program writes `float`: in full, in its shortest digits, or rounded to 17 or more.
 fn is_written_float(number: Number, float: f64) -> bool {
-    number == float.into() || number == Number::shortest(float) || format!("{float:.16e}").parse() == Ok(number)
+    let is_rounded_to = |places: usize| format!("{float:.places$e}").parse() == Ok(number);
+    number == float.into() || number == Number::shortest(float) || (16..38).any(is_rounded_to)
 }
 
 fn write_number(number: Number, out: &mut Vec<u8>) -> Result<()> {

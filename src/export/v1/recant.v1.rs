@@ -29,7 +29,7 @@ pub struct Key {
     /// The name of the column.
     #[prost(string, tag = "1")]
     pub name: ::prost::alloc::string::String,
-    /// The text as typed, so "007" is not "7". Absent for null, which is a different group from the empty text.
+    /// The canonical text, so "007" is not "7". Absent for null, which is a different group from the empty text.
     #[prost(string, optional, tag = "2")]
     pub text: ::core::option::Option<::prost::alloc::string::String>,
 }

@@ -183,7 +183,7 @@ impl Framer {
             if layout.is_blank(record) {
                 continue;
             }
-            if let Some((repeats, table)) = self.repeats.as_ref().zip(layout.table())
+            if let Some((repeats, table)) = self.repeats.as_mut().zip(layout.table())
                 && repeats.is_header(record, table).map_err(|why| file.failure(line, why))?
             {
                 let above = &file.bytes[..range.start];

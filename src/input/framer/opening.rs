@@ -39,7 +39,7 @@ impl Framer {
         let layout = Layout { file: file.source.name.clone(), syntax, doubles, delete_mark, columns, spelling };
         self.survey.start_file(&layout);
         self.doubts.start_file(&self.args, &layout);
-        self.repeats = layout.table().map(Repeats::new);
+        self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.args.footer));
         Ok(Some(Arc::new(layout)))
     }
 

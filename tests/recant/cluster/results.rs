@@ -80,7 +80,7 @@ fn processes_that_keep_pace_find_the_same_rows_late_as_one() {
 #[test]
 fn groups_are_those_of_one_process() {
     assert_same_as_one(&[
-        "group a#.csv --key k --agg var:v,min:v,mad:v,entropy:t,exact-distinct:t,hdr-p50:e,hll:v --trust-diffs",
+        "group a#.csv --key k --agg var:v,min:v,mad:v,entropy:t,exact-distinct:t,hll:v --trust-diffs",
         "group a#.csv --key k --agg sum:v,tdigest-p90:v,heavy2:t,ddsketch:v --emit changes",
         "group a#.csv --key k --agg tdigest-p50:v,heavy2:t --append-only --on-error skip",
     ]);

@@ -102,6 +102,15 @@ fn a_repeated_header_is_passed_over() {
 }
 
 #[test]
+fn a_word_that_is_the_name_of_the_only_column_is_not_dropped() {
+    let words = "word\nfirst\nword\n";
+    recant("group --agg count", words).fails(1, &["<stdin>:3", "--footer 0"]);
+    assert_eq!(recant("group --agg count --footer 0", words).rows(), ["2"]);
+    assert_eq!(recant("group --agg count", "word\nfirst\n\u{feff}word\nlast\n").rows(), ["2"]);
+    assert_eq!(recant("group --agg count", "n\n1\nn\n2\n").rows(), ["2"]);
+}
+
+#[test]
 fn empty_fields_past_the_header_are_ignored() {
     for text in ["name,age\nann,3,\nbob,4,\n", "name,age,\nann,3\nbob,4,,\n", "name;age\nann;3;;\nbob;4\n"] {
         gives("group --agg count", "a.csv", text, &["2"]);

@@ -34,7 +34,7 @@ fn a_file_to_be_read_holds_the_watermark_at_its_first_time_and_no_earlier() {
 
 #[test]
 fn a_file_that_has_ended_holds_nothing() {
-    let folder = Folder::new().with("long.csv", minutes(0..600)).with("short.csv", minutes(0..1));
+    let folder = Folder::new().with("long.csv", minutes(0..600)).with("short.csv", minutes(1..2));
     for (state, files) in [("a", "long.csv short.csv"), ("b", "short.csv long.csv")] {
         let run = folder.run(&format!("{JOB} {files} --state {state} --emit closed"), "");
         assert_eq!(run.rows(), [hours(0..1, 61), hours(1..9, 60)].concat());

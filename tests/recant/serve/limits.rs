@@ -21,7 +21,11 @@ fn too_many_jobs_rows_bytes_or_readers_are_refused() {
     client.create("plain", groups("count")).unwrap();
     client.create("dense", windows("count", |w| (w.size, w.slide) = ("100000".into(), "1".into()))).unwrap();
     refused(client.create("third", groups("count")), Code::ResourceExhausted, "--max-jobs");
-    refused(client.add("plain", &"k\n".repeat(100_002)), Code::InvalidArgument, "at most 100000 rows");
+    refused(
+        client.add("plain", &format!("k\n{}", "a\n".repeat(100_001))),
+        Code::InvalidArgument,
+        "at most 100000 rows",
+    );
     refused(client.add("plain", &"k".repeat(4 << 20)), Code::OutOfRange, "4194304");
     refused(client.add("dense", &format!("k,t\n{}", "a,1\n".repeat(21))), Code::InvalidArgument, "at most 20 rows");
     assert!(client.jobs().iter().all(|job| job.logical_time == 0));

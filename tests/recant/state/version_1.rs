@@ -62,7 +62,8 @@ fn a_half_written_row_is_corrected() {
 #[cfg(feature = "parquet")]
 fn it_asks_about_a_parquet_file_once() {
     let bytes = crate::defaults::parquet::file::<parquet::data_type::Int32Type>("int32 ms", &[5]);
-    let (folder, line) = (stored("unfinished").with("a.parquet", bytes), "group a.parquet --agg sum:ms,min:ms --state state");
+    let (folder, line) =
+        (stored("unfinished").with("a.parquet", bytes), "group a.parquet --agg sum:ms,min:ms --state state");
     folder.run(line, "").fails(1, &["may have been read before", "--append"]);
     for flag in ["--append", ""] {
         assert_eq!(folder.run(&format!("{line} {flag}"), "").rows(), ["117,5"]);
