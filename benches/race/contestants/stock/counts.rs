@@ -8,10 +8,9 @@ impl Histogram {
         Self { total: 1, first_bucket: bucket, counts: vec![1] }
     }
 
-    /// The bucket of the value of rank floor(0.99 (n - 1)), sought from the top, which is nearer.
+    /// The bucket of the value of rank ceil(0.99 n) - 1, sought from the top, which is nearer.
     pub fn p99(&self) -> Option<i32> {
-        let last_rank = (self.total > 0).then_some(self.total - 1)?;
-        let mut above = last_rank - 99 * last_rank / 100;
+        let mut above = (self.total > 0).then_some(self.total / 100)?;
         let offset = self.counts.iter().rposition(|count| {
             above -= count;
             above < 0
