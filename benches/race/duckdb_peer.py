@@ -12,7 +12,7 @@ import duckdb
 # values spread over its five windows: a window's k-th greatest value is among the top
 # k of its pane. Spreading every bucket's count instead takes over twice as long.
 #
-# As in Recant, p99 is the value of rank floor(0.99 (n - 1)), given as the middle of
+# As in Recant, p99 is the value of rank ceil(0.99 n) - 1, given as the middle of
 # its bucket, and bucket i holds (2^(i/64), 2^((i+1)/64)].
 QUERY = """
 COPY (
@@ -29,7 +29,7 @@ COPY (
         FROM panes, range(5) AS offsets(back)
         GROUP BY ALL
     ), windows AS MATERIALIZED (
-        SELECT *, n - 99 * (n - 1) // 100 AS k FROM totals
+        SELECT *, n // 100 + 1 AS k FROM totals
     ), results AS (
         SELECT w.key, first_pane, w.n, w.total,
             list_reverse_sort(flatten(list(falling[:k])))[k] AS p99

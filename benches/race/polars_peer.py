@@ -39,7 +39,7 @@ def race(source: str, output: str) -> float:
         for back in range(5)
     )
     rows = column("n").sum().over(window)
-    rank = rows - 99 * (rows - 1) // 100
+    rank = rows // 100 + 1
     (
         spread.with_columns(k=rank)
         .with_columns(column("falling").list.head(column("k")))
