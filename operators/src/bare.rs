@@ -5,9 +5,9 @@
 use std::hash::Hash;
 
 use crate::aggregate::Aggregate;
-use crate::event_time::BEGINNING;
-use crate::sequence::{Neighbours, Pair, Reach};
-use crate::shell::{Kernel, Sink};
+use crate::base::event_time::BEGINNING;
+use crate::core::sequence::{Neighbours, Pair, Reach};
+use crate::dataflow::shell::{Kernel, Sink};
 use crate::{Window, Windows};
 
 /// An operator as a plain state machine, with no watermark.
@@ -33,7 +33,7 @@ pub fn window<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>>(
     windows: Windows,
     aggregate: A,
 ) -> impl Step<(K, (i64, V)), WindowResult<K, A::Output>> {
-    let (combine, panes) = crate::window::bare::kernels(windows, aggregate);
+    let (combine, panes) = crate::core::window::bare::kernels(windows, aggregate);
     Chain { first: Alone(combine), between: Vec::new(), second: Alone(panes) }
 }
 

@@ -4,74 +4,58 @@
 //! would give, whatever the order of arrival, the batching and the number of workers. Operators take and return
 //! differential's own collections. This package does no I/O; the `recant` package adds a runner and a command line.
 //!
-//! Start from the [`prelude`]: [`window`](WindowRows::window), [`group`](GroupRows::group), the [`aggregate`]s and the
-//! [`Watermark`].
+//! Start from the [`prelude`]: [`Timed`] for streams with a watermark, [`group`](GroupRows::group) and the
+//! [joins](JoinRows) for tables, and the [`aggregate`]s.
 
-// Imports point one way, up this list of layers.
+// Each layer imports only from those above it here.
+mod base;
 
-// The vocabulary.
-mod change;
-mod error;
-mod event_time;
-mod item;
-mod number;
-mod quantile;
-mod value;
+mod summary;
 
-// Plain data structures.
-pub mod aggregate;
-pub mod canon;
-pub mod document;
-pub mod exact;
-pub mod sketch;
+mod dataflow;
 
-// What every operator stands on.
-mod fold;
-mod shell;
-mod watermark;
+mod core;
 
-// Operators.
-mod convert;
-mod relational;
-mod sequence;
-mod window;
-
-// Applications.
-pub mod compare;
-pub mod correlate;
-pub mod drift;
-pub mod learn;
-pub mod letters;
-pub mod outliers;
-pub mod profile;
-pub mod similar;
-pub mod trajectory;
+mod analytics;
 
 #[cfg(feature = "bare-kernels")]
 #[doc(hidden)]
 pub mod bare;
 
-pub use change::{Change, Rejection};
-pub use convert::{ToChanges, ToCollection};
-pub use error::{Error, Result};
-pub use event_time::Window;
-pub use item::{Categorical, Item};
-pub use number::{Number, Numeric};
-pub use quantile::Quantile;
-pub use relational::{AsofJoinRows, Indexed, JoinKind, JoinRows, UpsertLog, UpsertRows, UpsertTimedRows, Upserted};
-pub use relational::{CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped};
-pub use sequence::{SequenceRows, Sequenced};
-pub use shell::{LogicalTime, StateMeter};
-pub use value::{Value, ValueKind};
-pub use watermark::{Lateness, SourcesState, Watermark, WatermarkRows, WatermarkState};
-pub use window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
+pub use analytics::{canon, compare, correlate, drift, learn, letters, outliers, profile, similar, trajectory};
+pub use base::change::{Change, Rejection};
+pub use base::document;
+pub use base::error::{Error, Result};
+pub use base::event_time::Window;
+pub use base::item::{Categorical, Item};
+pub use base::number::{Number, Numeric};
+pub use base::quantile::Quantile;
+pub use base::value::{Value, ValueKind};
+pub use dataflow::counts::NetCounts;
+pub use dataflow::shell::{LogicalTime, StateMeter};
+pub use dataflow::watermark::{Lateness, SourcesState, Watermark, WatermarkRows, WatermarkState};
+pub use summary::{aggregate, exact, sketch};
 pub use {differential_dataflow, jiff, timely};
+
+pub use self::core::convert::{ToChanges, ToCollection};
+pub use self::core::relational::{
+    AsofJoinRows, CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped, Indexed, JoinKind, JoinRows,
+    LatticeGroupRows, LatticeJoinRows, TopRows, UpsertLog, UpsertRows, UpsertTimedRows, Upserted,
+};
+pub use self::core::sequence::{Frame, RollingRows, SequenceRows, Sequenced};
+pub use self::core::timed::{Rejected, Timed, TimedRows};
+pub use self::core::window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
+
+/// For operators of your own: write a [`Kernel`](kernel::Kernel), and a [`Shell`](kernel::Shell) runs it in a dataflow.
+pub mod kernel {
+    pub use crate::dataflow::shell::{Kernel, Outline, Shell, Sink, Unread, UnreadHandler};
+}
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use crate::aggregate::{
-        Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, Mad, Max,
-        Mean, Median, Min, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
+        Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, First, Last,
+        Mad, Max, MaxBy, Mean, Median, Min, MinBy, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
     pub use crate::compare::{CompareRows, Evaluator, TrendRows};
     pub use crate::correlate::CorrelateRows;
@@ -86,6 +70,7 @@ pub mod prelude {
     pub use crate::{
         Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Value, Watermark, Window,
     };
+    pub use crate::{Frame, LatticeGroupRows, LatticeJoinRows, RollingRows, Timed, TimedRows, TopRows};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
 }
 
