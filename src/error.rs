@@ -10,6 +10,18 @@ pub enum RunError {
     /// Code in the dataflow panicked, with this message. All the workers have stopped.
     #[error("a worker panicked: {0}")]
     Panic(String),
+    /// An operator rejected a change, and nothing reads its `rejected` output. All the workers have stopped.
+    #[error(
+        "{operator} rejected a change ({why}), and nothing reads its `rejected` output; pass that to `flow.output`, or \
+         build the runner with `ignore_rejections`"
+    )]
+    #[non_exhaustive]
+    Rejected {
+        /// The operator's name.
+        operator: &'static str,
+        /// The reason.
+        why: recant_operators::Rejection,
+    },
     /// A process of the [`Cluster`](crate::Cluster) is missing, mismatched or lost, or has failed. The message says
     /// which and why. The others stop too.
     #[error("{0}")]

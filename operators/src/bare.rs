@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
-use crate::core::sequence::{Neighbours, Pair, Reach};
+use crate::core::sequence::{Pair, Reach, Sequences, Stretches};
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::{Window, Windows};
 
@@ -23,7 +23,7 @@ where
     P: Clone + Ord + 'static,
     V: Clone + Ord + 'static,
 {
-    Alone(Neighbours::new(Reach::Back(k), None))
+    Alone(Sequences::new(Stretches::new(Reach::Back(k)), None))
 }
 
 type WindowResult<K, O> = (K, (Window, O));

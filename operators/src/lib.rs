@@ -40,11 +40,13 @@ pub use {differential_dataflow, jiff, timely};
 pub use self::core::convert::{ToChanges, ToCollection};
 pub use self::core::relational::{
     AsofJoinRows, CheckRows, CheckTimedRows, Checked, FinalGroups, GroupRows, Grouped, Indexed, JoinKind, JoinRows,
-    LatticeGroupRows, LatticeJoinRows, TopRows, UpsertLog, UpsertRows, UpsertTimedRows, Upserted,
+    JoinSide, LatticeGroupRows, LatticeJoinRows, TopRows, UpsertLog, UpsertRows, UpsertTimedRows, Upserted,
 };
 pub use self::core::sequence::{Frame, RollingRows, SequenceRows, Sequenced};
 pub use self::core::timed::{Rejected, Timed, TimedRows};
-pub use self::core::window::{Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows};
+pub use self::core::window::{
+    Calendar, FinalWindows, Session, Sliding, Tumbling, WindowRows, WindowSpec, Windowed, Windows,
+};
 
 /// For operators of your own: write a [`Kernel`](kernel::Kernel), and a [`Shell`](kernel::Shell) runs it in a dataflow.
 pub mod kernel {
@@ -70,8 +72,8 @@ pub mod prelude {
     pub use crate::{
         Calendar, Change, Lateness, Number, Rejection, Session, Sliding, Tumbling, Value, Watermark, Window,
     };
-    pub use crate::{Frame, LatticeGroupRows, LatticeJoinRows, RollingRows, Timed, TimedRows, TopRows};
     pub use crate::{CheckRows, CheckTimedRows, GroupRows, ToChanges, ToCollection, WatermarkRows, WindowRows};
+    pub use crate::{Frame, LatticeGroupRows, LatticeJoinRows, RollingRows, Timed, TimedRows, TopRows};
 }
 
 /// The operators' traits can gain methods, because only this package implements them.

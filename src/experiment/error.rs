@@ -29,4 +29,32 @@ pub enum ExperimentError {
         /// Its count in the output from scratch.
         from_scratch: isize,
     },
+    /// The dataflow's output is not what the [oracle](super::Experiment::oracle) says.
+    #[error("{experiment}: at logical time {time}, the count of {row} is {actual}, but {expected} by the oracle")]
+    #[non_exhaustive]
+    Wrong {
+        /// The experiment's name and settings.
+        experiment: String,
+        /// The first of the checked logical times at which they differ.
+        time: u64,
+        /// The least row that differs, as `Debug` prints it.
+        row: String,
+        /// Its count in the replay's accumulated output.
+        actual: isize,
+        /// Its count by the oracle.
+        expected: isize,
+    },
+    /// An aggregate breaks a law that exact results rest on.
+    #[error("the aggregate breaks a law, that {law}: of {values} it reads {actual}, not {expected}")]
+    #[non_exhaustive]
+    Law {
+        /// What should hold.
+        law: &'static str,
+        /// The fewest first values for which it does not, as `Debug` prints them.
+        values: String,
+        /// What was read.
+        actual: String,
+        /// What plain inserts of those values give.
+        expected: String,
+    },
 }

@@ -3,7 +3,7 @@
 //! An [`Experiment`] replays a change log through a [`Runner`](crate::Runner). For each logical time it also starts a
 //! fresh runner on the accumulated input, and compares the two outputs. The [`Measurement`] has the times of both, and
 //! the sizes of the output and of the state. [`write_csv`] writes measurements out, and with the feature `charts` so
-//! does `write_svg`.
+//! does `write_svg`. [`check_aggregate`] checks the laws of an aggregate of your own.
 //!
 //! ```
 //! use recant::experiment::{Experiment, Setting};
@@ -26,6 +26,7 @@ mod axis;
 mod chart;
 mod csv;
 mod error;
+mod laws;
 mod measurement;
 mod schedule;
 mod scratch;
@@ -43,6 +44,7 @@ use recant_operators::{Change, Watermark};
 pub use chart::write_svg;
 pub use csv::write_csv;
 pub use error::ExperimentError;
+pub use laws::check_aggregate;
 pub use measurement::Measurement;
 pub use settings::Setting;
 
@@ -54,6 +56,7 @@ use trial::Trial;
 
 type Dataflow<D, O> =
     dyn for<'s> Fn(VecCollection<'s, u64, D>, &Watermark<'s, u64>) -> VecCollection<'s, u64, O> + Send + Sync;
+type Oracle<D, O> = dyn Fn(&[(D, isize)], i64) -> Vec<(O, isize)> + Send + Sync;
 type EventTime<D> = dyn Fn(&D) -> i64 + Send + Sync;
 
 /// A dataflow from rows `D` to rows `O`, and the settings under which to measure it.
@@ -64,6 +67,7 @@ type EventTime<D> = dyn Fn(&D) -> i64 + Send + Sync;
 pub struct Experiment<D: 'static, O: 'static> {
     dataflow: Arc<Dataflow<D, O>>,
     event_time: Option<Arc<EventTime<D>>>,
+    oracle: Option<Arc<Oracle<D, O>>>,
     settings: Settings,
 }
 
@@ -77,7 +81,7 @@ impl<D: Data + Hash + Send, O: ExchangeData> Experiment<D, O> {
         + Sync
         + 'static,
     ) -> Self {
-        Self { dataflow: Arc::new(dataflow), event_time: None, settings: Settings::new(name.into()) }
+        Self { dataflow: Arc::new(dataflow), event_time: None, oracle: None, settings: Settings::new(name.into()) }
     }
 
     /// Runs on so many threads, from scratch too.
@@ -116,7 +120,19 @@ impl<D: Data + Hash + Send, O: ExchangeData> Experiment<D, O> {
         self
     }
 
+    /// Also checks each output against `oracle`, a plain function that says what it should be. A dataflow that is wrong
+    /// in the same way every time passes all other checks.
+    ///
+    /// It gets the net rows that came at or above the watermark, with their counts, and the watermark's level: `i64::MIN`
+    /// at first, and `i64::MAX` at the end of the input. It returns rows with their counts, in any order.
+    pub fn oracle(mut self, oracle: impl Fn(&[(D, isize)], i64) -> Vec<(O, isize)> + Send + Sync + 'static) -> Self {
+        self.oracle = Some(Arc::new(oracle));
+        self
+    }
+
     /// Replays `log`, whose logical times must not fall, and checks each measured time against a run from scratch.
+    /// Then it ends the input, so that all windows close, and checks again. The last measured time and the end are also
+    /// checked on another number of workers.
     ///
     /// Both are timed from the first change going in until the output's changes have been taken. Starting threads,
     /// building the dataflow and accumulating the input are not timed. A run from scratch takes the net rows in one
@@ -128,6 +144,7 @@ impl<D: Data + Hash + Send, O: ExchangeData> Experiment<D, O> {
         // The replay ends first, because runs from scratch between its commits would empty its caches.
         let mut replay = Trial::incremental(self)?;
         let commits = steps().map(|step| replay.commit(step.rows())).collect::<Result<Vec<_>, _>>()?;
+        let end = replay.commit_up_to(Vec::new(), Some(i64::MAX))?;
         drop(replay);
 
         let (mut scratch, mut samples) = (Scratch::new(self), Vec::new());
@@ -141,6 +158,11 @@ impl<D: Data + Hash + Send, O: ExchangeData> Experiment<D, O> {
                 samples.push(Sample { latency, from_scratch, changes_in, changes_out, late, state_bytes });
             }
         }
+        let last = steps().last().map_or(0, |step| step.time);
+        scratch.check_on_other_workers(last)?;
+        scratch.follow(&[], end);
+        scratch.check(last.saturating_add(1))?;
+        scratch.check_on_other_workers(last.saturating_add(1))?;
         Ok(Measurement::new(self.settings.clone(), samples))
     }
 

@@ -1,13 +1,12 @@
 //! Accumulates what a replay took and gave, and checks it against runs from scratch.
 
-use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::time::Duration;
 use std::{iter, mem};
 
 use differential_dataflow::{Data, ExchangeData};
 use foldhash::HashMap;
-use recant_operators::Change;
+use recant_operators::{Change, NetCounts};
 
 use super::trial::{Commit, Trial};
 use super::{Experiment, ExperimentError};
@@ -19,7 +18,7 @@ pub(super) struct Scratch<'a, D: 'static, O: 'static> {
     places: HashMap<&'a D, usize>,
     /// The changes that came below the watermark, in order, with its level then.
     late: Vec<(i64, &'a D, isize)>,
-    output: BTreeMap<O, isize>,
+    output: NetCounts<O>,
     level: Option<i64>,
 }
 
@@ -51,22 +50,36 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
         self.late.len() - before
     }
 
-    /// Runs the dataflow from scratch, and returns how long that took if it agrees with the replay.
+    /// Runs the dataflow from scratch, and returns how long that took if the replay agrees with it and with the oracle.
     pub(super) fn check(&self, time: u64) -> Result<Duration, ExperimentError> {
-        let commit = Trial::from_scratch(self.experiment)?.commit_up_to(self.net_rows(), self.level)?;
-        let mut fresh = BTreeMap::new();
-        accumulate(&mut fresh, commit.output);
+        let elapsed = self.check_on(self.experiment.settings.workers, time)?;
+        let Some(oracle) = &self.experiment.oracle else { return Ok(elapsed) };
+        let expected = oracle(&self.net_rows(), self.level.unwrap_or(i64::MIN)).into_iter().collect();
+        let Some((row, [actual, expected])) = first_difference(&self.output, &expected) else { return Ok(elapsed) };
+        Err(ExperimentError::Wrong { experiment: self.experiment.settings.to_string(), time, row, actual, expected })
+    }
 
-        // Up to the first difference both are at the same row, so the lesser row there is the least that differs.
-        let pairs = padded(&self.output).zip(padded(&fresh)).take(self.output.len().max(fresh.len()));
-        let differing = pairs.filter(|(a, b)| a != b).find_map(|(a, b)| a.into_iter().chain(b).min());
-        let Some((row, _)) = differing else { return Ok(commit.elapsed) };
-        if !self.late.is_empty() && self.agrees_with_late_changes()? {
+    pub(super) fn check_on_other_workers(&self, time: u64) -> Result<(), ExperimentError> {
+        self.check_on(if self.experiment.settings.workers == 1 { 3 } else { 1 }, time).map(drop)
+    }
+
+    fn check_on(&self, workers: usize, time: u64) -> Result<Duration, ExperimentError> {
+        let commit = Trial::from_scratch(self.experiment, workers)?.commit_up_to(self.net_rows(), self.level)?;
+        let mut fresh = NetCounts::default();
+        accumulate(&mut fresh, commit.output);
+        let Some((row, [incremental, from_scratch])) = first_difference(&self.output, &fresh) else {
+            return Ok(commit.elapsed);
+        };
+        if !self.late.is_empty() && self.agrees_with_late_changes(workers)? {
             return Ok(commit.elapsed);
         }
-        let [incremental, from_scratch] = [&self.output, &fresh].map(|rows| rows.get(row).copied().unwrap_or(0));
-        let experiment = self.experiment.settings.to_string();
-        Err(ExperimentError::Mismatch { experiment, time, row: format!("{row:?}"), incremental, from_scratch })
+        let settings = &self.experiment.settings;
+        let experiment = if workers == settings.workers {
+            settings.to_string()
+        } else {
+            format!("{settings} against workers {workers}")
+        };
+        Err(ExperimentError::Mismatch { experiment, time, row, incremental, from_scratch })
     }
 
     fn net_rows(&self) -> Vec<(D, isize)> {
@@ -75,9 +88,9 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
 
     /// A change below the watermark still counts in those of its windows that are open. So here each follows the net
     /// rows, at the level that it met. Once every window has closed, it must change nothing.
-    fn agrees_with_late_changes(&self) -> Result<bool, ExperimentError> {
+    fn agrees_with_late_changes(&self, workers: usize) -> Result<bool, ExperimentError> {
         let rows = |late: &[(i64, &D, isize)]| late.iter().map(|&(_, row, diff)| (row.clone(), diff)).collect();
-        let (mut trial, mut fresh) = (Trial::from_scratch(self.experiment)?, BTreeMap::new());
+        let (mut trial, mut fresh) = (Trial::from_scratch(self.experiment, workers)?, NetCounts::default());
         let mut next = self.net_rows();
         for late in self.late.chunk_by(|a, b| a.0 == b.0) {
             accumulate(&mut fresh, trial.commit_up_to(mem::replace(&mut next, rows(late)), Some(late[0].0))?.output);
@@ -88,13 +101,15 @@ impl<'a, D: Data + Hash + Send, O: ExchangeData> Scratch<'a, D, O> {
     }
 }
 
-fn padded<O>(counts: &BTreeMap<O, isize>) -> impl Iterator<Item = Option<(&O, &isize)>> {
-    counts.iter().map(Some).chain(iter::repeat(None))
+/// The least row whose counts differ, as `Debug` prints it, and those counts.
+fn first_difference<O: Data>(a: &NetCounts<O>, b: &NetCounts<O>) -> Option<(String, [isize; 2])> {
+    let [left, right] = [a, b].map(|counts| counts.iter().map(Some).chain(iter::repeat(None)));
+    // Up to the first difference both are at the same row, so the lesser row there is the least that differs.
+    let (left, right) = left.zip(right).take(a.len().max(b.len())).find(|(left, right)| left != right)?;
+    let (row, _) = left.into_iter().chain(right).min()?;
+    Some((format!("{row:?}"), [a.get(row), b.get(row)]))
 }
 
-fn accumulate<O: Ord>(counts: &mut BTreeMap<O, isize>, changes: Vec<Change<O>>) {
-    for Change { payload: row, diff, .. } in changes {
-        let count = counts.remove(&row).unwrap_or(0).wrapping_add(diff);
-        counts.extend((count != 0).then_some((row, count)));
-    }
+fn accumulate<O: Data>(counts: &mut NetCounts<O>, changes: Vec<Change<O>>) {
+    counts.extend(changes.into_iter().map(|change| (change.payload, change.diff)));
 }

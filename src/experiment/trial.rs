@@ -32,26 +32,30 @@ impl<D: Data + Hash + Send, O: ExchangeData> Trial<D, O> {
         let lateness =
             experiment.settings.lateness.map(|allowed| Lateness::new(allowed.try_into().unwrap_or(i64::MAX)));
         let lateness = lateness.transpose().map_err(|error| ExperimentError::Setup(error.to_string()))?;
-        Ok(Self::start(experiment, lateness)?)
+        Ok(Self::start(experiment, experiment.settings.workers, lateness)?)
     }
 
     /// The watermark is given. The net rows cannot set it, because it stays up when the row that raised it is retracted.
-    pub(super) fn from_scratch(experiment: &Experiment<D, O>) -> Result<Self, RunError> {
-        Self::start(experiment, None)
+    pub(super) fn from_scratch(experiment: &Experiment<D, O>, workers: usize) -> Result<Self, RunError> {
+        Self::start(experiment, workers, None)
     }
 
-    fn start(experiment: &Experiment<D, O>, lateness: Option<Lateness>) -> Result<Self, RunError> {
+    fn start(experiment: &Experiment<D, O>, workers: usize, lateness: Option<Lateness>) -> Result<Self, RunError> {
         let (dataflow, follow) = (experiment.dataflow.clone(), lateness.zip(experiment.event_time.clone()));
-        let (mut runner, (rows, given_levels, output, levels)) = Runner::with_workers(experiment.settings.workers)
-            .build(move |flow| {
+        let (mut runner, (rows, given_levels, output, levels)) =
+            Runner::with_workers(workers).ignore_rejections().build(move |flow| {
                 let ((input, rows), (given_levels, levels)) = (flow.input::<D>(), flow.input());
-                let watermark = match follow.clone() {
-                    None => Watermark::from_levels(levels),
-                    Some((lateness, event_time)) => {
-                        rows.clone().map(move |row| ((), (event_time(&row), row))).watermark(lateness)
-                    }
-                };
-                (input, given_levels, flow.output(dataflow(rows, &watermark)), flow.output(watermark.levels()))
+                let mut watermark = Watermark::from_levels(levels);
+                if let Some((lateness, event_time)) = follow.clone() {
+                    watermark =
+                        watermark.max(rows.clone().map(move |row| ((), (event_time(&row), row))).watermark(lateness));
+                }
+                (
+                    input,
+                    given_levels,
+                    flow.output(dataflow(rows, &watermark)),
+                    flow.output(watermark.levels_on_each_worker()),
+                )
             })?;
         // Operators are first scheduled in the first commit, which is a part of starting and not of the work.
         runner.commit()?;

@@ -4,6 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use recant_operators::StateMeter;
+use recant_operators::kernel::{Outline, Unread, UnreadHandler};
 use timely::WorkerConfig;
 use timely::worker::Worker;
 
@@ -20,6 +21,7 @@ use crate::store::Store;
 pub struct RunnerBuilder {
     pub(super) workers: usize,
     pub(super) cluster: Cluster,
+    pub(super) ignores_rejections: bool,
     #[cfg(feature = "store")]
     pub(super) store: Option<Store>,
 }
@@ -29,6 +31,7 @@ impl RunnerBuilder {
         Self {
             workers,
             cluster: Cluster::alone(),
+            ignores_rejections: false,
             #[cfg(feature = "store")]
             store: None,
         }
@@ -37,6 +40,12 @@ impl RunnerBuilder {
     /// Makes this one of several processes, each with that many workers.
     pub fn cluster(self, cluster: Cluster) -> Self {
         Self { cluster, ..self }
+    }
+
+    /// Lets the run go on when an operator rejects a change and nothing reads its `rejected` output. The change is then
+    /// lost without a word.
+    pub fn ignore_rejections(self) -> Self {
+        Self { ignores_rejections: true, ..self }
     }
 
     /// Waits for the other processes, if there are any, so that they can agree on something before they build.
@@ -48,7 +57,11 @@ impl RunnerBuilder {
         #[cfg(feature = "store")]
         let connected = Self::connect_with_store(self);
         #[cfg(not(feature = "store"))]
-        let connected = Ok(Connected { workers, peers: Peers::connect(self.cluster, workers)? });
+        let connected = Ok(Connected {
+            workers,
+            ignores_rejections: self.ignores_rejections,
+            peers: Peers::connect(self.cluster, workers)?,
+        });
         connected
     }
 
@@ -69,6 +82,7 @@ impl RunnerBuilder {
 pub struct Connected {
     pub(super) workers: usize,
     pub(super) peers: Peers,
+    pub(super) ignores_rejections: bool,
     #[cfg(feature = "store")]
     pub(super) store: Option<Store>,
 }
@@ -91,7 +105,12 @@ impl Connected {
         let resumed_at = None;
         let (crew, meter) = (Arc::new(Crew::new(count, resumed_at)), StateMeter::default());
         let mut config = WorkerConfig::default();
+        let outline = Outline::default();
         meter.install(&mut config);
+        outline.install(&mut config);
+        if !self.ignores_rejections {
+            fail_on_unread(crew.clone()).install(&mut config);
+        }
 
         let (built, handles) = mpsc::channel();
         let (shared, others) = (crew.clone(), peers.clone());
@@ -104,8 +123,10 @@ impl Connected {
                 shared.report_built();
                 station.follow_orders(&shared);
             });
-            if let Err(panic) = outcome {
-                others.abort(panic);
+            if let Some(failure) =
+                outcome.err().or(shared.failure().filter(|why| matches!(why, RunError::Rejected { .. })))
+            {
+                others.abort(failure);
             }
             let _ = shared.guard(|| drop(worker));
         };
@@ -126,8 +147,30 @@ impl Connected {
             store: None,
         };
         runner.crew.await_built()?;
+        require_alike(&runner.peers, &outline)?;
+        runner.crew.start();
+        runner.wake_workers();
         #[cfg(feature = "store")]
         let runner = runner.resume(self.store)?;
         Ok((runner, handles.recv().map_err(|error| RunError::Start(error.to_string()))?))
     }
+}
+
+/// What a replay rejects, the run that stored it has had the chance to report.
+fn fail_on_unread(crew: Arc<Crew>) -> UnreadHandler {
+    UnreadHandler::new(move |Unread { operator, why, .. }| {
+        if !crew.is_replaying() {
+            crew.fail(RunError::Rejected { operator, why });
+        }
+    })
+}
+
+fn require_alike(peers: &Peers, outline: &Outline) -> Result<(), RunError> {
+    let outlines = peers.all_gather(&outline.operators())?;
+    let Some(other) = outlines.iter().position(|outline| *outline != outlines[0]) else { return Ok(()) };
+    let alike = outlines[0].iter().zip(&outlines[other]).take_while(|(a, b)| a == b).count();
+    let [first, second] = [0, other].map(|process| outlines[process].get(alike).map_or("nothing", String::as_str));
+    Err(RunError::Cluster(format!(
+        "the processes built different dataflows: process 0 has {first} where process {other} has {second}"
+    )))
 }

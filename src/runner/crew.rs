@@ -15,9 +15,18 @@ pub(super) struct Order {
     pub(super) finished: bool,
 }
 
+/// The shared side of an output.
+pub(super) trait Publish: Send + Sync {
+    /// Shows the caller the logical times up to `last`. This run's own begin at `first`.
+    fn publish(&self, first: u64, last: u64);
+    fn close(&self);
+}
+
 #[derive(Default)]
 struct Status {
     built: usize,
+    /// Whether the processes have found that they built the same. Until then, no worker reads another's messages.
+    started: bool,
     order: Order,
     /// The number of the latest order that has been carried out.
     done: u64,
@@ -36,6 +45,7 @@ pub(super) struct Crew {
     /// The shared side of each input and output, in the order in which the dataflow makes them.
     ports: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     hand_overs: Mutex<Vec<Box<dyn Fn() -> bool + Send>>>,
+    outputs: Mutex<Vec<Arc<dyn Publish>>>,
 }
 
 /// Poison is ignored, because a panic ends the run and is reported through [`Crew::guard`].
@@ -71,7 +81,35 @@ impl Crew {
         lock(&self.hand_overs).iter().fold(false, |any, hand_over| hand_over() | any)
     }
 
-    pub(super) fn publish(&self, order: Order) {
+    pub(super) fn add_output(&self, output: Arc<dyn Publish>) {
+        lock(&self.outputs).push(output);
+    }
+
+    /// Shows the caller the logical times before `end`, which are complete.
+    pub(super) fn publish(&self, end: u64) {
+        let Some(last) = end.checked_sub(1) else { return };
+        lock(&self.outputs).iter().for_each(|output| output.publish(self.resumed_at.unwrap_or(0), last));
+    }
+
+    pub(super) fn close_outputs(&self) {
+        lock(&self.outputs).iter().for_each(|output| output.close());
+    }
+
+    pub(super) fn start(&self) {
+        lock(&self.status).started = true;
+    }
+
+    pub(super) fn is_waiting_to_start(&self) -> bool {
+        let status = lock(&self.status);
+        !status.started && !status.stopped
+    }
+
+    /// Whether the logical times that end now are those of an earlier run.
+    pub(super) fn is_replaying(&self) -> bool {
+        self.resumed_at.is_some_and(|resumed_at| lock(&self.status).order.time <= resumed_at)
+    }
+
+    pub(super) fn give(&self, order: Order) {
         lock(&self.status).order = order;
     }
 

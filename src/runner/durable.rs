@@ -19,7 +19,7 @@ impl RunnerBuilder {
 
     /// Meets the peers, and finds the latest save that every process has.
     pub(super) fn connect_with_store(self) -> Result<Connected, RunError> {
-        let Self { workers, cluster, mut store } = self;
+        let Self { workers, cluster, ignores_rejections, mut store } = self;
         let peers = Peers::connect(cluster, workers)?;
         let standings = peers.all_gather(&store.as_ref().map(Store::standing))?;
         if let Some(without) = standings.iter().position(Option::is_none)
@@ -31,7 +31,7 @@ impl RunnerBuilder {
             let standings: Vec<_> = standings.into_iter().flatten().collect();
             store.agree(&standings, peers.process()).map_err(|fault| store.error(fault))?;
         }
-        Ok(Connected { workers, peers, store })
+        Ok(Connected { workers, peers, ignores_rejections, store })
     }
 }
 
@@ -116,7 +116,9 @@ impl Runner {
     fn skip_to(&mut self, time: u64) -> Result<(), RunError> {
         self.crew.hand_over();
         self.give_order(time);
-        self.crew.await_done(self.order)
+        self.crew.await_done(self.order)?;
+        self.crew.publish(time);
+        Ok(())
     }
 }
 

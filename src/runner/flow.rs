@@ -1,15 +1,15 @@
 //! What a dataflow is built from.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
-use recant_operators::Watermark;
+use recant_operators::{Lateness, Timed, TimedRows, Watermark};
 use timely::dataflow::operators::Probe;
 use timely::dataflow::{ProbeHandle, Scope};
 
 use super::crew::Crew;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
-use super::output::deliver;
 use super::{Input, Output, Snapshot};
 
 /// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
@@ -51,6 +51,16 @@ impl<'s> Flow<'s> {
         (input, rows)
     }
 
+    /// A new input of rows (key, (event time, value)), under a watermark that follows them and that
+    /// [`Runner::finish`](super::Runner::finish) raises to the end.
+    pub fn timed_input<K: Clone + Hash + Send + 'static, V: Clone + Hash + Send + 'static>(
+        &mut self,
+        lateness: &Lateness,
+    ) -> (Input<(K, (i64, V))>, Timed<'s, u64, K, V>) {
+        let (input, rows) = self.input();
+        (input, rows.timed(lateness.clone()).ended_by(self.end_of_input()))
+    }
+
     /// A watermark that stays at the beginning until [`Runner::finish`](super::Runner::finish) raises it to the end.
     ///
     /// Use it alone, or with another: `rows.watermark(lateness).max(flow.end_of_input())`.
@@ -70,12 +80,12 @@ impl<'s> Flow<'s> {
         rows: VecCollection<'s, u64, D>,
         process: impl Fn(&D) -> usize + 'static,
     ) -> Output<D> {
-        Output::gather(deliver(rows, self.crew.workers, process), self.first_time(), self.port(), &self.probe)
+        Output(self.gather(rows, process))
     }
 
     /// Keeps the whole of a collection for the caller, on process 0.
     pub fn snapshot<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
-        Snapshot::gather(deliver(rows, self.crew.workers, |_| 0), self.port(), &self.probe)
+        Snapshot(self.gather(rows, |_| 0))
     }
 
     pub(super) fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {

@@ -10,7 +10,7 @@ use timely::dataflow::ProbeHandle;
 use timely::dataflow::operators::vec::Filter;
 
 use super::crew::lock;
-use super::output::drain;
+use super::gather::drain;
 use super::{Flow, Input};
 use crate::store::{Log, Segments};
 
@@ -107,7 +107,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     ) {
         lock(&self.log).compact_with(drop_unneeded);
         let log = self.log.clone();
-        drain(watermark.levels(), &self.probe, move |levels| {
+        drain(watermark.levels_on_each_worker(), &self.probe, move |levels| {
             let mut log = lock(&log);
             log.watermark = log.watermark.max(levels.drain(..).map(|(level, ..)| level).max());
         });

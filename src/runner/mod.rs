@@ -5,10 +5,12 @@ mod crew;
 #[cfg(feature = "store")]
 mod durable;
 mod flow;
+mod gather;
 mod input;
 #[cfg(feature = "store")]
 mod journal;
 mod output;
+mod snapshot;
 mod station;
 
 use std::fmt;
@@ -22,7 +24,8 @@ pub use flow::Flow;
 pub use input::Input;
 #[cfg(feature = "store")]
 pub use journal::Journal;
-pub use output::{Output, Snapshot};
+pub use output::Output;
+pub use snapshot::Snapshot;
 
 use crate::cluster::{Peers, Purpose};
 use crate::error::RunError;
@@ -80,6 +83,7 @@ impl Runner {
 
     /// Ends the logical time, waits until the outputs have all of its changes, and returns it.
     ///
+    /// If an operator rejects a change and nothing reads its `rejected` output, the run ends with [`RunError::Rejected`].
     /// In a [`Cluster`](crate::Cluster), it waits until every process has called it.
     pub fn commit(&mut self) -> Result<u64, RunError> {
         let time = self.time();
@@ -89,7 +93,8 @@ impl Runner {
         self.keep_step(Purpose::Commit, false)?;
         self.crew.await_done(self.order)?;
         #[cfg(feature = "store")]
-        self.save_unless_by_hand()?;
+        self.save_unless_by_hand().inspect_err(|_| self.crew.publish(time + 1))?;
+        self.crew.publish(time + 1);
         Ok(time)
     }
 
@@ -136,7 +141,7 @@ impl Runner {
     fn give_order(&mut self, time: u64) {
         let finished = self.finished_at.is_some_and(|finished_at| finished_at < time);
         self.order = Order { number: self.order.number + 1, time, finished };
-        self.crew.publish(self.order);
+        self.crew.give(self.order);
         self.wake_workers();
     }
 
@@ -154,6 +159,7 @@ impl fmt::Debug for Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         self.crew.stop();
+        self.crew.close_outputs();
         self.wake_workers();
     }
 }

@@ -33,6 +33,9 @@ impl<'w> Station<'w> {
 
     /// Whichever worker first sees an order carried out reports it.
     pub(super) fn follow_orders(mut self, crew: &Crew) {
+        while crew.is_waiting_to_start() {
+            std::thread::park();
+        }
         let (mut obeyed, mut reported) = (Order::default(), true);
         let mut vigil = Vigil::begin();
         while let Some(order) = crew.order() {

@@ -6,9 +6,9 @@ use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::Operator;
 use timely::dataflow::operators::vec::Map;
 
-use crate::sealed::Sealed;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
 use crate::dataflow::changes::net;
+use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::sealed::Sealed;
 use crate::{Change, LogicalTime, NetCounts};
 
 /// Turns a plain timely stream into a collection.

@@ -7,7 +7,7 @@ mod vocabulary;
 
 use std::path::PathBuf;
 
-use recant::compare::{Comparison, Relation};
+use recant::compare::{Comparison, Relation, item_id};
 use recant::prelude::*;
 
 pub use records::chart;
@@ -98,10 +98,10 @@ impl CompareArgs {
             report: Report { kind, keys: list::columns(&self.key), columns },
             dataflow: Box::new(move |_, intake| {
                 let items = intake.next_input(None).flat_map(item);
-                let compared = match has_referents {
-                    true => items.compare_with_referents(evaluator.clone(), intake.next_input(None).flat_map(referent)),
-                    false => items.compare(evaluator.clone()),
-                };
+                let referents = has_referents.then(|| intake.next_input(None).flat_map(referent));
+                // How ties are broken must not change an item's seed.
+                let compared =
+                    items.compare_with_ids(evaluator.clone(), referents, |key, (position, _)| item_id(key, position));
                 let (known, unknown) = (compared.comparisons, compared.unknown_searches);
                 intake.ties = tie_flag.clone().map(|flag| Ties { places: known.clone().flat_map(tie), flag });
                 if trend {

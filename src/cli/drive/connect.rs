@@ -20,7 +20,8 @@ use crate::failure::{Failure, Result};
 const REMINDER: Duration = Duration::from_secs(60);
 
 pub fn connect(args: &RunArgs, console: &Console) -> Result<Connected> {
-    let (mut runner, cluster) = (Runner::with_workers(args.workers()), args.cluster.cluster()?);
+    // The intake reports what is rejected, once, where it knows the line.
+    let (mut runner, cluster) = (Runner::with_workers(args.workers()).ignore_rejections(), args.cluster.cluster()?);
     if let Some(folder) = &args.state {
         runner = runner.store(open_store(folder, &args.job_text)?.saved_by_hand());
     }

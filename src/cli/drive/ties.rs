@@ -1,8 +1,6 @@
 //! Keeps a result from being printed while it depends on the order of rows that have none.
 
-use std::collections::BTreeMap;
-
-use recant::{Number, Output};
+use recant::{NetCounts, Number, Output};
 
 use crate::failure::{Failure, Result};
 use crate::input::{Clock, TimeStyle};
@@ -12,25 +10,22 @@ pub struct TieCheck {
     output: Output<(Key, Number)>,
     flag: String,
     clock: Clock,
-    standing: BTreeMap<(Key, Number), isize>,
+    standing: NetCounts<(Key, Number)>,
 }
 
 impl TieCheck {
     pub fn new(output: Output<(Key, Number)>, flag: String, clock: Clock) -> Self {
-        Self { output, flag, clock, standing: BTreeMap::new() }
+        Self { output, flag, clock, standing: NetCounts::default() }
     }
 
     /// Takes what has been committed or recovered since the last call.
     pub fn follow(&mut self) {
         let changes = self.output.changes().into_iter().map(|change| (change.payload, change.diff));
-        for (place, diff) in self.output.recovered().into_iter().chain(changes) {
-            let count = self.standing.remove(&place).unwrap_or(0) + diff;
-            self.standing.extend((count != 0).then_some((place, count)));
-        }
+        self.standing.extend(self.output.recovered().into_iter().chain(changes));
     }
 
     pub fn require_none(&self, style: TimeStyle) -> Result<()> {
-        let Some((key, position)) = self.standing.keys().next() else { return Ok(()) };
+        let Some(((key, position), _)) = self.standing.first() else { return Ok(()) };
         let cells: Vec<_> = key.cells().map(|cell| cell.json().to_string()).collect();
         let of_key = if cells.is_empty() { String::new() } else { format!(" of the key {}", cells.join(",")) };
         Err(Failure::Run(format!(

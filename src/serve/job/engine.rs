@@ -78,7 +78,7 @@ impl Engine {
         // The hash is the checksum of the stored options.
         let job = format!("serve {}", blake3::hash(&definition.given.encode_to_vec()));
         let (store, shared) = (Store::open(folder, &job)?.saved_by_hand(), definition.clone());
-        let (runner, ports) = Runner::with_workers(workers).store(store).build(move |flow| {
+        let (runner, ports) = Runner::with_workers(workers).ignore_rejections().store(store).build(move |flow| {
             let ((rows, offered), (holds, open), (times, reached)) = (flow.input(), flow.input(), flow.input());
             let outputs = shared.hosted.build(flow, offered, Sources { open, times: reached }, shared.retention);
             let feeds = ["feed of changes", "feed of closed"].map(|name| {

@@ -6,9 +6,9 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::Fingerprint;
 use crate::Number;
-use crate::document::{Content, Elements, Fields, Node};
 use crate::base::error::{Result, require};
 use crate::base::number::Form;
+use crate::document::{Content, Elements, Fields, Node};
 
 /// What matters about an array's elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

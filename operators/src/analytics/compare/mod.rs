@@ -36,7 +36,7 @@ mod walk;
 
 pub use evaluator::Evaluator;
 pub use mode::{Metric, Mode, Op, Overflow, Unequal};
-pub use operators::{CompareRows, Compared, Comparison, Entry, Trend, TrendRows};
+pub use operators::{CompareRows, Compared, Comparison, Entry, TimedComparisons, Trend, TrendRows};
 pub use outcome::{Evaluation, Outcome, Relation, Status};
 pub use parts::confidence::{Confidence, Grade, Quality};
 pub use parts::estimate::{Estimate, Estimator};

@@ -11,8 +11,8 @@ use super::Drift;
 use super::figures::Counts;
 use super::succession::{News, Succession};
 use super::tally::Counted;
-use crate::sealed::Sealed;
 use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
 use crate::{FinalWindows, LogicalTime, Value, Watermark, Window, WindowRows, Windowed, Windows};
 
 /// How a key's values in a window differ from those in the window before.

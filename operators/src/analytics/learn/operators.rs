@@ -11,8 +11,8 @@ use timely::dataflow::operators::vec::Broadcast;
 
 use super::{Learner, Prediction, Rule, Rules};
 use crate::LogicalTime;
-use crate::sealed::Sealed;
 use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::sealed::Sealed;
 
 /// Learns from rows of (label, features), and classifies rows of (key, features).
 ///

@@ -11,8 +11,8 @@ use super::scale::{Distances, Scale};
 use super::score::unscored;
 use super::{ModifiedZ, Outlier, Unscored};
 use crate::Number;
-use crate::exact::ValueCounts;
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::exact::ValueCounts;
 
 pub(super) struct Judge<K> {
     rule: ModifiedZ,

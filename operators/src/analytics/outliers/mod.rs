@@ -11,8 +11,8 @@ use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 
 pub use score::{ModifiedZ, Outlier, Scores, Unscored};
 
-use crate::sealed::Sealed;
 use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
 use crate::{JoinRows, LogicalTime, Number, Numeric};
 
 /// Finds outliers among rows of the form (key, value).

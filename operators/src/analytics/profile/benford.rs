@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Number;
-use crate::exact::{ExactSum, Keep, ValueCounts};
 use crate::base::number::Form;
+use crate::exact::{ExactSum, Keep, ValueCounts};
 
 /// With fewer numbers, the rarest digit is expected less than five times, and chi-squared means little.
 const FEWEST_NUMBERS: i64 = 110;

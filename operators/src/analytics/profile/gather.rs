@@ -9,9 +9,9 @@ use super::counted::Counted;
 use super::profiler::Mode;
 use super::sketched::Sketched;
 use super::{PathProfile, Profiler};
-use crate::document::{JsonType, Path};
 use crate::base::event_time::END;
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::document::{JsonType, Path};
 
 pub(super) struct Gather {
     profiler: Profiler,

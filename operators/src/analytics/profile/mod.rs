@@ -20,11 +20,12 @@ pub use histogram::Histogram;
 pub use pairs::{Association, Dependence, FieldPairs, Paired};
 pub use profiler::Profiler;
 
-use crate::document::{Document, Path};
-use crate::sealed::Sealed;
 use crate::dataflow::fold::{fingerprint, netted};
 use crate::dataflow::shell::Shell;
+use crate::document::{Document, Path};
+use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
+use profiler::Mode;
 
 /// Profiles documents.
 pub trait ProfileRows<'s, T: LogicalTime>: Sealed {

@@ -11,9 +11,9 @@ use super::column::{Column, Part, Run};
 use super::label::Label;
 use super::profiler::Mode;
 use crate::Rejection;
-use crate::document::{Content, Document, JsonType, Node, Path, Step};
 use crate::base::event_time::END;
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::document::{Content, Document, JsonType, Node, Path, Step};
 
 /// In place of a key, the step into an array. It is not UTF-8.
 const ELEMENT: &[u8] = &[0xFF];

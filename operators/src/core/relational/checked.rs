@@ -7,11 +7,11 @@ use std::hash::Hash;
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 use foldhash::HashMap;
 
-use super::on_time::OnTime;
+use super::on_time::split_late;
 use crate::base::event_time::{BEGINNING, is_late};
 use crate::dataflow::fold::{Fingerprint, fingerprint};
-use crate::sealed::Sealed;
 use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
 
 /// Checks that retractions match.
@@ -74,7 +74,7 @@ where
     }
 
     fn on_time(self, watermark: &Watermark<'s, T>) -> Checked<'s, T, (K, (i64, V))> {
-        let (rows, rejected) = Shell::new("OnTime", self).watermark(watermark).in_place(OnTime::new());
+        let (rows, rejected) = split_late(self, watermark);
         Checked { rows, rejected }
     }
 }

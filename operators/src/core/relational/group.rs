@@ -2,14 +2,17 @@
 
 use std::hash::Hash;
 
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::lattice::Lattice;
+use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection};
 use foldhash::HashMap;
+use timely::dataflow::operators::generic::operator::empty;
+use timely::progress::Timestamp;
 
 use crate::aggregate::{Aggregate, Context};
 use crate::base::event_time::END;
-use crate::dataflow::fold::{Combine, Partial, Placed, Slot};
+use crate::dataflow::fold::{Combine, Partial, Placed, Slot, netted_for};
+use crate::dataflow::shell::{Kernel, Shell, Sink, type_name};
 use crate::sealed::Sealed;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
 use crate::{LogicalTime, Rejection, Watermark};
 
 /// Aggregates rows of the form (key, value).
@@ -44,7 +47,7 @@ pub trait GroupRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
 
 /// The outputs of [`GroupRows::group`].
 #[non_exhaustive]
-pub struct Grouped<'s, T: LogicalTime, K: 'static, V: 'static, O: 'static> {
+pub struct Grouped<'s, T: Timestamp, K: 'static, V: 'static, O: 'static> {
     /// Each key's current result.
     pub results: VecCollection<'s, T, (K, O)>,
     /// The retractions that an append-only aggregate refused. Other aggregates reject nothing.
@@ -75,21 +78,66 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static> GroupRows<'s, T, K,
     }
 }
 
+/// [`GroupRows`] where logical time is only a lattice, as inside `iterate`. The compiler picks it where that does not apply.
+pub trait LatticeGroupRows<'s, T: Timestamp, K: 'static, V: 'static>: Sealed {
+    /// As [`GroupRows::group`], through differential's `reduce`: it keeps the rows, and a change costs all of its key's.
+    /// For sums over large groups, make an [`ExactSum`](crate::exact::ExactSum) the weight instead.
+    ///
+    /// Nothing is rejected. An append-only aggregate gets the rows whose net count is positive.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::{input::Input, operators::Iterate};
+    /// use recant_operators::prelude::*;
+    ///
+    /// recant_operators::timely::example(|scope| {
+    ///     let edges = scope.new_collection_from([(1, 2), (2, 3), (7, 8)]).1;
+    ///     let own = edges.clone().flat_map(|(from, to)| [(from, from), (to, to)]);
+    ///     let least_ancestor = own.clone().iterate(|inner, labels| {
+    ///         let offered = labels.inner_join(edges.enter(inner)).map(|(_, (label, to))| (to, label));
+    ///         offered.concat(own.enter(inner)).group(First).results.flat_map(|(node, least)| Some((node, least?)))
+    ///     });
+    ///     least_ancestor.assert_eq(scope.new_collection_from([(1, 1), (2, 1), (3, 1), (7, 7), (8, 7)]).1);
+    /// });
+    /// ```
+    fn group<A: Aggregate<V>>(&self, aggregate: A) -> Grouped<'s, T, K, V, A::Output>;
+}
+
+impl<'s, T: Timestamp + Lattice, K: ExchangeData + Hash, V: ExchangeData> LatticeGroupRows<'s, T, K, V>
+    for VecCollection<'s, T, (K, V)>
+{
+    fn group<A: Aggregate<V>>(&self, aggregate: A) -> Grouped<'s, T, K, V, A::Output> {
+        let results = self.clone().reduce(move |_, values, out| {
+            let (mut state, mut rows) = (aggregate.make(), 0_isize);
+            for &(value, count) in values.iter().filter(|(_, count)| *count > 0 || !aggregate.is_append_only()) {
+                aggregate.update(&mut state, value, count);
+                rows = rows.wrapping_add(count);
+            }
+            aggregate.settle(&mut state);
+            out.extend((rows > 0).then(|| (aggregate.read(&state, &Context::default()), 1)));
+        });
+        Grouped { results, rejected: empty(self.scope()).as_collection() }
+    }
+}
+
 /// Without a watermark to wait for, results are emitted as they change.
 fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Aggregate<V>>(
     rows: VecCollection<'s, T, (K, V)>,
     aggregate: A,
     until: Option<&Watermark<'s, T>>,
 ) -> FinalGroups<'s, T, K, V, A::Output> {
-    let levels = || until.map(Watermark::levels);
+    let rows = netted_for(rows, &aggregate, |(key, value), hasher| {
+        key.hash(hasher);
+        value
+    });
     let place = |(key, value), watermark| match watermark {
         END => Placed::Rejected((key, value), Rejection::Late),
         _ => Placed::In(key, value),
     };
     let combine = Combine::new(aggregate.clone(), place);
-    let (partials, rejected) = Shell::new("GroupCombine", rows).watermark(levels()).in_place(combine);
+    let (partials, rejected) = Shell::new("Group", rows).watermark(until).in_place(combine);
     let kernel = Groups { aggregate, live: until.is_none(), slots: HashMap::default(), touched: Vec::new(), bytes: 0 };
-    let (closed, _) = Shell::new("Group", partials).watermark(levels()).routed(|(key, _)| key.hashed(), kernel);
+    let shell = Shell::new("GroupMerge", partials).watermark(until).parameters(type_name::<A>());
+    let (closed, _) = shell.routed(|(key, _)| key.hashed(), kernel);
     FinalGroups { closed, rejected }
 }
 

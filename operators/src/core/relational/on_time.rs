@@ -1,20 +1,24 @@
 //! Splits off late changes, and keeps nothing.
 
-use crate::Rejection;
+use differential_dataflow::VecCollection;
+
 use crate::base::event_time::{BEGINNING, is_late};
-use crate::dataflow::shell::{Kernel, Sink};
+use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::{LogicalTime, Rejection, Watermark};
 
 type Row<K, V> = (K, (i64, V));
+type Split<'s, T, R> = (VecCollection<'s, T, R>, VecCollection<'s, T, (R, Rejection)>);
 
-pub(super) struct OnTime<K, V> {
-    watermark: i64,
-    changes: Vec<(Row<K, V>, isize)>,
+pub(crate) fn split_late<'s, T: LogicalTime, K, V>(
+    rows: VecCollection<'s, T, Row<K, V>>,
+    watermark: &Watermark<'s, T>,
+) -> Split<'s, T, Row<K, V>> {
+    Shell::new("OnTime", rows).watermark(watermark).in_place(OnTime { watermark: BEGINNING, changes: Vec::new() })
 }
 
-impl<K, V> OnTime<K, V> {
-    pub(super) fn new() -> Self {
-        Self { watermark: BEGINNING, changes: Vec::new() }
-    }
+struct OnTime<K, V> {
+    watermark: i64,
+    changes: Vec<(Row<K, V>, isize)>,
 }
 
 impl<K: 'static, V: 'static> Kernel for OnTime<K, V> {

@@ -9,10 +9,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use timely::dataflow::operators::core::OkErr;
 
-use super::count::saturated;
+use super::sides::saturated;
 use crate::base::event_time::{BEGINNING, is_late};
-use crate::sealed::Sealed;
 use crate::dataflow::shell::{Kernel, Shell, Sink, watched};
+use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
 
 /// An identity, a sequence number, and the new row, or `None` to delete.

@@ -2,161 +2,166 @@
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
-use std::mem;
 
-use foldhash::HashMap;
-
-use super::rows::Rows;
-use super::stretch::{Entry, Reach};
-use crate::Rejection;
 use crate::base::event_time::{BEGINNING, END, is_late};
+use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::{NetCounts, Rejection};
 
-/// How many buffers, and how many rows in each, are always worth keeping for the next logical time.
-const SCRATCH: usize = 256;
+/// What gives each row of a sequence its result.
+pub(crate) trait Scan<R>: 'static {
+    type Out: 'static;
+    /// What it keeps for a key beside the rows.
+    type Memo: 'static;
 
-type Changes<R> = Vec<(R, isize)>;
+    /// Applies `changes`, which are sorted and distinct, and emits the results that change.
+    fn apply(
+        &mut self,
+        sequence: &mut Sequence<R, Self::Memo>,
+        changes: &mut Changes<R>,
+        emit: impl FnMut(&R, Self::Out, isize),
+    );
 
-pub(crate) struct Neighbours<K, R> {
-    reach: Reach,
-    /// Absent when there is no watermark. It must not fall as rows rise.
-    event_time: Option<fn(&R) -> i64>,
-    watermark: i64,
-    keys: HashMap<K, Keyed<R>>,
-    /// The distinct rows of all keys.
-    held: usize,
-    /// The keys that may have rows to free, by their `Keyed::due`.
-    due: BTreeSet<(i64, K)>,
-    pending: HashMap<K, Changes<R>>,
-    late: Changes<((K, R), Rejection)>,
-    spare: Vec<Changes<R>>,
-    stretch: Vec<Entry<R>>,
+    /// Frees the rows that no change at or above `watermark` can need. Returns an event time that the watermark must
+    /// pass before any more can go.
+    fn evict(&self, sequence: &mut Sequence<R, Self::Memo>, time: fn(&R) -> i64, watermark: i64) -> Option<i64>;
+
+    /// Whether a change alters the results of earlier rows.
+    fn looks_ahead(&self) -> bool {
+        false
+    }
+
+    fn heap_bytes(&self, _memo: &Self::Memo) -> usize {
+        0
+    }
 }
 
-struct Keyed<R> {
-    rows: Rows<R>,
-    /// An event time at or before that of every row that the watermark has yet to pass.
+/// One key's rows.
+pub(crate) struct Sequence<R, M> {
+    pub(super) rows: NetCounts<R>,
+    pub(super) memo: Option<M>,
+    /// Where the key is filed in `Filing::due`.
     due: Option<i64>,
 }
 
-impl<K: Clone + Ord + Hash, R: Clone + Ord> Neighbours<K, R> {
-    pub(crate) fn new(reach: Reach, event_time: Option<fn(&R) -> i64>) -> Self {
-        Self {
-            reach,
-            event_time,
-            watermark: BEGINNING,
-            keys: HashMap::default(),
-            held: 0,
-            due: BTreeSet::new(),
-            pending: HashMap::default(),
-            late: Vec::new(),
-            spare: Vec::new(),
-            stretch: Vec::new(),
-        }
+impl<R, M> Default for Sequence<R, M> {
+    fn default() -> Self {
+        Self { rows: NetCounts::default(), memo: None, due: None }
     }
+}
 
-    /// Runs `edit` on a key's rows, then files the key under its due time, or frees it if it has no rows.
-    fn edit(&mut self, key: &K, edit: impl FnOnce(&mut Keyed<R>, &mut Vec<Entry<R>>)) {
-        let keyed = self.keys.entry(key.clone()).or_insert_with(|| Keyed { rows: Rows::new(), due: None });
-        let was_due = keyed.due;
-        self.held -= keyed.rows.len();
-        edit(keyed, &mut self.stretch);
-        self.held += keyed.rows.len();
-        let due = if keyed.rows.len() > 0 { keyed.due } else { self.keys.remove(key).and(None) };
-        if due != was_due {
-            was_due.map(|time| self.due.remove(&(time, key.clone())));
+impl<R: Ord + Clone, M> KeyState for Sequence<R, M> {
+    fn entries(&self) -> usize {
+        self.rows.len() + usize::from(self.memo.is_some())
+    }
+}
+
+pub(crate) struct Sequences<K, R, S: Scan<R>> {
+    keys: Keyed<K, Sequence<R, S::Memo>, R>,
+    filing: Filing<K, R, S>,
+    watermark: i64,
+    late: Changes<((K, R), Rejection)>,
+}
+
+/// The scan, and what is known across the keys.
+struct Filing<K, R, S> {
+    scan: S,
+    /// Absent when there is no watermark. It must not fall as rows rise.
+    event_time: Option<fn(&R) -> i64>,
+    /// The keys that may have rows to free, by the event time that the watermark must pass first.
+    due: BTreeSet<(i64, K)>,
+    /// The event time of each key's first row, if the scan looks ahead.
+    firsts: NetCounts<i64>,
+    memo_bytes: usize,
+}
+
+impl<K: Clone + Ord, R: Clone + Ord, S: Scan<R>> Filing<K, R, S> {
+    /// Runs `edit`, which returns when the key is next due, and files the key again.
+    #[inline]
+    fn edit(
+        &mut self,
+        key: &K,
+        sequence: &mut Sequence<R, S::Memo>,
+        edit: impl FnOnce(&mut S, &mut Sequence<R, S::Memo>) -> Option<i64>,
+    ) {
+        let held_time = self.event_time.filter(|_| self.scan.looks_ahead());
+        let first = |rows: &NetCounts<R>| held_time.and_then(|time| Some(time(rows.first()?.0)));
+        let bytes = |scan: &S, memo: &Option<S::Memo>| memo.as_ref().map_or(0, |memo| scan.heap_bytes(memo));
+        let old_first = first(&sequence.rows);
+        self.memo_bytes -= bytes(&self.scan, &sequence.memo);
+        let due = edit(&mut self.scan, sequence).filter(|_| !sequence.rows.is_empty());
+        self.memo_bytes += bytes(&self.scan, &sequence.memo);
+        if due != sequence.due {
+            sequence.due.map(|time| self.due.remove(&(time, key.clone())));
             self.due.extend(due.map(|time| (time, key.clone())));
+            sequence.due = due;
         }
-    }
-
-    fn apply(&mut self, key: &K, changes: &mut Changes<R>, out: &mut impl Sink<(K, (R, Option<R>))>) {
-        consolidate(changes);
-        let Some((first, _)) = changes.first() else { return };
-        let (reach, earliest) = (self.reach, self.event_time.map(|event_time| event_time(first)));
-        self.edit(key, |keyed, stretch| {
-            keyed.due = keyed.due.into_iter().chain(earliest).min();
-            keyed.rows.apply(changes.drain(..), reach, stretch, |row, neighbour, diff| {
-                out.emit((key.clone(), (row.clone(), neighbour.cloned())), diff);
-            });
-        });
-    }
-
-    fn evict(&mut self) {
-        let (Some(event_time), watermark) = (self.event_time, self.watermark) else { return };
-        if watermark == END {
-            self.keys.clear();
-            self.due.clear();
-            self.held = 0;
-        }
-        let keep = self.reach.places();
-        while let Some((_, key)) = self.due.first().filter(|due| is_late(due.0, watermark)).cloned() {
-            self.edit(&key, |keyed, _| {
-                keyed.due = keyed.rows.evict(|row| is_late(event_time(row), watermark), keep).map(event_time);
-            });
+        if old_first != first(&sequence.rows) {
+            self.firsts.extend([old_first.zip(Some(-1)), first(&sequence.rows).zip(Some(1))].into_iter().flatten());
         }
     }
 }
 
-impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Neighbours<K, R> {
-    type In = (K, R);
-    type Out = (K, (R, Option<R>));
-    type Side = (Self::In, Rejection);
-
-    fn rejection((_, why): &Self::Side) -> Option<Rejection> {
-        Some(*why)
+impl<K: Clone + Ord + Hash, R: Clone + Ord, S: Scan<R>> Sequences<K, R, S> {
+    pub(crate) fn new(scan: S, event_time: Option<fn(&R) -> i64>) -> Self {
+        let filing = Filing { scan, event_time, due: BTreeSet::new(), firsts: NetCounts::default(), memo_bytes: 0 };
+        Self { keys: Keyed::new(), filing, watermark: BEGINNING, late: Vec::new() }
     }
+
+    fn evict(&mut self) {
+        let (Some(time), watermark, filing) = (self.filing.event_time, self.watermark, &mut self.filing) else {
+            return;
+        };
+        if watermark == END {
+            (self.keys, filing.due, filing.firsts, filing.memo_bytes) =
+                (Keyed::new(), BTreeSet::new(), NetCounts::default(), 0);
+        }
+        while let Some((_, key)) = filing.due.first().filter(|due| is_late(due.0, watermark)).cloned() {
+            self.keys.edit(&key, |own| filing.edit(&key, own, |scan, own| scan.evict(own, time, watermark)));
+        }
+    }
+}
+
+impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static, S: Scan<R>> Kernel for Sequences<K, R, S> {
+    type In = (K, R);
+    type Out = (K, (R, S::Out));
+    type Side = (Self::In, Rejection);
 
     #[inline]
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
         for ((key, row), diff) in changes {
-            if self.event_time.is_some_and(|event_time| is_late(event_time(&row), self.watermark)) {
+            if self.filing.event_time.is_some_and(|time| is_late(time(&row), self.watermark)) {
                 self.late.push((((key, row), Rejection::Late), diff));
             } else {
-                self.pending.entry(key).or_insert_with(|| self.spare.pop().unwrap_or_default()).push((row, diff));
+                self.keys.push(key, row, diff);
             }
         }
     }
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>) {
         side.emit_all(self.late.drain(..));
-        let mut pending = mem::take(&mut self.pending);
-        let (touched, mut most) = (pending.len(), 0);
-        self.spare.truncate(SCRATCH);
-        for (key, mut changes) in pending.drain() {
-            let count = changes.len();
-            most = most.max(count);
-            self.apply(&key, &mut changes, out);
-            changes.shrink_to(4 * count + SCRATCH);
-            self.spare.push(changes);
-        }
+        self.keys.drain(|key, sequence, changes| {
+            net(changes);
+            let earliest = self.filing.event_time.zip(changes.first()).map(|(time, (first, _))| time(first));
+            self.filing.edit(key, sequence, |scan, sequence| {
+                scan.apply(sequence, changes, |row, result, diff| out.emit((key.clone(), (row.clone(), result)), diff));
+                sequence.due.into_iter().chain(earliest).min()
+            });
+        });
         self.watermark = watermark;
         self.evict();
+    }
 
-        // One large logical time must not make every later one pay, in memory or in draining the table.
-        pending.shrink_to(4 * touched + SCRATCH);
-        self.pending = pending;
-        self.stretch.shrink_to(4 * most + SCRATCH);
-        if self.keys.capacity() > 8 * self.keys.len() + SCRATCH {
-            self.keys.shrink_to(2 * self.keys.len());
-        }
+    fn rejection((_, why): &Self::Side) -> Option<Rejection> {
+        Some(*why)
+    }
+
+    fn earliest(&self) -> Option<i64> {
+        self.filing.firsts.first().map(|(time, _)| *time)
     }
 
     fn bytes(&self) -> usize {
-        self.held * size_of::<(R, usize)>()
-            + self.keys.len() * size_of::<(K, Keyed<R>)>()
-            + self.due.len() * size_of::<(i64, K)>()
+        self.keys.bytes::<R>() + self.filing.memo_bytes + self.filing.due.len() * size_of::<(i64, K)>()
     }
-}
-
-/// Sorts, sums the diffs of equal rows and drops those that come to 0. Unlike differential's, it wraps on overflow.
-fn consolidate<R: Ord>(changes: &mut Changes<R>) {
-    changes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    changes.dedup_by(|next, kept| {
-        let same = next.0 == kept.0;
-        if same {
-            kept.1 = kept.1.wrapping_add(next.1);
-        }
-        same
-    });
-    changes.retain(|change| change.1 != 0);
 }

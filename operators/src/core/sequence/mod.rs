@@ -1,19 +1,22 @@
 //! Each row with its neighbours in order.
 
-mod chunks;
 mod kernel;
-mod rows;
+mod neighbours;
+mod rolling;
 mod stretch;
 
 use std::hash::Hash;
 
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 
-use crate::sealed::Sealed;
 use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
-pub(crate) use kernel::Neighbours;
-pub(crate) use stretch::Reach;
+pub(crate) use kernel::Sequences;
+pub(crate) use neighbours::Reach;
+pub(crate) use rolling::roll;
+pub use rolling::{Frame, RollingRows};
+pub(crate) use stretch::Stretches;
 
 /// (key, (row, neighbour)), where both are (position, value).
 pub(crate) type Pair<K, P, V> = (K, ((P, V), Option<(P, V)>));
@@ -55,7 +58,7 @@ pub trait SequenceRows<'s, T: LogicalTime, K: 'static, P: 'static, V: 'static>: 
         Self: Into<VecCollection<'s, T, (K, (i64, V))>>;
 
     /// As [`lag_with`](Self::lag_with), with the row `k` places after. The pairs of a key's last `k` rows below the
-    /// watermark can still change.
+    /// watermark can still change, so those rows hold back the watermark of the output.
     fn lead_with(self, k: usize, watermark: &Watermark<'s, T>) -> Sequenced<'s, T, K, V>
     where
         Self: Into<VecCollection<'s, T, (K, (i64, V))>>;
@@ -68,6 +71,8 @@ pub struct Sequenced<'s, T: LogicalTime, K: 'static, V: 'static> {
     pub results: VecCollection<'s, T, Pair<K, i64, V>>,
     /// The changes that came late.
     pub rejected: VecCollection<'s, T, Rejected<K, V>>,
+    /// No change to `results` is late for it, by the event time of its row.
+    pub watermark: Watermark<'s, T>,
 }
 
 type Rejected<K, V> = ((K, (i64, V)), Rejection);
@@ -80,38 +85,52 @@ where
     V: ExchangeData,
 {
     fn lag(self, k: usize) -> VecCollection<'s, T, Pair<K, P, V>> {
-        Shell::new("Lag", self).routed(by_key, Neighbours::new(Reach::Back(k), None)).0
+        neighbours(self, Reach::Back(k))
     }
 
     fn lead(self, k: usize) -> VecCollection<'s, T, Pair<K, P, V>> {
-        Shell::new("Lead", self).routed(by_key, Neighbours::new(Reach::Ahead(k), None)).0
+        neighbours(self, Reach::Ahead(k))
     }
 
     fn lag_with(self, k: usize, watermark: &Watermark<'s, T>) -> Sequenced<'s, T, K, V>
     where
         Self: Into<VecCollection<'s, T, (K, (i64, V))>>,
     {
-        bounded(Shell::new("Lag", self.into()), Reach::Back(k), watermark)
+        let shell = Shell::new("Lag", self.into()).watermark(watermark).parameters(k);
+        let (results, rejected) = shell.routed(by_key, bounded(Reach::Back(k)));
+        Sequenced { results, rejected, watermark: watermark.clone() }
     }
 
     fn lead_with(self, k: usize, watermark: &Watermark<'s, T>) -> Sequenced<'s, T, K, V>
     where
         Self: Into<VecCollection<'s, T, (K, (i64, V))>>,
     {
-        bounded(Shell::new("Lead", self.into()), Reach::Ahead(k), watermark)
+        let shell = Shell::new("Lead", self.into()).watermark(watermark).parameters(k);
+        let ((results, rejected), watermark) = shell.holding(by_key, bounded(Reach::Ahead(k)));
+        Sequenced { results, rejected, watermark }
     }
 }
 
-fn bounded<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData>(
-    shell: Shell<'s, T, (K, (i64, V))>,
+fn neighbours<T: LogicalTime, K: ExchangeData + Hash, R: ExchangeData>(
+    rows: VecCollection<'_, T, (K, R)>,
     reach: Reach,
-    watermark: &Watermark<'s, T>,
-) -> Sequenced<'s, T, K, V> {
-    let kernel = Neighbours::new(reach, Some(|(time, _)| *time));
-    let (results, rejected) = shell.watermark(watermark).routed(by_key, kernel);
-    Sequenced { results, rejected }
+) -> VecCollection<'_, T, (K, (R, Option<R>))> {
+    Shell::new("Neighbours", rows).parameters(reach).routed(by_key, Sequences::new(Stretches::new(reach), None)).0
 }
 
-fn by_key<K: Hash, R>((key, _): &(K, R)) -> u64 {
+fn bounded<K: ExchangeData + Hash, V: ExchangeData>(
+    reach: Reach,
+) -> Sequences<K, (i64, V), Stretches<(i64, V), Reach>> {
+    Sequences::new(Stretches::new(reach), Some(|(time, _)| *time))
+}
+
+/// The rows whose net count is positive, with that count. Unlike `checked`, it remembers the others.
+pub(crate) fn live<T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData>(
+    rows: VecCollection<'_, T, (K, V)>,
+) -> VecCollection<'_, T, (K, V)> {
+    neighbours(rows, Reach::Back(0)).map(|(key, (value, _))| (key, value))
+}
+
+pub(crate) fn by_key<K: Hash, R>((key, _): &(K, R)) -> u64 {
     key.hashed()
 }

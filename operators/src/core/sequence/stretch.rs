@@ -1,96 +1,132 @@
-//! The pairs that change when a stretch of a sequence is edited.
+//! Scans that count places: they look at each edited stretch of a sequence, as it was and as it is.
 
-/// How many places away a row's neighbour is.
-#[derive(Clone, Copy)]
-pub(crate) enum Reach {
-    Back(usize),
-    Ahead(usize),
-}
+use std::convert::Infallible;
+use std::iter::Peekable;
 
-impl Reach {
-    pub(super) fn places(self) -> usize {
-        let (Self::Back(places) | Self::Ahead(places)) = self;
-        places
-    }
-}
+use super::kernel::{Scan, Sequence};
+use crate::NetCounts;
+use crate::base::event_time::is_late;
+use crate::dataflow::changes::{Changes, SCRATCH};
 
 /// A distinct row, with its number of copies before and after a logical time.
-pub(super) struct Entry<R> {
+pub(crate) struct Entry<R> {
     pub(super) row: R,
     pub(super) old: usize,
     pub(super) new: usize,
+    /// What changes its net count, which is not its copies if that is negative.
+    diff: isize,
 }
 
-/// Emits the net change to each pair (row, neighbour), once.
-///
-/// `stretch` is in order. On either side it must end with the sequence, or in as many unchanged copies as `reach` has
-/// places: then the pairs that reach out of it are the same before and after, and cancel.
-#[inline]
-pub(super) fn relink<R>(stretch: &[Entry<R>], reach: Reach, emit: impl FnMut(&R, Option<&R>, isize)) {
-    match reach {
-        Reach::Back(places) => walk(stretch.iter(), places, emit),
-        Reach::Ahead(places) => walk(stretch.iter().rev(), places, emit),
+/// Gives each row a result that depends on the rows up to so many places away.
+pub(crate) trait Link<R>: 'static {
+    type Out: 'static;
+
+    fn places(&self) -> usize;
+
+    fn looks_ahead(&self) -> bool {
+        false
     }
+
+    /// Emits the net change to each result, once.
+    ///
+    /// `stretch` is in order. On either side it ends with the sequence, or in [`places`](Self::places) unchanged copies:
+    /// so the results that reach out of it are the same before and after.
+    fn relink(&mut self, stretch: &[Entry<R>], emit: impl FnMut(&R, Self::Out, isize));
 }
 
-/// Pairs each row with the one met `places` copies earlier, in the old sequence and in the new one side by side.
-#[inline]
-fn walk<'a, R: 'a>(
-    entries: impl Iterator<Item = &'a Entry<R>> + Clone,
-    places: usize,
-    mut emit: impl FnMut(&R, Option<&R>, isize),
-) {
-    let mut old = Trail::new(entries.clone().map(|entry| (&entry.row, entry.old)), places);
-    let mut new = Trail::new(entries.clone().map(|entry| (&entry.row, entry.new)), places);
-    for entry in entries {
-        let (mut old_copies, mut new_copies) = (entry.old, entry.new);
-        while old_copies > 0 || new_copies > 0 {
-            // Neither trail turns back, so taking the one that is behind brings equal pairs together.
-            let order = match (old_copies, new_copies) {
-                (0, _) => std::cmp::Ordering::Greater,
-                (_, 0) => std::cmp::Ordering::Less,
-                _ => old.seek().cmp(&new.seek()),
-            };
-            let gone = if order.is_le() { old.take(&mut old_copies) } else { 0 };
-            let come = if order.is_ge() { new.take(&mut new_copies) } else { 0 };
-            if gone != come {
-                emit(&entry.row, if come > 0 { new.row } else { old.row }, come as isize - gone as isize);
+pub(crate) struct Stretches<R, L> {
+    link: L,
+    stretch: Vec<Entry<R>>,
+}
+
+impl<R: Ord + Clone, L: Link<R>> Stretches<R, L> {
+    pub(crate) fn new(link: L) -> Self {
+        Self { link, stretch: Vec::new() }
+    }
+
+    /// Gathers the next changes and the rows around them, up to a gap of `places` unchanged copies. No result spans such
+    /// a gap, so one stretch never undoes what another has emitted.
+    fn gather(&mut self, rows: &NetCounts<R>, changes: &mut Peekable<impl Iterator<Item = (R, isize)>>) {
+        let (places, stretch) = (self.link.places(), &mut self.stretch);
+        let Some(first) = changes.peek().map(|(first, _)| first.clone()) else { return };
+        let (mut before, after) = rows.split(move |row| *row < first);
+        let entry = |row, count: isize, diff| Entry {
+            row,
+            old: count.max(0) as usize,
+            new: count.wrapping_add(diff).max(0) as usize,
+            diff,
+        };
+        let fresh = |(row, diff)| {
+            let count = rows.negative(&row);
+            entry(row, count, diff)
+        };
+        let mut wanted = places;
+        while wanted > 0
+            && let Some((row, count)) = before.next()
+        {
+            wanted = wanted.saturating_sub(count as usize);
+            stretch.push(entry(row.clone(), count, 0));
+        }
+        stretch.reverse();
+
+        for (row, count) in after {
+            while let Some(change) = changes.next_if(|change| change.0 < *row) {
+                stretch.push(fresh(change));
+                wanted = places;
+            }
+            if let Some((row, diff)) = changes.next_if(|change| change.0 == *row) {
+                stretch.push(entry(row, count, diff));
+                wanted = places;
+            } else {
+                stretch.push(entry(row.clone(), count, 0));
+                wanted = wanted.saturating_sub(count as usize);
+            }
+            if wanted == 0 {
+                return;
             }
         }
+        stretch.extend(changes.map(fresh));
     }
 }
 
-/// A cursor that follows a walk at a fixed distance, and passes any number of a row's copies in one step.
-struct Trail<'a, R, I> {
-    ahead: I,
-    /// `None` until the cursor reaches the first row.
-    row: Option<&'a R>,
-    rank: usize,
-    copies_left: usize,
-}
+impl<R: Ord + Clone + 'static, L: Link<R>> Scan<R> for Stretches<R, L> {
+    type Out = L::Out;
+    type Memo = Infallible;
 
-impl<'a, R, I: Iterator<Item = (&'a R, usize)>> Trail<'a, R, I> {
-    fn new(rows: I, distance: usize) -> Self {
-        Self { ahead: rows, row: None, rank: 0, copies_left: distance }
-    }
-
-    /// Moves on to a row that has copies left, and returns its rank among the distinct rows.
-    #[inline]
-    fn seek(&mut self) -> usize {
-        while self.copies_left == 0 {
-            let (row, copies) = self.ahead.next().expect("a trail is never ahead of its walk");
-            (self.row, self.rank, self.copies_left) = (Some(row), self.rank + 1, copies);
+    fn apply(
+        &mut self,
+        sequence: &mut Sequence<R, Infallible>,
+        changes: &mut Changes<R>,
+        mut emit: impl FnMut(&R, L::Out, isize),
+    ) {
+        let (count, mut changes) = (changes.len(), changes.drain(..).peekable());
+        while changes.peek().is_some() {
+            self.gather(&sequence.rows, &mut changes);
+            self.link.relink(&self.stretch, &mut emit);
+            sequence
+                .rows
+                .extend(self.stretch.drain(..).filter(|entry| entry.diff != 0).map(|entry| (entry.row, entry.diff)));
         }
-        self.rank
+        self.stretch.shrink_to(4 * count.max(self.link.places().min(1 << 20)) + SCRATCH);
     }
 
-    /// Passes up to `wanted` copies of one row, deducts them from it, and returns how many they were.
-    #[inline]
-    fn take(&mut self, wanted: &mut usize) -> usize {
-        self.seek();
-        let taken = self.copies_left.min(*wanted);
-        self.copies_left -= taken;
-        *wanted -= taken;
-        taken
+    /// Of the rows that are settled, only the last `places` copies can be reached.
+    fn evict(&self, sequence: &mut Sequence<R, Infallible>, time: fn(&R) -> i64, watermark: i64) -> Option<i64> {
+        let (rows, is_settled) = (&mut sequence.rows, |row: &R| is_late(time(row), watermark));
+        rows.drain_negative_while(is_settled, |_, _| ());
+        let mut wanted = self.link.places();
+        let last_spare = rows.split(is_settled).0.find(|(_, count)| {
+            let is_spare = wanted == 0;
+            wanted = wanted.saturating_sub(*count as usize);
+            is_spare
+        });
+        if let Some(last_spare) = last_spare.map(|(row, _)| row.clone()) {
+            rows.drain_live_while(|row| *row <= last_spare, |_, _| ());
+        }
+        rows.iter_from(is_settled).next().map(|(row, _)| time(row))
+    }
+
+    fn looks_ahead(&self) -> bool {
+        self.link.looks_ahead()
     }
 }

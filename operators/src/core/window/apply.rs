@@ -9,8 +9,8 @@ use differential_dataflow::{Data, ExchangeData, VecCollection};
 use super::spec::{Build, Reads};
 use super::{WindowSpec, Windowed};
 use crate::aggregate::{Aggregate, Context, Unmerge};
-use crate::exact::ValueCounts;
 use crate::dataflow::shell::{Kernel, Shell, Sink, watched};
+use crate::exact::ValueCounts;
 use crate::{LogicalTime, Watermark, Window};
 
 pub(super) fn build<'s, T, K, V, S, I>(

@@ -50,7 +50,9 @@ impl<K: Clone + 'static, V: Clone + 'static> Kernel for Assign<K, V> {
                 open = starts.filter(|&start| start <= last).map(|start| self.windows.starting_at(start)).collect();
                 is_late = first < self.open_from;
             }
-            out.emit_all(open.iter().map(|&window| ((row.0.clone(), (window.end - 1, (window, row.1.1.clone()))), diff)));
+            out.emit_all(
+                open.iter().map(|&window| ((row.0.clone(), (window.end - 1, (window, row.1.1.clone()))), diff)),
+            );
             if is_late {
                 rejected.emit((row, Rejection::Late), diff);
             }

@@ -27,7 +27,8 @@ impl<K: Clone + Ord + 'static, V: 'static, A: Aggregate<V>> Kernel for Fill<K, V
     type Side = ();
 
     fn absorb(&mut self, closed: impl Iterator<Item = (Self::In, isize)>) {
-        let entry = |((key, (window, result)), _): (Self::In, _)| ((window.start, key), (Some(result), self.most_empty));
+        let entry =
+            |((key, (window, result)), _): (Self::In, _)| ((window.start, key), (Some(result), self.most_empty));
         self.agenda.extend(closed.map(entry));
     }
 

@@ -142,6 +142,14 @@ impl Windows {
         }
     }
 
+    /// The end of the last window that `watermark` has closed.
+    pub(crate) fn last_end(&self, watermark: i64) -> i64 {
+        match &self.kind {
+            Kind::Sliding(sliding) if watermark < END => sliding.last_end(watermark),
+            _ => self.first_open_start(watermark),
+        }
+    }
+
     /// The start of the earliest window that `watermark` leaves open.
     pub(crate) fn first_open_start(&self, watermark: i64) -> i64 {
         match &self.kind {

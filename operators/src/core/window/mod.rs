@@ -1,9 +1,9 @@
 //! An aggregate for each key and window of event time.
 
 mod apply;
+mod assign;
 #[cfg(feature = "bare-kernels")]
 pub(crate) mod bare;
-mod assign;
 mod calendar;
 mod fill;
 mod fixed;
@@ -24,6 +24,7 @@ pub(crate) use fill::Fill;
 pub use grid::Windows;
 pub use session::Session;
 pub use sliding::{Sliding, Tumbling};
+pub(crate) use spec::Build;
 pub use spec::WindowSpec;
 
 use crate::aggregate::Aggregate;

@@ -92,6 +92,12 @@ impl Sliding {
         start + self.size
     }
 
+    pub(super) fn last_end(&self, watermark: i64) -> i64 {
+        watermark
+            .checked_sub(self.size)
+            .map_or(i64::MIN, |last_closed| watermark.saturating_sub(self.phase(last_closed)))
+    }
+
     pub(super) fn first_open_start(&self, watermark: i64) -> i64 {
         let Some(last_closed) = watermark.checked_sub(self.size) else { return i64::MIN };
         last_closed.saturating_add(self.slide - self.phase(last_closed))

@@ -11,7 +11,10 @@ use std::ops::Bound::{Included, Unbounded};
 pub(super) struct Key<R>(pub(super) R);
 
 /// The entries from the first whose key `is_below` does not hold for.
-pub(super) fn range_from<'a, R: Ord, V>(map: &'a BTreeMap<Key<R>, V>, is_below: &impl Fn(&R) -> bool) -> Range<'a, Key<R>, V> {
+pub(super) fn range_from<'a, R: Ord, V>(
+    map: &'a BTreeMap<Key<R>, V>,
+    is_below: &impl Fn(&R) -> bool,
+) -> Range<'a, Key<R>, V> {
     map.range::<dyn Place<R>, _>((Included(&Cut(is_below) as &dyn Place<R>), Unbounded))
 }
 

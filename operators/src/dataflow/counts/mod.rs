@@ -78,13 +78,26 @@ impl<R: Ord + Clone> NetCounts<R> {
     /// Adds `diff` to the row's count, and returns that count before and after.
     #[inline]
     pub fn update(&mut self, row: R, diff: isize) -> (isize, isize) {
-        self.update_with(row, |count| count.wrapping_add(diff))
+        self.update_with(row, |_, count| count.wrapping_add(diff))
     }
 
     /// The live rows, in order.
     #[inline]
     pub fn live(&self) -> impl DoubleEndedIterator<Item = (&R, isize)> {
         self.more.iter().flat_map(|more| more.body.values().flatten()).chain(&self.tail).map(entry)
+    }
+
+    /// The least live row.
+    #[inline]
+    pub fn first(&self) -> Option<(&R, isize)> {
+        let chunk = self.more.as_ref().and_then(|more| more.body.values().next());
+        chunk.unwrap_or(&self.tail).first().map(entry)
+    }
+
+    /// The greatest live row.
+    #[inline]
+    pub fn last(&self) -> Option<(&R, isize)> {
+        self.tail.last().or_else(|| self.more.as_ref()?.body.values().next_back()?.last()).map(entry)
     }
 
     /// The live rows for which `is_below` holds, from the last back, and the others in order. It must hold for some
@@ -113,6 +126,20 @@ impl<R: Ord + Clone> NetCounts<R> {
         )
     }
 
+    /// Shows `visit` the second part of a [`split`](Self::split), until it returns false. It is quicker than that iterator.
+    #[inline]
+    pub(crate) fn visit_from(&self, is_below: impl Fn(&R) -> bool, mut visit: impl FnMut(&R, isize) -> bool) {
+        let mut visit_chunk = |chunk: &Chunk<R>| {
+            let is_cut = chunk.first().is_some_and(|first| is_below(&first.0));
+            let start = if is_cut { chunk.partition_point(|entry| is_below(&entry.0)) } else { 0 };
+            chunk[start..].iter().all(|(row, count)| visit(row, *count))
+        };
+        let more = self.more.as_ref().filter(|_| !self.tail.first().is_some_and(|first| is_below(&first.0)));
+        if more.is_none_or(|more| range_from(&more.body, &is_below).all(|(_, chunk)| visit_chunk(chunk))) {
+            visit_chunk(&self.tail);
+        }
+    }
+
     /// Every row, with the negative counts too, in order.
     pub fn iter(&self) -> impl Iterator<Item = (&R, isize)> {
         self.iter_from(|_| false)
@@ -126,7 +153,9 @@ impl<R: Ord + Clone> NetCounts<R> {
         let (mut next_negative, mut live) = (negative.next(), self.split(is_below).1.peekable());
         iter::from_fn(move || match next_negative {
             None => live.next(),
-            Some((row, _)) => live.next_if(|live| live.0 < row).or_else(|| mem::replace(&mut next_negative, negative.next())),
+            Some((row, _)) => {
+                live.next_if(|live| live.0 < row).or_else(|| mem::replace(&mut next_negative, negative.next()))
+            }
         })
     }
 
@@ -136,7 +165,7 @@ impl<R: Ord + Clone> NetCounts<R> {
         self.drain_negative_while(goes, take);
     }
 
-    pub(crate) fn drain_live_while(&mut self, goes: impl Fn(&R) -> bool, mut take: impl FnMut(R, isize)) {
+    pub(crate) fn drain_live_while(&mut self, mut goes: impl FnMut(&R) -> bool, mut take: impl FnMut(R, isize)) {
         let mut drain = |chunk: &mut Chunk<R>| {
             let count = chunk.iter().take_while(|entry| goes(&entry.0)).count();
             chunk.drain(..count).for_each(|(row, count)| take(row, count));
@@ -174,7 +203,7 @@ impl<R: Ord + Clone> NetCounts<R> {
 
     /// As [`update`](Self::update), where `recount` gives the new count for the old.
     #[inline]
-    pub(crate) fn update_with(&mut self, row: R, recount: impl FnOnce(isize) -> isize) -> (isize, isize) {
+    pub(crate) fn update_with(&mut self, row: R, recount: impl FnOnce(&R, isize) -> isize) -> (isize, isize) {
         let owed = self.more.as_mut().and_then(|more| more.negative.remove(&row)).unwrap_or(0);
         let is_last = self.tail.last().is_some_and(|last| last.0 < row);
         let is_in_tail = is_last || self.tail.first().is_some_and(|first| first.0 <= row);
@@ -183,7 +212,7 @@ impl<R: Ord + Clone> NetCounts<R> {
         let (bound, chunk) = found.map_or((None, &mut self.tail), |(bound, chunk)| (Some(bound), chunk));
         let place = if is_last { Err(chunk.len()) } else { chunk.binary_search_by(|entry| entry.0.cmp(&row)) };
         let old = place.map_or(owed, |index| chunk[index].1);
-        let (new, is_in_body) = (recount(old), usize::from(bound.is_some()));
+        let (new, is_in_body) = (recount(&row, old), usize::from(bound.is_some()));
         match place {
             Ok(index) if new > 0 => chunk[index].1 = new,
             Err(index) if new > 0 => {
@@ -239,7 +268,11 @@ fn insert<R>(chunk: &mut Chunk<R>, index: usize, entry: (R, isize)) -> Option<Ch
     if chunk.len() == chunk.capacity() {
         chunk.reserve_exact((chunk.len() / 3 + 2).min(CHUNK - chunk.len()));
     }
-    if index == chunk.len() { chunk.push(entry) } else { chunk.insert(index, entry) }
+    if index == chunk.len() {
+        chunk.push(entry)
+    } else {
+        chunk.insert(index, entry)
+    }
     None
 }
 

@@ -11,9 +11,9 @@ use std::rc::Rc;
 use differential_dataflow::VecCollection;
 use foldhash::HashSet;
 use siphasher::sip128::{Hasher128, SipHasher13};
+use timely::dataflow::operators::Concat;
 use timely::dataflow::operators::core::OkErr;
 use timely::dataflow::operators::vec::{Broadcast, Map};
-use timely::dataflow::operators::Concat;
 
 use crate::LogicalTime;
 use crate::aggregate::Aggregate;
@@ -75,7 +75,8 @@ fn share<T: LogicalTime, R: 'static>(notes: VecCollection<'_, T, Note<R>>) -> Ve
         Note::Tally(fingerprint, worker) => Err((fingerprint, worker, time, diff)),
         row => Ok((row, time, diff)),
     });
-    let tallies = tallies.broadcast().map(|(fingerprint, worker, time, diff)| (Note::Tally(fingerprint, worker), time, diff));
+    let tallies =
+        tallies.broadcast().map(|(fingerprint, worker, time, diff)| (Note::Tally(fingerprint, worker), time, diff));
     VecCollection::new(rows.concat(tallies))
 }
 

@@ -9,7 +9,7 @@ const CONFIG_KEY: &str = "recant/state_meter";
 
 /// An estimate of the bytes that this library's operators keep, over all the workers of a process.
 ///
-/// It leaves out differential's own arrangements, and so indexed joins, and what keys and values point to.
+/// It leaves out differential's own arrangements, and so joins of indexed collections, and what keys and values point to.
 #[derive(Clone, Debug, Default)]
 pub struct StateMeter(Arc<Totals>);
 

@@ -39,7 +39,10 @@ impl UnreadHandler {
     }
 
     /// What to do with an unread row of a kernel's second output, if a handler is installed.
-    pub(super) fn for_kernel<K: Kernel>(config: &WorkerConfig, operator: &'static str) -> Option<impl Fn(&K::Side, isize) + use<K>> {
+    pub(super) fn for_kernel<K: Kernel>(
+        config: &WorkerConfig,
+        operator: &'static str,
+    ) -> Option<impl Fn(&K::Side, isize) + use<K>> {
         let Self(handle) = config.get::<Self>(CONFIG_KEY)?.clone();
         Some(move |side: &K::Side, diff| {
             let why = K::rejection(side).filter(|&why| why != Rejection::BetweenWindows && diff != 0);

@@ -21,10 +21,10 @@ pub use tracker::WatermarkState;
 use combine::{Cap, Capped};
 use tracker::{News, Tracker};
 
-use crate::{LogicalTime, NetCounts};
 use crate::base::event_time::{BEGINNING, END, earlier};
-use crate::sealed::Sealed;
 use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
+use crate::{LogicalTime, NetCounts};
 
 /// A level of event time that never falls and that every worker sees. It belongs to one collection: an operator's
 /// output may be older than its input, and so has a watermark of its own. [`Timed`](crate::Timed) keeps the two together.

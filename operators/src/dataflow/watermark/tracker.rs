@@ -77,6 +77,7 @@ impl Tracker {
     pub(super) fn new(lateness: &Lateness, workers: usize) -> Self {
         Self {
             lateness: lateness.clone(),
+            open: workers,
             state: WatermarkState::default(),
             stretches: Vec::new(),
             earlier: Vec::new(),

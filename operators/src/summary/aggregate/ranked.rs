@@ -1,8 +1,8 @@
 //! Aggregates that keep a count for each distinct value, and so ignore a value whose count is negative.
 
 use super::numeric_aggregate;
-use crate::exact::ValueCounts;
 use crate::base::quantile::{all_quantiles, read_all};
+use crate::exact::ValueCounts;
 use crate::{Number, Quantile, Result};
 
 /// The least value. It keeps [`ValueCounts`], so retracting the least reveals the next in O(log n).

@@ -1,6 +1,5 @@
 //! The evaluator in a dataflow.
 
-mod live;
 mod referents;
 mod trend;
 
@@ -14,8 +13,9 @@ pub use trend::{Trend, TrendRows};
 
 use super::{Evaluation, Evaluator, Finding, Outcome, References, Referents, item_id};
 
+use crate::core::sequence::live;
 use crate::sealed::Sealed;
-use crate::{LogicalTime, SequenceRows, Value};
+use crate::{LogicalTime, SequenceRows, Timed, Value};
 
 /// Compares rows of the form (key, (position, value)), where the value is a [`Value`].
 pub trait CompareRows<'s, T: LogicalTime, K: 'static, P: 'static>: Sealed {
@@ -59,6 +59,17 @@ pub trait CompareRows<'s, T: LogicalTime, K: 'static, P: 'static>: Sealed {
     ) -> Compared<'s, T, K, P>
     where
         T: Lattice;
+
+    /// As [`compare`](Self::compare), or with `referents` as [`compare_with_referents`](Self::compare_with_referents).
+    /// `id` takes the place of [`item_id`], for positions of which only a part should seed what is drawn at random.
+    fn compare_with_ids(
+        self,
+        evaluator: Evaluator,
+        referents: Option<VecCollection<'s, T, (String, Value)>>,
+        id: fn(&K, &P) -> u64,
+    ) -> Compared<'s, T, K, P>
+    where
+        T: Lattice;
 }
 
 /// The outputs of [`CompareRows::compare`].
@@ -68,6 +79,15 @@ pub struct Compared<'s, T: LogicalTime, K: 'static, P: 'static> {
     pub comparisons: VecCollection<'s, T, Comparison<K, P>>,
     /// The items, with their keys, in which an incomplete search found nothing.
     pub unknown_searches: VecCollection<'s, T, (K, Entry<P>)>,
+}
+
+/// The outputs of [`Timed::compare`], which mean what they do in [`Compared`].
+#[non_exhaustive]
+pub struct TimedComparisons<'s, T: LogicalTime, K: 'static> {
+    /// Each has the event time of its later item.
+    pub comparisons: Timed<'s, T, K, Comparison<K, i64>>,
+    /// The items in which an incomplete search found nothing.
+    pub unknown_searches: Timed<'s, T, K, Entry<i64>>,
 }
 
 /// Two neighbouring items, and how they relate.
@@ -106,7 +126,8 @@ where
     P: ExchangeData,
 {
     fn compare(self, evaluator: Evaluator) -> Compared<'s, T, K, P> {
-        relate_neighbours(evaluate_in_place(self, evaluator.clone()), evaluator)
+        let evaluate = Evaluate { evaluator, id: |key, position| item_id(key, position) };
+        relate_neighbours(evaluate.in_place(self), evaluate.evaluator)
     }
 
     fn compare_with_referents(
@@ -117,51 +138,99 @@ where
     where
         T: Lattice,
     {
-        if evaluator.references == References::Symbolic {
-            return self.compare(evaluator);
-        }
-        let plain = self.clone().filter(|(_, (_, value))| !value.has_references());
+        self.compare_with_ids(evaluator, Some(referents), |key, position| item_id(key, position))
+    }
+
+    fn compare_with_ids(
+        self,
+        evaluator: Evaluator,
+        referents: Option<VecCollection<'s, T, (String, Value)>>,
+        id: fn(&K, &P) -> u64,
+    ) -> Compared<'s, T, K, P>
+    where
+        T: Lattice,
+    {
+        let evaluate = Evaluate { evaluator: evaluator.clone(), id };
+        let Some(referents) = referents.filter(|_| evaluator.references != References::Symbolic) else {
+            return relate_neighbours(evaluate.in_place(self), evaluator);
+        };
+        let plain = evaluate.in_place(self.clone().filter(|(_, (_, value))| !value.has_references()));
         let referring = self.filter(|(_, (_, value))| value.has_references());
-        let resolved = referents::evaluate_with_referents(referring, referents, evaluator.clone());
-        relate_neighbours(evaluate_in_place(plain, evaluator.clone()).concat(resolved), evaluator)
+        relate_neighbours(plain.concat(referents::evaluate_with_referents(referring, referents, evaluate)), evaluator)
     }
 }
 
-fn evaluate<K: Serialize, P: Serialize>(evaluator: &Evaluator, item: &Item<K, P>, referents: &Referents) -> Evaluation {
-    let (key, (position, value)) = item;
-    let id = if evaluator.needs_item_ids() { item_id(key, position) } else { 0 };
-    evaluator.evaluate_with(value, id, referents)
+impl<'s, T: LogicalTime, K: ExchangeData + Hash> Timed<'s, T, K, Value> {
+    /// As [`CompareRows::compare`], with event times for positions. Below the watermark, each key keeps its last item.
+    pub fn compare(self, evaluator: Evaluator) -> TimedComparisons<'s, T, K> {
+        let (own, evaluate) =
+            (self.admitted("compare"), Evaluate { evaluator, id: |key, position| item_id(key, position) });
+        let items = own.output(evaluate.in_place(own.rows()), own.watermark().clone());
+        let found = |wanted| items.clone().filter(move |_, item| finding(item) == wanted);
+        let unknown = found(Finding::Unknown).lag(0).with_time();
+        let comparisons = found(Finding::Match).lag(1).with_time().flat_map(move |key, (time, (current, previous))| {
+            Some((key.clone(), relate(&evaluate.evaluator, key, previous?, (time, current))))
+        });
+        TimedComparisons {
+            comparisons,
+            unknown_searches: unknown.map(|key, (time, (item, _))| (key, entry((time, item)))),
+        }
+    }
+}
+
+/// An evaluator, and how it tells items apart.
+#[derive(Clone)]
+struct Evaluate<K, P> {
+    evaluator: Evaluator,
+    id: fn(&K, &P) -> u64,
+}
+
+impl<K: ExchangeData, P: ExchangeData> Evaluate<K, P> {
+    fn item(&self, (key, (position, value)): &Item<K, P>, referents: &Referents) -> Evaluation {
+        let id = if self.evaluator.needs_item_ids() { (self.id)(key, position) } else { 0 };
+        self.evaluator.evaluate_with(value, id, referents)
+    }
+
+    fn in_place<'s, T: LogicalTime>(
+        &self,
+        items: VecCollection<'s, T, Item<K, P>>,
+    ) -> VecCollection<'s, T, Evaluated<K, P>> {
+        let evaluate = self.clone();
+        items.map(move |item| {
+            let evaluation = evaluate.item(&item, &Referents::default());
+            attach(item, evaluation)
+        })
+    }
 }
 
 fn attach<K, P>((key, (position, value)): Item<K, P>, evaluation: Evaluation) -> Evaluated<K, P> {
     (key, (position, (value, evaluation)))
 }
 
-fn evaluate_in_place<T: LogicalTime, K: ExchangeData, P: ExchangeData>(
-    items: VecCollection<'_, T, Item<K, P>>,
-    evaluator: Evaluator,
-) -> VecCollection<'_, T, Evaluated<K, P>> {
-    items.map(move |item| {
-        let evaluation = evaluate(&evaluator, &item, &Referents::default());
-        attach(item, evaluation)
-    })
+fn finding((_, evaluation): &(Value, Evaluation)) -> Finding {
+    evaluation.finding().unwrap_or(Finding::Match)
+}
+
+type Placed<P> = (P, (Value, Evaluation));
+
+fn entry<P>((position, (value, evaluation)): Placed<P>) -> Entry<P> {
+    Entry { position, value, evaluation }
+}
+
+fn relate<K, P>(evaluator: &Evaluator, key: K, previous: Placed<P>, current: Placed<P>) -> Comparison<K, P> {
+    let (previous, current) = (entry(previous), entry(current));
+    let outcome = evaluator.relate(&previous.evaluation, &current.evaluation);
+    Comparison { key, previous, current, outcome }
 }
 
 fn relate_neighbours<T: LogicalTime, K: ExchangeData + Hash, P: ExchangeData>(
     items: VecCollection<'_, T, Evaluated<K, P>>,
     evaluator: Evaluator,
 ) -> Compared<'_, T, K, P> {
-    let entry = |(position, (value, evaluation))| Entry { position, value, evaluation };
-    let finding = |(_, (_, (_, evaluation))): &Evaluated<K, P>| evaluation.finding().unwrap_or(Finding::Match);
-
-    let unknown = items.clone().filter(move |item| finding(item) == Finding::Unknown);
-    let unknown_searches = live::live(unknown).map(move |(key, item)| (key, entry(item)));
-
-    let pairs = items.filter(move |item| finding(item) == Finding::Match).lag(1);
-    let comparisons = pairs.flat_map(move |(key, (current, previous))| {
-        let (previous, current) = (entry(previous?), entry(current));
-        let outcome = evaluator.relate(&previous.evaluation, &current.evaluation);
-        Some(Comparison { key, previous, current, outcome })
-    });
+    let found = |wanted| items.clone().filter(move |(_, (_, item))| finding(item) == wanted);
+    let unknown_searches = live(found(Finding::Unknown)).map(|(key, item)| (key, entry(item)));
+    let pairs = found(Finding::Match).lag(1);
+    let comparisons =
+        pairs.flat_map(move |(key, (current, previous))| Some(relate(&evaluator, key, previous?, current)));
     Compared { comparisons, unknown_searches }
 }

@@ -10,11 +10,11 @@ use differential_dataflow::operators::Iterate;
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
 use serde::{Deserialize, Serialize};
 
-use super::live::{live, tally};
-use super::{Evaluated, Item, attach, evaluate};
-use crate::compare::{Evaluation, Evaluator, Referents};
+use super::{Evaluate, Evaluated, Item, attach};
+use crate::compare::{Evaluation, Referents};
+use crate::core::sequence::live;
 use crate::dataflow::shell::{Kernel, Shell, Sink};
-use crate::{LogicalTime, Value};
+use crate::{LogicalTime, NetCounts, Value};
 
 /// The ids that a value names itself, in order. Reach is worked out for these, not for items, so that the stock
 /// operators are compiled once for all types of key and position.
@@ -33,7 +33,7 @@ fn roots(value: &Value) -> Roots {
 pub(super) fn evaluate_with_referents<'s, T: LogicalTime + Lattice, K: ExchangeData + Hash, P: ExchangeData>(
     items: VecCollection<'s, T, Item<K, P>>,
     referents: VecCollection<'s, T, Referent>,
-    evaluator: Evaluator,
+    evaluator: Evaluate<K, P>,
 ) -> VecCollection<'s, T, Evaluated<K, P>> {
     // Negative rows go first: one would cancel the roots of a live item that names the same ids.
     let items = live(items).map(|item| (roots(&item.1.1), item));
@@ -69,7 +69,7 @@ enum Member<K, P> {
 type Change<K, P> = ((Roots, Member<K, P>), isize);
 
 struct Resolve<K, P> {
-    evaluator: Evaluator,
+    evaluator: Evaluate<K, P>,
     groups: BTreeMap<Roots, Group<K, P>>,
     changes: Vec<Change<K, P>>,
     bytes: usize,
@@ -77,7 +77,7 @@ struct Resolve<K, P> {
 
 /// The items that have the same roots, and what they reach.
 struct Group<K, P> {
-    rows: BTreeMap<Referent, isize>,
+    rows: NetCounts<Referent>,
     referents: Referents,
     /// Evaluations are kept, so that a retraction needs none.
     items: BTreeMap<Item<K, P>, (Evaluation, isize)>,
@@ -85,15 +85,15 @@ struct Group<K, P> {
 
 impl<K: ExchangeData, P: ExchangeData> Group<K, P> {
     fn new() -> Self {
-        Self { rows: BTreeMap::new(), referents: Referents::default(), items: BTreeMap::new() }
+        Self { rows: NetCounts::default(), referents: Referents::default(), items: BTreeMap::new() }
     }
 
-    fn apply(&mut self, changes: &[Change<K, P>], evaluator: &Evaluator, out: &mut impl Sink<Evaluated<K, P>>) {
+    fn apply(&mut self, changes: &[Change<K, P>], evaluator: &Evaluate<K, P>, out: &mut impl Sink<Evaluated<K, P>>) {
         let (mut touched, mut inserts) = (false, Vec::new());
         for ((_, member), diff) in changes {
             match member {
                 Member::Referent(referent) => {
-                    tally(&mut self.rows, referent.clone(), *diff);
+                    self.rows.update(referent.clone(), *diff);
                     touched = true;
                 }
                 Member::Item(item) if *diff < 0 => self.update(item, *diff, evaluator, out),
@@ -107,9 +107,15 @@ impl<K: ExchangeData, P: ExchangeData> Group<K, P> {
         inserts.into_iter().for_each(|(item, diff)| self.update(item, diff, evaluator, out));
     }
 
-    fn update(&mut self, item: &Item<K, P>, diff: isize, evaluator: &Evaluator, out: &mut impl Sink<Evaluated<K, P>>) {
+    fn update(
+        &mut self,
+        item: &Item<K, P>,
+        diff: isize,
+        evaluator: &Evaluate<K, P>,
+        out: &mut impl Sink<Evaluated<K, P>>,
+    ) {
         let (evaluation, count) =
-            self.items.entry(item.clone()).or_insert_with(|| (evaluate(evaluator, item, &self.referents), 0));
+            self.items.entry(item.clone()).or_insert_with(|| (evaluator.item(item, &self.referents), 0));
         out.emit(attach(item.clone(), evaluation.clone()), diff);
         *count = count.wrapping_add(diff);
         if *count == 0 {
@@ -117,14 +123,14 @@ impl<K: ExchangeData, P: ExchangeData> Group<K, P> {
         }
     }
 
-    fn refresh(&mut self, evaluator: &Evaluator, out: &mut impl Sink<Evaluated<K, P>>) {
-        let referents = self.rows.keys().cloned().collect();
+    fn refresh(&mut self, evaluator: &Evaluate<K, P>, out: &mut impl Sink<Evaluated<K, P>>) {
+        let referents = self.rows.iter().map(|(referent, _)| referent.clone()).collect();
         if self.referents == referents {
             return;
         }
         self.referents = referents;
         for (item, (evaluation, count)) in &mut self.items {
-            let old = std::mem::replace(evaluation, evaluate(evaluator, item, &self.referents));
+            let old = std::mem::replace(evaluation, evaluator.item(item, &self.referents));
             if old != *evaluation {
                 out.emit(attach(item.clone(), old), count.wrapping_neg());
                 out.emit(attach(item.clone(), evaluation.clone()), *count);

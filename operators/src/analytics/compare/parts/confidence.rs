@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::compare::Status;
 use crate::base::error::require;
+use crate::compare::Status;
 use crate::{Result, Value, ValueKind};
 
 /// Grades an item's data. Any `Fn(&Value) -> f64` does.

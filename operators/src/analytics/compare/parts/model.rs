@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use crate::compare::{Op, Overflow, Pattern, Place, When};
 use crate::base::error::require;
+use crate::compare::{Op, Overflow, Pattern, Place, When};
 use crate::exact::{ExactSum, Keep};
 use crate::{Result, Value};
 

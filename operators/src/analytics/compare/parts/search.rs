@@ -43,7 +43,11 @@ pub enum Extract {
 }
 
 impl Extract {
-    pub(in crate::analytics::compare) fn apply(self, mut matches: Vec<&Value>, overflow: Overflow) -> Result<Value, Event> {
+    pub(in crate::analytics::compare) fn apply(
+        self,
+        mut matches: Vec<&Value>,
+        overflow: Overflow,
+    ) -> Result<Value, Event> {
         match self {
             Self::All => Value::list(matches.into_iter().cloned()).map_err(|_| Event::TooDeep),
             Self::Sorted => {

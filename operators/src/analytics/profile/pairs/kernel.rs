@@ -10,10 +10,10 @@ use super::field::{Dictionary, for_each_field};
 use super::joint::Joint;
 use super::{Dependence, FieldPairs};
 use crate::Rejection;
-use crate::document::{Document, Path};
 use crate::base::event_time::END;
-use crate::exact::FrequentItems;
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::document::{Document, Path};
+use crate::exact::FrequentItems;
 
 /// In place of a code, for a document that lacks the field.
 const ABSENT: u32 = u32::MAX;

@@ -8,9 +8,9 @@ use differential_dataflow::{AsCollection, VecCollection};
 use serde::{Deserialize, Serialize};
 use timely::dataflow::operators::vec::Broadcast;
 
-use crate::document::{Document, Path, Scalar};
 use crate::base::error::require;
 use crate::dataflow::shell::{Shell, watched};
+use crate::document::{Document, Path, Scalar};
 use crate::{LogicalTime, Number, Rejection, Result, Watermark};
 
 /// The settings of [`field_pairs`](super::ProfileRows::field_pairs).

@@ -17,8 +17,8 @@ use kernels::{Gather, Trace};
 use tracks::Part;
 
 use super::{Edge, Interval, Link, Node, Relation};
-use crate::sealed::Sealed;
 use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Timed, Watermark};
 
 /// (stream, (slice time, position)).

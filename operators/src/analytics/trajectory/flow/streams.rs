@@ -37,7 +37,13 @@ pub(super) struct Streams<K, S: Stream> {
 
 impl<K: Clone + Ord, S: Stream> Streams<K, S> {
     pub(super) fn new() -> Self {
-        Self { pending: Vec::new(), streams: BTreeMap::new(), due: BTreeSet::new(), starts: NetCounts::default(), bytes: 0 }
+        Self {
+            pending: Vec::new(),
+            streams: BTreeMap::new(),
+            due: BTreeSet::new(),
+            starts: NetCounts::default(),
+            bytes: 0,
+        }
     }
 
     /// Applies what is pending.

@@ -2,140 +2,168 @@
 
 use std::hash::Hash;
 
-use differential_dataflow::consolidation::consolidate;
-use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
-
-use super::timeline::Timeline;
+use crate::NetCounts;
+use crate::base::event_time::{END, earlier};
+use crate::core::relational::sides::Either;
+use crate::dataflow::changes::{Changes, net, net_by};
+use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
+use crate::dataflow::sweeps::Sweeps;
 
-pub(super) type Matched<K, P, V, W> = (K, (P, (V, Option<(P, W)>)));
-type Row<K, P, V, W> = (K, P, Either<V, W>);
-type Change<K, P, V, W> = (Row<K, P, V, W>, i128);
-type Output<K, P, V, W> = Vec<(Matched<K, P, V, W>, isize)>;
-/// A position at which right rows change, with the match that it had before.
-type Touched<P, W> = (P, Option<(P, W)>);
+pub(super) type Matched<K, P, V, W> = (K, Match<P, V, W>);
+type Match<P, V, W> = (P, (V, Option<(P, W)>));
+type Row<P, V, W> = Either<(P, V), (P, W)>;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Either<V, W> {
-    Left(V),
-    Right(W),
+/// For positions that are event times, under a watermark.
+pub(super) struct Timing<P> {
+    pub(super) time: fn(&P) -> i64,
+    /// How much earlier than its left row a match may be.
+    pub(super) tolerance: u64,
 }
 
 pub(super) struct Asof<K, P, V, W> {
-    keys: HashMap<K, Sides<P, V, W>>,
-    changes: Vec<Change<K, P, V, W>>,
-    touched: Vec<Touched<P, W>>,
-    output: Output<K, P, V, W>,
-    bytes: usize,
+    timing: Option<Timing<P>>,
+    keys: Keyed<K, Sides<P, V, W>, Row<P, V, W>>,
+    sweeps: Sweeps,
+    output: Changes<Match<P, V, W>>,
 }
 
-impl<K, P, V, W> Asof<K, P, V, W> {
-    pub(super) fn new() -> Self {
-        Self { keys: HashMap::default(), changes: Vec::new(), touched: Vec::new(), output: Vec::new(), bytes: 0 }
+impl<K: Hash + Eq, P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Asof<K, P, V, W> {
+    pub(super) fn new(timing: Option<Timing<P>>) -> Self {
+        Self { timing, keys: Keyed::new(), sweeps: Sweeps::new(), output: Vec::new() }
     }
 }
 
 impl<K, P, V, W> Kernel for Asof<K, P, V, W>
 where
-    K: Clone + Ord + Hash + 'static,
+    K: Clone + Eq + Hash + 'static,
     P: Clone + Ord + 'static,
     V: Clone + Ord + 'static,
     W: Clone + Ord + 'static,
 {
-    type In = Row<K, P, V, W>;
+    type In = (K, Row<P, V, W>);
     type Out = Matched<K, P, V, W>;
     type Side = ();
 
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
-        self.changes.extend(changes.map(|(row, diff)| (row, diff as i128)));
+        for ((key, row), diff) in changes {
+            let (Either::Left((position, _)) | Either::Right((position, _))) = &row;
+            self.timing.iter().for_each(|timing| self.sweeps.count((timing.time)(position)));
+            self.keys.push(key, row, diff);
+        }
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<Self::Out>, _: &mut impl Sink<()>) {
-        consolidate(&mut self.changes);
-        for changes in self.changes.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let key = &changes[0].0.0;
-            let sides = self.keys.entry(key.clone()).or_insert_with(Sides::new);
-            self.bytes -= sides.bytes();
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, _: &mut impl Sink<()>) {
+        let (timing, output) = (&self.timing, &mut self.output);
+        let reaches = |left: &P, right: &P| {
+            timing.as_ref().is_none_or(|Timing { time, tolerance }| time(left).abs_diff(time(right)) <= *tolerance)
+        };
+        self.keys.drain(|key, sides, changes| {
+            net_by(changes, isize::saturating_add);
             // In this order, no left row is given a match that the same logical time takes away.
-            sides.update_left(changes, i128::is_negative, &mut self.output);
-            sides.update_right(changes, &mut self.touched);
-            sides.rematch(key, &mut self.touched, &mut self.output);
-            sides.update_left(changes, i128::is_positive, &mut self.output);
-            self.bytes += sides.bytes();
-            if sides.left.len() + sides.right.len() == 0 {
-                self.keys.remove(key);
-            }
-            consolidate(&mut self.output);
-            out.emit_all(self.output.drain(..));
+            sides.update_left(changes, isize::is_negative, reaches, output);
+            sides.update_right(changes, reaches, output);
+            sides.update_left(changes, isize::is_positive, reaches, output);
+            net(output);
+            out.emit_all(output.drain(..).map(|(row, diff)| ((key.clone(), row), diff)));
+        });
+        if let Some(timing) = timing {
+            self.sweeps.run(watermark, || self.keys.sweep(|_, sides| sides.evict(timing, watermark)));
         }
-        self.changes.clear();
     }
 
     fn bytes(&self) -> usize {
-        self.bytes + self.keys.len() * size_of::<(K, Sides<P, V, W>)>()
+        self.keys.bytes::<Row<P, V, W>>()
     }
 }
 
-/// One key's rows. The changes that its methods take are that key's, consolidated and in order of position.
+/// One key's rows. The changes that its methods take are that key's, netted.
 struct Sides<P, V, W> {
-    left: Timeline<P, V>,
-    right: Timeline<P, W>,
+    left: NetCounts<(P, V)>,
+    right: NetCounts<(P, W)>,
+}
+
+impl<P, V, W> Default for Sides<P, V, W> {
+    fn default() -> Self {
+        Self { left: NetCounts::default(), right: NetCounts::default() }
+    }
+}
+
+impl<P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> KeyState for Sides<P, V, W> {
+    fn entries(&self) -> usize {
+        self.left.len() + self.right.len()
+    }
 }
 
 impl<P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Sides<P, V, W> {
-    fn new() -> Self {
-        Self { left: Timeline::default(), right: Timeline::default() }
-    }
-
-    fn bytes(&self) -> usize {
-        self.left.len() * size_of::<(P, V, i128)>() + self.right.len() * size_of::<(P, W, i128)>()
+    /// The last live right row at or before `position`, and the position of the next.
+    fn around(&self, position: &P) -> (Option<&(P, W)>, Option<&P>) {
+        let (mut before, mut after) = self.right.split(|right| right.0 <= *position);
+        (before.next().map(|(row, _)| row), after.next().map(|(row, _)| &row.0))
     }
 
     /// Applies the left changes whose diff is `chosen`.
-    fn update_left<K: Clone>(
+    fn update_left(
         &mut self,
-        changes: &[Change<K, P, V, W>],
-        chosen: fn(i128) -> bool,
-        out: &mut Output<K, P, V, W>,
+        changes: &Changes<Row<P, V, W>>,
+        chosen: fn(isize) -> bool,
+        reaches: impl Fn(&P, &P) -> bool,
+        out: &mut Changes<Match<P, V, W>>,
     ) {
-        for ((key, position, side), diff) in changes.iter().filter(|change| chosen(change.1)) {
-            let Either::Left(value) = side else { continue };
-            let copies = self.left.update(position.clone(), value.clone(), *diff);
-            out.emit((key.clone(), (position.clone(), (value.clone(), self.right.as_of(position)))), copies);
+        for (row, diff) in changes.iter().filter(|change| chosen(change.1)) {
+            let Either::Left(row @ (position, value)) = row else { break };
+            let (old, new) = self.left.update_with(row.clone(), |_, count| count.saturating_add(*diff));
+            let matched = self.around(position).0.filter(|right| reaches(position, &right.0));
+            out.emit((position.clone(), (value.clone(), matched.cloned())), new.max(0) - old.max(0));
         }
     }
 
-    fn update_right<K>(&mut self, changes: &[Change<K, P, V, W>], touched: &mut Vec<Touched<P, W>>) {
-        let rights = changes.iter().filter_map(|((_, position, side), diff)| match side {
+    /// From a position that changes up to the next that changes or has a right row, all left rows had one candidate and
+    /// now have one. So each is visited at most once, and only if its match has changed.
+    fn update_right(
+        &mut self,
+        changes: &Changes<Row<P, V, W>>,
+        reaches: impl Fn(&P, &P) -> bool,
+        out: &mut Changes<Match<P, V, W>>,
+    ) {
+        let rights = changes.iter().filter_map(|(row, diff)| match row {
             Either::Left(_) => None,
-            Either::Right(value) => Some((position, value, *diff)),
+            Either::Right(row) => Some((row, *diff)),
         });
-        for (position, ..) in rights.clone() {
-            if touched.last().is_none_or(|(last, _)| last != position) {
-                touched.push((position.clone(), self.right.as_of(position)));
-            }
-        }
-        for (position, value, diff) in rights {
-            self.right.update(position.clone(), value.clone(), diff);
+        let mut touched: Vec<_> =
+            rights.clone().map(|((position, _), _)| (position, self.around(position).0.cloned())).collect();
+        touched.dedup_by_key(|(position, _)| *position);
+        rights.for_each(|(row, diff)| _ = self.right.update_with(row.clone(), |_, count| count.saturating_add(diff)));
+
+        for (index, (start, old)) in touched.iter().enumerate() {
+            let (new, next) = self.around(start);
+            let end = touched.get(index + 1).map(|(next, _)| *next).into_iter().chain(next).min();
+            self.left.visit_from(
+                |left| left.0 < **start,
+                |(position, value), count| {
+                    let [old, new] = [old.as_ref(), new].map(|right| right.filter(|right| reaches(position, &right.0)));
+                    let moves = old != new && end.is_none_or(|end| position < end);
+                    if moves {
+                        let row = |matched: Option<&(P, W)>| (position.clone(), (value.clone(), matched.cloned()));
+                        out.emit_all([(row(old), -count), (row(new), count)]);
+                    }
+                    moves
+                },
+            );
         }
     }
 
-    /// From a touched position up to the next that is touched or has a right row, all left rows had one match and now
-    /// have one. So each is visited at most once, and only if its match has changed.
-    fn rematch<K: Clone>(&self, key: &K, touched: &mut Vec<Touched<P, W>>, out: &mut Output<K, P, V, W>) {
-        let mut touched = touched.drain(..).peekable();
-        while let Some((start, old)) = touched.next() {
-            let new = self.right.as_of(&start);
-            if new == old {
-                continue;
-            }
-            let end = touched.peek().map(|(next, _)| next).into_iter().chain(self.right.after(&start)).min();
-            let moved = self.left.iter_from(&start).take_while(|(position, ..)| end.is_none_or(|end| *position < end));
-            for (position, value, count) in moved {
-                let row = |matched| (key.clone(), (position.clone(), (value.clone(), matched)));
-                out.emit_all([(row(old.clone()), -count), (row(new.clone()), count)]);
-            }
+    /// Of the right rows below the watermark, only the last can be a match again.
+    fn evict(&mut self, Timing { time, tolerance }: &Timing<P>, watermark: i64) {
+        if watermark == END {
+            return *self = Self::default();
         }
+        self.left.drain_while(|left| time(&left.0) < watermark, |_, _| ());
+        let mut last = None;
+        self.right.drain_while(
+            |right| time(&right.0) < watermark,
+            |row, count| last = Some((row, count)).filter(|_| count > 0).or(last.take()),
+        );
+        self.right.extend(last.filter(|(row, _)| time(&row.0) >= earlier(watermark, *tolerance)));
     }
 }

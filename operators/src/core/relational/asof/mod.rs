@@ -1,16 +1,17 @@
 //! Joins each row with the latest row of another collection.
 
 mod kernel;
-mod timeline;
 
 use std::hash::Hash;
 
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 
-use crate::LogicalTime;
-use crate::sealed::Sealed;
+use super::sides::both;
+use crate::core::sequence::by_key;
 use crate::dataflow::shell::Shell;
-use kernel::{Asof, Either, Matched};
+use crate::sealed::Sealed;
+use crate::{LogicalTime, Watermark};
+use kernel::{Asof, Matched, Timing};
 
 /// Joins rows of the form (key, (position, value)) by key and position. A position is anything ordered.
 pub trait AsofJoinRows<'s, T: LogicalTime, K: 'static, P: 'static, V: 'static>: Sealed {
@@ -52,8 +53,17 @@ where
         self,
         right: VecCollection<'s, T, (K, (P, W))>,
     ) -> VecCollection<'s, T, Matched<K, P, V, W>> {
-        let left = self.map(|(key, (position, value))| (key, position, Either::Left(value)));
-        let right = right.map(|(key, (position, value))| (key, position, Either::Right(value)));
-        Shell::new("AsofJoin", left.concat(right)).routed(|(key, ..)| key.hashed(), Asof::new()).0
+        Shell::new("AsofJoin", both(self, right)).routed(by_key, Asof::new(None)).0
     }
+}
+
+/// A match is at most `tolerance` earlier than its left row. No change may be late for `watermark`.
+pub(crate) fn asof_join_with<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, W: ExchangeData>(
+    left: VecCollection<'s, T, (K, (i64, V))>,
+    right: VecCollection<'s, T, (K, (i64, W))>,
+    tolerance: u64,
+    watermark: &Watermark<'s, T>,
+) -> VecCollection<'s, T, Matched<K, i64, V, W>> {
+    let shell = Shell::new("AsofJoin", both(left, right)).watermark(watermark).parameters(tolerance);
+    shell.routed(by_key, Asof::new(Some(Timing { time: |time| *time, tolerance }))).0
 }

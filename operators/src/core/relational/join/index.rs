@@ -1,64 +1,104 @@
-//! One side of a join, arranged by key.
+//! One side of a join, as a collection or as differential's arrangement.
 
 use std::cell::OnceCell;
 use std::hash::Hash;
 use std::num::Wrapping;
 use std::rc::Rc;
 
-use differential_dataflow::operators::arrange::arrangement::arrange_core;
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
-use differential_dataflow::trace::implementations::{ValBatcher, ValSpine};
-use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection, lattice::Lattice};
-use timely::dataflow::channels::pact::Pipeline;
+use differential_dataflow::trace::implementations::ValSpine;
+use differential_dataflow::{AsCollection, ExchangeData, VecCollection, lattice::Lattice};
 use timely::dataflow::operators::vec::Map;
+use timely::progress::Timestamp;
 
-use super::live::Live;
-use crate::LogicalTime;
-use crate::dataflow::shell::Shell;
+use crate::sealed::Sealed;
 
 /// Holds the product of any two counts. A partial sum may wrap, but a logical time's total fits, and so is exact.
 pub(super) type Wide = Wrapping<i128>;
 
-/// Rows as (key, `Some(value)`), or keys as (key, `None`). With one type for both, differential's operators, which are
-/// slow to compile, are instantiated once.
-pub(super) type Arrangement<'s, T, K, V> = Arranged<'s, TraceAgent<ValSpine<K, Option<V>, T, Wide>>>;
+pub(super) type Arrangement<'s, T, K, V> = Arranged<'s, TraceAgent<ValSpine<K, V, T, isize>>>;
+type Rows<'s, T, K, V> = VecCollection<'s, T, (K, V)>;
 
-/// A collection indexed by key, from [`indexed`](super::JoinRows::indexed). Its clones share the index.
+pub(super) fn widened<T: Timestamp, D: 'static>(rows: VecCollection<'_, T, D>) -> VecCollection<'_, T, D, Wide> {
+    rows.inner.map(|(row, time, diff)| (row, time, Wrapping(diff as i128))).as_collection()
+}
+
+/// A collection's live rows in one of differential's arrangements, from [`indexed`](super::JoinRows::indexed). Its clones
+/// share that, and so do all the joins that they are in.
 ///
-/// Each distinct row is kept with its net count, and again in an arrangement if a join reads the rows. The keys get an
-/// arrangement of their own if a join asks which of them are present.
+/// To keep negative counts out, each distinct row is also kept with its net count. So it saves memory from about the
+/// third join on; a join of two plain collections is faster.
 #[derive(Clone)]
-pub struct Indexed<'s, T: LogicalTime + Lattice, K: ExchangeData, V: ExchangeData> {
-    pub(super) rows: Rc<Part<'s, T, K, V>>,
-    /// Each key that has a live row, once.
-    pub(super) keys: Rc<Part<'s, T, K, V>>,
+pub struct Indexed<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> {
+    rows: Arrangement<'s, T, K, V>,
+    /// Each key that has a row, once. It is arranged when a join first asks which keys are present.
+    keys: Rc<OnceCell<Arrangement<'s, T, K, ()>>>,
 }
 
-impl<'s, T: LogicalTime + Lattice, K: ExchangeData + Hash, V: ExchangeData + Hash> Indexed<'s, T, K, V> {
-    /// This is a join's only exchange: from here on, all that concerns a key stays on one worker.
-    pub(super) fn new(rows: VecCollection<'s, T, (K, V)>) -> Self {
-        let (rows, keys) = Shell::new("JoinIndex", rows).routed(|(key, _)| key.hashed(), Live::new());
-        Self { rows: Rc::new(Part::new(rows)), keys: Rc::new(Part::new(keys)) }
+impl<'s, T: Timestamp + Lattice, K: ExchangeData + Hash, V: ExchangeData> Indexed<'s, T, K, V> {
+    /// The arrangement, for differential's own operators.
+    pub fn arranged(&self) -> Arrangement<'s, T, K, V> {
+        self.rows.clone()
+    }
+
+    pub(super) fn keys(&self) -> Arrangement<'s, T, K, ()> {
+        let present = || {
+            widened(self.arranged().as_collection(|key, _| key.clone())).threshold(|_, count| isize::from(count.0 > 0))
+        };
+        self.keys.get_or_init(|| present().map(|key| (key, ())).arrange_by_key()).clone()
     }
 }
 
-/// A collection that is arranged when a join first needs it.
-pub(super) struct Part<'s, T: LogicalTime + Lattice, K: ExchangeData, V: ExchangeData> {
-    changes: VecCollection<'s, T, (K, Option<V>)>,
-    arrangement: OnceCell<Arrangement<'s, T, K, V>>,
+/// What a join takes on either side: a collection of (key, value), an [`Indexed`] one, or what differential's
+/// `arrange_by_key` gives. An arrangement is shared as it is, so its counts must not be negative.
+pub trait JoinSide<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData>: Sealed + Clone {
+    #[doc(hidden)]
+    const IS_ARRANGED: bool;
+
+    #[doc(hidden)]
+    fn rows_of(side: Self) -> Rows<'s, T, K, V>;
+
+    /// `live` leaves out the rows whose net count is negative.
+    #[doc(hidden)]
+    fn index_of(side: Self, live: impl FnOnce(Rows<'s, T, K, V>) -> Rows<'s, T, K, V>) -> Indexed<'s, T, K, V>;
 }
 
-impl<'s, T: LogicalTime + Lattice, K: ExchangeData, V: ExchangeData> Part<'s, T, K, V> {
-    fn new(changes: VecCollection<'s, T, (K, Option<V>)>) -> Self {
-        Self { changes, arrangement: OnceCell::new() }
+impl<'s, T: Timestamp + Lattice, K: ExchangeData + Hash, V: ExchangeData> JoinSide<'s, T, K, V> for Rows<'s, T, K, V> {
+    const IS_ARRANGED: bool = false;
+
+    fn rows_of(side: Self) -> Self {
+        side
     }
 
-    pub(super) fn changes(&self) -> VecCollection<'s, T, (K, Option<V>), Wide> {
-        self.changes.inner.clone().map(|(row, time, diff)| (row, time, Wrapping(diff as i128))).as_collection()
+    fn index_of(side: Self, live: impl FnOnce(Self) -> Self) -> Indexed<'s, T, K, V> {
+        Indexed { rows: live(side).arrange_by_key(), keys: Rc::default() }
+    }
+}
+
+impl<T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> Sealed for Arrangement<'_, T, K, V> {}
+
+impl<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> JoinSide<'s, T, K, V> for Arrangement<'s, T, K, V> {
+    const IS_ARRANGED: bool = true;
+
+    fn rows_of(side: Self) -> Rows<'s, T, K, V> {
+        side.as_collection(|key, value| (key.clone(), value.clone()))
     }
 
-    pub(super) fn arranged(&self) -> Arrangement<'s, T, K, V> {
-        let arrange = || arrange_core(self.changes().inner, Pipeline, "JoinArrange", ValBatcher::new);
-        self.arrangement.get_or_init(arrange).clone()
+    fn index_of(side: Self, _: impl FnOnce(Rows<'s, T, K, V>) -> Rows<'s, T, K, V>) -> Indexed<'s, T, K, V> {
+        Indexed { rows: side, keys: Rc::default() }
+    }
+}
+
+impl<T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> Sealed for Indexed<'_, T, K, V> {}
+
+impl<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> JoinSide<'s, T, K, V> for Indexed<'s, T, K, V> {
+    const IS_ARRANGED: bool = true;
+
+    fn rows_of(side: Self) -> Rows<'s, T, K, V> {
+        JoinSide::rows_of(side.rows)
+    }
+
+    fn index_of(side: Self, _: impl FnOnce(Rows<'s, T, K, V>) -> Rows<'s, T, K, V>) -> Self {
+        side
     }
 }

@@ -1,64 +1,71 @@
-//! Every kind of join, as a sum of inner joins.
+//! Every kind of join of arrangements, as a sum of differential's inner joins. It holds at any lattice time.
 //!
-//! Joining one side's rows with the other's keys gives the rows that have a match, already padded with `None`. Taking
-//! those from all of that side's rows leaves the ones that have none.
+//! Joining one side's rows with the other's keys gives the rows that have a match. Taking those from all of that side's
+//! rows leaves the ones that have none.
 
-use differential_dataflow::consolidation::consolidate;
+use std::hash::Hash;
+use std::num::Wrapping;
+
+use differential_dataflow::consolidation::ConsolidatingContainerBuilder;
+use differential_dataflow::operators::join::join_traces;
 use differential_dataflow::{AsCollection, ExchangeData, VecCollection, lattice::Lattice};
+use timely::container::PushInto;
 use timely::dataflow::operators::vec::Map;
+use timely::progress::Timestamp;
 
-use super::JoinKind;
-use super::index::{Indexed, Part, Wide};
-use crate::LogicalTime;
-use crate::core::relational::count::saturated;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
+use super::index::{Arrangement, Indexed, JoinSide, Wide, widened};
+use super::kind::{JoinKind, Singles};
+use crate::core::relational::sides::saturated;
 
 type Padded<K, V, W> = (K, (Option<V>, Option<W>));
 
-pub(super) fn join<'s, T: LogicalTime + Lattice, K: ExchangeData, V: ExchangeData, W: ExchangeData>(
+pub(super) fn join<
+    's,
+    T: Timestamp + Lattice,
+    K: ExchangeData + Hash,
+    V: ExchangeData + Hash,
+    W: ExchangeData + Hash,
+>(
     kind: JoinKind,
-    left: &Indexed<'s, T, K, V>,
-    right: &Indexed<'s, T, K, W>,
+    left: Indexed<'s, T, K, V>,
+    right: Indexed<'s, T, K, W>,
 ) -> VecCollection<'s, T, Padded<K, V, W>> {
-    let pairs = || product(&left.rows, &right.rows);
-    let left_matched = || product(&left.rows, &right.keys);
-    let right_matched = || product(&left.keys, &right.rows);
-    let left_alone = || left.rows.changes().map(|(key, value)| (key, (value, None))).concat(left_matched().negate());
-    let right_alone = || right.rows.changes().map(|(key, value)| (key, (None, value))).concat(right_matched().negate());
-    let terms = match kind {
-        JoinKind::Inner => pairs(),
-        JoinKind::Left => pairs().concat(left_alone()),
-        JoinKind::Right => pairs().concat(right_alone()),
-        JoinKind::Full => pairs().concat(left_alone()).concat(right_alone()),
-        JoinKind::Semi => left_matched(),
-        JoinKind::Anti => left_alone(),
-    };
-    // The shell's diffs are too narrow, so these travel in the data.
-    let terms = terms.inner.map(|(row, time, diff)| ((row, diff), time, 1)).as_collection();
-    Shell::new("JoinTotal", terms).in_place(Total(Vec::new())).0
+    let [lefts, rights] = kind.singles();
+    let pairs =
+        kind.has_pairs().then(|| product(left.arranged(), right.arranged(), |v, w| (Some(v.clone()), Some(w.clone()))));
+    let lefts = singles(lefts, &left, || right.keys()).map(|rows| rows.map(|(key, v)| (key, (Some(v), None))));
+    let rights = singles(rights, &right, || left.keys()).map(|rows| rows.map(|(key, w)| (key, (None, Some(w)))));
+    let terms =
+        [pairs, lefts, rights].into_iter().flatten().reduce(VecCollection::concat).expect("every kind has rows");
+    terms.consolidate().inner.map(|(row, time, diff)| (row, time, saturated(diff.0))).as_collection()
 }
 
-fn product<'s, T: LogicalTime + Lattice, K: ExchangeData, V: ExchangeData, W: ExchangeData>(
-    left: &Part<'s, T, K, V>,
-    right: &Part<'s, T, K, W>,
-) -> VecCollection<'s, T, Padded<K, V, W>, Wide> {
-    left.arranged().join_core(right.arranged(), |key, left, right| Some((key.clone(), (left.clone(), right.clone()))))
+fn singles<'s, T: Timestamp + Lattice, K: ExchangeData + Hash, V: ExchangeData>(
+    wanted: Singles,
+    own: &Indexed<'s, T, K, V>,
+    other_keys: impl FnOnce() -> Arrangement<'s, T, K, ()>,
+) -> Option<VecCollection<'s, T, (K, V), Wide>> {
+    let matched =
+        (wanted != Singles::None).then(|| product(own.arranged(), other_keys(), |value, ()| value.clone()))?;
+    Some(if wanted == Singles::Matched {
+        matched
+    } else {
+        widened(JoinSide::rows_of(own.clone())).concat(matched.negate())
+    })
 }
 
-/// Adds up a logical time's terms, and only then narrows the diffs.
-struct Total<D>(Vec<(D, Wide)>);
-
-impl<D: Ord + 'static> Kernel for Total<D> {
-    type In = (D, Wide);
-    type Out = D;
-    type Side = ();
-
-    fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
-        self.0.extend(changes.map(|(term, _)| term));
-    }
-
-    fn commit(&mut self, _: i64, out: &mut impl Sink<D>, _: &mut impl Sink<()>) {
-        consolidate(&mut self.0);
-        out.emit_all(self.0.drain(..).map(|(row, diff)| (row, saturated(diff.0))));
-    }
+fn product<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData, W: ExchangeData, O: ExchangeData>(
+    left: Arrangement<'s, T, K, V>,
+    right: Arrangement<'s, T, K, W>,
+    shape: impl Fn(&V, &W) -> O + 'static,
+) -> VecCollection<'s, T, (K, O), Wide> {
+    let products = join_traces::<_, _, _, _, ConsolidatingContainerBuilder<Vec<_>>>(
+        left,
+        right,
+        "Join",
+        move |key, left, right, time, a, b, out| {
+            out.push_into(((key.clone(), shape(left, right)), time, Wrapping(*a as i128 * *b as i128)));
+        },
+    );
+    products.as_collection()
 }

@@ -11,8 +11,8 @@ use super::chunks::Row;
 use super::timeline::{Editor, Timeline};
 use crate::aggregate::Aggregate;
 use crate::base::event_time::{BEGINNING, is_late};
-use crate::dataflow::shell::{Kernel, Sink};
 use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::shell::{Kernel, Sink};
 use crate::{NetCounts, Rejection, Window};
 
 /// Everything that the kernel emits beside results.

@@ -1,0 +1,25 @@
+//! What the joins share: the rows of both sides as one input, and counts that stop at the largest diff.
+
+use differential_dataflow::VecCollection;
+use serde::{Deserialize, Serialize};
+
+use crate::LogicalTime;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Either<V, W> {
+    Left(V),
+    Right(W),
+}
+
+pub(super) fn both<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static, W: Clone + 'static>(
+    left: VecCollection<'s, T, (K, V)>,
+    right: VecCollection<'s, T, (K, W)>,
+) -> VecCollection<'s, T, (K, Either<V, W>)> {
+    left.map(|(key, value)| (key, Either::Left(value))).concat(right.map(|(key, value)| (key, Either::Right(value))))
+}
+
+/// The nearest diff that can also be negated.
+#[inline]
+pub(super) fn saturated(count: i128) -> isize {
+    count.clamp(-(isize::MAX as i128), isize::MAX as i128) as isize
+}

@@ -1,0 +1,177 @@
+//! The first rows of each key, in any order.
+
+mod ranking;
+
+use std::hash::Hash;
+use std::iter;
+
+use differential_dataflow::{ExchangeData, VecCollection};
+
+use crate::base::event_time::is_late;
+use crate::core::sequence::by_key;
+use crate::dataflow::changes::{Changes, SCRATCH, net};
+use crate::dataflow::keyed::Keyed;
+use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::dataflow::sweeps::Sweeps;
+use crate::sealed::Sealed;
+use crate::{LogicalTime, Watermark};
+use ranking::Ranking;
+
+/// Keeps the first rows of each key, of the form (key, value).
+pub trait TopRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
+    /// Each key's `count` rows for which `order` gives the least. For the greatest, wrap it in [`Reverse`](std::cmp::Reverse).
+    ///
+    /// When one of them is retracted, the next takes its place. Ties go by the value, and a diff of 2 is two rows. A row
+    /// whose net count is negative is held, and ignored until inserts cancel it. `None` and NaN stand where their type
+    /// sorts them. Every row is kept, and all of a key's on one worker; [`Timed::top_by`](crate::Timed::top_by) frees
+    /// them. A change costs O(log n) on average, plus the outputs that it changes.
+    ///
+    /// ```
+    /// use std::cmp::Reverse;
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::prelude::*;
+    ///
+    /// recant_operators::timely::example(|scope| {
+    ///     let bids = |bids: &[(char, u32)]| scope.new_collection_from(bids.to_vec()).1.map(|bid| ("vase".to_string(), bid));
+    ///     let standing = bids(&[('a', 20), ('b', 90), ('c', 35), ('d', 10)]).concat(bids(&[('b', 90)]).negate());
+    ///     standing.top_by(2, |&(_, price)| Reverse(price)).assert_eq(bids(&[('c', 35), ('a', 20)]));
+    /// });
+    /// ```
+    fn top_by<O: Clone + Ord + 'static>(
+        self,
+        count: usize,
+        order: impl Fn(&V) -> O + 'static,
+    ) -> VecCollection<'s, T, (K, V)>;
+
+    /// As [`top_by`](Self::top_by), as (key, (rank, value)). Ranks run from 1 and none is shared, as in SQL's `ROW_NUMBER`.
+    ///
+    /// A change to the first rows costs O(`count`), since it moves the ranks of all those after it.
+    fn ranked_top_by<O: Clone + Ord + 'static>(
+        self,
+        count: usize,
+        order: impl Fn(&V) -> O + 'static,
+    ) -> VecCollection<'s, T, (K, (usize, V))>;
+
+    /// One row for each key: the one for which `order` gives the least. It is [`top_by`](Self::top_by) with a count of 1.
+    fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> VecCollection<'s, T, (K, V)>;
+}
+
+impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T, K, V>
+    for VecCollection<'s, T, (K, V)>
+{
+    fn top_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
+        top(self, (count, false), order, None, |key, _, value| (key, value))
+    }
+
+    fn ranked_top_by<O: Clone + Ord + 'static>(
+        self,
+        count: usize,
+        order: impl Fn(&V) -> O + 'static,
+    ) -> VecCollection<'s, T, (K, (usize, V))> {
+        top(self, (count, true), order, None, |key, rank, value| (key, (rank, value)))
+    }
+
+    fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> Self {
+        self.top_by(1, order)
+    }
+}
+
+type EventTime<K> = fn(&K) -> i64;
+
+/// `shape` makes an output row of a key, a rank and a value. The rank is 0 unless it `is_ranked`. With a watermark, a key
+/// is freed once its event time is late, which no change may be.
+pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O: Clone + Ord + 'static, R: 'static>(
+    rows: VecCollection<'s, T, (K, V)>,
+    (count, is_ranked): (usize, bool),
+    order: impl Fn(&V) -> O + 'static,
+    watermark: Option<(&Watermark<'s, T>, EventTime<K>)>,
+    shape: impl Fn(K, usize, V) -> R + 'static,
+) -> VecCollection<'s, T, R> {
+    let (watermark, event_time) = watermark.unzip();
+    let kernel = Top {
+        count,
+        is_ranked,
+        order,
+        shape,
+        event_time,
+        keys: Keyed::new(),
+        sweeps: Sweeps::new(),
+        moves: Vec::new(),
+    };
+    Shell::new("Top", rows).watermark(watermark).parameters((count, is_ranked)).routed(by_key, kernel).0
+}
+
+struct Top<K, V, O, F, S> {
+    count: usize,
+    is_ranked: bool,
+    order: F,
+    shape: S,
+    event_time: Option<EventTime<K>>,
+    keys: Keyed<K, Ranking<(O, V)>, (O, V)>,
+    sweeps: Sweeps,
+    moves: Changes<(O, V)>,
+}
+
+impl<K, V, O, F, R, S> Kernel for Top<K, V, O, F, S>
+where
+    K: Clone + Hash + Eq + 'static,
+    V: Clone + Ord + 'static,
+    O: Clone + Ord + 'static,
+    F: Fn(&V) -> O + 'static,
+    R: 'static,
+    S: Fn(K, usize, V) -> R + 'static,
+{
+    type In = (K, V);
+    type Out = R;
+    type Side = ();
+
+    #[inline]
+    fn absorb(&mut self, changes: impl Iterator<Item = ((K, V), isize)>) {
+        for ((key, value), diff) in changes {
+            self.event_time.iter().for_each(|time| self.sweeps.count(time(&key)));
+            self.keys.push(key, ((self.order)(&value), value), diff);
+        }
+    }
+
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, _: &mut impl Sink<()>) {
+        let moves = &mut self.moves;
+        self.keys.drain(|key, ranking, changes| {
+            ranking.apply(self.count, changes, moves);
+            net(moves);
+            let mut emit = |rank, value, diff| out.emit((self.shape)(key.clone(), rank, value), diff);
+            if self.is_ranked && !moves.is_empty() {
+                rerank(ranking.first(self.count).collect(), moves, |rank, (_, value), diff| {
+                    emit(rank, value.clone(), diff)
+                });
+            } else {
+                moves.drain(..).for_each(|((_, value), diff)| emit(0, value, diff));
+            }
+        });
+        moves.shrink_to(SCRATCH);
+        if let Some(time) = self.event_time {
+            let free = |key: &K, ranking: &mut Ranking<_>| {
+                if is_late(time(key), watermark) {
+                    *ranking = Ranking::default();
+                }
+            };
+            self.sweeps.run(watermark, || self.keys.sweep(free));
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.keys.bytes::<(O, V)>()
+    }
+}
+
+/// Emits the ranks whose rows differ between `new` and what it was before `moves`, which it empties.
+fn rerank<R: Clone + Ord>(new: Changes<R>, moves: &mut Changes<R>, mut emit: impl FnMut(usize, &R, isize)) {
+    fn copies<R>(rows: &Changes<R>) -> impl Iterator<Item = Option<&R>> {
+        rows.iter().flat_map(|(row, count)| iter::repeat_n(Some(row), *count as usize)).chain(iter::repeat(None))
+    }
+    let mut old: Vec<_> = moves.drain(..).map(|(row, diff)| (row, -diff)).chain(new.iter().cloned()).collect();
+    net(&mut old);
+    let ranks = (1..).zip(copies(&old).zip(copies(&new))).take_while(|(_, rows)| *rows != (None, None));
+    for (rank, (old, new)) in ranks.filter(|(_, (old, new))| old != new) {
+        [(old, -1), (new, 1)].into_iter().for_each(|(row, diff)| row.into_iter().for_each(|row| emit(rank, row, diff)));
+    }
+}

@@ -1,0 +1,106 @@
+//! One key's rows, of which only the first few are kept in order.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::mem;
+
+use crate::NetCounts;
+use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::keyed::KeyState;
+
+/// A row's net count is its count in `front` plus its diffs in `rest`.
+pub(super) struct Ranking<R> {
+    /// Its live rows are the fewest first ones that have as many copies as are wanted, or else all there are.
+    front: NetCounts<R>,
+    copies: i128,
+    /// Changes to later rows, as they came. Most never reach the front, and so are never sorted.
+    rest: BinaryHeap<Reverse<(R, isize)>>,
+    /// The retractions that `rest` has taken since it was last netted.
+    retractions: usize,
+}
+
+impl<R: Ord> Default for Ranking<R> {
+    fn default() -> Self {
+        Self { front: NetCounts::default(), copies: 0, rest: BinaryHeap::new(), retractions: 0 }
+    }
+}
+
+impl<R: Ord + Clone> KeyState for Ranking<R> {
+    #[inline]
+    fn entries(&self) -> usize {
+        self.front.len() + self.rest.len()
+    }
+}
+
+impl<R: Ord + Clone> Ranking<R> {
+    /// Applies the changes, and adds to `moves` what changes among the first `wanted` copies, not netted.
+    #[inline]
+    pub(super) fn apply(&mut self, wanted: usize, changes: &mut Changes<R>, moves: &mut Changes<R>) {
+        let wanted = wanted as i128;
+        moves.extend(self.surplus(wanted));
+        for (row, diff) in changes.drain(..) {
+            let is_ahead = self.front.last().is_some_and(|(last, _)| row <= *last);
+            if is_ahead || (self.copies < wanted && self.rest.is_empty()) {
+                self.update_front(row, diff, moves);
+                self.demote(wanted, moves);
+            } else {
+                self.retractions += usize::from(diff < 0);
+                self.rest.push(Reverse((row, diff)));
+            }
+        }
+        self.promote(wanted, moves);
+        moves.extend(self.surplus(wanted).map(|(row, copies)| (row, -copies)));
+        if 4 * self.retractions > self.rest.len() {
+            let mut rest: Vec<_> = mem::take(&mut self.rest).into_iter().map(|Reverse(change)| change).collect();
+            net(&mut rest);
+            (self.rest, self.retractions) = (rest.iter().cloned().map(Reverse).collect(), 0);
+        }
+    }
+
+    /// The first `wanted` copies, as rows with their counts.
+    pub(super) fn first(&self, mut wanted: usize) -> impl Iterator<Item = (R, isize)> {
+        self.front.live().map(move |(row, count)| {
+            let shown = wanted.min(count as usize);
+            wanted -= shown;
+            (row.clone(), shown as isize)
+        })
+    }
+
+    /// The copies of the last row in front that are not wanted.
+    #[inline]
+    fn surplus(&self, wanted: i128) -> Option<(R, isize)> {
+        let (last, _) = self.front.last().filter(|_| self.copies > wanted)?;
+        Some((last.clone(), (self.copies - wanted) as isize))
+    }
+
+    #[inline]
+    fn update_front(&mut self, row: R, diff: isize, moves: &mut Changes<R>) {
+        self.front.update_with(row, |row, old| {
+            let new = old.wrapping_add(diff);
+            self.copies += (new.max(0) - old.max(0)) as i128;
+            moves.push((row.clone(), new.max(0) - old.max(0)));
+            new
+        });
+    }
+
+    #[inline]
+    fn demote(&mut self, wanted: i128, moves: &mut Changes<R>) {
+        while let Some((last, count)) = self.front.last().filter(|(_, count)| self.copies - *count as i128 >= wanted) {
+            let last = last.clone();
+            self.update_front(last.clone(), -count, moves);
+            self.rest.push(Reverse((last, count)));
+        }
+    }
+
+    fn promote(&mut self, wanted: i128, moves: &mut Changes<R>) {
+        while self.copies < wanted
+            && let Some(Reverse((row, mut count))) = self.rest.pop()
+        {
+            while let Some(Reverse((_, diff))) = self.rest.peek().filter(|next| next.0.0 == row) {
+                count = count.wrapping_add(*diff);
+                self.rest.pop();
+            }
+            self.update_front(row, count, moves);
+        }
+    }
+}
