@@ -5,8 +5,8 @@ use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Barrier;
 
-use differential_dataflow::VecCollection;
 use differential_dataflow::input::Input;
+use differential_dataflow::{Data, VecCollection};
 use timely::worker::Worker;
 
 use crate::Result;
@@ -14,9 +14,9 @@ use crate::lap::{Answer, Lap, Output};
 use crate::load::{Change, Load, Row};
 
 pub type Rows<'s, D> = VecCollection<'s, u64, D>;
-pub type Dataflow = for<'s> fn(Rows<'s, Row>) -> Rows<'s, Answer>;
+pub type Dataflow<R = Row> = for<'s> fn(Rows<'s, R>) -> Rows<'s, Answer>;
 
-pub fn drive(dataflow: Dataflow, load: &Load, workers: usize) -> Result<Lap> {
+pub fn drive<R: Data + Copy + Send + Sync>(dataflow: Dataflow<R>, load: &Load<R>, workers: usize) -> Result<Lap> {
     let config = if workers == 1 { timely::Config::thread() } else { timely::Config::process(workers) };
     let (load, start) = (load.clone(), Barrier::new(workers));
     let guards = timely::execute(config, move |worker| drive_worker(worker, dataflow, &load, &start))?;
@@ -28,7 +28,15 @@ pub fn drive(dataflow: Dataflow, load: &Load, workers: usize) -> Result<Lap> {
     Ok(Lap { changes_out, checksum, result, ..laps.swap_remove(0) })
 }
 
-fn drive_worker(worker: &mut Worker, dataflow: Dataflow, load: &Load, start: &Barrier) -> Lap {
+fn drive_worker<R: Data + Copy>(worker: &mut Worker, dataflow: Dataflow<R>, load: &Load<R>, start: &Barrier) -> Lap {
+    let mut step = stepper(worker, dataflow);
+    start.wait();
+    let Ok(lap) = Lap::run::<_, Infallible>(load, |changes| Ok(step(changes)));
+    lap
+}
+
+/// Builds the dataflow. The function feeds it this worker's share of a logical time, and returns all output so far.
+pub fn stepper<R: Data + Copy>(worker: &mut Worker, dataflow: Dataflow<R>) -> impl FnMut(&[Change<R>]) -> Output {
     let output = Rc::new(Cell::new(Output::default()));
     let sink = Rc::clone(&output);
     let (mut input, probe) = worker.dataflow(|scope| {
@@ -42,17 +50,15 @@ fn drive_worker(worker: &mut Worker, dataflow: Dataflow, load: &Load, start: &Ba
     });
 
     let (index, workers) = (worker.index(), worker.peers());
-    start.wait();
-    let Ok(lap) = Lap::run::<Infallible>(load, |changes| {
+    move |changes| {
         share(changes, index, workers).iter().for_each(|&(row, diff)| input.update(row, diff));
         input.advance_to(input.time() + 1);
         input.flush();
         worker.step_while(|| probe.less_than(input.time()));
-        Ok(output.get())
-    });
-    lap
+        output.get()
+    }
 }
 
-pub fn share(changes: &[Change], index: usize, workers: usize) -> &[Change] {
+pub fn share<C>(changes: &[C], index: usize, workers: usize) -> &[C] {
     changes.chunks(changes.len().div_ceil(workers)).nth(index).unwrap_or_default()
 }

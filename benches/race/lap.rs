@@ -42,7 +42,7 @@ pub struct Lap {
 
 impl Lap {
     /// Times `step`, which takes one logical time's changes and waits for their output.
-    pub fn run<E>(load: &Load, mut step: impl FnMut(&[Change]) -> Result<Output, E>) -> Result<Self, E> {
+    pub fn run<R, E>(load: &Load<R>, mut step: impl FnMut(&[Change<R>]) -> Result<Output, E>) -> Result<Self, E> {
         let (mut output, mut checksum) = (Output::default(), Checksum::default());
         let mut timed = |changes| {
             let began = Instant::now();
@@ -59,4 +59,9 @@ impl Lap {
     pub fn seconds(&self) -> f64 {
         self.batches.iter().sum::<Duration>().as_secs_f64()
     }
+}
+
+/// Four figures in one field of an [`Answer`].
+pub fn packed((a, b, c, d): (i64, i64, i64, i64)) -> i64 {
+    [a, b, c, d].into_iter().fold(0, |packed, figure| packed.wrapping_mul(1_000_003).wrapping_add(figure))
 }

@@ -17,10 +17,16 @@ mod checksum;
 mod command;
 mod contestants;
 mod driver;
+#[allow(dead_code, reason = "some queries are not raced")]
+#[path = "../../examples/nexmark/events.rs"]
+mod events;
 mod files;
 mod lap;
 mod load;
 mod measures;
+#[allow(dead_code, reason = "some queries are not raced")]
+#[path = "../../examples/nexmark/queries.rs"]
+mod queries;
 mod report;
 mod rounds;
 mod sections;
@@ -47,7 +53,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Options {
     /// What to measure [default: all]
     sections: Vec<Section>,
-    /// In the throughput section, run only this job
+    /// Of the jobs and the queries, run only this one
     #[arg(long, value_parser = sections::job_names())]
     job: Option<String>,
     /// Changes in a dataflow's load. The files grow and shrink with it
@@ -65,9 +71,18 @@ struct Options {
     /// The addresses of a run whose second process this is
     #[arg(long, value_delimiter = ',', hide = true)]
     second_of: Vec<String>,
+    /// The dataflow whose memory this process is to show
+    #[arg(long, hide = true)]
+    footprint_of: Option<String>,
     /// Passed by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,
+}
+
+impl Options {
+    fn wants(&self, name: &str) -> bool {
+        self.job.as_deref().is_none_or(|job| job == name)
+    }
 }
 
 fn main() -> ExitCode {
@@ -87,6 +102,9 @@ fn main() -> ExitCode {
 fn race(options: &Options) -> Result<()> {
     if !options.second_of.is_empty() {
         return Section::Processes.run(options);
+    }
+    if let Some(name) = &options.footprint_of {
+        return sections::run_for_footprint(name, options.changes);
     }
     if cfg!(debug_assertions) || options.rounds < ROUNDS_TO_TRUST {
         report::line(format_args!("**A trial:** verdicts need an optimized build and {ROUNDS_TO_TRUST} rounds.\n"));

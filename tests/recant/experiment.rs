@@ -4,8 +4,9 @@ use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
 use recant::RunError;
+use recant::aggregate::Context;
 use recant::differential_dataflow::AsCollection;
-use recant::experiment::{Experiment, ExperimentError, Measurement, Setting, write_csv, write_svg};
+use recant::experiment::{Experiment, ExperimentError, Measurement, Setting, check_aggregate, write_csv, write_svg};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::vec::Filter;
 
@@ -109,7 +110,8 @@ fn every_run_has_the_workers_and_from_scratch_gets_only_net_rows() {
     });
     spy.workers(3).run(&log([('x', 0, 1), ('x', 1, -1), ('y', 2, 1), ('y', 2, 1)])).unwrap();
     let (replay, from_scratch) = ([('x', 1, 3), ('x', -1, 3), ('y', 1, 3), ('y', 1, 3)], [('x', 1, 3), ('y', 2, 3)]);
-    assert_eq!(*seen.lock().unwrap(), [&replay[..], &from_scratch].concat());
+    let other_workers_and_end = [('y', 2, 1), ('y', 2, 3), ('y', 2, 1)];
+    assert_eq!(*seen.lock().unwrap(), [&replay[..], &from_scratch, &other_workers_and_end].concat());
 }
 
 #[test]
@@ -136,6 +138,86 @@ fn the_same_windows_close_from_scratch_when_the_latest_row_is_retracted() {
 fn a_dataflow_that_admits_a_late_row_is_caught() {
     let heedless = Experiment::<Timed, _>::new("", |rows, _| rows.map(|row| row.1.0)).lateness(0, |row| row.1.0);
     assert_eq!(mismatch(heedless.run(&timed(&[(50, 0, 1), (49, 1, 1)]))), (1, "49".into(), 1, 0));
+}
+
+#[test]
+fn windows_that_close_only_at_the_end_are_checked_too() {
+    let deaf = Experiment::<Timed, _>::new("", |rows, mark| {
+        let inserts = rows.inner.filter(|update| update.2 > 0).as_collection();
+        inserts.window_final(Tumbling::new(10).unwrap(), Count, mark).closed.map(|(_, (_, count))| count)
+    });
+    assert_eq!(mismatch(deaf.run(&timed(&[(1, 0, 1), (2, 0, 1), (1, 1, -1)]))), (2, "1".into(), 0, 1));
+}
+
+#[test]
+fn a_dataflow_that_depends_on_the_workers_is_caught() {
+    let counts_workers = Experiment::<char, _>::new("", |rows, _| {
+        let workers = rows.scope().peers();
+        rows.map(move |_| workers)
+    });
+    for (workers, counts) in [(1, (1, 0)), (2, (0, 1))] {
+        assert_eq!(
+            mismatch(counts_workers.clone().workers(workers).run(&log([('x', 4, 1)]))),
+            (4, "1".into(), counts.0, counts.1)
+        );
+    }
+}
+
+#[test]
+fn an_oracle_catches_a_dataflow_that_is_always_wrong() {
+    let closed = |size| {
+        let counts = Experiment::<Timed, _>::new("closed", move |rows, mark| {
+            rows.window_final(Tumbling::new(size).unwrap(), Count, mark).closed.map(|(_, (_, count))| count)
+        });
+        let all = |rows: &[(Timed, isize)], level| Vec::from_iter((level >= 10).then_some((rows.len() as i64, 1)));
+        counts.oracle(all).run(&timed(&[(1, 0, 1), (7, 1, 1)]))
+    };
+    assert_eq!(closed(10).unwrap().times(), 2);
+    assert_eq!(
+        closed(5).unwrap_err().to_string(),
+        "closed (history 0, workers 1): at logical time 2, the count of 1 is 2, but 0 by the oracle"
+    );
+}
+
+/// A sum of floats as it is mostly written.
+#[derive(Clone)]
+struct PlainSum;
+
+impl Aggregate<f64> for PlainSum {
+    type State = f64;
+    type Output = Number;
+
+    fn make(&self) -> f64 {
+        0.0
+    }
+
+    fn update(&self, state: &mut f64, value: &f64, diff: isize) {
+        *state += value * diff as f64;
+    }
+
+    fn merge(&self, state: &mut f64, other: &f64) {
+        *state += other;
+    }
+
+    fn is_zero(&self, state: &f64) -> bool {
+        *state == 0.0
+    }
+
+    fn read(&self, state: &f64, _: &Context) -> Number {
+        (*state).into()
+    }
+}
+
+#[test]
+fn the_laws_of_an_aggregate_are_checked() {
+    assert_eq!(check_aggregate(PlainSum, &[1.0, 2.0, -3.0, 2.0]), Ok(()));
+    assert_eq!(
+        check_aggregate(PlainSum, &[0.5, 1e30]).unwrap_err().to_string(),
+        "the aggregate breaks a law, that a retraction leaves no trace: of [0.5] it reads 0, not 0.5"
+    );
+    let values = [0.5, 1e30, -0.1, 0.5, 7.0];
+    assert_eq!(check_aggregate((Sum, Variance, Median, AppendOnly(recant::aggregate::Extremes)), &values), Ok(()));
+    assert_eq!(check_aggregate((Mean, Mad, Quantiles::new([0.9]).unwrap()), &values), Ok(()));
 }
 
 #[test]

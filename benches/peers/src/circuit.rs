@@ -24,21 +24,33 @@ pub fn drive<V: DBData>(
     project: impl Fn(Row) -> (u64, V),
     build: fn(&Indexed<V>),
 ) -> Result<Lap> {
+    drive_inputs(load, workers, |row| Some((0, project(row))), move |[rows]| build(rows))
+}
+
+/// As [`drive`], where `project` also picks one of several inputs for a row, or drops it.
+pub fn drive_inputs<R: Copy, V: DBData, const N: usize>(
+    load: &Load<R>,
+    workers: usize,
+    project: impl Fn(R) -> Option<(usize, (u64, V))>,
+    build: impl Fn(&[Indexed<V>; N]) + Clone + Send + 'static,
+) -> Result<Lap> {
     // The best of the settings tried: they help with two workers, and change little with one.
     let config =
         CircuitConfig::with_workers(workers).with_step_size(StepSize::FullSteps).with_allow_input_during_commit(false);
-    let (mut circuit, input) = Runtime::init_circuit(config, move |circuit| {
-        let (rows, input) = circuit.add_input_indexed_zset::<u64, V>();
-        build(&rows);
-        Ok(input)
+    let (mut circuit, inputs) = Runtime::init_circuit(config, move |circuit| {
+        let inputs = [(); N].map(|()| circuit.add_input_indexed_zset::<u64, V>());
+        build(&inputs.each_ref().map(|(rows, _)| rows.clone()));
+        Ok(inputs.map(|(_, input)| input))
     })?;
     let mut total = Output::default();
     Lap::run(load, |changes| {
-        let tuples = changes.iter().map(|&(row, diff)| {
-            let (key, value) = project(row);
-            Tup2(key, Tup2(value, diff as ZWeight))
-        });
-        input.append(&mut tuples.collect());
+        let mut tuples = [(); N].map(|()| Vec::with_capacity(changes.len()));
+        for &(row, diff) in changes {
+            if let Some((input, (key, value))) = project(row) {
+                tuples[input].push(Tup2(key, Tup2(value, diff as ZWeight)));
+            }
+        }
+        inputs.iter().zip(&mut tuples).for_each(|(input, tuples)| input.append(tuples));
         circuit.transaction()?;
         for part in EMITTED.lock().map_err(|_| "a worker panicked")?.drain(..) {
             total.changes += part.changes;

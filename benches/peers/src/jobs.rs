@@ -1,17 +1,19 @@
-//! dbsp's own operators, in the fastest forms found. They are those of stock differential, but for dbsp's `lag`.
+//! dbsp's own operators, in the fastest forms found. They are those of stock differential, but where dbsp has one
+//! for the job: `lag`, `topk_asc` and the rolling aggregate.
 
 use dbsp::DBData;
 use dbsp::ZWeight;
 use dbsp::algebra::UnimplementedSemigroup;
 use dbsp::operator::Fold;
-use dbsp::utils::Tup2;
+use dbsp::operator::time_series::{RelOffset, RelRange};
+use dbsp::utils::{Tup2, Tup4};
 
 use crate::Result;
 use crate::buckets::bucket;
-use crate::circuit::{Indexed, drive, sink};
+use crate::circuit::{Indexed, drive, drive_inputs, sink};
 use crate::histogram::Histogram;
 use crate::lap::{Answer, Lap};
-use crate::load::{Load, Row, SIZE, SLIDE};
+use crate::load::{FRAME, INTERVAL, Load, Row, SIZE, SLIDE, is_answer, is_dimension};
 
 const PANES: u32 = (SIZE / SLIDE) as u32;
 
@@ -66,12 +68,53 @@ pub fn lag(load: &Load, workers: usize) -> Result<Lap> {
     })
 }
 
+pub fn join(load: &Load, workers: usize) -> Result<Lap> {
+    let project =
+        |row @ (user, (time, value)): Row| Some((is_dimension(&row).into(), (user.into(), Tup2(time, value))));
+    drive_inputs(load, workers, project, |[left, right]| {
+        let pairs = left.join(right, |&user, left, right| Tup4(user as i64, left.0, right.0, left.1 - right.1));
+        sink(&pairs, |&Tup4(a, b, c, d), ()| Some([a, b, c, d]));
+    })
+}
+
+pub fn top_ten(load: &Load, workers: usize) -> Result<Lap> {
+    let project = |(key, (time, value)): Row| (key.into(), Tup2(-value, -time));
+    drive(load, workers, project, |rows| sink(&rows.topk_asc(10), |&key, row| Some([key as i64, -row.1, -row.0, 0])))
+}
+
+pub fn rolling_sum(load: &Load, workers: usize) -> Result<Lap> {
+    let project = |(key, (time, value)): Row| (time as u64, Tup2(key, value));
+    drive(load, workers, project, |rows| {
+        let frame = RelRange::new(RelOffset::Before(FRAME as u64), RelOffset::Before(0));
+        let sums = rows.partitioned_rolling_aggregate_linear(|row| (row.0, row.1), |&value| value, |sum| sum, frame);
+        sink(&sums, |&key, &Tup2(time, sum)| Some([key.into(), time as i64, sum?, 0]));
+    })
+}
+
+pub fn interval_join(load: &Load, workers: usize) -> Result<Lap> {
+    let project = |row @ (key, (time, value)): Row| {
+        Some((is_answer(&row).into(), (pair((time / INTERVAL) as u32, key), Tup2(time, value))))
+    };
+    drive_inputs(load, workers, project, |[left, right]| {
+        let left = left.flat_map_index(|(&bucket, &row)| [(bucket, row), (bucket + pair(1, 0), row)]);
+        let pairs = left.join_flatmap(right, |&bucket, left, right| {
+            (0..=INTERVAL).contains(&(right.0 - left.0)).then_some(Tup4(
+                split(bucket).1.into(),
+                left.0,
+                right.0,
+                left.1 - right.1,
+            ))
+        });
+        sink(&pairs, |&Tup4(a, b, c, d), ()| Some([a, b, c, d]));
+    })
+}
+
 /// One word sorts faster than a tuple.
-fn pair(high: u32, low: u32) -> u64 {
+pub fn pair(high: u32, low: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
-fn split(pair: u64) -> (u32, u32) {
+pub fn split(pair: u64) -> (u32, u32) {
     ((pair >> 32) as u32, pair as u32)
 }
 

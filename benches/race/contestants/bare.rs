@@ -20,7 +20,7 @@ pub fn lag(load: &Load) -> Lap {
 
 fn run<Out>(load: &Load, mut kernel: impl Step<Row, Out>, answer: impl Fn(Out) -> Option<Answer>) -> Lap {
     let mut output = Output::default();
-    let Ok(lap) = Lap::run::<Infallible>(load, |changes| {
+    let Ok(lap) = Lap::run::<_, Infallible>(load, |changes| {
         kernel.step(changes.iter().copied(), |result, diff| {
             answer(result).into_iter().for_each(|answer| output.take(answer, diff));
         });

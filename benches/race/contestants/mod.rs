@@ -2,6 +2,7 @@
 
 pub mod bare;
 pub mod dbsp;
+pub mod nexmark;
 pub mod recant;
 #[cfg(feature = "serve")]
 pub mod service;

@@ -1,11 +1,14 @@
 //! Recant through its public API, as a user would call it.
 
+use std::cmp::Reverse;
+
+use differential_dataflow::input::Input;
 use recant::prelude::*;
 
 use crate::buckets::bucket;
 use crate::driver::Rows;
 use crate::lap::Answer;
-use crate::load::{Row, SIZE, SLIDE, unpack};
+use crate::load::{FRAME, INTERVAL, Row, SIZE, SLIDE, is_answer, is_dimension, unpack};
 
 pub fn sum<const SLIDE: i64>(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     rows.window(every(SLIDE), (Count, Sum)).results.map(|(key, (window, (count, sum)))| {
@@ -27,6 +30,31 @@ pub fn p99(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
 
 pub fn lag(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     rows.lag(1).flat_map(lag_answer)
+}
+
+pub fn join(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let pairs = rows.clone().filter(|row| !is_dimension(row)).inner_join(rows.filter(is_dimension));
+    pairs.map(|(user, (left, right))| [user.into(), left.0, right.0, left.1 - right.1])
+}
+
+pub fn top_ten(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let highest = rows.map(|(key, (time, value))| (key, Reverse((value, time)))).top_by(10, |_| ());
+    highest.map(|(key, Reverse((value, time)))| [key.into(), time, value, 0])
+}
+
+pub fn rolling_sum(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let sums = rows.rolling(Frame::span(FRAME).expect("it is positive"), Sum);
+    sums.map(|(key, (time, (_, sum)))| {
+        [key.into(), time, sum.and_then(Number::to_i64).expect("integers have a whole sum"), 0]
+    })
+}
+
+/// Any row may be retracted, so the watermark stays at the beginning, and all are kept as they are by the peers.
+pub fn interval_join(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
+    let still = Watermark::from_levels(rows.scope().new_collection_from([]).1);
+    let side = |wanted| Timed::new(rows.clone().filter(move |row| is_answer(row) == wanted), still.clone());
+    let pairs = side(false).interval_join(side(true), 0..=INTERVAL).rows();
+    pairs.map(|(key, (time, (left, right)))| [key.into(), time, right.0, left - right.1])
 }
 
 pub(super) fn p99_aggregate() -> impl Aggregate<i64, Output = Option<[Number; 1]>> {

@@ -1,8 +1,10 @@
 //! The parts of the race, each of which prints its own tables.
 
 mod file;
+mod footprint;
 mod history;
 mod memory;
+mod nexmark;
 mod overlap;
 mod processes;
 mod profile;
@@ -13,14 +15,23 @@ mod sketches;
 mod state;
 mod throughput;
 
-pub use throughput::job_names;
+pub use footprint::run_one as run_for_footprint;
 
+use crate::contestants::nexmark::QUERIES;
 use crate::{Options, Result, report};
+
+pub fn job_names() -> Vec<&'static str> {
+    throughput::job_names().chain(QUERIES.map(|query| query.name)).collect()
+}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Section {
     /// Changes a second, corrections and latency, against stock differential and dbsp
     Throughput,
+    /// Nine queries of Nexmark, against dbsp
+    Nexmark,
+    /// The memory of a join against stock differential's, and of Nexmark at ten times the events
+    Footprint,
     /// One correction at ten times the history
     History,
     /// The latency and the state of sum, p99 and HyperLogLog together
@@ -48,6 +59,8 @@ impl Section {
     pub fn run(self, options: &Options) -> Result<()> {
         match self {
             Self::Throughput => throughput::run(options),
+            Self::Nexmark => nexmark::run(options),
+            Self::Footprint => footprint::run(options),
             Self::History => history::run(options),
             Self::Sketches => sketches::run(options),
             Self::Overlap => overlap::run(options),

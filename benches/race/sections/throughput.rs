@@ -59,7 +59,26 @@ const DISTINCT: Job = Job {
     ..SUM
 };
 const LAG: Job = Job { name: "lag", recant: recant::lag, stock: stock::lag, bare: Some(bare::lag), ..P99 };
-const JOBS: &[Job] = &[SUM, P99, SKEWED, DISTINCT, LAG];
+const JOIN: Job = Job {
+    name: "join",
+    load: Load::by_user,
+    recant: recant::join,
+    stock: stock::join,
+    against_peers: Target::AtLeast(2.0),
+    ..SUM
+};
+const TOP_TEN: Job =
+    Job { name: "top-10", recant: recant::top_ten, stock: stock::top_ten, against_peers: Target::AtLeast(3.0), ..SUM };
+const ROLLING_SUM: Job = Job {
+    name: "rolling-sum",
+    load: Load::distinct_times,
+    recant: recant::rolling_sum,
+    stock: stock::rolling_sum,
+    ..TOP_TEN
+};
+const INTERVAL_JOIN: Job =
+    Job { name: "interval-join", recant: recant::interval_join, stock: stock::interval_join, ..TOP_TEN };
+const JOBS: &[Job] = &[SUM, P99, SKEWED, DISTINCT, LAG, JOIN, TOP_TEN, ROLLING_SUM, INTERVAL_JOIN];
 
 const SKETCH_AGAINST_PEERS: Target = Target::AtLeast(5.0);
 const AGAINST_NO_ENGINE: Target = Target::AtLeast(0.8);
@@ -88,16 +107,15 @@ impl Heat {
     }
 }
 
-pub fn job_names() -> Vec<&'static str> {
-    JOBS.iter().map(|job| job.name).collect()
+pub fn job_names() -> impl Iterator<Item = &'static str> {
+    JOBS.iter().map(|job| job.name)
 }
 
 pub fn run(options: &Options) -> Result<()> {
     report::line(format_args!("## Throughput, over {} changes\n", options.changes));
-    let wanted = |name| options.job.as_deref().is_none_or(|job| job == name);
-    let jobs = JOBS.iter().filter(|job| wanted(job.name));
+    let jobs = JOBS.iter().filter(|job| options.wants(job.name));
     let pairs = jobs.map(|job| race(job, options)).collect::<Result<Vec<_>>>()?;
-    let floats = wanted("sum").then(|| race_floats(options)).transpose()?;
+    let floats = options.wants("sum").then(|| race_floats(options)).transpose()?;
 
     against_peers(pairs.as_flattened());
     against_itself(&pairs);

@@ -125,3 +125,32 @@ fn final_groups_come_out_at_the_end_and_later_changes_are_late() {
     let late = Err(((1, 7), Rejection::Late));
     dataflow.expect(&history, &[vec![], vec![], vec![Ok((1, 3))], vec![Ok((1, 3)), late]]);
 }
+
+#[test]
+fn first_last_min_by_max_by_and_filters_follow_retractions() {
+    type Offer = (char, i8);
+    let dataflow = Dataflow::new(|rows: Rows<Offer>| {
+        let dear = Count.filter(|offer: &Offer| offer.1 > 1);
+        rows.map(|offer| ((), offer))
+            .group((First, Last, MinBy(|offer: &Offer| offer.1), MaxBy(|offer: &Offer| offer.1), dear))
+            .results
+    });
+    for mut random in seeds(3) {
+        dataflow.check(
+            &history(&mut random, |random, _| (random.random_range('a'..'e'), random.random_range(0..4))),
+            |past| {
+                let rows = net(past);
+                let live = || rows.iter().filter(|row| row.1 > 0).map(|row| row.0);
+                let dear = rows.iter().filter(|row| row.0.1 > 1).map(|row| row.1 as i64).sum();
+                let result = (
+                    live().min(),
+                    live().max(),
+                    live().min_by_key(|offer| offer.1),
+                    live().max_by_key(|offer| offer.1),
+                    dear,
+                );
+                vec![(((), result), isize::from(rows.iter().map(|row| row.1).sum::<isize>() > 0))]
+            },
+        );
+    }
+}

@@ -72,7 +72,13 @@ impl<I: Data, O: Data> Dataflow<I, O> {
                 let (input, rows) = scope.new_collection();
                 build(rows)
                     .inspect(move |(row, time, diff)| {
-                        changes.lock().unwrap()[*time as usize].push((row.clone(), *diff))
+                        // What the end of the input brings comes after the history.
+                        changes
+                            .lock()
+                            .unwrap()
+                            .get_mut(*time as usize)
+                            .into_iter()
+                            .for_each(|batch| batch.push((row.clone(), *diff)));
                     })
                     .probe_with(&probe);
                 input

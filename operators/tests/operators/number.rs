@@ -113,3 +113,19 @@ fn text_that_is_no_number_is_refused() {
         assert!(text.parse::<Number>().is_err(), "{text:?}");
     }
 }
+
+#[test]
+fn serde_reads_and_writes_plain_numbers_in_json() {
+    let read: Vec<Number> =
+        serde_json::from_str(r#"[7, -3, 19.99, "0.10000000000000000001", 18446744073709551615]"#).unwrap();
+    assert_eq!(
+        read,
+        ["7", "-3", "19.99", "0.10000000000000000001", "18446744073709551615"].map(|text| text.parse().unwrap())
+    );
+    assert_eq!(serde_json::to_string(&read[..4]).unwrap(), r#"[7,-3,19.99,"0.10000000000000000001"]"#);
+    assert!(serde_json::from_str::<Number>(r#""seven""#).is_err());
+    for mut random in seeds(300) {
+        let number = wild_number(&mut random);
+        assert_eq!(serde_json::from_str::<Number>(&serde_json::to_string(&number).unwrap()).unwrap(), number);
+    }
+}

@@ -12,12 +12,16 @@ use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
 use crate::model::time::{Grid, Row, is_late, watermark};
 use crate::windows::{self, FINISH, LEVEL, Operator, Output, drifting_row};
 
-/// Each session's key, window and rows.
+/// Each session's key, window and rows, whatever their counts.
+fn runs(rows: &Batch<Row>, gap: i64) -> impl Iterator<Item = (u8, Window, Batch<Row>)> {
+    let sessions = rows.chunk_by(move |(a, _), (b, _)| a.0 == b.0 && b.1.0 < a.1.0 + gap);
+    let window = move |rows: &[(Row, isize)]| Window { start: rows[0].0.1.0, end: rows[rows.len() - 1].0.1.0 + gap };
+    sessions.map(move |rows| (rows[0].0.0, window(rows), rows.to_vec()))
+}
+
+/// The sessions that have a result.
 pub fn scan(rows: &Batch<Row>, gap: i64) -> Vec<(u8, Window, Batch<Row>)> {
-    let live: Vec<_> = rows.iter().copied().filter(|row| row.1 > 0).collect();
-    let sessions = live.chunk_by(|(a, _), (b, _)| a.0 == b.0 && b.1.0 < a.1.0 + gap);
-    let window = |rows: &[(Row, isize)]| Window { start: rows[0].0.1.0, end: rows[rows.len() - 1].0.1.0 + gap };
-    sessions.map(|rows| (rows[0].0.0, window(rows), rows.to_vec())).collect()
+    runs(rows, gap).filter(|(.., rows)| rows.iter().map(|row| row.1).sum::<isize>() > 0).collect()
 }
 
 /// A count and a sum in sessions.
@@ -67,8 +71,8 @@ impl Job {
         levels.fold(watermark(&rows, self.lateness, None), i64::max)
     }
 
-    /// It forgets no row, so eviction must not show.
-    fn model(self, past: &[Batch<Row>]) -> Batch<Output> {
+    /// The rejections, and the net rows.
+    fn admit(self, past: &[Batch<Row>]) -> (Batch<Output>, Batch<Row>) {
         let (mut outputs, mut admitted) = (Batch::new(), Batch::new());
         for (now, batch) in past.iter().enumerate() {
             let before = self.watermark(&past[..now]);
@@ -80,8 +84,13 @@ impl Job {
                 }
             }
         }
-        let after = self.watermark(past);
-        for (key, window, rows) in scan(&net(&[admitted]), self.gap) {
+        (outputs, net(&[admitted]))
+    }
+
+    /// It forgets no row, so eviction must not show.
+    fn model(self, past: &[Batch<Row>]) -> Batch<Output> {
+        let ((mut outputs, admitted), after) = (self.admit(past), self.watermark(past));
+        for (key, window, rows) in scan(&admitted, self.gap) {
             let count = rows.iter().map(|row| row.1 as i64).sum::<i64>();
             let sum = rows.iter().map(|row| row.0.1.1 * row.1 as i64).sum::<i64>();
             let totals = (key, (window, (count, Some(sum.into()))));
@@ -159,6 +168,21 @@ fn a_row_merges_two_sessions_and_its_retraction_splits_them() {
 }
 
 #[test]
+fn an_unmatched_retraction_weighs_the_same_as_in_a_tumbling_window() {
+    let sums = Dataflow::new(|rows: Rows<Row>| {
+        let tumbling = rows.clone().window(Tumbling::new(10).unwrap(), Sum).results;
+        rows.window(Session::new(5).unwrap(), Sum)
+            .results
+            .concat(tumbling)
+            .map(|(_, (window, sum))| (window.start, sum))
+    });
+    sums.expect(
+        &[vec![((0, (1, 100)), 1), ((0, (2, 50)), 1), ((0, (3, 30)), -1)]],
+        &[vec![(0, Some(120.into())), (1, Some(120.into()))]],
+    );
+}
+
+#[test]
 fn a_split_closes_the_side_that_the_watermark_has_passed() {
     let job = Job { operator: Operator::WindowFinal, gap: 5, lateness: 100 };
     let first = [at([0, 4, 8], 1), inserts([(LEVEL, (4, 0))])].concat();
@@ -183,7 +207,8 @@ fn a_second_window_takes_all_that_sessions_emit() {
         dataflow.check(&history, |past| {
             let (level, outputs) = (first.watermark(past), first.model(past).into_iter());
             let sessions = outputs.filter_map(|(out, _)| if let Output::Result(row) = out { Some(row) } else { None });
-            let open = sessions.clone().map(|row| row.1.0).filter(|window| window.end > level);
+            let admitted = first.admit(past).1;
+            let open = runs(&admitted, first.gap).map(|run| run.1).filter(|window| window.end > level);
             let held_back = open.map(|window| window.start).fold(level, i64::min);
             let counts = sessions.map(|(key, (window, (count, _)))| (key, (stand_in(window), count)));
             let outer = windows::Job { operator: Operator::WindowFinal, ..windows::Job::new(second, i64::MAX) };
@@ -199,7 +224,7 @@ fn state_is_freed_by_retractions_and_by_the_watermark() {
     let run = Job::unbounded(4).dataflow().run(SETUPS[0], &history);
     assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
 
-    let batch = |time| vec![(((time % 250) as u8, (time, 1)), 1), ((251, (time, 2)), -1)];
+    let batch = |time| vec![(((time % 250) as u8, (time, 1)), 1), ((251, (time / 10 * 10, 2)), -1)];
     let dataflow = Job { operator: Operator::WindowWith, gap: 4, lateness: 5 }.dataflow();
     let peak = |times| dataflow.run(SETUPS[0], &(0..times).map(batch).collect::<Vec<_>>()).peak_bytes;
     assert_eq!(peak(30), peak(300));
@@ -293,7 +318,7 @@ fn append_only_sessions_reject_retractions_and_agree_on_any_number_of_workers() 
         let changes = dataflow.run(SETUPS[0], &history).changes;
         dataflow.check_where(&history, |past| net(&changes[..past.len()]), |out| matches!(out, Output::Result(_)));
 
-        let (inserted, retracted): (Batch<_>, Batch<_>) = history.concat().into_iter().partition(|row| row.1 > 0);
+        let (inserted, retracted): (Batch<_>, Batch<_>) = history.chunks(1).flat_map(net).partition(|row| row.1 > 0);
         let mut expected = Job::unbounded(4).model(&[inserted]);
         expected
             .extend(retracted.into_iter().map(|(row, diff)| (Output::Rejected((row, Rejection::Retraction)), diff)));

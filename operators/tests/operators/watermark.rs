@@ -3,6 +3,7 @@
 use rand::RngExt;
 use recant_operators::WatermarkState;
 use recant_operators::prelude::*;
+use recant_operators::timely::dataflow::operators::vec::Map;
 
 use crate::generate::{history, pick, seeds};
 use crate::harness::{Batch, Dataflow, SETUPS, inserts, net};
@@ -114,5 +115,33 @@ fn a_majority_of_the_first_rows_starts_a_guarded_watermark() {
     for (first, late) in [(&[50, 60, 9000][..], vec![55]), (&[60], vec![]), (&[50, 60, 9000, 9001], vec![])] {
         let history = [first, &[55, 61]].map(|times| times.iter().map(|&time| (at(time), 1)).collect());
         dataflow.expect(&history, &[vec![], late]);
+    }
+}
+
+#[test]
+fn each_level_counts_once_and_the_lesser_of_two_waits_for_both() {
+    let levels = Dataflow::<Row, i64>::new(|rows| {
+        let of_key = |key| rows.clone().filter(move |row| row.0 == key).watermark(Lateness::new(0).unwrap());
+        of_key(0).min(of_key(1)).levels()
+    });
+    let history = [(0, 50), (1, 20), (1, 70), (1, 90), (0, 80)].map(|(key, time)| vec![((key, (time, 0)), 1)]);
+    levels.expect(&history, &[vec![], vec![20], vec![20, 50], vec![20, 50], vec![20, 50, 80]]);
+}
+
+#[test]
+fn the_last_windows_close_when_the_input_is_dropped() {
+    let dataflow = Dataflow::<Row, i64>::new(|rows| {
+        let counts = rows.timed(Lateness::new(100).unwrap()).window_final(Tumbling::new(10).unwrap(), Count);
+        // The harness keeps only the times of its history, so the time goes into the row.
+        let moved =
+            counts.rows().inner.map(|((_, (_, (window, _))), time, diff)| (100 * window.start + time as i64, 0, diff));
+        crate::harness::Rows::new(moved)
+    });
+    for setup in SETUPS {
+        assert_eq!(
+            net(&dataflow.run(setup, &[vec![(at(5), 1)], vec![(at(15), 1)]]).changes),
+            [(2, 1), (1002, 1)],
+            "{setup:?}"
+        );
     }
 }

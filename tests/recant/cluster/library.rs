@@ -186,3 +186,28 @@ fn a_slow_process_is_waited_for_past_the_deadline_and_named() {
         assert_eq!(run.commit(), Ok(0));
     });
 }
+
+#[test]
+fn processes_that_build_different_windows_refuse_to_run() {
+    on_each(2, |process, cluster| {
+        let built = Runner::with_workers(2).cluster(cluster).build(move |flow| {
+            let rows = flow.input::<(u8, (i64, ()))>().1;
+            flow.output(rows.window(Tumbling::new([60, 300][process]).unwrap(), Count).results)
+        });
+        assert_says(built, &["different dataflows", "size: 60", "size: 300"]);
+    });
+}
+
+#[test]
+fn a_rejection_that_nothing_reads_stops_every_process() {
+    on_each(2, |process, cluster| {
+        let built = Runner::with_workers(1).cluster(cluster).build(|flow| {
+            let (input, rows) = flow.input::<u8>();
+            (input, flow.output(rows.checked().rows))
+        });
+        let (mut run, (input, _)) = built.unwrap();
+        input.update(7, -(process as isize));
+        let error = run.commit().unwrap_err().to_string();
+        assert!(error.contains("Checked rejected a change"), "{error}");
+    });
+}

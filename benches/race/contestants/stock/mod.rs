@@ -6,11 +6,13 @@
 mod distinct;
 mod histogram;
 mod lag;
+mod relational;
 
 use differential_dataflow::operators::CountTotal;
 pub use distinct::distinct;
 use histogram::Histogram;
 pub use lag::lag;
+pub use relational::{interval_join, join, rolling_sum, top_ten};
 
 use crate::buckets::bucket;
 use crate::driver::Rows;

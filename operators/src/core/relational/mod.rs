@@ -19,5 +19,5 @@ pub use join::{Indexed, JoinKind, JoinRows, JoinSide, LatticeJoinRows};
 pub(crate) use join::{Interval, Table, join_within};
 pub(crate) use on_time::split_late;
 pub use top::TopRows;
-pub(crate) use top::top;
+pub(crate) use top::{Form, top};
 pub use upsert::{UpsertLog, UpsertRows, UpsertTimedRows, Upserted};

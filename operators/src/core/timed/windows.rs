@@ -6,7 +6,7 @@ use differential_dataflow::{Data, ExchangeData, VecCollection};
 
 use super::Timed;
 use crate::aggregate::Aggregate;
-use crate::core::relational::top;
+use crate::core::relational::{Form, top};
 use crate::core::window::{Assign, Build, Fill};
 use crate::dataflow::shell::Shell;
 use crate::{LogicalTime, Tumbling, Window, WindowRows, WindowSpec, Windows};
@@ -78,7 +78,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
     /// The first `count` rows of each key and event time, as in [`TopRows::top_by`](crate::TopRows::top_by). They are
     /// freed when the watermark passes that time.
     pub fn top_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        self.top((count, false), order, |_, value| value)
+        self.top((count, Form::Plain), order, |_, value| value)
     }
 
     /// As [`top_by`](Self::top_by), with each row's rank from 1.
@@ -87,7 +87,12 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         count: usize,
         order: impl Fn(&V) -> O + 'static,
     ) -> Timed<'s, T, K, (usize, V)> {
-        self.top((count, true), order, |rank, value| (rank, value))
+        self.top((count, Form::Ranked), order, |rank, value| (rank, value))
+    }
+
+    /// As [`top_by`](Self::top_by), and with the rows that tie with the last.
+    pub fn top_with_ties_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
+        self.top((count, Form::WithTies), order, |_, value| value)
     }
 
     /// The one row of each key and event time for which `order` gives the least.
@@ -97,7 +102,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
 
     fn top<O: Clone + Ord + 'static, W: Clone + 'static>(
         self,
-        wanted: (usize, bool),
+        wanted: (usize, Form),
         order: impl Fn(&V) -> O + 'static,
         shape: impl Fn(usize, V) -> W + 'static,
     ) -> Timed<'s, T, K, W> {

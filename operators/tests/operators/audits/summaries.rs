@@ -61,7 +61,7 @@ enum Output {
 }
 
 #[test]
-fn append_only_summaries_take_each_time_in_order_and_reject_retractions() {
+fn append_only_summaries_net_each_time_take_it_in_order_and_reject_retractions() {
     const END: Row = (u8::MAX, (i64::MAX, 0));
     let grid = Grid { size: 7, slide: 4, offset: 1 };
     let dataflow = Dataflow::new(move |rows: Rows<Row>| {
@@ -81,25 +81,29 @@ fn append_only_summaries_take_each_time_in_order_and_reject_retractions() {
     });
     for mut random in seeds(3) {
         let rows = history(&mut random, |r, _| (r.random_range(0..2), (r.random_range(-4..4), r.random_range(0..6))));
-        // The engine may or may not cancel an insert against a retraction of the same logical time.
-        let history: Vec<_> = rows.chunks(1).map(net).chain([inserts([END])]).collect();
+        let history: Vec<_> = rows.into_iter().chain([inserts([END])]).collect();
         let model = |past: &[Batch<Row>]| {
             let (mut journals, mut outputs) = (BTreeMap::<_, Entries>::new(), Batch::new());
             for batch in past {
                 let mut admitted = Batch::new();
-                for &((key, (time, value)), diff) in batch.iter().filter(|change| change.0 != END) {
-                    if diff < 0 {
-                        let operators = [Operator::Group, Operator::GroupFinal, Operator::Window];
+                let rows: Batch<Row> = batch.iter().copied().filter(|change| change.0 != END).collect();
+                let untimed = rows.iter().map(|&((key, (_, value)), diff)| ((key, (0, value)), diff)).collect();
+                let (timed, untimed) = (net(&[rows]), net(&[untimed]));
+                for (by, changes) in
+                    [(Operator::Group, &untimed), (Operator::GroupFinal, &untimed), (Operator::Window, &timed)]
+                {
+                    for &((key, (time, value)), diff) in changes {
+                        let places = match by {
+                            _ if diff < 0 => vec![],
+                            Operator::Window => grid.windows(time).unwrap().into_iter().map(Some).collect(),
+                            Operator::GroupFinal if past.len() < history.len() => vec![],
+                            _ => vec![None],
+                        };
                         outputs.extend(
-                            operators.map(|by| (Output::Rejected(by, (key, value), Rejection::Retraction), diff)),
+                            (diff < 0).then_some((Output::Rejected(by, (key, value), Rejection::Retraction), diff)),
                         );
-                        continue;
+                        admitted.extend(places.into_iter().map(|window| (((by, key, window), value), diff)));
                     }
-                    let windows =
-                        grid.windows(time).unwrap().into_iter().map(|window| (Operator::Window, Some(window)));
-                    let last = (past.len() == history.len()).then_some((Operator::GroupFinal, None));
-                    let places = windows.chain([(Operator::Group, None)]).chain(last);
-                    admitted.extend(places.map(|(by, window)| (((by, key, window), value), diff)));
                 }
                 for ((place, value), count) in net(&[admitted]) {
                     journals.entry(place).or_default().push((value, count as u64));

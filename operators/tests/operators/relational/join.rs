@@ -85,7 +85,7 @@ fn every_kind_on_shared_indexes_matches_nested_loops() {
 
 #[test]
 fn the_kind_can_be_chosen_at_run_time() {
-    for (index, mut random) in seeds(KINDS.len() as u64).enumerate() {
+    for (index, mut random) in (0..KINDS.len()).cycle().zip(seeds(18)) {
         one_kind(index, false).check(&random_history(&mut random), |past| model(past, index));
     }
 }
@@ -99,6 +99,17 @@ fn an_index_joins_with_itself() {
     for mut random in seeds(1) {
         let model = |past: &[_]| model(&past.iter().map(mirrored).collect::<Vec<_>>(), 3);
         one_kind(3, true).check(&random_history(&mut random), model);
+    }
+}
+
+#[test]
+fn differential_s_arrangements_go_in_and_come_out() {
+    let dataflow = Dataflow::new(|rows: Rows<Row>| {
+        let (left, right) = (side(rows.clone(), L).indexed().arranged(), side(rows, R));
+        left.left_join(right).map(|(key, (v, w))| (1, key, Some(v), w))
+    });
+    for mut random in seeds(1) {
+        dataflow.check(&random_history(&mut random), |past| model(past, 1));
     }
 }
 

@@ -15,7 +15,7 @@ use crate::dataflow::shell::{Kernel, Shell, Sink};
 use crate::dataflow::sweeps::Sweeps;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Watermark};
-use ranking::Ranking;
+use ranking::{Cutoff, Ranking};
 
 /// Keeps the first rows of each key, of the form (key, value).
 pub trait TopRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
@@ -52,6 +52,14 @@ pub trait TopRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
         order: impl Fn(&V) -> O + 'static,
     ) -> VecCollection<'s, T, (K, (usize, V))>;
 
+    /// As [`top_by`](Self::top_by), and with the rows for which `order` gives the same as for the last of those, as in SQL's
+    /// `RANK`. A change to the first rows costs O(`count`).
+    fn top_with_ties_by<O: Clone + Ord + 'static>(
+        self,
+        count: usize,
+        order: impl Fn(&V) -> O + 'static,
+    ) -> VecCollection<'s, T, (K, V)>;
+
     /// One row for each key: the one for which `order` gives the least. It is [`top_by`](Self::top_by) with a count of 1.
     fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> VecCollection<'s, T, (K, V)>;
 }
@@ -60,7 +68,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
     for VecCollection<'s, T, (K, V)>
 {
     fn top_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        top(self, (count, false), order, None, |key, _, value| (key, value))
+        top(self, (count, Form::Plain), order, None, |key, _, value| (key, value))
     }
 
     fn ranked_top_by<O: Clone + Ord + 'static>(
@@ -68,7 +76,11 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
         count: usize,
         order: impl Fn(&V) -> O + 'static,
     ) -> VecCollection<'s, T, (K, (usize, V))> {
-        top(self, (count, true), order, None, |key, rank, value| (key, (rank, value)))
+        top(self, (count, Form::Ranked), order, None, |key, rank, value| (key, (rank, value)))
+    }
+
+    fn top_with_ties_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
+        top(self, (count, Form::WithTies), order, None, |key, _, value| (key, value))
     }
 
     fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> Self {
@@ -76,21 +88,29 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Plain,
+    Ranked,
+    WithTies,
+}
+
 type EventTime<K> = fn(&K) -> i64;
 
-/// `shape` makes an output row of a key, a rank and a value. The rank is 0 unless it `is_ranked`. With a watermark, a key
+/// `shape` makes an output row of a key, a rank and a value. The rank is 0 unless the form is ranked. With a watermark, a key
 /// is freed once its event time is late, which no change may be.
 pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O: Clone + Ord + 'static, R: 'static>(
     rows: VecCollection<'s, T, (K, V)>,
-    (count, is_ranked): (usize, bool),
+    (count, form): (usize, Form),
     order: impl Fn(&V) -> O + 'static,
     watermark: Option<(&Watermark<'s, T>, EventTime<K>)>,
     shape: impl Fn(K, usize, V) -> R + 'static,
 ) -> VecCollection<'s, T, R> {
     let (watermark, event_time) = watermark.unzip();
+    let ties = (form == Form::WithTies).then_some((|a, b| a.0 == b.0) as fn(&(O, V), &(O, V)) -> bool);
     let kernel = Top {
-        count,
-        is_ranked,
+        cutoff: Cutoff { copies: count, ties },
+        is_ranked: form == Form::Ranked,
         order,
         shape,
         event_time,
@@ -98,11 +118,11 @@ pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O
         sweeps: Sweeps::new(),
         moves: Vec::new(),
     };
-    Shell::new("Top", rows).watermark(watermark).parameters((count, is_ranked)).routed(by_key, kernel).0
+    Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel).0
 }
 
 struct Top<K, V, O, F, S> {
-    count: usize,
+    cutoff: Cutoff<(O, V)>,
     is_ranked: bool,
     order: F,
     shape: S,
@@ -136,13 +156,15 @@ where
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, _: &mut impl Sink<()>) {
         let moves = &mut self.moves;
         self.keys.drain(|key, ranking, changes| {
-            ranking.apply(self.count, changes, moves);
+            ranking.apply(&self.cutoff, changes, moves);
             net(moves);
             let mut emit = |rank, value, diff| out.emit((self.shape)(key.clone(), rank, value), diff);
             if self.is_ranked && !moves.is_empty() {
-                rerank(ranking.first(self.count).collect(), moves, |rank, (_, value), diff| {
-                    emit(rank, value.clone(), diff)
-                });
+                rerank(
+                    ranking.first(self.cutoff.copies).map(|(row, count)| (row.clone(), count)).collect(),
+                    moves,
+                    |rank, (_, value), diff| emit(rank, value.clone(), diff),
+                );
             } else {
                 moves.drain(..).for_each(|((_, value), diff)| emit(0, value, diff));
             }

@@ -8,9 +8,16 @@ use crate::NetCounts;
 use crate::dataflow::changes::{Changes, net};
 use crate::dataflow::keyed::KeyState;
 
+/// Which of the first rows are wanted.
+pub(super) struct Cutoff<R> {
+    pub(super) copies: usize,
+    /// Tells the rows that tie, if those that tie with the last are wanted too.
+    pub(super) ties: Option<fn(&R, &R) -> bool>,
+}
+
 /// A row's net count is its count in `front` plus its diffs in `rest`.
 pub(super) struct Ranking<R> {
-    /// Its live rows are the fewest first ones that have as many copies as are wanted, or else all there are.
+    /// Its live rows are the fewest first ones that have all that is wanted.
     front: NetCounts<R>,
     copies: i128,
     /// Changes to later rows, as they came. Most never reach the front, and so are never sorted.
@@ -33,44 +40,44 @@ impl<R: Ord + Clone> KeyState for Ranking<R> {
 }
 
 impl<R: Ord + Clone> Ranking<R> {
-    /// Applies the changes, and adds to `moves` what changes among the first `wanted` copies, not netted.
+    /// Applies the changes, and adds to `moves` what changes among the wanted rows, not netted.
     #[inline]
-    pub(super) fn apply(&mut self, wanted: usize, changes: &mut Changes<R>, moves: &mut Changes<R>) {
-        let wanted = wanted as i128;
-        moves.extend(self.surplus(wanted));
+    pub(super) fn apply(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>, moves: &mut Changes<R>) {
+        moves.extend(self.surplus(cutoff));
         for (row, diff) in changes.drain(..) {
             let is_ahead = self.front.last().is_some_and(|(last, _)| row <= *last);
-            if is_ahead || (self.copies < wanted && self.rest.is_empty()) {
+            if is_ahead || (self.copies < cutoff.copies as i128 && self.rest.is_empty()) {
                 self.update_front(row, diff, moves);
-                self.demote(wanted, moves);
+                self.demote(cutoff, moves);
             } else {
                 self.retractions += usize::from(diff < 0);
                 self.rest.push(Reverse((row, diff)));
             }
         }
-        self.promote(wanted, moves);
-        moves.extend(self.surplus(wanted).map(|(row, copies)| (row, -copies)));
+        self.promote(cutoff, moves);
+        moves.extend(self.surplus(cutoff).map(|(row, copies)| (row, -copies)));
         if 4 * self.retractions > self.rest.len() {
             let mut rest: Vec<_> = mem::take(&mut self.rest).into_iter().map(|Reverse(change)| change).collect();
             net(&mut rest);
-            (self.rest, self.retractions) = (rest.iter().cloned().map(Reverse).collect(), 0);
+            (self.rest, self.retractions) = (rest.into_iter().map(Reverse).collect(), 0);
         }
     }
 
     /// The first `wanted` copies, as rows with their counts.
-    pub(super) fn first(&self, mut wanted: usize) -> impl Iterator<Item = (R, isize)> {
-        self.front.live().map(move |(row, count)| {
+    pub(super) fn first(&self, mut wanted: usize) -> impl Iterator<Item = (&R, isize)> {
+        self.front.live().map_while(move |(row, count)| {
             let shown = wanted.min(count as usize);
             wanted -= shown;
-            (row.clone(), shown as isize)
+            (shown > 0).then_some((row, shown as isize))
         })
     }
 
     /// The copies of the last row in front that are not wanted.
     #[inline]
-    fn surplus(&self, wanted: i128) -> Option<(R, isize)> {
-        let (last, _) = self.front.last().filter(|_| self.copies > wanted)?;
-        Some((last.clone(), (self.copies - wanted) as isize))
+    fn surplus(&self, cutoff: &Cutoff<R>) -> Option<(R, isize)> {
+        let surplus = self.copies - cutoff.copies as i128;
+        let (last, _) = self.front.last().filter(|_| surplus > 0 && cutoff.ties.is_none())?;
+        Some((last.clone(), surplus as isize))
     }
 
     #[inline]
@@ -84,16 +91,23 @@ impl<R: Ord + Clone> Ranking<R> {
     }
 
     #[inline]
-    fn demote(&mut self, wanted: i128, moves: &mut Changes<R>) {
-        while let Some((last, count)) = self.front.last().filter(|(_, count)| self.copies - *count as i128 >= wanted) {
+    fn demote(&mut self, cutoff: &Cutoff<R>, moves: &mut Changes<R>) {
+        let last_wanted = cutoff.ties.and_then(|_| self.first(cutoff.copies).last()).map(|(row, _)| row.clone());
+        while let Some((last, count)) = self.front.last()
+            && self.copies - count as i128 >= cutoff.copies as i128
+            && !cutoff.ties.zip(last_wanted.as_ref()).is_some_and(|(ties, wanted)| ties(wanted, last))
+        {
             let last = last.clone();
             self.update_front(last.clone(), -count, moves);
             self.rest.push(Reverse((last, count)));
         }
     }
 
-    fn promote(&mut self, wanted: i128, moves: &mut Changes<R>) {
-        while self.copies < wanted
+    #[inline]
+    fn promote(&mut self, cutoff: &Cutoff<R>, moves: &mut Changes<R>) {
+        while let Some(Reverse((next, _))) = self.rest.peek()
+            && (self.copies < cutoff.copies as i128
+                || cutoff.ties.zip(self.front.last()).is_some_and(|(ties, (last, _))| ties(last, next)))
             && let Some(Reverse((row, mut count))) = self.rest.pop()
         {
             while let Some(Reverse((_, diff))) = self.rest.peek().filter(|next| next.0.0 == row) {
