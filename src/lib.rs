@@ -42,6 +42,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/learner.md")]
 #[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/profile.md")]
+#[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/similarity.md")]
 #[doc = include_str!("../docs/sketches.md")]
 #[doc = include_str!("../docs/state.md")]

@@ -123,8 +123,13 @@ fn the_state_of_any_chain_stays_flat_as_the_stream_grows() {
         rows.chain([((0, (6 * time, time % 6)), -1)]).collect()
     };
     for (index, mut random) in seeds(2 * STEPS as u64).enumerate() {
-        let steps =
+        let mut steps =
             if index < STEPS { vec![Step::random(&mut random, index)] } else { random_chain(&mut random, index) };
+        // A running maximum holds each distinct value, and an earlier step makes ever new ones.
+        steps[1..]
+            .iter_mut()
+            .filter(|step| matches!(step, Step::RollingSpan(None)))
+            .for_each(|step| *step = Step::RollingSpan(Some(9)));
         let peak = |times| dataflow(&steps).run(SETUPS[0], &(0..times).map(batch).collect::<Vec<_>>()).peak_bytes;
         let (short, long) = (peak(30), peak(150));
         assert!(long <= short + short / 4, "{short} bytes grew to {long} in {steps:?}");

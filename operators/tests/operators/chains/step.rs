@@ -46,9 +46,10 @@ pub const STEPS: usize = 21;
 
 /// One value for several, which are hardly ever mistaken for others.
 pub fn mix<const N: usize>(parts: [Option<i64>; N]) -> i64 {
-    parts.iter().fold(7, |mixed, part| {
-        (mixed * 1_009 + part.map_or(0, |part| part.rem_euclid(1_000_000_007) + 1)) * 31 % 1_000_000_007
-    })
+    let step = |mixed: i64, part: &Option<i64>| {
+        mixed * (mixed + 1_009) + 31 * part.map_or(0, |part| part.rem_euclid(1_000_000_007) + 1)
+    };
+    parts.iter().fold(7, |mixed, part| step(mixed, part) % 1_000_000_007)
 }
 
 pub fn order(value: &i64) -> i64 {

@@ -108,10 +108,11 @@ fn a_rolling_median_distinct_count_and_percentile_take_corrections() {
 
         let append_only = Dataflow::new(move |rows: Rows<Row>| {
             let results = rows.rolling(frame, AppendOnly(Extremes));
-            results
-                .map(|(key, (time, (value, range)))| ((key, (time, value)), range.and_then(|range| range.1.to_i64())))
+            results.map(|(key, (time, (value, range)))| ((key, (time, value)), range))
         });
-        append_only.check(&history, |past| rolled(past, count, span, |values| values.into_iter().max()));
+        append_only.check(&history, |past| {
+            rolled(past, count, span, |values| Some(((*values.iter().min()?).into(), (*values.iter().max()?).into())))
+        });
     }
 }
 
