@@ -50,14 +50,18 @@ pub fn q3(events: Events<'_>) -> Rows<'_, ((u32, u8, u8), u32)> {
 
 /// Each auction's highest bid in time, and of those the earliest.
 fn winners(events: Stream<'_>) -> Stream<'_, u32, (Auction, Bid)> {
-    let events = events.on_time();
-    let auctions = events.clone().flat_map(|(), event| event.auction().map(|auction| (auction.id, auction)));
-    auctions
-        .interval_join(bids(events, |bid| bid.auction), 0..=LONGEST_AUCTION)
-        .flat_map(|id, (auction, (time, bid))| {
-            (time <= auction.time + i64::from(auction.length)).then_some((id, (auction, bid)))
-        })
-        .dedup_by(|(_, bid)| Reverse(bid.price))
+    // The key and the event time need not be in the values too.
+    let auctions =
+        events.clone().flat_map(|(), event| event.auction().map(|a| (a.id, (a.length, a.category, a.seller))));
+    let bids = events.flat_map(|(), event| event.bid().map(|bid| (bid.auction, (bid.price, bid.bidder, bid.channel))));
+    let pairs = auctions.interval_join(bids, 0..=LONGEST_AUCTION).with_time();
+    let in_time = pairs.flat_map(|id, (opens, (auction, (time, bid)))| {
+        (time - opens <= auction.0.into()).then_some((id, (auction, (time, bid))))
+    });
+    let best = in_time.dedup_by(|&(_, (_, (price, ..)))| Reverse(price)).with_time();
+    best.map(|id, (opens, ((length, category, seller), (time, (price, bidder, channel))))| {
+        (id, (Auction { time: opens, id, seller, length, category }, Bid { time, auction: id, bidder, price, channel }))
+    })
 }
 
 /// The mean winning price in each category.

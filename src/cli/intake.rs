@@ -141,7 +141,15 @@ impl<'s> Intake<'s> {
 
     /// For a job that rejects all of the next input's retractions, and whose result depends on the order of its rows.
     pub fn append_only(&mut self) {
-        self.offered[0].1 = Admission::Trusted;
+        // The operators would let a retraction cancel a row of its own logical time, and so of its own batch.
+        let (inserts, retractions) = self.offered[0].0.inner.clone().ok_err(|(row, time, diff)| match diff < 0 {
+            true => Err(((row, Rejection::Retraction), time, diff)),
+            false => Ok((row, time, diff)),
+        });
+        self.offered[0] = (Rows::new(inserts), Admission::Trusted);
+        let retractions = Rows::new(retractions);
+        self.report(retractions.clone());
+        self.unweigh(retractions);
         self.next_journals().into_iter().for_each(|journals| journals.is_ordered = true);
     }
 

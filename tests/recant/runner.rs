@@ -137,7 +137,7 @@ fn a_rejection_that_nothing_reads_ends_the_run_unless_that_is_waived() {
         ("Window", |rows| rows.window(Tumbling::new(10).unwrap(), Count).map(|key, (_, count)| (key, count))),
         ("Session", |rows| rows.window(Session::new(10).unwrap(), Count).map(|key, (_, count)| (key, count))),
         ("Lag", |rows| rows.lag(1).map(|key, (value, _)| (key, value))),
-        ("OnTime", |rows| rows.top_by(1, |value| *value)),
+        ("Top", |rows| rows.top_by(1, |value| *value)),
         ("Checked", |rows| rows.checked()),
     ];
     for ((name, operator), workers) in operators.into_iter().zip([1, 3].repeat(3)) {

@@ -1,11 +1,10 @@
 //! dbsp's own operators, in the fastest forms found. They are those of stock differential, but where dbsp has one
-//! for the job: `lag`, `topk_asc` and the rolling aggregate.
+//! for the job: `lag` and `topk_asc`.
 
 use dbsp::DBData;
 use dbsp::ZWeight;
 use dbsp::algebra::UnimplementedSemigroup;
 use dbsp::operator::Fold;
-use dbsp::operator::time_series::{RelOffset, RelRange};
 use dbsp::utils::{Tup2, Tup4};
 
 use crate::Result;
@@ -82,12 +81,25 @@ pub fn top_ten(load: &Load, workers: usize) -> Result<Lap> {
     drive(load, workers, project, |rows| sink(&rows.topk_asc(10), |&key, row| Some([key as i64, -row.1, -row.0, 0])))
 }
 
+/// As for stock differential. dbsp's own rolling aggregate is over ten times slower on these corrections.
 pub fn rolling_sum(load: &Load, workers: usize) -> Result<Lap> {
-    let project = |(key, (time, value)): Row| (time as u64, Tup2(key, value));
+    let project = |(key, (time, value)): Row| (pair((time / FRAME) as u32, key), Tup2(time, value));
     drive(load, workers, project, |rows| {
-        let frame = RelRange::new(RelOffset::Before(FRAME as u64), RelOffset::Before(0));
-        let sums = rows.partitioned_rolling_aggregate_linear(|row| (row.0, row.1), |&value| value, |sum| sum, frame);
-        sink(&sums, |&key, &Tup2(time, sum)| Some([key.into(), time as i64, sum?, 0]));
+        let buckets = rows.flat_map_index(|(&bucket, &row)| [(bucket, row), (bucket + pair(1, 0), row)]);
+        let gather = |rows: &mut Vec<Tup2<i64, i64>>, &row: &Tup2<i64, i64>, _: ZWeight| rows.push(row);
+        let buckets = buckets.aggregate(Fold::<_, _, UnimplementedSemigroup<_>, _, _>::new(Vec::new(), gather));
+        let sums = buckets.flat_map_index(|(&bucket, rows)| {
+            let ((bucket, key), mut sum, mut behind, mut sums) = (split(bucket), 0, rows.iter().peekable(), Vec::new());
+            for &Tup2(time, value) in rows {
+                sum += value;
+                while let Some(Tup2(_, value)) = behind.next_if(|row| row.0 < time - FRAME) {
+                    sum -= value;
+                }
+                sums.extend((time >= i64::from(bucket) * FRAME).then_some((key, Tup2(time, sum))));
+            }
+            sums
+        });
+        sink(&sums, |&key, &Tup2(time, sum)| Some([key.into(), time, sum, 0]));
     })
 }
 

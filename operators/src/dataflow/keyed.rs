@@ -7,12 +7,20 @@ use indexmap::IndexMap;
 
 use super::changes::{Changes, SCRATCH};
 
+/// How many states are warmed together.
+const GROUP: usize = 32;
 const UNTOUCHED: u32 = u32::MAX;
 
 /// What a kernel keeps for one key.
 pub(crate) trait KeyState: Default {
     /// How many entries it has. A key that has none is freed.
     fn entries(&self) -> usize;
+
+    /// Reads some of the memory that a change will need. Done for many keys in a row, their cache misses overlap.
+    #[inline]
+    fn warm(&self) -> isize {
+        0
+    }
 }
 
 /// The states lie side by side, so a key is hashed once for each change, and recent keys share the cache.
@@ -49,21 +57,25 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
     /// Shows `apply` each key that has changes, with its state and those changes as they came.
     #[inline]
     pub(crate) fn drain(&mut self, mut apply: impl FnMut(&K, &mut S, &mut Changes<R>)) {
-        let (touched, mut buffers) = (self.touched.len(), self.changes.iter_mut());
-        self.touched.retain(|&index| {
-            let Some(((key, (state, place)), changes)) = self.states.get_index_mut(index).zip(buffers.next()) else {
-                return false;
-            };
-            let (before, count) = (state.entries(), changes.len());
-            apply(key, state, changes);
-            changes.clear();
-            changes.shrink_to(4 * count + 16);
-            (*place, self.entries) = (UNTOUCHED, self.entries + state.entries() - before);
-            state.entries() == 0
-        });
+        let (touched, mut empty) = (self.touched.len(), Vec::new());
+        for (indexes, buffers) in self.touched.chunks(GROUP).zip(self.changes.chunks_mut(GROUP)) {
+            std::hint::black_box(indexes.iter().fold(0, |read, &index| read ^ self.states[index].0.warm()));
+            for (&index, changes) in indexes.iter().zip(buffers) {
+                let Some((key, (state, place))) = self.states.get_index_mut(index) else { continue };
+                let (before, count) = (state.entries(), changes.len());
+                apply(key, state, changes);
+                changes.clear();
+                changes.shrink_to(4 * count + 64);
+                (*place, self.entries) = (UNTOUCHED, self.entries + state.entries() - before);
+                if state.entries() == 0 {
+                    empty.push(index);
+                }
+            }
+        }
         // From the last, since a removal moves the last state into the gap.
-        self.touched.sort_unstable();
-        self.touched.drain(..).rev().for_each(|index| drop(self.states.swap_remove_index(index)));
+        empty.sort_unstable();
+        empty.into_iter().rev().for_each(|index| drop(self.states.swap_remove_index(index)));
+        self.touched.clear();
         // One large logical time must not make every later one pay.
         self.changes.truncate(2 * touched + SCRATCH);
         self.changes.shrink_to(4 * touched + SCRATCH);

@@ -13,7 +13,7 @@ type Handles = (Input<(u8, (i64, i64))>, Output<Sums>);
 /// Its watermark judges rows by when they come, so its journal is not folded.
 fn windows(workers: usize, store: Option<Store>) -> Result<(Runner, Handles), RunError> {
     let builder = store.into_iter().fold(Runner::with_workers(workers), |builder, store| builder.store(store));
-    builder.build(|flow| {
+    builder.ignore_rejections().build(|flow| {
         let (input, rows) = flow.input();
         let rows = flow.journal("rows").keep(rows);
         let watermark = rows.watermark(Lateness::new(5).unwrap()).max(flow.end_of_input());
@@ -110,4 +110,25 @@ fn a_dataflow_that_does_not_fit_its_store_is_refused() {
     assert!(matches!(kind(with_journals(&["other"])), StoreErrorKind::OtherJob(_)));
     assert!(matches!(kind(with_journals(&["rows"])), StoreErrorKind::OtherJob(_)));
     assert_eq!(windows(1, Some(open(&folder))).unwrap().1.1.recovered().len(), 2);
+}
+
+#[test]
+fn what_a_replay_rejects_is_no_error() {
+    let folder = Folder::new();
+    let start = |builder: recant::RunnerBuilder| {
+        let built = builder.store(open(&folder)).build(|flow| {
+            let (input, rows) = flow.input::<u8>();
+            let rows = flow.journal("rows").keep(rows).checked().rows;
+            (input, flow.snapshot(rows))
+        });
+        built.unwrap()
+    };
+    let (mut run, (input, _)) = start(Runner::with_workers(2).ignore_rejections());
+    input.update_all([(1, 1), (2, -1)]);
+    run.commit().unwrap();
+    drop(run);
+    let (mut run, (input, rows)) = start(Runner::with_workers(2));
+    assert_eq!(rows.rows(), [(1, 1)]);
+    input.retract(3);
+    assert!(matches!(run.commit(), Err(RunError::Rejected { why: Rejection::Unmatched, .. })));
 }

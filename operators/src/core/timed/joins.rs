@@ -13,7 +13,7 @@ use crate::{JoinKind, LogicalTime, Window, Windows};
 type Padded<V, W> = (Option<V>, Option<W>);
 
 /// Counts, retractions and keys are as in [`JoinRows`](crate::JoinRows), and a change costs O(log n) on average, plus the
-/// outputs that it changes. With two watermarks, rows are freed by the lesser.
+/// outputs that it changes. With two watermarks, the lesser says which rows are late and which are freed.
 impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K, V> {
     /// Each pair of rows with the same key and the same event time, such as two results for one window.
     pub fn join<W: ExchangeData>(self, other: Timed<'s, T, K, W>) -> Timed<'s, T, K, (V, W)> {
@@ -95,8 +95,9 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         other: Timed<'s, T, K, W>,
         tolerance: Option<u64>,
     ) -> Timed<'s, T, K, (V, Option<(i64, W)>)> {
-        let (own, other) = (self.admitted("asof_join"), other.admitted("asof_join"));
-        let watermark = own.watermark.clone().min(other.watermark.clone());
+        let watermark = self.watermark.clone().min(other.watermark.clone());
+        let own = Self { watermark: watermark.clone(), ..self }.admitted("asof_join");
+        let other = Timed { watermark: watermark.clone(), ..other }.admitted("asof_join");
         let rows = asof_join_with(own.rows(), other.rows(), tolerance.unwrap_or(u64::MAX), &watermark);
         own.output(rows, watermark).beside(&other)
     }
@@ -126,13 +127,14 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         apart: RangeInclusive<i64>,
         shape: impl Fn(Option<&V>, Option<&(i64, W)>) -> Option<O> + 'static,
     ) -> Timed<'s, T, K, O> {
-        let (own, other, band) = (self.admitted(operator), other.admitted(operator), Interval::new(kind, apart));
-        let (watermark, delay) = (own.watermark.clone().min(other.watermark.clone()), band.delay);
-        let (rows, _) = join_within(kind, band, (own.rows(), other.rows()), Some(&watermark), move |left, right| {
-            let time = left.map(|left| left.0).or(right.map(|right| right.0))?;
-            Some((time, shape(left.map(|(_, value)| value), right)?))
-        });
-        own.output(rows, watermark.earlier_by(delay)).beside(&other)
+        let band = Interval::new(kind, apart);
+        let (watermark, delay) = (self.watermark.clone().min(other.watermark.clone()), band.delay);
+        let (rows, late) =
+            join_within(kind, band, (self.rows(), other.rows()), Some(&watermark), move |left, right| {
+                let time = left.map(|left| left.0).or(right.map(|right| right.0))?;
+                Some((time, shape(left.map(|(_, value)| value), right)?))
+            });
+        self.output(rows, watermark.earlier_by(delay)).beside(&other).rejecting(operator, late)
     }
 
     fn with_table<W: ExchangeData, O: ExchangeData>(
@@ -141,10 +143,10 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         table: VecCollection<'s, T, (K, W)>,
         shape: impl Fn(&V, Option<&W>) -> Option<O> + 'static,
     ) -> Timed<'s, T, K, O> {
-        let own = Self { watermark: self.watermark_for_windows(), ..self }.admitted("table_join");
-        let (rows, late) = join_within(kind, Table, (own.rows(), table), Some(&own.watermark), move |row, entry| {
+        let watermark = self.watermark_for_windows();
+        let (rows, late) = join_within(kind, Table, (self.rows(), table), Some(&watermark), move |row, entry| {
             row.and_then(|(time, value)| Some((*time, shape(value, entry)?)))
         });
-        own.passed(rows, own.watermark.clone()).rejecting("table_join", late)
+        self.passed(rows, watermark).rejecting("table_join", late)
     }
 }

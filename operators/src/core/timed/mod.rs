@@ -16,8 +16,10 @@ use timely::dataflow::operators::generic::operator::empty;
 
 pub use rejected::Rejected;
 
+use crate::dataflow::stateless::{flat_mapped, mapped};
+use crate::dataflow::watermark::follow;
 use crate::sealed::Sealed;
-use crate::{Lateness, LogicalTime, Rejection, Watermark, WatermarkRows, Windows};
+use crate::{Lateness, LogicalTime, Rejection, Watermark, Windows};
 
 type Rows<'s, T, K, V> = VecCollection<'s, T, (K, (i64, V))>;
 
@@ -57,7 +59,7 @@ pub struct Timed<'s, T: LogicalTime, K: 'static, V: 'static> {
 
 /// Pairs rows of the form (key, (event time, value)) with a watermark.
 pub trait TimedRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
-    /// These rows, with the [watermark](WatermarkRows::watermark) that follows them.
+    /// These rows, with the [watermark](crate::WatermarkRows::watermark) that follows them.
     fn timed(self, lateness: Lateness) -> Timed<'s, T, K, V>;
 }
 
@@ -65,8 +67,9 @@ impl<'s, T: LogicalTime, K: Clone + Hash + 'static, V: Clone + Hash + 'static> T
     for Rows<'s, T, K, V>
 {
     fn timed(self, lateness: Lateness) -> Timed<'s, T, K, V> {
-        let watermark = self.watermark(lateness);
-        Timed::new(self, watermark)
+        let earlier = empty(self.scope()).as_collection();
+        let (rows, watermark, _) = follow(self, lateness, earlier);
+        Timed::new(rows, watermark)
     }
 }
 
@@ -101,12 +104,11 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
         self,
         function: impl Fn(K, V) -> (L, W) + 'static,
     ) -> Timed<'s, T, L, W> {
-        self.reshape(|rows| {
-            rows.map(move |(key, (time, value))| {
-                let (key, value) = function(key, value);
-                (key, (time, value))
-            })
-        })
+        let keep_time = move |(key, (time, value))| {
+            let (key, value) = function(key, value);
+            (key, (time, value))
+        };
+        self.reshape(|rows| mapped(rows, keep_time))
     }
 
     /// Makes any number of rows of each, at the same event time.
@@ -115,7 +117,7 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
         function: impl Fn(K, V) -> I + 'static,
     ) -> Timed<'s, T, L, W> {
         self.reshape(|rows| {
-            rows.flat_map(move |(key, (time, value))| {
+            flat_mapped(rows, move |(key, (time, value))| {
                 function(key, value).into_iter().map(move |(key, value)| (key, (time, value)))
             })
         })
@@ -128,7 +130,7 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
 
     /// Copies each row's event time into its value, for the functions that follow.
     pub fn with_time(self) -> Timed<'s, T, K, (i64, V)> {
-        self.reshape(|rows| rows.map(|(key, (time, value))| (key, (time, (time, value)))))
+        self.reshape(|rows| mapped(rows, |(key, (time, value))| (key, (time, (time, value)))))
     }
 
     /// Gives each row the event time that `time` makes of its old one and its value.
@@ -136,7 +138,7 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
     /// That may be any later time, or up to `most_earlier` before. The watermark falls back by as much, and a row that is
     /// moved further may be late.
     pub fn retime(self, most_earlier: u64, time: impl Fn(i64, &V) -> i64 + 'static) -> Self {
-        let rows = self.rows().map(move |(key, (old, value))| (key, (time(old, &value), value)));
+        let rows = mapped(self.rows(), move |(key, (old, value))| (key, (time(old, &value), value)));
         Self { is_admitted: false, ..self.output(rows, self.watermark.earlier_by(most_earlier)) }
     }
 
@@ -158,11 +160,21 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
     }
 
     pub(crate) fn rejecting<R: Clone + Debug + 'static>(
-        mut self,
+        self,
         operator: &'static str,
         rejected: VecCollection<'s, T, (R, Rejection)>,
     ) -> Self {
-        self.rejections.push(rejected::source(operator, rejected));
+        self.rejecting_as(operator, rejected, |row| row)
+    }
+
+    /// `shown` gives a rejected row the form in which it came.
+    fn rejecting_as<R: Clone + 'static, S: Debug + 'static>(
+        mut self,
+        operator: &'static str,
+        rejected: VecCollection<'s, T, (R, Rejection)>,
+        shown: fn(R) -> S,
+    ) -> Self {
+        self.rejections.push(rejected::source(operator, rejected, shown));
         self
     }
 

@@ -29,12 +29,17 @@ impl fmt::Display for Rejected {
 /// One operator's rejections. Nothing reads them until this is called, so until then they count as unread.
 pub(super) type Source<'s, T> = Rc<dyn Fn() -> VecCollection<'s, T, Rejected> + 's>;
 
-pub(super) fn source<'s, T: LogicalTime, R: Clone + Debug + 'static>(
+pub(super) fn source<'s, T: LogicalTime, R: Clone + 'static, S: Debug + 'static>(
     operator: &'static str,
     rejected: VecCollection<'s, T, (R, Rejection)>,
+    shown: fn(R) -> S,
 ) -> Source<'s, T> {
     Rc::new(move || {
-        rejected.clone().map(move |(row, why)| Rejected { operator: operator.into(), row: format!("{row:?}"), why })
+        rejected.clone().map(move |(row, why)| Rejected {
+            operator: operator.into(),
+            row: format!("{:?}", shown(row)),
+            why,
+        })
     })
 }
 

@@ -9,6 +9,7 @@ use crate::aggregate::Aggregate;
 use crate::core::relational::{Form, top};
 use crate::core::window::{Assign, Build, Fill};
 use crate::dataflow::shell::Shell;
+use crate::dataflow::stateless::mapped;
 use crate::{LogicalTime, Tumbling, Window, WindowRows, WindowSpec, Windows};
 
 /// Each key's result for a window.
@@ -68,7 +69,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: Data> Timed<'s, T, K, V> {
     /// A result changes only while its window is open, and so while its last time is not below the watermark.
     fn results<O: Clone>(&self, results: VecCollection<'s, T, (K, (Window, O))>) -> Results<'s, T, K, O> {
         self.output(
-            results.map(|(key, (window, result))| (key, (window.end - 1, (window, result)))),
+            mapped(results, |(key, (window, result))| (key, (window.end - 1, (window, result)))),
             self.watermark.clone(),
         )
     }
@@ -106,9 +107,10 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         order: impl Fn(&V) -> O + 'static,
         shape: impl Fn(usize, V) -> W + 'static,
     ) -> Timed<'s, T, K, W> {
-        let own = self.admitted("top_by");
-        let rows = own.rows().map(|(key, (time, value))| ((key, time), value));
+        let rows = mapped(self.rows(), |(key, (time, value))| ((key, time), value));
         let shape = move |(key, time), rank, value| (key, (time, shape(rank, value)));
-        own.output(top(rows, wanted, order, Some((&own.watermark, |(_, time)| *time)), shape), own.watermark.clone())
+        let (rows, late) = top(rows, wanted, order, Some((&self.watermark, |(_, time)| *time)), shape);
+        let shown = |((key, time), value)| (key, (time, value));
+        self.output(rows, self.watermark.clone()).rejecting_as("top_by", late, shown)
     }
 }

@@ -195,6 +195,21 @@ impl<R: Ord + Clone> NetCounts<R> {
         self.tidy();
     }
 
+    /// Reads both ends of the latest rows, to bring them into the cache.
+    #[inline]
+    pub(crate) fn warm(&self) -> isize {
+        self.tail.first().zip(self.tail.last()).map_or(0, |(first, last)| first.1 ^ last.1)
+    }
+
+    /// Takes out the greatest live row.
+    #[inline]
+    pub(crate) fn pop_last(&mut self) -> Option<(R, isize)> {
+        self.tail.pop().or_else(|| {
+            let row = self.last()?.0.clone();
+            Some((row.clone(), self.update_with(row, |_, _| 0).0))
+        })
+    }
+
     /// The row's count if that is negative, and otherwise 0.
     #[inline]
     pub(crate) fn negative(&self, row: &R) -> isize {

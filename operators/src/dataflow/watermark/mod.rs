@@ -1,15 +1,15 @@
 //! Progress in event time: what is late, and which state can be freed.
 
 mod combine;
-mod ending;
 mod lateness;
+mod marks;
 mod sources;
 mod stretches;
 mod tracker;
 
 use std::hash::Hash;
 
-use differential_dataflow::{AsCollection, Hashable, VecCollection};
+use differential_dataflow::{AsCollection, VecCollection};
 use timely::dataflow::Scope;
 use timely::dataflow::operators::generic::operator::empty;
 use timely::dataflow::operators::vec::{Broadcast, Filter};
@@ -172,14 +172,24 @@ where
         lateness: Lateness,
         earlier: VecCollection<'s, T, WatermarkState>,
     ) -> (Watermark<'s, T>, VecCollection<'s, T, WatermarkState>) {
-        let is_first_worker = self.inner.scope().index() == 0;
-        let marks = self.clone().map(|(key, (time, value))| (time, (key, time, value).hashed()));
-        let (workers, (marks, ends)) = (marks.scope().peers(), ending::with_ends(marks));
-        let (stretches, _) =
-            Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, stretches::Find::new(&lateness));
-        let news = stretches.map(News::Inserts).concatenate([earlier.map(News::Earlier), ends.map(|()| News::Ended)]);
-        let shell = Shell::new("Watermark", news.inner.broadcast().as_collection()).parameters(&lateness);
-        let (levels, state) = shell.in_place(Tracker::new(&lateness, workers));
-        (Watermark { levels }, state.filter(move |_| is_first_worker))
+        let (_, watermark, state) = follow(self.clone(), lateness, earlier);
+        (watermark, state)
     }
+}
+
+type Rows<'s, T, K, V> = VecCollection<'s, T, (K, (i64, V))>;
+
+/// Hands the rows on, which saves a copy of each, with their watermark and its state.
+pub(crate) fn follow<'s, T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
+    rows: Rows<'s, T, K, V>,
+    lateness: Lateness,
+    earlier: VecCollection<'s, T, WatermarkState>,
+) -> (Rows<'s, T, K, V>, Watermark<'s, T>, VecCollection<'s, T, WatermarkState>) {
+    let (is_first_worker, workers) = (rows.scope().index() == 0, rows.scope().peers());
+    let (rows, marks, ends) = marks::marked(rows);
+    let (stretches, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, stretches::Find::new(&lateness));
+    let news = stretches.map(News::Inserts).concatenate([earlier.map(News::Earlier), ends.map(|()| News::Ended)]);
+    let shell = Shell::new("Watermark", news.inner.broadcast().as_collection()).parameters(&lateness);
+    let (levels, state) = shell.in_place(Tracker::new(&lateness, workers));
+    (rows, Watermark { levels }, state.filter(move |_| is_first_worker))
 }

@@ -37,7 +37,7 @@ pub(super) fn join(stretches: &mut Vec<Stretch>, jump: Option<u64>) {
 }
 
 /// A row's event time and hash.
-type Mark = (i64, u64);
+pub(super) type Mark = (i64, u64);
 
 /// Nets out each logical time's rows, and emits the stretches of those that were inserted.
 pub(super) struct Find {
@@ -73,15 +73,22 @@ impl Kernel for Find {
     }
 
     fn commit(&mut self, _: i64, out: &mut impl Sink<Stretch>, _: &mut impl Sink<()>) {
-        for (mark, mut count) in self.inserts.drain(..) {
+        // With no maximum jump only the latest time counts, and that mostly comes last.
+        let (is_guarded, mut latest) = (self.jump.is_some(), None);
+        for (mark, mut count) in self.inserts.drain(..).rev() {
+            if !is_guarded && Some(mark.0) <= latest {
+                continue;
+            }
             if let Some(retracted) = self.retractions.get_mut(&mark) {
                 (count, *retracted) = (count.saturating_sub(*retracted), retracted.saturating_sub(count));
             }
             if count > 0 {
+                latest = Some(mark.0);
                 self.stretches.push(Stretch { first: mark.0, last: mark.0, inserts: count as u128 });
             }
         }
         self.retractions.clear();
+        self.stretches.reverse();
         join(&mut self.stretches, self.jump);
         out.emit_all(self.stretches.drain(..).map(|stretch| (stretch, 1)));
     }

@@ -6,11 +6,10 @@ use std::ops::RangeInclusive;
 
 use super::kind::{JoinKind, Singles};
 use crate::base::event_time::END;
+use crate::core::relational::sides::Either;
 
 /// A row's matches are neighbours on the other side, and move on as the row rises.
 pub(crate) trait Band<V, W>: Debug + 'static {
-    /// Whether there is a watermark.
-    const FREES: bool = true;
     /// Whether a change on the right is late when left rows of its key have been freed.
     const REPORTS_RIGHT: bool = false;
 
@@ -18,6 +17,12 @@ pub(crate) trait Band<V, W>: Debug + 'static {
     #[inline]
     fn place(&self, _left: &V, _right: &W) -> Ordering {
         Ordering::Equal
+    }
+
+    /// The event time of a row on a side that has a watermark.
+    #[inline]
+    fn time(&self, _row: &Either<V, W>) -> Option<i64> {
+        None
     }
 
     /// The event time that the watermark must pass before a left row can go.
@@ -34,9 +39,7 @@ pub(crate) trait Band<V, W>: Debug + 'static {
 #[derive(Debug)]
 pub(super) struct Whole;
 
-impl<V, W> Band<V, W> for Whole {
-    const FREES: bool = false;
-}
+impl<V, W> Band<V, W> for Whole {}
 
 /// All rows match, and the right ones are kept.
 #[derive(Debug)]
@@ -44,6 +47,10 @@ pub(crate) struct Table;
 
 impl<V, W> Band<(i64, V), W> for Table {
     const REPORTS_RIGHT: bool = true;
+
+    fn time(&self, row: &Either<(i64, V), W>) -> Option<i64> {
+        if let Either::Left((time, _)) = row { Some(*time) } else { None }
+    }
 
     fn left_due(&self, (time, _): &(i64, V)) -> i64 {
         *time
@@ -82,6 +89,11 @@ impl<V, W> Band<(i64, V), (i64, W)> for Interval {
             apart if apart < self.least => Ordering::Greater,
             _ => Ordering::Equal,
         }
+    }
+
+    #[inline]
+    fn time(&self, (Either::Left((time, _)) | Either::Right((time, _))): &Either<(i64, V), (i64, W)>) -> Option<i64> {
+        Some(*time)
     }
 
     fn left_due(&self, (time, _): &(i64, V)) -> i64 {

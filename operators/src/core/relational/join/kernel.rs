@@ -7,7 +7,7 @@ use differential_dataflow::consolidation::consolidate;
 use super::band::Band;
 use super::kind::{JoinKind, Singles};
 use super::probe::Probe;
-use crate::base::event_time::{BEGINNING, END};
+use crate::base::event_time::{BEGINNING, is_late};
 use crate::core::relational::sides::{Either, saturated};
 use crate::dataflow::changes::{Changes, SCRATCH, net_by};
 use crate::dataflow::keyed::{KeyState, Keyed};
@@ -23,6 +23,7 @@ pub(super) struct Join<K, V, W, B, F> {
     keys: Keyed<K, Sides<V, W>, Either<V, W>>,
     watermark: i64,
     sweeps: Sweeps,
+    late: Changes<((K, Either<V, W>), Rejection)>,
     /// One key's changes to the output, where they may repeat or undo each other.
     terms: Vec<(Term<V, W>, i128)>,
 }
@@ -31,7 +32,16 @@ type Term<V, W> = (Option<V>, Option<W>);
 
 impl<K: Hash + Eq, V: Ord + Clone, W: Ord + Clone, B, F> Join<K, V, W, B, F> {
     pub(super) fn new(kind: JoinKind, band: B, shape: F) -> Self {
-        Self { kind, band, shape, keys: Keyed::new(), watermark: BEGINNING, sweeps: Sweeps::new(), terms: Vec::new() }
+        Self {
+            kind,
+            band,
+            shape,
+            keys: Keyed::new(),
+            watermark: BEGINNING,
+            sweeps: Sweeps::new(),
+            late: Vec::new(),
+            terms: Vec::new(),
+        }
     }
 }
 
@@ -46,23 +56,27 @@ where
 {
     type In = (K, Either<V, W>);
     type Out = O;
-    type Side = ((K, W), Rejection);
+    type Side = (Self::In, Rejection);
 
     #[inline]
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
         for ((key, row), diff) in changes {
-            if B::FREES {
-                let due = match &row {
+            if let Some(time) = self.band.time(&row) {
+                if is_late(time, self.watermark) {
+                    self.late.push((((key, row), Rejection::Late), diff));
+                    continue;
+                }
+                self.sweeps.count(match &row {
                     Either::Left(left) => self.band.left_due(left),
                     Either::Right(right) => self.band.right_due(right),
-                };
-                self.sweeps.count(if due == END { BEGINNING } else { due });
+                });
             }
             self.keys.push(key, row, diff);
         }
     }
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<O>, late: &mut impl Sink<Self::Side>) {
+        late.emit_all(self.late.drain(..));
         let Self { kind, band, shape, keys, terms, .. } = self;
         keys.drain(|key, sides, changes| {
             if changes.len() > 1 {
@@ -71,10 +85,8 @@ where
             let lefts = changes.partition_point(|(row, _)| matches!(row, Either::Left(_)));
             if B::REPORTS_RIGHT && lefts < changes.len() {
                 sides.evict(band, self.watermark);
-                for (row, diff) in changes.iter().filter(|_| sides.has_freed) {
-                    let Either::Right(right) = row else { continue };
-                    late.emit(((key.clone(), right.clone()), Rejection::Late), *diff);
-                }
+                let rights = changes[lefts..].iter().filter(|_| sides.has_freed);
+                late.emit_all(rights.map(|(row, diff)| (((key.clone(), row.clone()), Rejection::Late), *diff)));
             }
             let mut emit = |left: Option<&V>, right: Option<&W>, diff| {
                 shape(key, left, right).into_iter().for_each(|row| out.emit(row, saturated(diff)));
@@ -122,13 +134,21 @@ impl<V: Ord + Clone, W: Ord + Clone> KeyState for Sides<V, W> {
     fn entries(&self) -> usize {
         self.left.len() + self.right.len() + usize::from(self.has_freed)
     }
+
+    #[inline]
+    fn warm(&self) -> isize {
+        self.left.warm() ^ self.right.warm()
+    }
 }
 
 impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
     /// Whether [`Self::apply`] may emit a row twice for these net changes, of which the first `lefts` are on the left.
     #[inline]
     fn may_repeat(&self, kind: JoinKind, changes: &Changes<Either<V, W>>, lefts: usize) -> bool {
-        let stays = |(row, diff): &(Either<V, W>, isize)| matches!(row, Either::Left(left) if self.left.get(left).saturating_add(*diff.min(&0)) > 0);
+        let stays = |(row, diff): &(Either<V, W>, isize)| {
+            let is_known = |left: &V| self.left.last().is_some_and(|(last, _)| left <= last);
+            matches!(row, Either::Left(left) if is_known(left) && self.left.get(left).saturating_add(*diff.min(&0)) > 0)
+        };
         let pads_right = kind.singles()[1] != Singles::None;
         (lefts > 0 && changes.len() > 1)
             && (pads_right || (lefts < changes.len() && changes[..lefts].iter().any(stays)))

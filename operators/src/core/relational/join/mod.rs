@@ -17,7 +17,7 @@ pub(crate) use band::{Interval, Table};
 pub use index::{Indexed, JoinSide};
 pub use kind::JoinKind;
 
-use super::sides::both;
+use super::sides::{Either, both};
 use crate::core::sequence::{by_key, live};
 use crate::dataflow::shell::Shell;
 use crate::{LogicalTime, Rejection, Watermark};
@@ -179,14 +179,14 @@ where
     joined.flat_map(move |(key, (left, right))| Some((key, shape(left.as_ref(), right.as_ref())?)))
 }
 
-/// Joins the rows that `band` matches. No change may be late for `watermark`. Also returns what the band reports.
+/// Joins the rows that `band` matches. Also returns the late changes.
 pub(crate) fn join_within<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, W: ExchangeData, O: 'static>(
     kind: JoinKind,
     band: impl Band<V, W>,
     (left, right): (Joined<'s, T, K, V>, Joined<'s, T, K, W>),
     watermark: Option<&Watermark<'s, T>>,
     shape: impl Fn(Option<&V>, Option<&W>) -> Option<O> + 'static,
-) -> (Joined<'s, T, K, O>, Joined<'s, T, (K, W), Rejection>) {
+) -> (Joined<'s, T, K, O>, Joined<'s, T, (K, Either<V, W>), Rejection>) {
     let shell = Shell::new("Join", both(left, right)).watermark(watermark).parameters((kind, &band));
     let shape = move |key: &K, left: Option<&V>, right: Option<&W>| Some((key.clone(), shape(left, right)?));
     shell.routed(by_key, Join::new(kind, band, shape))

@@ -1,20 +1,21 @@
 //! The first rows of each key, in any order.
 
 mod ranking;
+mod rest;
 
 use std::hash::Hash;
 use std::iter;
 
 use differential_dataflow::{ExchangeData, VecCollection};
 
-use crate::base::event_time::is_late;
+use crate::base::event_time::{BEGINNING, is_late};
 use crate::core::sequence::by_key;
 use crate::dataflow::changes::{Changes, SCRATCH, net};
 use crate::dataflow::keyed::Keyed;
 use crate::dataflow::shell::{Kernel, Shell, Sink};
 use crate::dataflow::sweeps::Sweeps;
 use crate::sealed::Sealed;
-use crate::{LogicalTime, Watermark};
+use crate::{LogicalTime, Rejection, Watermark};
 use ranking::{Cutoff, Ranking};
 
 /// Keeps the first rows of each key, of the form (key, value).
@@ -68,7 +69,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
     for VecCollection<'s, T, (K, V)>
 {
     fn top_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        top(self, (count, Form::Plain), order, None, |key, _, value| (key, value))
+        top(self, (count, Form::Plain), order, None, |key, _, value| (key, value)).0
     }
 
     fn ranked_top_by<O: Clone + Ord + 'static>(
@@ -76,11 +77,11 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
         count: usize,
         order: impl Fn(&V) -> O + 'static,
     ) -> VecCollection<'s, T, (K, (usize, V))> {
-        top(self, (count, Form::Ranked), order, None, |key, rank, value| (key, (rank, value)))
+        top(self, (count, Form::Ranked), order, None, |key, rank, value| (key, (rank, value))).0
     }
 
     fn top_with_ties_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        top(self, (count, Form::WithTies), order, None, |key, _, value| (key, value))
+        top(self, (count, Form::WithTies), order, None, |key, _, value| (key, value)).0
     }
 
     fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> Self {
@@ -98,27 +99,29 @@ pub(crate) enum Form {
 type EventTime<K> = fn(&K) -> i64;
 
 /// `shape` makes an output row of a key, a rank and a value. The rank is 0 unless the form is ranked. With a watermark, a key
-/// is freed once its event time is late, which no change may be.
+/// is freed once its event time is late, and later changes to it are returned.
 pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O: Clone + Ord + 'static, R: 'static>(
     rows: VecCollection<'s, T, (K, V)>,
     (count, form): (usize, Form),
     order: impl Fn(&V) -> O + 'static,
     watermark: Option<(&Watermark<'s, T>, EventTime<K>)>,
     shape: impl Fn(K, usize, V) -> R + 'static,
-) -> VecCollection<'s, T, R> {
+) -> (VecCollection<'s, T, R>, VecCollection<'s, T, ((K, V), Rejection)>) {
     let (watermark, event_time) = watermark.unzip();
     let ties = (form == Form::WithTies).then_some((|a, b| a.0 == b.0) as fn(&(O, V), &(O, V)) -> bool);
     let kernel = Top {
-        cutoff: Cutoff { copies: count, ties },
+        cutoff: Cutoff { copies: count.try_into().unwrap_or(isize::MAX), ties },
         is_ranked: form == Form::Ranked,
         order,
         shape,
         event_time,
         keys: Keyed::new(),
+        watermark: BEGINNING,
+        late: Vec::new(),
         sweeps: Sweeps::new(),
         moves: Vec::new(),
     };
-    Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel).0
+    Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel)
 }
 
 struct Top<K, V, O, F, S> {
@@ -128,6 +131,8 @@ struct Top<K, V, O, F, S> {
     shape: S,
     event_time: Option<EventTime<K>>,
     keys: Keyed<K, Ranking<(O, V)>, (O, V)>,
+    watermark: i64,
+    late: Changes<((K, V), Rejection)>,
     sweeps: Sweeps,
     moves: Changes<(O, V)>,
 }
@@ -143,17 +148,25 @@ where
 {
     type In = (K, V);
     type Out = R;
-    type Side = ();
+    type Side = ((K, V), Rejection);
 
     #[inline]
     fn absorb(&mut self, changes: impl Iterator<Item = ((K, V), isize)>) {
         for ((key, value), diff) in changes {
-            self.event_time.iter().for_each(|time| self.sweeps.count(time(&key)));
+            if let Some(time) = self.event_time.map(|time| time(&key)) {
+                if is_late(time, self.watermark) {
+                    self.late.push((((key, value), Rejection::Late), diff));
+                    continue;
+                }
+                self.sweeps.count(time);
+            }
             self.keys.push(key, ((self.order)(&value), value), diff);
         }
     }
 
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, _: &mut impl Sink<()>) {
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, late: &mut impl Sink<Self::Side>) {
+        late.emit_all(self.late.drain(..));
+        self.watermark = watermark;
         let moves = &mut self.moves;
         self.keys.drain(|key, ranking, changes| {
             ranking.apply(&self.cutoff, changes, moves);
@@ -161,7 +174,7 @@ where
             let mut emit = |rank, value, diff| out.emit((self.shape)(key.clone(), rank, value), diff);
             if self.is_ranked && !moves.is_empty() {
                 rerank(
-                    ranking.first(self.cutoff.copies).map(|(row, count)| (row.clone(), count)).collect(),
+                    ranking.first(&self.cutoff).map(|(row, count)| (row.clone(), count)).collect(),
                     moves,
                     |rank, (_, value), diff| emit(rank, value.clone(), diff),
                 );
@@ -178,6 +191,10 @@ where
             };
             self.sweeps.run(watermark, || self.keys.sweep(free));
         }
+    }
+
+    fn rejection((_, why): &Self::Side) -> Option<Rejection> {
+        Some(*why)
     }
 
     fn bytes(&self) -> usize {

@@ -1,41 +1,43 @@
 //! One key's rows, of which only the first few are kept in order.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::mem;
-
+use super::rest::Rest;
 use crate::NetCounts;
-use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::changes::Changes;
 use crate::dataflow::keyed::KeyState;
 
 /// Which of the first rows are wanted.
 pub(super) struct Cutoff<R> {
-    pub(super) copies: usize,
+    pub(super) copies: isize,
     /// Tells the rows that tie, if those that tie with the last are wanted too.
     pub(super) ties: Option<fn(&R, &R) -> bool>,
+}
+
+impl<R> Cutoff<R> {
+    #[inline]
+    fn tie(&self, a: &R, b: &R) -> bool {
+        self.ties.is_some_and(|ties| ties(a, b))
+    }
 }
 
 /// A row's net count is its count in `front` plus its diffs in `rest`.
 pub(super) struct Ranking<R> {
     /// Its live rows are the fewest first ones that have all that is wanted.
     front: NetCounts<R>,
-    copies: i128,
-    /// Changes to later rows, as they came. Most never reach the front, and so are never sorted.
-    rest: BinaryHeap<Reverse<(R, isize)>>,
-    /// The retractions that `rest` has taken since it was last netted.
-    retractions: usize,
+    copies: isize,
+    /// All of it is after those, and ties with none.
+    rest: Option<Box<Rest<R>>>,
 }
 
-impl<R: Ord> Default for Ranking<R> {
+impl<R> Default for Ranking<R> {
     fn default() -> Self {
-        Self { front: NetCounts::default(), copies: 0, rest: BinaryHeap::new(), retractions: 0 }
+        Self { front: NetCounts::default(), copies: 0, rest: None }
     }
 }
 
 impl<R: Ord + Clone> KeyState for Ranking<R> {
     #[inline]
     fn entries(&self) -> usize {
-        self.front.len() + self.rest.len()
+        self.front.len() + self.rest.as_ref().map_or(0, |rest| rest.len())
     }
 }
 
@@ -44,76 +46,88 @@ impl<R: Ord + Clone> Ranking<R> {
     #[inline]
     pub(super) fn apply(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>, moves: &mut Changes<R>) {
         moves.extend(self.surplus(cutoff));
+        // With the best changes first, few others enter the front only to be pushed out.
+        if (1..changes.len()).contains(&(cutoff.copies as usize))
+            && changes.iter().rev().take(2).all(|(row, _)| self.takes(cutoff, row))
+        {
+            changes.select_nth_unstable_by(cutoff.copies as usize - 1, |a, b| a.0.cmp(&b.0));
+        }
         for (row, diff) in changes.drain(..) {
-            let is_ahead = self.front.last().is_some_and(|(last, _)| row <= *last);
-            if is_ahead || (self.copies < cutoff.copies as i128 && self.rest.is_empty()) {
+            if !self.takes(cutoff, &row) {
+                self.rest.get_or_insert_default().push(row, diff);
+            } else if cutoff.ties.is_none() && diff > 0 && self.front.negative(&row) == 0 {
+                // Room is made first, so that a front of one row needs no memory of its own.
+                self.demote(|last, others| row < *last && others.saturating_add(diff) >= cutoff.copies, moves);
                 self.update_front(row, diff, moves);
-                self.demote(cutoff, moves);
             } else {
-                self.retractions += usize::from(diff < 0);
-                self.rest.push(Reverse((row, diff)));
+                self.update_front(row, diff, moves);
+                let last_wanted = cutoff.ties.and_then(|_| self.first(cutoff).last()).map(|(row, _)| row.clone());
+                let is_tied = |last: &R| last_wanted.as_ref().is_some_and(|wanted| cutoff.tie(wanted, last));
+                self.demote(|last, others| others >= cutoff.copies && !is_tied(last), moves);
             }
         }
-        self.promote(cutoff, moves);
-        moves.extend(self.surplus(cutoff).map(|(row, copies)| (row, -copies)));
-        if 4 * self.retractions > self.rest.len() {
-            let mut rest: Vec<_> = mem::take(&mut self.rest).into_iter().map(|Reverse(change)| change).collect();
-            net(&mut rest);
-            (self.rest, self.retractions) = (rest.into_iter().map(Reverse).collect(), 0);
+        if self.copies < cutoff.copies {
+            self.promote(cutoff, moves);
         }
+        moves.extend(self.surplus(cutoff).map(|(row, copies)| (row, -copies)));
+        self.rest.take_if(|rest| {
+            rest.tidy();
+            rest.len() == 0
+        });
     }
 
-    /// The first `wanted` copies, as rows with their counts.
-    pub(super) fn first(&self, mut wanted: usize) -> impl Iterator<Item = (&R, isize)> {
+    /// The wanted copies, ties aside, as rows with their counts.
+    pub(super) fn first(&self, cutoff: &Cutoff<R>) -> impl Iterator<Item = (&R, isize)> + use<'_, R> {
+        let mut wanted = cutoff.copies;
         self.front.live().map_while(move |(row, count)| {
-            let shown = wanted.min(count as usize);
+            let shown = wanted.min(count);
             wanted -= shown;
-            (shown > 0).then_some((row, shown as isize))
+            (shown > 0).then_some((row, shown))
         })
+    }
+
+    /// Whether a change to `row` belongs in front.
+    #[inline]
+    fn takes(&self, cutoff: &Cutoff<R>, row: &R) -> bool {
+        (self.copies < cutoff.copies && self.rest.is_none())
+            || self.front.last().is_some_and(|(last, _)| row <= last || cutoff.tie(last, row))
     }
 
     /// The copies of the last row in front that are not wanted.
     #[inline]
     fn surplus(&self, cutoff: &Cutoff<R>) -> Option<(R, isize)> {
-        let surplus = self.copies - cutoff.copies as i128;
-        let (last, _) = self.front.last().filter(|_| surplus > 0 && cutoff.ties.is_none())?;
-        Some((last.clone(), surplus as isize))
+        let last = (self.copies > cutoff.copies && cutoff.ties.is_none()).then(|| self.front.last())??;
+        Some((last.0.clone(), self.copies - cutoff.copies))
     }
 
     #[inline]
     fn update_front(&mut self, row: R, diff: isize, moves: &mut Changes<R>) {
         self.front.update_with(row, |row, old| {
             let new = old.wrapping_add(diff);
-            self.copies += (new.max(0) - old.max(0)) as i128;
+            self.copies = self.copies.wrapping_add(new.max(0) - old.max(0));
             moves.push((row.clone(), new.max(0) - old.max(0)));
             new
         });
     }
 
+    /// Moves the last row back for as long as `goes` holds for it and the copies before it.
     #[inline]
-    fn demote(&mut self, cutoff: &Cutoff<R>, moves: &mut Changes<R>) {
-        let last_wanted = cutoff.ties.and_then(|_| self.first(cutoff.copies).last()).map(|(row, _)| row.clone());
-        while let Some((last, count)) = self.front.last()
-            && self.copies - count as i128 >= cutoff.copies as i128
-            && !cutoff.ties.zip(last_wanted.as_ref()).is_some_and(|(ties, wanted)| ties(wanted, last))
+    fn demote(&mut self, goes: impl Fn(&R, isize) -> bool, moves: &mut Changes<R>) {
+        while self.front.last().is_some_and(|(last, count)| goes(last, self.copies.wrapping_sub(count)))
+            && let Some((last, count)) = self.front.pop_last()
         {
-            let last = last.clone();
-            self.update_front(last.clone(), -count, moves);
-            self.rest.push(Reverse((last, count)));
+            self.copies = self.copies.wrapping_sub(count);
+            moves.push((last.clone(), -count));
+            self.rest.get_or_insert_default().push(last, count);
         }
     }
 
-    #[inline]
     fn promote(&mut self, cutoff: &Cutoff<R>, moves: &mut Changes<R>) {
-        while let Some(Reverse((next, _))) = self.rest.peek()
-            && (self.copies < cutoff.copies as i128
-                || cutoff.ties.zip(self.front.last()).is_some_and(|(ties, (last, _))| ties(last, next)))
-            && let Some(Reverse((row, mut count))) = self.rest.pop()
+        while let Some(rest) = &mut self.rest
+            && let Some((row, count)) = rest.pop_if(|next| {
+                self.copies < cutoff.copies || self.front.last().is_some_and(|(last, _)| cutoff.tie(last, next))
+            })
         {
-            while let Some(Reverse((_, diff))) = self.rest.peek().filter(|next| next.0.0 == row) {
-                count = count.wrapping_add(*diff);
-                self.rest.pop();
-            }
             self.update_front(row, count, moves);
         }
     }

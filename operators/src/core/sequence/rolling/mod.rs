@@ -13,6 +13,7 @@ use super::stretch::Stretches;
 use crate::aggregate::{Aggregate, Context};
 use crate::base::error::{Result, require};
 use crate::dataflow::shell::{Shell, type_name};
+use crate::dataflow::stateless::mapped;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
 use rows::LastRows;
@@ -103,7 +104,7 @@ pub(crate) fn roll<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, 
         }
         Extent::Span(span) => shell.routed(by_key, Sequences::new(Span::new(aggregate, span), time)),
     };
-    (results.map(|(key, ((time, value), result))| (key, (time, (value, result)))), late)
+    (mapped(results, |(key, ((time, value), result))| (key, (time, (value, result)))), late)
 }
 
 /// Whether a state can take values back, and reads the same whatever it has been through.

@@ -2,15 +2,17 @@
 
 mod series;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
+use crate::dataflow::changes::SCRATCH;
 use crate::dataflow::fold::{Partial, Slot};
 use crate::dataflow::shell::{Kernel, Sink};
 use series::Series;
@@ -29,7 +31,7 @@ struct Pane<S> {
 struct Keyed<V, A: Aggregate<V>> {
     series: Series<Slot<V, A>>,
     /// The panes touched in this logical time, as (start of the pane, index into `Panes::touched`).
-    touched: Vec<(i64, usize)>,
+    touched: SmallVec<[(i64, usize); 1]>,
 }
 
 pub(super) struct Panes<K, V, A: Aggregate<V>> {
@@ -40,7 +42,9 @@ pub(super) struct Panes<K, V, A: Aggregate<V>> {
     /// The start of the earliest open window.
     open_from: i64,
     /// Each key, by the end of its earliest window. Absent when no watermark will ever close one.
-    due: Option<BTreeSet<(i64, K)>>,
+    due: Option<BTreeMap<i64, Vec<K>>>,
+    /// How many keys are listed there. A key stays listed under an end that is no longer its earliest.
+    listed: usize,
 }
 
 /// Which outputs the caller wants.
@@ -66,7 +70,8 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Panes<K, V, A> {
             touched_keys: Vec::new(),
             touched: Vec::new(),
             open_from: BEGINNING,
-            due: (emit != Emit::Results).then(BTreeSet::new),
+            due: (emit != Emit::Results).then(BTreeMap::new),
+            listed: 0,
         }
     }
 
@@ -76,11 +81,10 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Panes<K, V, A> {
         let before = self.due.as_ref().and_then(|_| keyed.series.first_start());
         edit(&mut self.folder, keyed, &self.touched, &key);
         if let Some(due) = &mut self.due
-            && before != keyed.series.first_start()
+            && let Some(start) = keyed.series.first_start().filter(|start| before != Some(*start))
         {
-            let entry = |start| (self.folder.windows.starting_at(start).end, key.clone());
-            before.map(|start| due.remove(&entry(start)));
-            due.extend(keyed.series.first_start().map(entry));
+            due.entry(self.folder.windows.starting_at(start).end).or_default().push(key.clone());
+            self.listed += 1;
         }
         if keyed.series.is_empty() {
             self.keys.remove(&key);
@@ -96,7 +100,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
 
     fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
         for (((key, start), partial), _) in changes {
-            let fresh = || Keyed { series: Series::new(), touched: Vec::new() };
+            let fresh = || Keyed { series: Series::new(), touched: SmallVec::new() };
             let keyed = self.keys.entry(key.clone()).or_insert_with(fresh);
             if keyed.touched.is_empty() {
                 self.touched_keys.push(key);
@@ -126,12 +130,28 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
         while self.emit_part(out) {}
         self.touched.clear();
         self.open_from = self.folder.windows.first_open_start(watermark);
-        while let Some((_, key)) = self.due.as_ref().and_then(BTreeSet::first).filter(|due| due.0 <= watermark) {
-            self.edit(key.clone(), |folder, keyed, _, key| {
-                folder.close(&mut keyed.series, watermark, |window, result| {
-                    closed.emit((key.clone(), (window, result)), 1)
+        while let Some(keys) = self
+            .due
+            .as_mut()
+            .and_then(BTreeMap::first_entry)
+            .filter(|due| *due.key() <= watermark)
+            .map(|due| due.remove())
+        {
+            self.listed -= keys.len();
+            for key in keys {
+                self.edit(key, |folder, keyed, _, key| {
+                    folder.close(&mut keyed.series, watermark, |window, result| {
+                        closed.emit((key.clone(), (window, result)), 1)
+                    });
                 });
-            });
+            }
+        }
+        if let Some(due) = self.due.as_mut().filter(|_| self.listed > 2 * self.keys.len() + SCRATCH) {
+            due.clear();
+            for (key, start) in self.keys.iter().filter_map(|(key, keyed)| Some((key, keyed.series.first_start()?))) {
+                due.entry(self.folder.windows.starting_at(start).end).or_default().push(key.clone());
+            }
+            self.listed = self.keys.len();
         }
     }
 
@@ -192,6 +212,7 @@ impl<V, A: Aggregate<V>> Folder<V, A> {
             }
         }
         keyed.touched.clear();
+        keyed.series.expect(fresh.len());
         fresh.drain(..).for_each(|(start, slot)| keyed.series.insert(start, slot));
         spent.drain(..).for_each(|start| drop(keyed.series.remove(start)));
     }

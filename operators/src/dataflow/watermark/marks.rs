@@ -1,0 +1,48 @@
+//! Takes from the rows what a watermark needs: their event times, enough to tell them apart, and their end.
+
+use std::hash::{BuildHasher, Hash};
+
+use differential_dataflow::{AsCollection, VecCollection};
+use foldhash::quality::FixedState;
+use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+
+use super::Rows;
+use super::stretches::Mark;
+use crate::LogicalTime;
+
+/// The same rows, a mark for each, and one row from each worker once they have ended, at or after the logical time of
+/// its last change.
+pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
+    rows: Rows<'_, T, K, V>,
+) -> (Rows<'_, T, K, V>, VecCollection<'_, T, Mark>, VecCollection<'_, T, ()>) {
+    let mut builder = OperatorBuilder::new("WatermarkMarks".to_owned(), rows.scope());
+    let mut input = builder.new_input(rows.inner, Pipeline);
+    let (mut passed, passed_stream) = builder.new_output();
+    let (mut marks, marks_stream) = builder.new_output();
+    let (mut ends, ends_stream) = builder.new_output();
+    builder.build(move |mut capabilities| {
+        let (mut for_end, mut latest, mut buffer) = (capabilities.pop(), T::minimum(), Vec::new());
+        move |frontiers| {
+            let (mut passed, mut marks) = (passed.activate(), marks.activate());
+            input.for_each(|capability, updates: &mut Vec<((K, (i64, V)), T, isize)>| {
+                latest = updates.iter().map(|update| &update.1).fold(&latest, Ord::max).clone();
+                buffer.clear();
+                buffer.extend(
+                    updates
+                        .iter()
+                        .map(|(row, time, diff)| ((row.1.0, FixedState::default().hash_one(row)), time.clone(), *diff)),
+                );
+                marks.give(&capability, &mut buffer);
+                passed.give(&capability, updates);
+            });
+            match (frontiers[0].frontier().first(), &mut for_end) {
+                (Some(open), Some(capability)) => capability.downgrade(open),
+                _ => for_end.take().into_iter().for_each(|capability| {
+                    ends.activate().give(&capability, &mut vec![((), capability.time().max(&latest).clone(), 1)]);
+                }),
+            }
+        }
+    });
+    (passed_stream.as_collection(), marks_stream.as_collection(), ends_stream.as_collection())
+}
