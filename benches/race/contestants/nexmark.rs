@@ -30,8 +30,11 @@ pub const QUERIES: [Query; 10] = [
         q5(stream(events)).rows().map(|((), (last, (auction, count)))| [last + 1, auction.into(), count, 0])
     }),
     query("q7", true, |events| q7(stream(events)).rows().map(|((), (_, bid))| answer(bid))),
+    // The bids are dropped at once, as they are for dbsp.
     query("q8", true, |events| {
-        q8(stream(events)).rows().map(|(id, (_, (window, name)))| [id.into(), name.into(), window.start, 0])
+        q8(stream(events.filter(|event| event.bid().is_none())))
+            .rows()
+            .map(|(id, (_, (window, name)))| [id.into(), name.into(), window.start, 0])
     }),
     query("q9", true, |events| q9(stream(events)).rows().map(|(_, (_, (_, bid)))| answer(bid))),
     Query {

@@ -52,8 +52,8 @@ pub fn rolling_sum(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
 /// Any row may be retracted, so the watermark stays at the beginning, and all are kept as they are by the peers.
 pub fn interval_join(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     let still = Watermark::from_levels(rows.scope().new_collection_from([]).1);
-    let side = |wanted| Timed::new(rows.clone().filter(move |row| is_answer(row) == wanted), still.clone());
-    let pairs = side(false).interval_join(side(true), 0..=INTERVAL).rows();
+    let questions = Timed::new(rows.clone().filter(|row| !is_answer(row)), still.clone());
+    let pairs = questions.interval_join(Timed::new(rows.filter(is_answer), still), 0..=INTERVAL).rows();
     pairs.map(|(key, (time, (left, right)))| [key.into(), time, right.0, left - right.1])
 }
 

@@ -1,5 +1,6 @@
 //! Each row with its net count, in order.
 
+mod cursor;
 mod cut;
 
 use std::collections::BTreeMap;
@@ -7,6 +8,7 @@ use std::{fmt, iter, mem};
 
 use smallvec::SmallVec;
 
+pub(crate) use cursor::Cursor;
 use cut::{Key, range_from};
 
 const CHUNK: usize = 64;
@@ -126,18 +128,10 @@ impl<R: Ord + Clone> NetCounts<R> {
         )
     }
 
-    /// Shows `visit` the second part of a [`split`](Self::split), until it returns false. It is quicker than that iterator.
+    /// For searches of the live rows, each of which starts no earlier than the one before.
     #[inline]
-    pub(crate) fn visit_from(&self, is_below: impl Fn(&R) -> bool, mut visit: impl FnMut(&R, isize) -> bool) {
-        let mut visit_chunk = |chunk: &Chunk<R>| {
-            let is_cut = chunk.first().is_some_and(|first| is_below(&first.0));
-            let start = if is_cut { chunk.partition_point(|entry| is_below(&entry.0)) } else { 0 };
-            chunk[start..].iter().all(|(row, count)| visit(row, *count))
-        };
-        let more = self.more.as_ref().filter(|_| !self.tail.first().is_some_and(|first| is_below(&first.0)));
-        if more.is_none_or(|more| range_from(&more.body, &is_below).all(|(_, chunk)| visit_chunk(chunk))) {
-            visit_chunk(&self.tail);
-        }
+    pub(crate) fn cursor(&self) -> Cursor<'_, R> {
+        Cursor::new(self)
     }
 
     /// Every row, with the negative counts too, in order.
@@ -217,8 +211,23 @@ impl<R: Ord + Clone> NetCounts<R> {
     }
 
     /// As [`update`](Self::update), where `recount` gives the new count for the old.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn update_with(&mut self, row: R, recount: impl FnOnce(&R, isize) -> isize) -> (isize, isize) {
+        let has_room = self.tail.len() < self.tail.capacity().min(CHUNK)
+            && self.more.as_ref().is_none_or(|more| more.negative.is_empty());
+        if !(has_room && self.tail.last().map_or(self.more.is_none(), |last| last.0 < row)) {
+            return self.edit(row, recount);
+        }
+        // Most rows come in order.
+        let new = recount(&row, 0);
+        match new > 0 {
+            true => self.tail.push((row, new)),
+            false => _ = self.edit(row, |_, _| new),
+        }
+        (0, new)
+    }
+
+    fn edit(&mut self, row: R, recount: impl FnOnce(&R, isize) -> isize) -> (isize, isize) {
         let owed = self.more.as_mut().and_then(|more| more.negative.remove(&row)).unwrap_or(0);
         let is_last = self.tail.last().is_some_and(|last| last.0 < row);
         let is_in_tail = is_last || self.tail.first().is_some_and(|first| first.0 <= row);

@@ -9,6 +9,7 @@ use super::{LogicalTime, Sink, Updates};
 pub(super) struct Outlet<'a, T: LogicalTime, D: 'static> {
     output: &'a mut Output<T, Updates<D, T>>,
     capability: &'a Capability<T>,
+    time: T,
     buffer: Updates<D, T>,
     /// Sees the changes that no operator takes.
     on_unread: Option<&'a dyn Fn(&D, isize)>,
@@ -16,7 +17,7 @@ pub(super) struct Outlet<'a, T: LogicalTime, D: 'static> {
 
 impl<'a, T: LogicalTime, D> Outlet<'a, T, D> {
     pub(super) fn new(output: &'a mut Output<T, Updates<D, T>>, capability: &'a Capability<T>) -> Self {
-        Self { output, capability, buffer: Vec::new(), on_unread: None }
+        Self { output, capability, time: capability.time().clone(), buffer: Vec::new(), on_unread: None }
     }
 
     pub(super) fn on_unread(mut self, on_unread: Option<&'a dyn Fn(&D, isize)>) -> Self {
@@ -47,7 +48,7 @@ impl<T: LogicalTime, D> Sink<D> for Outlet<'_, T, D> {
             self.send();
             self.buffer.reserve(timely::container::buffer::default_capacity::<(D, T, isize)>());
         }
-        self.buffer.push((data, self.capability.time().clone(), diff));
+        self.buffer.push((data, self.time.clone(), diff));
     }
 }
 

@@ -138,7 +138,7 @@ impl<P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Sides<P, V, W> {
         for (index, (start, old)) in touched.iter().enumerate() {
             let (new, next) = self.around(start);
             let end = touched.get(index + 1).map(|(next, _)| *next).into_iter().chain(next).min();
-            self.left.visit_from(
+            self.left.cursor().visit_from(
                 |left| left.0 < **start,
                 |(position, value), count| {
                     let [old, new] = [old.as_ref(), new].map(|right| right.filter(|right| reaches(position, &right.0)));

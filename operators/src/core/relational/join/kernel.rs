@@ -79,9 +79,7 @@ where
         late.emit_all(self.late.drain(..));
         let Self { kind, band, shape, keys, terms, .. } = self;
         keys.drain(|key, sides, changes| {
-            if changes.len() > 1 {
-                net_by(changes, isize::saturating_add);
-            }
+            net_by(changes, isize::saturating_add);
             let lefts = changes.partition_point(|(row, _)| matches!(row, Either::Left(_)));
             if B::REPORTS_RIGHT && lefts < changes.len() {
                 sides.evict(band, self.watermark);
@@ -164,13 +162,6 @@ impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
         changes: &mut Changes<Either<V, W>>,
         mut emit: impl FnMut(Option<&V>, Option<&W>, i128),
     ) {
-        let turn = |(row, diff): &(Either<V, W>, isize)| match row {
-            Either::Left(_) => 3 * u8::from(*diff > 0),
-            Either::Right(_) => 1 + u8::from(*diff < 0),
-        };
-        if !changes.is_sorted_by_key(turn) {
-            changes.sort_by_key(turn);
-        }
         let (has_pairs, [lefts, rights]) = (kind.has_pairs(), kind.singles());
         let from_left = Probe {
             has_pairs,
@@ -180,14 +171,20 @@ impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
         };
         let place = |right: &W, left: &V| band.place(left, right).reverse();
         let from_right = Probe { has_pairs, own_singles: rights, other_singles: lefts, place };
-        for (row, diff) in changes.drain(..) {
-            match row {
-                Either::Left(row) => from_left.change((&mut self.left, &self.right), (row, diff), &mut emit),
-                Either::Right(row) => {
-                    from_right.change((&mut self.right, &self.left), (row, diff), |right, left, diff| {
-                        emit(left, right, diff)
-                    });
-                }
+        for (is_left, is_insert) in [(true, false), (false, true), (false, false), (true, true)] {
+            let is_due = |(row, diff): &(Either<V, W>, isize)| {
+                (matches!(row, Either::Left(_)), *diff > 0) == (is_left, is_insert)
+            };
+            let Some(first) = changes.iter().position(is_due) else { continue };
+            let due = changes.extract_if(first.., |change| is_due(change));
+            if is_left {
+                let rows =
+                    due.filter_map(|(row, diff)| if let Either::Left(row) = row { Some((row, diff)) } else { None });
+                from_left.apply((&mut self.left, &self.right), rows, &mut emit);
+            } else {
+                let rows =
+                    due.filter_map(|(row, diff)| if let Either::Right(row) = row { Some((row, diff)) } else { None });
+                from_right.apply((&mut self.right, &self.left), rows, |right, left, diff| emit(left, right, diff));
             }
         }
     }
