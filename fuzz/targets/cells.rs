@@ -19,8 +19,8 @@ fuzz_target!(|text: &str| {
 
     let clock = InputArgs { timezone: Some("America/New_York".into()), ..InputArgs::default() }.clock().unwrap();
     if let Ok(instant) = dates::parse(text, clock.zone())
-        && let Cell::Text(printed) = clock.position_cell(instant.as_nanosecond().into(), TimeStyle::Text)
+        && let Cell::Text(printed) = clock.position_cell(instant.first.as_nanos().into(), TimeStyle::Text)
     {
-        assert_eq!(dates::parse(&printed, &TimeZone::UTC), Ok(instant));
+        assert_eq!(dates::parse(&printed, &TimeZone::UTC).map(|again| again.first), Ok(instant.first));
     }
 });

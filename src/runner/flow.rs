@@ -12,6 +12,8 @@ use super::crew::Crew;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
 use super::{Input, Output, Snapshot};
 
+type Row<K, V> = (K, (i64, V));
+
 /// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
 pub struct Flow<'s> {
     scope: Scope<'s, u64>,
@@ -56,7 +58,7 @@ impl<'s> Flow<'s> {
     pub fn timed_input<K: Clone + Hash + Send + 'static, V: Clone + Hash + Send + 'static>(
         &mut self,
         lateness: &Lateness,
-    ) -> (Input<(K, (i64, V))>, Timed<'s, u64, K, V>) {
+    ) -> (Input<Row<K, V>>, Timed<'s, u64, K, V>) {
         let (input, rows) = self.input();
         (input, rows.timed(lateness.clone()).ended_by(self.end_of_input()))
     }

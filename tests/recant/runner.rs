@@ -130,10 +130,11 @@ fn another_thread_sees_whole_commits_in_a_snapshot_and_in_its_subscription() {
 }
 
 type Chain<'s> = Timed<'s, u64, (), i64>;
+type Operator = fn(Chain) -> Chain;
 
 #[test]
 fn a_rejection_that_nothing_reads_ends_the_run_unless_that_is_waived() {
-    let operators: [(_, fn(Chain) -> Chain); 5] = [
+    let operators: [(_, Operator); 5] = [
         ("Window", |rows| rows.window(Tumbling::new(10).unwrap(), Count).map(|key, (_, count)| (key, count))),
         ("Session", |rows| rows.window(Session::new(10).unwrap(), Count).map(|key, (_, count)| (key, count))),
         ("Lag", |rows| rows.lag(1).map(|key, (value, _)| (key, value))),

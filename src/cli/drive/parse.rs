@@ -20,11 +20,11 @@ pub struct Parcel {
     pub block: Arc<Block>,
 }
 
-/// The rows, what is to be reported, and the event times that sources have reached. Rows outside `times` are bad.
-pub fn parse<'s>(
-    blocks: Rows<'s, Parcel>,
-    times: RangeInclusive<i64>,
-) -> (Rows<'s>, Rows<'s, (Origin, Finding)>, Rows<'s, (u64, i64)>) {
+/// The rows, what is to be reported, and the event times that sources have reached.
+type Parsed<'s> = (Rows<'s>, Rows<'s, (Origin, Finding)>, Rows<'s, (u64, i64)>);
+
+/// Rows outside `times` are bad.
+pub fn parse<'s>(blocks: Rows<'s, Parcel>, times: RangeInclusive<i64>) -> Parsed<'s> {
     let mut builder = OperatorBuilder::new("Parse".to_owned(), blocks.scope());
     let mut input = builder.new_input(blocks.inner, Pipeline);
     let (mut rows_output, rows) = builder.new_output();

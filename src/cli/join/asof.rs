@@ -13,6 +13,7 @@ use crate::input::written_number;
 use crate::row::{Cell, Key};
 
 type Pair = (Option<Cells>, Option<Cells>);
+type Ties<'s> = Option<Rows<'s, (Key, Number)>>;
 
 #[derive(Clone, Copy)]
 pub struct Asof {
@@ -36,7 +37,7 @@ impl Asof {
         self,
         left: Rows<'s, (Key, Cells)>,
         right: Rows<'s, (Key, Cells)>,
-    ) -> (Rows<'s, (Key, Pair)>, Option<Rows<'s, (Key, Number)>>) {
+    ) -> (Rows<'s, (Key, Pair)>, Ties<'s>) {
         let left = left.map(|(key, mut cells)| (key, (cells.remove(0), cells)));
         let placed = right.map(move |(key, mut cells)| {
             let (time, ranks) = (cells.remove(0), cells.drain(..self.ranks).collect::<Box<[_]>>());

@@ -75,6 +75,7 @@ pub struct Sequenced<'s, T: LogicalTime, K: 'static, V: 'static> {
     pub watermark: Watermark<'s, T>,
 }
 
+type Neighbours<K, R> = Sequences<K, R, Stretches<R, Reach>>;
 type Rejected<K, V> = ((K, (i64, V)), Rejection);
 
 impl<'s, T, K, P, V> SequenceRows<'s, T, K, P, V> for VecCollection<'s, T, (K, (P, V))>
@@ -118,9 +119,7 @@ fn neighbours<T: LogicalTime, K: ExchangeData + Hash, R: ExchangeData>(
     Shell::new("Neighbours", rows).parameters(reach).routed(by_key, Sequences::new(Stretches::new(reach), None)).0
 }
 
-fn bounded<K: ExchangeData + Hash, V: ExchangeData>(
-    reach: Reach,
-) -> Sequences<K, (i64, V), Stretches<(i64, V), Reach>> {
+fn bounded<K: ExchangeData + Hash, V: ExchangeData>(reach: Reach) -> Neighbours<K, (i64, V)> {
     Sequences::new(Stretches::new(reach), Some(|(time, _)| *time))
 }
 

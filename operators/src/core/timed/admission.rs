@@ -8,6 +8,9 @@ use super::{Rows, Timed};
 use crate::core::relational::{expire, split_late};
 use crate::{CheckTimedRows, LogicalTime, UpsertTimedRows, Watermark};
 
+/// An identity, a sequence number, and the new row, or `None` to delete.
+type Offer<I, K, V> = (I, u64, Option<(K, (i64, V))>);
+
 impl<'s, T: LogicalTime, K: Data, V: Data> Timed<'s, T, K, V> {
     /// The watermark, moved back to where the last of the windows ahead closed. The same windows close under it, and
     /// it lets through each change for which they are all still open.
@@ -38,7 +41,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData + Hash> Timed<'
     ///
     /// Just ahead of windows, a change is late only when one of its windows has closed.
     pub fn upserted<I: ExchangeData + Hash>(
-        changes: VecCollection<'s, T, (I, u64, Option<(K, (i64, V))>)>,
+        changes: VecCollection<'s, T, Offer<I, K, V>>,
         timed: impl FnOnce(Rows<'s, T, K, V>) -> Self,
     ) -> Self {
         let offered = timed(changes.clone().flat_map(|(_, _, row)| row));

@@ -9,6 +9,8 @@ use super::Timed;
 use crate::core::relational::{Interval, Table, asof_join_with, join_within};
 use crate::{JoinKind, LogicalTime, Window, Windows};
 
+/// A value, with the event time and the value of its match.
+type Matched<V, W> = (V, Option<(i64, W)>);
 /// A row of a join in which either side may be missing.
 type Padded<V, W> = (Option<V>, Option<W>);
 
@@ -94,7 +96,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
         self,
         other: Timed<'s, T, K, W>,
         tolerance: Option<u64>,
-    ) -> Timed<'s, T, K, (V, Option<(i64, W)>)> {
+    ) -> Timed<'s, T, K, Matched<V, W>> {
         let watermark = self.watermark.clone().min(other.watermark.clone());
         let own = Self { watermark: watermark.clone(), ..self }.admitted("asof_join");
         let other = Timed { watermark: watermark.clone(), ..other }.admitted("asof_join");

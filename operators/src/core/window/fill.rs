@@ -7,12 +7,15 @@ use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::dataflow::shell::{Kernel, Sink};
 
+/// A window's result if it has one, and how many empty ones may follow it.
+type Next<O> = (Option<O>, usize);
+
 pub(crate) struct Fill<K, V, A: Aggregate<V>> {
     windows: Windows,
     aggregate: A,
     most_empty: usize,
-    /// Each key's next window, by its start: its result if it has one, and how many empty ones may follow it.
-    agenda: BTreeMap<(i64, K), (Option<A::Output>, usize)>,
+    /// Each key's next window, by its start.
+    agenda: BTreeMap<(i64, K), Next<A::Output>>,
 }
 
 impl<K, V, A: Aggregate<V>> Fill<K, V, A> {
@@ -48,6 +51,6 @@ impl<K: Clone + Ord + 'static, V: 'static, A: Aggregate<V>> Kernel for Fill<K, V
     }
 
     fn bytes(&self) -> usize {
-        self.agenda.len() * size_of::<((i64, K), (Option<A::Output>, usize))>()
+        self.agenda.len() * size_of::<((i64, K), Next<A::Output>)>()
     }
 }

@@ -43,11 +43,10 @@ pub(super) fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: A
 }
 
 type Row<K, V> = (K, (i64, V));
+type InPane<K, V> = Placed<Row<K, V>, (K, i64), V>;
 
 /// Groups rows by key and the start of their pane.
-pub(super) fn into_panes<K: Clone, V>(
-    windows: Windows,
-) -> impl FnMut(Row<K, V>, i64) -> Placed<Row<K, V>, (K, i64), V> {
+pub(super) fn into_panes<K: Clone, V>(windows: Windows) -> impl FnMut(Row<K, V>, i64) -> InPane<K, V> {
     // Most rows are in the pane of the row before, which saves the divisions.
     let mut pane = 0..0;
     move |row @ (_, (time, _)), watermark| {

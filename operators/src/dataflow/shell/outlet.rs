@@ -5,6 +5,8 @@ use timely::dataflow::operators::Capability;
 
 use super::{LogicalTime, Sink, Updates};
 
+type OnUnread<'a, D> = Option<&'a dyn Fn(&D, isize)>;
+
 /// Stamps a kernel's changes with the time being committed, and sends them on in messages of a cache-friendly size.
 pub(super) struct Outlet<'a, T: LogicalTime, D: 'static> {
     output: &'a mut Output<T, Updates<D, T>>,
@@ -12,7 +14,7 @@ pub(super) struct Outlet<'a, T: LogicalTime, D: 'static> {
     time: T,
     buffer: Updates<D, T>,
     /// Sees the changes that no operator takes.
-    on_unread: Option<&'a dyn Fn(&D, isize)>,
+    on_unread: OnUnread<'a, D>,
 }
 
 impl<'a, T: LogicalTime, D> Outlet<'a, T, D> {
@@ -20,7 +22,7 @@ impl<'a, T: LogicalTime, D> Outlet<'a, T, D> {
         Self { output, capability, time: capability.time().clone(), buffer: Vec::new(), on_unread: None }
     }
 
-    pub(super) fn on_unread(mut self, on_unread: Option<&'a dyn Fn(&D, isize)>) -> Self {
+    pub(super) fn on_unread(mut self, on_unread: OnUnread<'a, D>) -> Self {
         self.on_unread = on_unread;
         self
     }

@@ -11,11 +11,14 @@ use super::Rows;
 use super::stretches::Mark;
 use crate::LogicalTime;
 
+type Marked<'s, T, K, V> = (Rows<'s, T, K, V>, VecCollection<'s, T, Mark>, VecCollection<'s, T, ()>);
+type Update<K, V, T> = ((K, (i64, V)), T, isize);
+
 /// The same rows, a mark for each, and one row from each worker once they have ended, at or after the logical time of
 /// its last change.
 pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
     rows: Rows<'_, T, K, V>,
-) -> (Rows<'_, T, K, V>, VecCollection<'_, T, Mark>, VecCollection<'_, T, ()>) {
+) -> Marked<'_, T, K, V> {
     let mut builder = OperatorBuilder::new("WatermarkMarks".to_owned(), rows.scope());
     let mut input = builder.new_input(rows.inner, Pipeline);
     let (mut passed, passed_stream) = builder.new_output();
@@ -25,7 +28,7 @@ pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
         let (mut for_end, mut latest, mut buffer) = (capabilities.pop(), T::minimum(), Vec::new());
         move |frontiers| {
             let (mut passed, mut marks) = (passed.activate(), marks.activate());
-            input.for_each(|capability, updates: &mut Vec<((K, (i64, V)), T, isize)>| {
+            input.for_each(|capability, updates: &mut Vec<Update<K, V, T>>| {
                 latest = updates.iter().map(|update| &update.1).fold(&latest, Ord::max).clone();
                 buffer.clear();
                 buffer.extend(

@@ -91,6 +91,7 @@ impl From<i128> for Wide {
 impl Add for Wide {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the exponents are aligned")]
     fn add(self, other: Self) -> Self {
         let (twos, fives) = (self.twos.min(other.twos), self.fives.min(other.fives));
         let aligned = |term: Self| scaled(&term.mantissa, term.twos - twos, term.fives - fives);

@@ -23,11 +23,12 @@ pub(super) struct Join<K, V, W, B, F> {
     keys: Keyed<K, Sides<V, W>, Either<V, W>>,
     watermark: i64,
     sweeps: Sweeps,
-    late: Changes<((K, Either<V, W>), Rejection)>,
+    late: Changes<Late<K, V, W>>,
     /// One key's changes to the output, where they may repeat or undo each other.
     terms: Vec<(Term<V, W>, i128)>,
 }
 
+pub(super) type Late<K, V, W> = ((K, Either<V, W>), Rejection);
 type Term<V, W> = (Option<V>, Option<W>);
 
 impl<K: Hash + Eq, V: Ord + Clone, W: Ord + Clone, B, F> Join<K, V, W, B, F> {

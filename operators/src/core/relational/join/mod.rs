@@ -17,12 +17,12 @@ pub(crate) use band::{Interval, Table};
 pub use index::{Indexed, JoinSide};
 pub use kind::JoinKind;
 
-use super::sides::{Either, both};
+use super::sides::both;
 use crate::core::sequence::{by_key, live};
 use crate::dataflow::shell::Shell;
-use crate::{LogicalTime, Rejection, Watermark};
+use crate::{LogicalTime, Watermark};
 use band::{Band, Whole};
-use kernel::Join;
+use kernel::{Join, Late};
 
 type Joined<'s, T, K, R> = VecCollection<'s, T, (K, R)>;
 
@@ -179,6 +179,8 @@ where
     joined.flat_map(move |(key, (left, right))| Some((key, shape(left.as_ref(), right.as_ref())?)))
 }
 
+type Within<'s, T, K, V, W, O> = (Joined<'s, T, K, O>, VecCollection<'s, T, Late<K, V, W>>);
+
 /// Joins the rows that `band` matches. Also returns the late changes.
 pub(crate) fn join_within<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, W: ExchangeData, O: 'static>(
     kind: JoinKind,
@@ -186,7 +188,7 @@ pub(crate) fn join_within<'s, T: LogicalTime, K: ExchangeData + Hash, V: Exchang
     (left, right): (Joined<'s, T, K, V>, Joined<'s, T, K, W>),
     watermark: Option<&Watermark<'s, T>>,
     shape: impl Fn(Option<&V>, Option<&W>) -> Option<O> + 'static,
-) -> (Joined<'s, T, K, O>, Joined<'s, T, (K, Either<V, W>), Rejection>) {
+) -> Within<'s, T, K, V, W, O> {
     let shell = Shell::new("Join", both(left, right)).watermark(watermark).parameters((kind, &band));
     let shape = move |key: &K, left: Option<&V>, right: Option<&W>| Some((key.clone(), shape(left, right)?));
     shell.routed(by_key, Join::new(kind, band, shape))

@@ -96,6 +96,7 @@ pub(crate) enum Form {
     WithTies,
 }
 
+type Late<'s, T, K, V> = VecCollection<'s, T, ((K, V), Rejection)>;
 type EventTime<K> = fn(&K) -> i64;
 
 /// `shape` makes an output row of a key, a rank and a value. The rank is 0 unless the form is ranked. With a watermark, a key
@@ -106,7 +107,7 @@ pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O
     order: impl Fn(&V) -> O + 'static,
     watermark: Option<(&Watermark<'s, T>, EventTime<K>)>,
     shape: impl Fn(K, usize, V) -> R + 'static,
-) -> (VecCollection<'s, T, R>, VecCollection<'s, T, ((K, V), Rejection)>) {
+) -> (VecCollection<'s, T, R>, Late<'s, T, K, V>) {
     let (watermark, event_time) = watermark.unzip();
     let ties = (form == Form::WithTies).then_some((|a, b| a.0 == b.0) as fn(&(O, V), &(O, V)) -> bool);
     let kernel = Top {

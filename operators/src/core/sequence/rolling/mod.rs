@@ -88,14 +88,15 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> RollingRows<'s
     }
 }
 
-type Late<'s, T, K, V> = VecCollection<'s, T, ((K, Row<V>), Rejection)>;
+/// The results, and the late changes.
+type Outputs<'s, T, K, V, O> = (Rolled<'s, T, K, V, O>, VecCollection<'s, T, ((K, Row<V>), Rejection)>);
 
 pub(crate) fn roll<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, A: Aggregate<V>>(
     rows: VecCollection<'s, T, (K, Row<V>)>,
     frame: Frame,
     aggregate: A,
     watermark: Option<&Watermark<'s, T>>,
-) -> (Rolled<'s, T, K, V, A::Output>, Late<'s, T, K, V>) {
+) -> Outputs<'s, T, K, V, A::Output> {
     let shell = Shell::new("Rolling", rows).watermark(watermark).parameters((frame, type_name::<A>()));
     let time = watermark.map(|_| (|row| row.0) as fn(&Row<V>) -> i64);
     let (results, late) = match frame.0 {
