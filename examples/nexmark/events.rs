@@ -103,7 +103,8 @@ pub struct Site {
     /// How far back a late event or a retraction reaches.
     reach: i64,
     events: i64,
-    recent: VecDeque<Event>,
+    /// In order of arrival. Those that have been retracted are `None`.
+    recent: VecDeque<Option<Event>>,
 }
 
 impl Site {
@@ -146,16 +147,17 @@ impl Iterator for Site {
 
     fn next(&mut self) -> Option<Self::Item> {
         let now = START + self.events * 1_000 / self.per_second;
-        while self.recent.pop_front_if(|event| event.time() < now - self.reach).is_some() {}
+        let is_in_reach = |event: &Event| event.time() >= now - self.reach;
+        while self.recent.pop_front_if(|event| !event.as_ref().is_some_and(is_in_reach)).is_some() {}
         if !self.recent.is_empty() && self.random.random_bool(0.01) {
-            let event = self.recent.swap_remove_back(self.random.random_range(0..self.recent.len()));
-            if let Some(event) = event.filter(|event| event.time() >= now - self.reach) {
+            let index = self.random.random_range(0..self.recent.len());
+            if let Some(event) = self.recent[index].take().filter(is_in_reach) {
                 return Some((event, -1));
             }
         }
         let event = self.event(now);
         self.events += 1;
-        self.recent.push_back(event);
+        self.recent.push_back(Some(event));
         Some((event, 1))
     }
 }

@@ -133,12 +133,12 @@ pub fn q15(load: &Events, workers: usize) -> Result<Lap> {
     })
 }
 
+/// The channel keeps bids apart that are otherwise the same, since dbsp would give all the copies of a row.
 pub fn q18(load: &Events, workers: usize) -> Result<Lap> {
-    let project = |event: Event| {
-        event.bid().map(|bid| (0, (pair(bid.auction, bid.bidder), Tup2(-bid.time, -i64::from(bid.price)))))
-    };
+    let latest = |bid: Bid| Tup2(-bid.time, -i64::from(bid.price) << 16 | i64::from(bid.channel));
+    let project = |event: Event| event.bid().map(|bid| (0, (pair(bid.auction, bid.bidder), latest(bid))));
     drive_inputs(load, workers, project, |[bids]| {
-        sink(&bids.topk_asc(1), |&who, bid| answer(&Tup3(bid.1, -bid.0, who)))
+        sink(&bids.topk_asc(1), |&who, bid| answer(&Tup3(bid.1 >> 16, -bid.0, who)));
     })
 }
 

@@ -23,7 +23,8 @@ pub(crate) trait KeyState: Default {
     }
 }
 
-/// The states lie side by side, so a key is hashed once for each change, and recent keys share the cache.
+/// The states lie side by side, so a key is not looked up again when its changes are applied, and recent keys share the
+/// cache.
 pub(crate) struct Keyed<K, S, R> {
     /// With each state, its place in `touched`.
     states: IndexMap<K, (S, u32), RandomState>,
@@ -39,19 +40,26 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
         Self { states: IndexMap::default(), touched: Vec::new(), changes: Vec::new(), entries: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, key: K, row: R, diff: isize) {
-        let entry = self.states.entry(key);
-        let index = entry.index();
-        let (_, place) = entry.or_insert_with(|| (S::default(), UNTOUCHED));
-        if *place == UNTOUCHED {
-            *place = u32::try_from(self.touched.len()).expect("memory ends before 2^32 keys do");
-            self.touched.push(index);
-            if self.changes.len() < self.touched.len() {
-                self.changes.push(Vec::with_capacity(1));
-            }
+        let place = match self.states.get_full(&key) {
+            Some((_, _, &(_, place))) if place != UNTOUCHED => place as usize,
+            found => self.touch(found.map(|(index, ..)| index), key),
+        };
+        self.changes[place].push((row, diff));
+    }
+
+    /// Gives a key, whose state has this index if there is one, the next place in `touched`.
+    #[inline(never)]
+    fn touch(&mut self, index: Option<usize>, key: K) -> usize {
+        let index = index.unwrap_or_else(|| self.states.insert_full(key, (S::default(), UNTOUCHED)).0);
+        let place = self.touched.len();
+        self.states[index].1 = u32::try_from(place).expect("memory ends before 2^32 keys do");
+        self.touched.push(index);
+        if self.changes.len() == place {
+            self.changes.push(Vec::with_capacity(1));
         }
-        self.changes[*place as usize].push((row, diff));
+        place
     }
 
     /// Shows `apply` each key that has changes, with its state and those changes as they came.

@@ -46,6 +46,7 @@ impl<R: Ord + Clone, L: Link<R>> Stretches<R, L> {
 
     /// Gathers the next changes and the rows around them, up to a gap of `places` unchanged copies. No result spans such
     /// a gap, so one stretch never undoes what another has emitted.
+    #[inline]
     fn gather(&mut self, rows: &NetCounts<R>, changes: &mut Peekable<impl Iterator<Item = (R, isize)>>) {
         let (places, stretch) = (self.link.places(), &mut self.stretch);
         let Some(first) = changes.peek().map(|(first, _)| first.clone()) else { return };
@@ -93,6 +94,7 @@ impl<R: Ord + Clone + 'static, L: Link<R>> Scan<R> for Stretches<R, L> {
     type Out = L::Out;
     type Memo = Infallible;
 
+    #[inline]
     fn apply(
         &mut self,
         sequence: &mut Sequence<R, Infallible>,
