@@ -63,7 +63,8 @@ def sales(tmp_path_factory):
         times = f"{at:%FT%T.%fZ},{at:%F %T},{at:%F}"
         shop = rng.choice(["Köln", "NA", '"a,""b"""', ""])
         weight = rng.choice(["", 3, rng.gauss(0, 1e6), rng.random() * 1e-9])
-        price = Decimal(rng.randint(-999, 99999)).scaleb(-2)
+        # In its shortest form, as a typed key has: the cell 1.10 is not the key 1.1.
+        price = Decimal(rng.randint(-999, 99999)) / 100
         paid = rng.choice(["true", "false"])
         lines.append(f"{times},{shop},{rng.randrange(900)},{price},{weight},{paid}")
     path = tmp_path_factory.mktemp("sales") / "sales.csv"
