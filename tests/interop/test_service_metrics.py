@@ -49,8 +49,8 @@ def test_prometheus_scrapes_with_a_token_and_answers_queries(tmp_path, rows, min
             lag = of_web("recant_watermark_lag_seconds")
             assert lag == pytest.approx(time.time() - 240, abs=100)
             bounds = ask('recant_error_percent{recant_job="web"}', "aggregate")
-            assert bounds["p99_v"] == pytest.approx(0.5415, abs=1e-3)
-            assert (bounds["sum_v"], bounds["distinct_v"]) == (0, 1.5)
+            assert bounds["ddsketch_v"] == pytest.approx(0.5415, abs=1e-3)
+            assert (bounds["sum_v"], bounds["p99_v"], bounds["distinct_v"]) == (0, 0, 0)
             assert "tdigest_p50_v" not in bounds
 
 
