@@ -26,8 +26,8 @@ pub(super) fn widened<T: Timestamp, D: 'static>(rows: VecCollection<'_, T, D>) -
 /// A collection's live rows in one of differential's arrangements, from [`indexed`](super::JoinRows::indexed). Its clones
 /// share that, and so do all the joins that they are in.
 ///
-/// To keep negative counts out, each distinct row is also kept with its net count. So it saves memory from about the
-/// third join on; a join of two plain collections is faster.
+/// To keep negative counts out, each distinct row is also kept with its net count. So it saves memory only across
+/// several joins; a join of two plain collections is faster.
 #[derive(Clone)]
 pub struct Indexed<'s, T: Timestamp + Lattice, K: ExchangeData, V: ExchangeData> {
     rows: Arrangement<'s, T, K, V>,
