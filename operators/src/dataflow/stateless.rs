@@ -1,4 +1,6 @@
-//! `map` and `flat_map` a message at a time. Differential's pass rows on one by one, which costs several times as much.
+//! `map`, `filter` and `flat_map` a message at a time. Differential's pass rows on one by one, which costs several times as much.
+
+use std::mem;
 
 use differential_dataflow::{AsCollection, VecCollection};
 use timely::container::CapacityContainerBuilder;
@@ -13,7 +15,30 @@ pub(crate) fn mapped<T: Timestamp, D: 'static, E: 'static>(
     function: impl Fn(D) -> E + 'static,
 ) -> VecCollection<'_, T, E> {
     by_message(rows, move |updates, out| {
-        out.extend(updates.drain(..).map(|(row, time, diff)| (function(row), time, diff)))
+        let convert = |(row, time, diff)| (function(row), time, diff);
+        // Where the new rows fit, `collect` writes them over the old, which are in the cache.
+        if out.is_empty() {
+            *out = mem::take(updates).into_iter().map(convert).collect()
+        } else {
+            out.extend(updates.drain(..).map(convert))
+        }
+    })
+}
+
+pub(crate) fn filtered<T: Timestamp, D: 'static>(
+    rows: VecCollection<'_, T, D>,
+    keeps: impl Fn(&D) -> bool + 'static,
+) -> VecCollection<'_, T, D> {
+    by_message(rows, move |updates, out| {
+        // With no branch on the answer, which is hard to predict.
+        let mut kept = 0;
+        for next in 0..updates.len() {
+            let is_kept = keeps(&updates[next].0);
+            updates.swap(kept, next);
+            kept += usize::from(is_kept);
+        }
+        updates.truncate(kept);
+        if out.is_empty() { mem::swap(out, updates) } else { out.append(updates) }
     })
 }
 

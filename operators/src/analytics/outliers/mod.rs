@@ -7,11 +7,11 @@ mod score;
 use std::hash::Hash;
 
 use differential_dataflow::lattice::Lattice;
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 
 pub use score::{ModifiedZ, Outlier, Scores, Unscored};
 
-use crate::dataflow::shell::Shell;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::sealed::Sealed;
 use crate::{JoinRows, LogicalTime, Number, Numeric};
 
@@ -87,8 +87,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: Clone + 'static> OutlierRows
         V: Numeric,
     {
         let numbers = self.flat_map(|(key, value)| Some((key, value.number()?)));
-        let (results, unscored) =
-            Shell::new("Outliers", numbers).routed(|(key, _)| key.hashed(), kernel::Judge::new(rule));
+        let (results, unscored) = Shell::new("Outliers", numbers).routed(by_key, kernel::Judge::new(rule));
         Outliers { results, unscored }
     }
 

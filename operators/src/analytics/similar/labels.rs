@@ -5,11 +5,11 @@ use std::collections::btree_map::Entry;
 use std::hash::Hash;
 
 use differential_dataflow::consolidation::consolidate;
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 use serde::{Deserialize, Serialize};
 
 use crate::LogicalTime;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 
 /// Each member with the least label of its key, if that has any. No count may be negative.
 ///
@@ -21,7 +21,7 @@ pub(super) fn with_least_label<'s, T: LogicalTime, K: ExchangeData + Hash, M: Ex
     let members = members.map(|(key, member)| (key, Part::Member(member)));
     let parts = members.concat(labels.map(|(key, label)| (key, Part::Label(label))));
     let kernel = Labels { counts: BTreeMap::new(), changes: Vec::new() };
-    Shell::new("LeastLabel", parts).routed(|(key, _)| key.hashed(), kernel).0
+    Shell::new("LeastLabel", parts).routed(by_key, kernel).0
 }
 
 /// In the order in which a key's parts are kept. The two marks are only searched for.

@@ -4,9 +4,8 @@ use std::hash::Hash;
 
 use differential_dataflow::{ExchangeData, VecCollection};
 
-use crate::core::sequence::by_key;
 use crate::dataflow::changes::{Changes, SCRATCH, net};
-use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 use crate::{LogicalTime, NetCounts, Watermark};
 
 /// No change may be late for `watermark`.

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use differential_dataflow::lattice::Lattice;
-use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
 use foldhash::HashMap;
 use timely::dataflow::operators::generic::operator::empty;
 use timely::progress::Timestamp;
@@ -11,7 +11,7 @@ use timely::progress::Timestamp;
 use crate::aggregate::{Aggregate, Context};
 use crate::base::event_time::END;
 use crate::dataflow::fold::{Combine, Partial, Placed, Slot, netted_for};
-use crate::dataflow::shell::{Kernel, Shell, Sink, type_name};
+use crate::dataflow::shell::{Kernel, Shell, Sink, by_key, type_name};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
 
@@ -137,7 +137,7 @@ fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Aggregate<V>
     let (partials, rejected) = Shell::new("Group", rows).watermark(until).in_place(combine);
     let kernel = Groups { aggregate, live: until.is_none(), slots: HashMap::default(), touched: Vec::new(), bytes: 0 };
     let shell = Shell::new("GroupMerge", partials).watermark(until).parameters(type_name::<A>());
-    let (closed, _) = shell.routed(|(key, _)| key.hashed(), kernel);
+    let (closed, _) = shell.routed(by_key, kernel);
     FinalGroups { closed, rejected }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use crate::base::event_time::{BEGINNING, END, is_late};
-use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::changes::{Changes, net, release};
 use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::{NetCounts, Rejection};
@@ -62,6 +62,8 @@ pub(crate) struct Sequences<K, R, S: Scan<R>> {
     filing: Filing<K, R, S>,
     watermark: i64,
     late: Changes<((K, R), Rejection)>,
+    /// One key's.
+    changes: Changes<R>,
 }
 
 /// The scan, and what is known across the keys.
@@ -106,7 +108,7 @@ impl<K: Clone + Ord, R: Clone + Ord, S: Scan<R>> Filing<K, R, S> {
 impl<K: Clone + Ord + Hash, R: Clone + Ord, S: Scan<R>> Sequences<K, R, S> {
     pub(crate) fn new(scan: S, event_time: Option<fn(&R) -> i64>) -> Self {
         let filing = Filing { scan, event_time, due: BTreeSet::new(), firsts: NetCounts::default(), memo_bytes: 0 };
-        Self { keys: Keyed::new(), filing, watermark: BEGINNING, late: Vec::new() }
+        Self { keys: Keyed::new(), filing, watermark: BEGINNING, late: Vec::new(), changes: Vec::new() }
     }
 
     fn evict(&mut self) {
@@ -141,7 +143,10 @@ impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static, S: Scan<R>> Kern
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>) {
         side.emit_all(self.late.drain(..));
-        self.keys.drain(|key, sequence, changes| {
+        let changes = &mut self.changes;
+        self.keys.drain(|key, sequence, group| {
+            changes.clear();
+            changes.extend(group.changes());
             net(changes);
             let earliest = self.filing.event_time.zip(changes.first()).map(|(time, (first, _))| time(first));
             self.filing.edit(key, sequence, |scan, sequence| {
@@ -149,6 +154,7 @@ impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static, S: Scan<R>> Kern
                 sequence.due.into_iter().chain(earliest).min()
             });
         });
+        release(changes);
         self.watermark = watermark;
         self.evict();
     }

@@ -7,9 +7,9 @@ mod stretch;
 
 use std::hash::Hash;
 
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 
-use crate::dataflow::shell::Shell;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
 pub(crate) use kernel::Sequences;
@@ -128,8 +128,4 @@ pub(crate) fn live<T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData>(
     rows: VecCollection<'_, T, (K, V)>,
 ) -> VecCollection<'_, T, (K, V)> {
     neighbours(rows, Reach::Back(0)).map(|(key, (value, _))| (key, value))
-}
-
-pub(crate) fn by_key<K: Hash, R>((key, _): &(K, R)) -> u64 {
-    key.hashed()
 }

@@ -16,7 +16,7 @@ use timely::dataflow::operators::generic::operator::empty;
 
 pub use rejected::Rejected;
 
-use crate::dataflow::stateless::{flat_mapped, mapped};
+use crate::dataflow::stateless::{filtered, flat_mapped, mapped};
 use crate::dataflow::watermark::follow;
 use crate::sealed::Sealed;
 use crate::{Lateness, LogicalTime, Rejection, Watermark, Windows};
@@ -73,6 +73,13 @@ impl<'s, T: LogicalTime, K: Clone + Hash + 'static, V: Clone + Hash + 'static> T
     }
 }
 
+impl<'s, T: LogicalTime, V: Clone + Hash + 'static> Timed<'s, T, (), V> {
+    /// Events that have no key yet, each at the event time that `time` finds in it, with the watermark that follows them.
+    pub fn of_events(events: VecCollection<'s, T, V>, lateness: Lateness, time: impl Fn(&V) -> i64 + 'static) -> Self {
+        mapped(events, move |event| ((), (time(&event), event))).timed(lateness)
+    }
+}
+
 impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K, V> {
     /// Any rows with any watermark. Those that come below it are late.
     pub fn new(rows: Rows<'s, T, K, V>, watermark: Watermark<'s, T>) -> Self {
@@ -82,6 +89,11 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
     /// The rows. What an operator has freed is not retracted, so they hold every result so far.
     pub fn rows(&self) -> Rows<'s, T, K, V> {
         self.rows.clone()
+    }
+
+    /// What `shape` makes of each row's key, event time and value. It is faster than a `map` on [`rows`](Self::rows).
+    pub fn rows_as<D: 'static>(&self, shape: impl Fn(K, i64, V) -> D + 'static) -> VecCollection<'s, T, D> {
+        mapped(self.rows(), move |(key, (time, value))| shape(key, time, value))
     }
 
     /// Their watermark.
@@ -125,7 +137,7 @@ impl<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static> Timed<'s, T, K,
 
     /// The rows that `keeps` holds for.
     pub fn filter(self, keeps: impl Fn(&K, &V) -> bool + 'static) -> Self {
-        self.reshape(|rows| rows.filter(move |(key, (_, value))| keeps(key, value)))
+        self.reshape(|rows| filtered(rows, move |(key, (_, value))| keeps(key, value)))
     }
 
     /// Copies each row's event time into its value, for the functions that follow.

@@ -1,49 +1,71 @@
 //! A place among the live rows, which only moves forward.
 
-use super::NetCounts;
-use super::cut::range_from;
+use std::collections::btree_map::Range;
+use std::mem;
+
+use super::cut::{Key, range_from};
+use super::{Chunk, NetCounts, prefetch};
+
+type Rows<'a, R> = &'a [(R, isize)];
 
 pub(crate) struct Cursor<'a, R> {
     counts: &'a NetCounts<R>,
     /// The rest of the chunk in which the last search ended. The next mostly ends a few rows on.
-    ahead: &'a [(R, isize)],
+    ahead: Rows<'a, R>,
+    /// The chunks after that one. Absent until the first search.
+    later: Option<Chunks<'a, R>>,
+}
+
+/// None of them is empty.
+struct Chunks<'a, R> {
+    body: Range<'a, Key<R>, Chunk<R>>,
+    tail: Rows<'a, R>,
+}
+
+impl<'a, R> Iterator for Chunks<'a, R> {
+    type Item = Rows<'a, R>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Rows<'a, R>> {
+        let chunk = self.body.next().map_or_else(|| mem::take(&mut self.tail), |(_, chunk)| chunk);
+        Some(chunk).filter(|chunk| !chunk.is_empty())
+    }
 }
 
 impl<'a, R: Ord> Cursor<'a, R> {
     #[inline]
     pub(super) fn new(counts: &'a NetCounts<R>) -> Self {
-        Self { counts, ahead: &[] }
+        Self { counts, ahead: &[], later: None }
     }
 
     /// Moves to the first row for which `is_below` does not hold, and shows `visit` the rows from there until it returns
     /// false.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit_from(&mut self, is_below: impl Fn(&R) -> bool, mut visit: impl FnMut(&R, isize) -> bool) {
-        self.ahead = match self.ahead.last().is_some_and(|last| !is_below(&last.0)) {
-            true => &self.ahead[self.ahead.iter().take_while(|entry| is_below(&entry.0)).count()..],
-            false => self.seek(is_below),
-        };
-        let mut rows = self.ahead;
-        while let Some((last, _)) = rows.last().filter(|_| rows.iter().all(|(row, count)| visit(row, *count)))
-            && self.counts.more.is_some()
+        match self.ahead.last().is_some_and(|last| !is_below(&last.0)) {
+            true => self.ahead = &self.ahead[self.ahead.iter().take_while(|entry| is_below(&entry.0)).count()..],
+            false if self.ahead.is_empty() && self.later.is_some() => return,
+            false => self.leave_chunk(is_below),
+        }
+        let (mut rows, mut later) = (self.ahead, None);
+        while rows.iter().all(|(row, count)| visit(row, *count))
+            && let Some(own) = &self.later
+            && let Some(next) = later.get_or_insert_with(|| Chunks { body: own.body.clone(), tail: own.tail }).next()
         {
-            rows = self.seek(|row| row <= last);
+            rows = next;
         }
     }
 
-    /// The rest of a chunk, from the first row for which `is_below` does not hold.
-    #[inline]
-    fn seek(&self, is_below: impl Fn(&R) -> bool) -> &'a [(R, isize)] {
-        let rest = |chunk: &'a [(R, isize)]| match chunk {
-            [(first, _), ..] if !is_below(first) => chunk,
-            [.., (last, _)] if is_below(last) => &[],
-            _ => &chunk[chunk.partition_point(|entry| is_below(&entry.0))..],
-        };
-        let tail = &self.counts.tail;
-        let more = self.counts.more.as_ref().filter(|_| !tail.first().is_some_and(|first| is_below(&first.0)));
-        let in_body = more.and_then(|more| {
-            range_from(&more.body, &is_below).map(|(_, chunk)| rest(chunk)).find(|rows| !rows.is_empty())
+    /// Leaves `ahead` empty only at the end of the rows.
+    #[inline(never)]
+    fn leave_chunk(&mut self, is_below: impl Fn(&R) -> bool) {
+        let reaches = |chunk: &Rows<'a, R>| !is_below(&chunk[chunk.len() - 1].0);
+        let chunk = self.later.as_mut().and_then(Chunks::next).filter(reaches).or_else(|| {
+            let tail = &self.counts.tail;
+            let more = self.counts.more.as_ref().filter(|_| !tail.first().is_some_and(|first| is_below(&first.0)));
+            let body = more.map(|more| range_from(&more.body, &is_below)).unwrap_or_default();
+            self.later.insert(Chunks { body, tail }).map(prefetch).find(reaches)
         });
-        in_body.unwrap_or_else(|| rest(tail))
+        self.ahead = chunk.map_or(&[], |chunk| &chunk[chunk.partition_point(|entry| is_below(&entry.0))..]);
     }
 }

@@ -6,6 +6,7 @@ mod cut;
 use std::collections::BTreeMap;
 use std::{fmt, iter, mem};
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 pub(crate) use cursor::Cursor;
@@ -113,8 +114,8 @@ impl<R: Ord + Clone> NetCounts<R> {
         let searched = body.filter(|_| !self.tail.first().is_some_and(|first| is_below(&first.0)));
         let mut later = searched.map(|body| range_from(body, &is_below)).unwrap_or_default();
         let (bound, home, tail) = match later.next() {
-            Some((bound, chunk)) => (Some(bound), chunk, &self.tail[..]),
-            None => (None, &self.tail, &[][..]),
+            Some((bound, chunk)) => (Some(bound), prefetch(chunk), &self.tail[..]),
+            None => (None, &self.tail[..], &[][..]),
         };
         let (below, rest) = home.split_at(home.partition_point(|entry| is_below(&entry.0)));
         // The neighbours are mostly in the same chunk, so the search for the chunks before it is put off.
@@ -189,10 +190,16 @@ impl<R: Ord + Clone> NetCounts<R> {
         self.tidy();
     }
 
-    /// Reads both ends of the latest rows, to bring them into the cache.
+    /// Makes room for so many more rows at the end.
     #[inline]
-    pub(crate) fn warm(&self) -> isize {
-        self.tail.first().zip(self.tail.last()).map_or(0, |(first, last)| first.1 ^ last.1)
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.tail.reserve_exact(rows.min(CHUNK.saturating_sub(self.tail.len())));
+    }
+
+    /// Whether any count is negative.
+    #[inline]
+    pub(crate) fn has_negative(&self) -> bool {
+        self.more.as_ref().is_some_and(|more| !more.negative.is_empty())
     }
 
     /// Takes out the greatest live row.
@@ -213,8 +220,7 @@ impl<R: Ord + Clone> NetCounts<R> {
     /// As [`update`](Self::update), where `recount` gives the new count for the old.
     #[inline(always)]
     pub(crate) fn update_with(&mut self, row: R, recount: impl FnOnce(&R, isize) -> isize) -> (isize, isize) {
-        let has_room = self.tail.len() < self.tail.capacity().min(CHUNK)
-            && self.more.as_ref().is_none_or(|more| more.negative.is_empty());
+        let has_room = self.tail.len() < self.tail.capacity().min(CHUNK) && !self.has_negative();
         if !(has_room && self.tail.last().map_or(self.more.is_none(), |last| last.0 < row)) {
             return self.edit(row, recount);
         }
@@ -233,6 +239,7 @@ impl<R: Ord + Clone> NetCounts<R> {
         let is_in_tail = is_last || self.tail.first().is_some_and(|first| first.0 <= row);
         let more = self.more.as_mut().filter(|_| !is_in_tail);
         let found = more.and_then(|more| more.body.range_mut::<R, _>(&row..).next());
+        found.iter().for_each(|(_, chunk)| _ = prefetch(chunk));
         let (bound, chunk) = found.map_or((None, &mut self.tail), |(bound, chunk)| (Some(bound), chunk));
         let place = if is_last { Err(chunk.len()) } else { chunk.binary_search_by(|entry| entry.0.cmp(&row)) };
         let old = place.map_or(owed, |index| chunk[index].1);
@@ -275,6 +282,14 @@ impl<R: Ord + Clone> NetCounts<R> {
     fn tidy(&mut self) {
         self.more.take_if(|more| more.body.is_empty() && more.negative.is_empty());
     }
+}
+
+/// For a chunk of the body, which is seldom in the cache. A binary search would meet its misses one after the other.
+#[inline(always)]
+fn prefetch<R>(chunk: &[(R, isize)]) -> &[(R, isize)] {
+    let rows_in_a_line = (64 / size_of::<(R, isize)>()).max(1);
+    (0..chunk.len()).step_by(2 * rows_in_a_line).for_each(|index| prefetch_index(chunk, index));
+    chunk
 }
 
 #[inline]

@@ -7,9 +7,10 @@ mod outlet;
 mod outline;
 mod unread;
 
+use std::hash::Hash;
 use std::{fmt, mem};
 
-use differential_dataflow::{AsCollection, VecCollection};
+use differential_dataflow::{AsCollection, Hashable, VecCollection};
 use timely::dataflow::channels::pact::{Exchange, ParallelizationContract, Pipeline};
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 use timely::order::TotalOrder;
@@ -38,6 +39,11 @@ impl<T: Timestamp + TotalOrder> LogicalTime for T {}
 
 type Updates<D, T> = Vec<(D, T, isize)>;
 type Outputs<'s, T, K> = (VecCollection<'s, T, <K as Kernel>::Out>, VecCollection<'s, T, <K as Kernel>::Side>);
+
+/// The route of most kernels.
+pub(crate) fn by_key<K: Hash, R>((key, _): &(K, R)) -> u64 {
+    key.hashed()
+}
 
 /// An operator under construction, around a [`Kernel`].
 ///

@@ -53,6 +53,9 @@ impl<'s, T: LogicalTime> Watermark<'s, T> {
 
     /// At each logical time, the lesser of the two: the watermark of two collections together.
     pub fn min(self, other: Self) -> Self {
+        if self.levels.inner.name() == other.levels.inner.name() {
+            return self;
+        }
         self.capped("LesserWatermark", other.levels, Cap::Greatest(BEGINNING))
     }
 

@@ -44,9 +44,19 @@ impl<T: Hash + Eq + Clone, I: Index<T>> Tally<T, I> {
         } else if self.table.is_empty() && self.list.len() < Self::LONGEST_LIST {
             self.list.push((item.clone(), diff));
         } else {
-            self.leave_list();
+            if !self.list.is_empty() {
+                self.outgrow_list();
+            }
             self.add(item, diff);
         }
+    }
+
+    /// More updates are coming, so the table skips its smallest sizes unless the list was mostly repeats.
+    #[cold]
+    fn outgrow_list(&mut self) {
+        self.table.reserve(self.list.len());
+        self.leave_list();
+        self.release();
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -102,15 +112,15 @@ impl<T: Hash + Eq + Clone, I: Index<T>> Tally<T, I> {
         };
         let new = old.wrapping_add(diff);
         if new == 0 {
-            self.remove(item);
+            self.table.remove(item);
+            self.release();
         }
         if old > 0 || new > 0 {
             self.index.recount(item, old.max(0), new.max(0));
         }
     }
 
-    fn remove(&mut self, item: &T) {
-        self.table.remove(item);
+    fn release(&mut self) {
         if self.table.capacity() > 8 * self.table.len() + 64 {
             self.table.shrink_to(2 * self.table.len());
         }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use differential_dataflow::consolidation::consolidate;
 use differential_dataflow::lattice::Lattice;
 use differential_dataflow::operators::Iterate;
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 use serde::{Deserialize, Serialize};
 
 use super::{Evaluate, Evaluated, Item, attach};
 use crate::compare::{Evaluation, Referents};
 use crate::core::sequence::live;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 use crate::{LogicalTime, NetCounts, Value};
 
 /// The ids that a value names itself, in order. Reach is worked out for these, not for items, so that the stock
@@ -41,7 +41,7 @@ pub(super) fn evaluate_with_referents<'s, T: LogicalTime + Lattice, K: ExchangeD
     let members = (items.map(|(roots, item)| (roots, Member::Item(item))))
         .concat(reached.map(|(roots, referent)| (roots, Member::Referent(referent))));
     let kernel = Resolve { evaluator, groups: BTreeMap::new(), changes: Vec::new(), bytes: 0 };
-    Shell::new("Resolve", members).routed(|(roots, _)| roots.hashed(), kernel).0
+    Shell::new("Resolve", members).routed(by_key, kernel).0
 }
 
 /// Each set of roots with each referent that it reaches.

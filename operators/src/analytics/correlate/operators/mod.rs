@@ -5,13 +5,13 @@ mod slide;
 
 use std::hash::Hash;
 
-use differential_dataflow::{AsCollection, ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
 use timely::dataflow::operators::vec::Broadcast;
 
 use super::register::{Register, first_window};
 use super::table::settle;
 use super::{Correlation, Marked};
-use crate::dataflow::shell::Shell;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::sealed::Sealed;
 use crate::{AsofJoinRows, LogicalTime};
 use judge::{Evidence, Judge};
@@ -120,5 +120,5 @@ fn slide<'s, T: LogicalTime, K: ExchangeData + Hash, P: ExchangeData, V: Exchang
     reach: usize,
     view: impl Fn(&[V], usize) -> O + 'static,
 ) -> Rows<'s, T, K, P, O> {
-    Shell::new("Slide", rows).routed(|(key, _)| key.hashed(), Slide::new(reach, view)).0
+    Shell::new("Slide", rows).routed(by_key, Slide::new(reach, view)).0
 }

@@ -10,14 +10,14 @@ mod tracks;
 use std::hash::Hash;
 
 use differential_dataflow::lattice::Lattice;
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 
 pub use blobs::Component;
 use kernels::{Gather, Trace};
 use tracks::Part;
 
 use super::{Edge, Interval, Link, Node, Relation};
-use crate::dataflow::shell::Shell;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Timed, Watermark};
 
@@ -93,7 +93,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash> Trajectories<'s, T, K> {
     /// built only on request. Every component is kept until it closes.
     pub fn components(&self) -> Components<'s, T, K> {
         let shell = Shell::new("TrajectoryComponents", self.all_edges.clone()).watermark(&self.of_pixels);
-        let ((results, closed), watermark) = shell.holding(|(key, _)| key.hashed(), Gather::new());
+        let ((results, closed), watermark) = shell.holding(by_key, Gather::new());
         Components { results, closed, watermark }
     }
 
@@ -138,7 +138,7 @@ fn trace<'s, T: LogicalTime, K: ExchangeData + Hash>(
     of_pixels: Option<Watermark<'s, T>>,
 ) -> Trajectories<'s, T, K> {
     let shell = Shell::new("Trajectories", pixels).watermark(&of_pixels);
-    let ((parts, rejected), watermark) = shell.holding(|(key, _)| key.hashed(), Trace::new());
+    let ((parts, rejected), watermark) = shell.holding(by_key, Trace::new());
     let intervals = parts.clone().flat_map(|(key, part)| match part {
         Part::Interval(time, interval) => Some((key, (time, interval))),
         _ => None,

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use crate::NetCounts;
 use crate::base::event_time::{END, earlier};
 use crate::core::relational::sides::Either;
-use crate::dataflow::changes::{Changes, net, net_by};
+use crate::dataflow::changes::{Changes, net, net_by, release};
 use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::dataflow::sweeps::Sweeps;
@@ -25,12 +25,14 @@ pub(super) struct Asof<K, P, V, W> {
     timing: Option<Timing<P>>,
     keys: Keyed<K, Sides<P, V, W>, Row<P, V, W>>,
     sweeps: Sweeps,
+    /// One key's changes, and those that they make to the output.
+    changes: Changes<Row<P, V, W>>,
     output: Changes<Match<P, V, W>>,
 }
 
 impl<K: Hash + Eq, P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Asof<K, P, V, W> {
     pub(super) fn new(timing: Option<Timing<P>>) -> Self {
-        Self { timing, keys: Keyed::new(), sweeps: Sweeps::new(), output: Vec::new() }
+        Self { timing, keys: Keyed::new(), sweeps: Sweeps::new(), changes: Vec::new(), output: Vec::new() }
     }
 }
 
@@ -54,11 +56,13 @@ where
     }
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, _: &mut impl Sink<()>) {
-        let (timing, output) = (&self.timing, &mut self.output);
+        let Self { timing, changes, output, .. } = self;
         let reaches = |left: &P, right: &P| {
             timing.as_ref().is_none_or(|Timing { time, tolerance }| time(left).abs_diff(time(right)) <= *tolerance)
         };
-        self.keys.drain(|key, sides, changes| {
+        self.keys.drain(|key, sides, group| {
+            changes.clear();
+            changes.extend(group.changes());
             net_by(changes, isize::saturating_add);
             // In this order, no left row is given a match that the same logical time takes away.
             sides.update_left(changes, isize::is_negative, reaches, output);
@@ -67,6 +71,8 @@ where
             net(output);
             out.emit_all(output.drain(..).map(|(row, diff)| ((key.clone(), row), diff)));
         });
+        release(changes);
+        release(output);
         if let Some(timing) = timing {
             self.sweeps.run(watermark, || self.keys.sweep(|_, sides| sides.evict(timing, watermark)));
         }

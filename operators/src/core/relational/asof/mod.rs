@@ -7,8 +7,7 @@ use std::hash::Hash;
 use differential_dataflow::{ExchangeData, VecCollection};
 
 use super::sides::both;
-use crate::core::sequence::by_key;
-use crate::dataflow::shell::Shell;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Watermark};
 use kernel::{Asof, Matched, Timing};

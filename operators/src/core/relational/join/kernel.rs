@@ -7,13 +7,14 @@ use differential_dataflow::consolidation::consolidate;
 use super::band::Band;
 use super::kind::{JoinKind, Singles};
 use super::probe::Probe;
+use super::side::Side;
+use crate::Rejection;
 use crate::base::event_time::{BEGINNING, is_late};
 use crate::core::relational::sides::{Either, saturated};
-use crate::dataflow::changes::{Changes, SCRATCH, net_by};
+use crate::dataflow::changes::{Changes, net_by, release};
 use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::dataflow::sweeps::Sweeps;
-use crate::{NetCounts, Rejection};
 
 /// `shape` makes an output row of a key and a row from either side or both.
 pub(super) struct Join<K, V, W, B, F> {
@@ -24,6 +25,8 @@ pub(super) struct Join<K, V, W, B, F> {
     watermark: i64,
     sweeps: Sweeps,
     late: Changes<Late<K, V, W>>,
+    /// One key's changes to each side.
+    changes: (Changes<V>, Changes<W>),
     /// One key's changes to the output, where they may repeat or undo each other.
     terms: Vec<(Term<V, W>, i128)>,
 }
@@ -41,6 +44,7 @@ impl<K: Hash + Eq, V: Ord + Clone, W: Ord + Clone, B, F> Join<K, V, W, B, F> {
             watermark: BEGINNING,
             sweeps: Sweeps::new(),
             late: Vec::new(),
+            changes: Default::default(),
             terms: Vec::new(),
         }
     }
@@ -78,29 +82,36 @@ where
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<O>, late: &mut impl Sink<Self::Side>) {
         late.emit_all(self.late.drain(..));
-        let Self { kind, band, shape, keys, terms, .. } = self;
-        keys.drain(|key, sides, changes| {
-            net_by(changes, isize::saturating_add);
-            let lefts = changes.partition_point(|(row, _)| matches!(row, Either::Left(_)));
-            if B::REPORTS_RIGHT && lefts < changes.len() {
+        let Self { kind, band, shape, keys, changes: (lefts, rights), terms, .. } = self;
+        keys.drain(|key, sides, group| {
+            group.changes().for_each(|(row, diff)| match row {
+                Either::Left(row) => lefts.push((row, diff)),
+                Either::Right(row) => rights.push((row, diff)),
+            });
+            net_by(lefts, isize::saturating_add);
+            net_by(rights, isize::saturating_add);
+            if B::REPORTS_RIGHT && !rights.is_empty() {
                 sides.evict(band, self.watermark);
-                let rights = changes[lefts..].iter().filter(|_| sides.has_freed);
-                late.emit_all(rights.map(|(row, diff)| (((key.clone(), row.clone()), Rejection::Late), *diff)));
+                let reported =
+                    |(row, diff): &(W, _)| (((key.clone(), Either::Right(row.clone())), Rejection::Late), *diff);
+                late.emit_all(rights.iter().filter(|_| sides.has_freed).map(reported));
             }
             let mut emit = |left: Option<&V>, right: Option<&W>, diff| {
                 shape(key, left, right).into_iter().for_each(|row| out.emit(row, saturated(diff)));
             };
-            if sides.may_repeat(*kind, changes, lefts) {
-                sides.apply(*kind, band, changes, |left, right, diff| {
+            if sides.may_repeat(*kind, lefts, rights) {
+                sides.apply(*kind, band, (lefts, rights), |left, right, diff| {
                     terms.push(((left.cloned(), right.cloned()), diff))
                 });
                 consolidate(terms);
                 terms.drain(..).for_each(|((left, right), diff)| emit(left.as_ref(), right.as_ref(), diff));
             } else {
-                sides.apply(*kind, band, changes, emit);
+                sides.apply(*kind, band, (lefts, rights), emit);
             }
         });
-        terms.shrink_to(SCRATCH);
+        release(lefts);
+        release(rights);
+        release(terms);
         self.watermark = watermark;
         self.sweeps.run(watermark, || keys.sweep(|_, sides| sides.evict(band, watermark)));
     }
@@ -116,15 +127,15 @@ where
 
 /// One key's rows.
 struct Sides<V, W> {
-    left: NetCounts<V>,
-    right: NetCounts<W>,
+    left: Side<V>,
+    right: Side<W>,
     /// Whether a live left row has been freed, if the band reports that.
     has_freed: bool,
 }
 
 impl<V, W> Default for Sides<V, W> {
     fn default() -> Self {
-        Self { left: NetCounts::default(), right: NetCounts::default(), has_freed: false }
+        Self { left: Side::Empty, right: Side::Empty, has_freed: false }
     }
 }
 
@@ -135,32 +146,30 @@ impl<V: Ord + Clone, W: Ord + Clone> KeyState for Sides<V, W> {
     }
 
     #[inline]
-    fn warm(&self) -> isize {
-        self.left.warm() ^ self.right.warm()
+    fn prefetch(&self) {
+        self.left.prefetch();
+        self.right.prefetch();
     }
 }
 
 impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
-    /// Whether [`Self::apply`] may emit a row twice for these net changes, of which the first `lefts` are on the left.
-    #[inline]
-    fn may_repeat(&self, kind: JoinKind, changes: &Changes<Either<V, W>>, lefts: usize) -> bool {
-        let stays = |(row, diff): &(Either<V, W>, isize)| {
-            let is_known = |left: &V| self.left.last().is_some_and(|(last, _)| left <= last);
-            matches!(row, Either::Left(left) if is_known(left) && self.left.get(left).saturating_add(*diff.min(&0)) > 0)
-        };
+    /// Whether [`Self::apply`] may emit a row twice for these net changes.
+    #[inline(always)]
+    fn may_repeat(&self, kind: JoinKind, lefts: &Changes<V>, rights: &Changes<W>) -> bool {
+        let stays = |(left, diff): &(V, isize)| self.left.get(left).saturating_add(*diff.min(&0)) > 0;
         let pads_right = kind.singles()[1] != Singles::None;
-        (lefts > 0 && changes.len() > 1)
-            && (pads_right || (lefts < changes.len() && changes[..lefts].iter().any(stays)))
+        (!lefts.is_empty() && lefts.len() + rights.len() > 1)
+            && (pads_right || (!rights.is_empty() && lefts.iter().any(stays)))
     }
 
     /// Left retractions go first and left inserts last, so that no left row meets a right one that it never lives beside.
     /// On the right the inserts go first, so that no left row loses its last match only to get another.
-    #[inline]
+    #[inline(always)]
     fn apply(
         &mut self,
         kind: JoinKind,
         band: &impl Band<V, W>,
-        changes: &mut Changes<Either<V, W>>,
+        (left_changes, right_changes): (&mut Changes<V>, &mut Changes<W>),
         mut emit: impl FnMut(Option<&V>, Option<&W>, i128),
     ) {
         let (has_pairs, [lefts, rights]) = (kind.has_pairs(), kind.singles());
@@ -172,28 +181,23 @@ impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
         };
         let place = |right: &W, left: &V| band.place(left, right).reverse();
         let from_right = Probe { has_pairs, own_singles: rights, other_singles: lefts, place };
-        for (is_left, is_insert) in [(true, false), (false, true), (false, false), (true, true)] {
-            let is_due = |(row, diff): &(Either<V, W>, isize)| {
-                (matches!(row, Either::Left(_)), *diff > 0) == (is_left, is_insert)
-            };
-            let Some(first) = changes.iter().position(is_due) else { continue };
-            let due = changes.extract_if(first.., |change| is_due(change));
-            if is_left {
-                let rows =
-                    due.filter_map(|(row, diff)| if let Either::Left(row) = row { Some((row, diff)) } else { None });
-                from_left.apply((&mut self.left, &self.right), rows, &mut emit);
-            } else {
-                let rows =
-                    due.filter_map(|(row, diff)| if let Either::Right(row) = row { Some((row, diff)) } else { None });
-                from_right.apply((&mut self.right, &self.left), rows, |right, left, diff| emit(left, right, diff));
+        if left_changes.iter().any(|change| change.1 < 0) {
+            let retractions = left_changes.extract_if(.., |change| change.1 < 0);
+            from_left.apply((&mut self.left, &self.right), retractions, &mut emit);
+        }
+        if !right_changes.is_empty() {
+            let retractions: Vec<_> = right_changes.extract_if(.., |change| change.1 < 0).collect();
+            for changes in [right_changes, &mut { retractions }] {
+                from_right.apply((&mut self.right, &self.left), changes.drain(..), |right, left, diff| {
+                    emit(left, right, diff)
+                });
             }
         }
+        from_left.apply((&mut self.left, &self.right), left_changes.drain(..), &mut emit);
     }
 
     fn evict<B: Band<V, W>>(&mut self, band: &B, watermark: i64) {
-        let mut has_freed = self.has_freed;
-        self.left.drain_while(|left| band.left_due(left) < watermark, |_, count| has_freed |= count > 0);
-        self.right.drain_while(|right| band.right_due(right) < watermark, |_, _| ());
-        self.has_freed = has_freed && B::REPORTS_RIGHT;
+        self.has_freed |= self.left.remove_if(|left| band.left_due(left) < watermark) && B::REPORTS_RIGHT;
+        self.right.remove_if(|right| band.right_due(right) < watermark);
     }
 }

@@ -1,11 +1,13 @@
 //! Joins by key: of collections in a kernel that holds each side once, and of arrangements through differential.
 
 mod band;
+mod chain;
 mod index;
 mod kernel;
 mod kind;
 mod plan;
 mod probe;
+mod side;
 
 use std::hash::Hash;
 
@@ -18,8 +20,8 @@ pub use index::{Indexed, JoinSide};
 pub use kind::JoinKind;
 
 use super::sides::both;
-use crate::core::sequence::{by_key, live};
-use crate::dataflow::shell::Shell;
+use crate::core::sequence::live;
+use crate::dataflow::shell::{Shell, by_key};
 use crate::{LogicalTime, Watermark};
 use band::{Band, Whole};
 use kernel::{Join, Late};

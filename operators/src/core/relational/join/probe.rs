@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::kind::Singles;
-use crate::NetCounts;
+use super::side::Side;
 
 /// A join as the side that changes sees it.
 pub(super) struct Probe<P> {
@@ -16,71 +16,67 @@ pub(super) struct Probe<P> {
 
 impl<P> Probe<P> {
     /// Applies changes, in order of their rows, to `own`. Emits those to the output as (own row, other row, diff).
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply<A: Ord + Clone, B: Ord + Clone>(
         &self,
-        (own, other): (&mut NetCounts<A>, &NetCounts<B>),
+        (own, other): (&mut Side<A>, &Side<B>),
         changes: impl Iterator<Item = (A, isize)>,
         mut emit: impl FnMut(Option<&A>, Option<&B>, i128),
     ) where
         P: Fn(&A, &B) -> Ordering,
     {
-        let mut partners = other.cursor();
+        let mut partners = other.search();
         for (row, diff) in changes {
             if self.other_singles != Singles::None {
-                let old = own.get(&row);
-                if (old > 0) != (old.saturating_add(diff) > 0) {
-                    let sign = if (diff > 0) == (self.other_singles == Singles::Matched) { 1 } else { -1 };
-                    self.matched_only_by(&row, own, other, |single, count| {
-                        emit(None, Some(single), sign * count as i128)
-                    });
+                self.update_singles((&row, diff), own, other, |single, diff| emit(None, Some(single), diff));
+            }
+            let (copies, mut is_matched) = (own.copies_added(&row, diff) as i128, false);
+            if copies != 0 {
+                partners.visit(
+                    |partner| (self.place)(&row, partner).reverse(),
+                    |partner, count| {
+                        is_matched = true;
+                        if self.has_pairs {
+                            emit(Some(&row), Some(partner), copies * count as i128);
+                        }
+                        self.has_pairs
+                    },
+                );
+                if self.own_singles != Singles::None && is_matched == (self.own_singles == Singles::Matched) {
+                    emit(Some(&row), None, copies);
                 }
             }
-            own.update_with(row, |row, old| {
-                let new = old.saturating_add(diff);
-                let copies = (new.max(0) - old.max(0)) as i128;
-                if copies != 0 {
-                    let mut is_matched = false;
-                    partners.visit_from(
-                        |partner| (self.place)(row, partner).is_gt(),
-                        |partner, count| {
-                            let is_pair = (self.place)(row, partner).is_eq();
-                            is_matched |= is_pair;
-                            if is_pair && self.has_pairs {
-                                emit(Some(row), Some(partner), copies * count as i128);
-                            }
-                            is_pair && self.has_pairs
-                        },
-                    );
-                    if self.own_singles == if is_matched { Singles::Matched } else { Singles::Unmatched } {
-                        emit(Some(row), None, copies);
-                    }
-                }
-                new
-            });
+            own.update(row, diff);
         }
     }
 
-    /// Visits the other side's rows that match `row` and no other own row. If any did, one of its two neighbours would.
-    fn matched_only_by<A: Ord + Clone, B: Ord + Clone>(
+    /// If the change brings `row` to life or ends it, emits the other side's rows that match no other own row. If any did,
+    /// one of its two neighbours would.
+    #[inline(never)]
+    fn update_singles<A: Ord + Clone, B: Ord + Clone>(
         &self,
-        row: &A,
-        own: &NetCounts<A>,
-        other: &NetCounts<B>,
-        mut visit: impl FnMut(&B, isize),
+        (row, diff): (&A, isize),
+        own: &Side<A>,
+        other: &Side<B>,
+        mut emit: impl FnMut(&B, i128),
     ) where
         P: Fn(&A, &B) -> Ordering,
     {
-        let (mut before, mut after) = own.split(|own| own < row);
-        let (before, after, place) = (before.next(), after.find(|(own, _)| *own != row), &self.place);
-        let is_passed =
-            |single: &B| place(row, single).is_gt() || before.is_some_and(|(own, _)| place(own, single).is_ge());
-        other.cursor().visit_from(is_passed, |single, count| {
-            let is_lone = place(row, single).is_eq() && after.is_none_or(|(own, _)| place(own, single).is_gt());
-            if is_lone {
-                visit(single, count);
-            }
-            is_lone
+        let old = own.get(row);
+        if (old > 0) == (old.saturating_add(diff) > 0) {
+            return;
+        }
+        let sign = if (diff > 0) == (self.other_singles == Singles::Matched) { 1 } else { -1 };
+        let ((before, after), place) = (own.neighbours(row), &self.place);
+        let among_lone = |single: &B| match place(row, single).reverse() {
+            Ordering::Less => Ordering::Less,
+            _ if before.is_some_and(|own| place(own, single).is_ge()) => Ordering::Less,
+            _ if after.is_some_and(|own| place(own, single).is_le()) => Ordering::Greater,
+            order => order,
+        };
+        other.search().visit(among_lone, |single, count| {
+            emit(single, sign * count as i128);
+            true
         });
     }
 }

@@ -9,10 +9,9 @@ use std::iter;
 use differential_dataflow::{ExchangeData, VecCollection};
 
 use crate::base::event_time::{BEGINNING, is_late};
-use crate::core::sequence::by_key;
-use crate::dataflow::changes::{Changes, SCRATCH, net};
+use crate::dataflow::changes::{Changes, net, release};
 use crate::dataflow::keyed::Keyed;
-use crate::dataflow::shell::{Kernel, Shell, Sink};
+use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 use crate::dataflow::sweeps::Sweeps;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
@@ -120,6 +119,7 @@ pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O
         watermark: BEGINNING,
         late: Vec::new(),
         sweeps: Sweeps::new(),
+        changes: Vec::new(),
         moves: Vec::new(),
     };
     Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel)
@@ -131,10 +131,12 @@ struct Top<K, V, O, F, S> {
     order: F,
     shape: S,
     event_time: Option<EventTime<K>>,
-    keys: Keyed<K, Ranking<(O, V)>, (O, V)>,
+    keys: Keyed<K, Ranking<(O, V)>, V>,
     watermark: i64,
     late: Changes<((K, V), Rejection)>,
     sweeps: Sweeps,
+    /// One key's changes, and those that they make to its first rows.
+    changes: Changes<(O, V)>,
     moves: Changes<(O, V)>,
 }
 
@@ -161,15 +163,16 @@ where
                 }
                 self.sweeps.count(time);
             }
-            self.keys.push(key, ((self.order)(&value), value), diff);
+            self.keys.push(key, value, diff);
         }
     }
 
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, late: &mut impl Sink<Self::Side>) {
         late.emit_all(self.late.drain(..));
         self.watermark = watermark;
-        let moves = &mut self.moves;
-        self.keys.drain(|key, ranking, changes| {
+        let Self { changes, moves, .. } = self;
+        self.keys.drain(|key, ranking, group| {
+            changes.extend(group.changes().map(|(value, diff)| (((self.order)(&value), value), diff)));
             ranking.apply(&self.cutoff, changes, moves);
             net(moves);
             let mut emit = |rank, value, diff| out.emit((self.shape)(key.clone(), rank, value), diff);
@@ -183,7 +186,8 @@ where
                 moves.drain(..).for_each(|((_, value), diff)| emit(0, value, diff));
             }
         });
-        moves.shrink_to(SCRATCH);
+        release(changes);
+        release(moves);
         if let Some(time) = self.event_time {
             let free = |key: &K, ranking: &mut Ranking<_>| {
                 if is_late(time(key), watermark) {

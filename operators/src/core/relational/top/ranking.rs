@@ -46,15 +46,11 @@ impl<R: Ord + Clone> Ranking<R> {
     #[inline]
     pub(super) fn apply(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>, moves: &mut Changes<R>) {
         moves.extend(self.surplus(cutoff));
-        // With the best changes first, few others enter the front only to be pushed out.
-        if (1..changes.len()).contains(&(cutoff.copies as usize))
-            && changes.iter().rev().take(2).all(|(row, _)| self.takes(cutoff, row))
-        {
-            changes.select_nth_unstable_by(cutoff.copies as usize - 1, |a, b| a.0.cmp(&b.0));
-        }
-        for (row, diff) in changes.drain(..) {
+        self.put_best_first(cutoff, changes);
+        let mut changes = changes.drain(..);
+        while let Some((row, diff)) = changes.next() {
             if !self.takes(cutoff, &row) {
-                self.rest.get_or_insert_default().push(row, diff);
+                self.rest.get_or_insert_with(|| Rest::with_capacity(changes.len() + 1).into()).push(row, diff);
             } else if cutoff.ties.is_none() && diff > 0 && self.front.negative(&row) == 0 {
                 // Room is made first, so that a front of one row needs no memory of its own.
                 self.demote(|last, others| row < *last && others.saturating_add(diff) >= cutoff.copies, moves);
@@ -74,6 +70,21 @@ impl<R: Ord + Clone> Ranking<R> {
             rest.tidy();
             rest.len() == 0
         });
+    }
+
+    /// So few changes enter the front only to be pushed out, and those that fill it come in order.
+    #[inline]
+    fn put_best_first(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>) {
+        let (wanted, by_row) = (cutoff.copies as usize, |a: &(R, isize), b: &(R, isize)| a.0.cmp(&b.0));
+        if changes.len() < 2 || wanted == 0 || !changes.iter().rev().take(2).all(|(row, _)| self.takes(cutoff, row)) {
+            return;
+        }
+        let best = wanted.min(changes.len());
+        if best < changes.len() {
+            changes.select_nth_unstable_by(best - 1, by_row);
+        }
+        changes[..best].sort_unstable_by(by_row);
+        self.front.reserve(best.min(wanted.saturating_sub(self.front.len())));
     }
 
     /// The wanted copies, ties aside, as rows with their counts.

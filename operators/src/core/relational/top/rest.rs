@@ -16,11 +16,15 @@ pub(super) struct Rest<R> {
 
 impl<R: Ord> Default for Rest<R> {
     fn default() -> Self {
-        Self { heap: BinaryHeap::new(), unsorted: Vec::new(), retractions: 0 }
+        Self::with_capacity(0)
     }
 }
 
 impl<R: Ord> Rest<R> {
+    pub(super) fn with_capacity(changes: usize) -> Self {
+        Self { heap: BinaryHeap::new(), unsorted: Vec::with_capacity(changes), retractions: 0 }
+    }
+
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.heap.len() + self.unsorted.len()

@@ -7,12 +7,11 @@ use std::hash::Hash;
 
 use differential_dataflow::{ExchangeData, VecCollection};
 
-use super::by_key;
 use super::kernel::Sequences;
 use super::stretch::Stretches;
 use crate::aggregate::{Aggregate, Context};
 use crate::base::error::{Result, require};
-use crate::dataflow::shell::{Shell, type_name};
+use crate::dataflow::shell::{Shell, by_key, type_name};
 use crate::dataflow::stateless::mapped;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};

@@ -9,13 +9,13 @@ mod timeline;
 use std::hash::Hash;
 use std::ops::RangeInclusive;
 
-use differential_dataflow::{ExchangeData, Hashable, VecCollection};
+use differential_dataflow::{ExchangeData, VecCollection};
 use timely::dataflow::operators::core::OkErr;
 
 use super::Windowed;
 use crate::aggregate::Aggregate;
 use crate::base::error::{Result, require};
-use crate::dataflow::shell::{Shell, type_name, watched};
+use crate::dataflow::shell::{Shell, by_key, type_name, watched};
 use crate::{LogicalTime, Watermark};
 use counted::Counted;
 use kernel::{Note, Sessions};
@@ -80,7 +80,7 @@ pub(super) fn build<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData,
 ) -> Windowed<'s, T, K, V, A::Output> {
     let kernel = Sessions::new(spec, Counted(aggregate), watermark.is_some(), live);
     let shell = Shell::new("Session", rows).watermark(watermark).parameters((spec, type_name::<A>(), live));
-    let ((results, notes), watermark) = shell.holding(|(key, _)| key.hashed(), kernel);
+    let ((results, notes), watermark) = shell.holding(by_key, kernel);
     let (closed, rejected) = notes.inner.ok_err(|(note, time, diff)| match note {
         Note::Closed(result) => Ok((result, time, diff)),
         Note::Rejected(row, why) => Err(((row, why), time, diff)),

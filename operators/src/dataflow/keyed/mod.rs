@@ -1,0 +1,205 @@
+//! A state for each key, and the changes that wait for the end of their logical time.
+
+mod log;
+mod table;
+
+use std::hash::{BuildHasher, Hash};
+use std::mem;
+use std::num::NonZeroIsize;
+
+use foldhash::quality::RandomState;
+use prefetch_index::prefetch_index;
+
+use super::changes::SCRATCH;
+use log::{Group, Log};
+use table::Table;
+
+/// Up to so many keys stay in the cache. Beyond that, [`LOOKUPS`] keys are looked up together, so that their misses overlap.
+const CACHED_KEYS: usize = 2048;
+const LOOKUPS: usize = 64;
+/// How many keys ahead of its turn a key's rows are prefetched. Its state is at twice that distance.
+const AHEAD: usize = 8;
+const UNTOUCHED: u32 = u32::MAX;
+
+/// What a kernel keeps for one key.
+pub(crate) trait KeyState: Default {
+    /// How many entries it has. A key that has none is freed.
+    fn entries(&self) -> usize;
+
+    /// Asks for the memory that a change will need.
+    #[inline]
+    fn prefetch(&self) {}
+}
+
+struct Entry<K, S> {
+    key: K,
+    state: S,
+    /// The group of the log that has its changes.
+    group: u32,
+}
+
+/// The states lie side by side, so a key is not looked up again when its changes are applied, and recent keys share the
+/// cache.
+pub(crate) struct Keyed<K, S, R> {
+    hasher: RandomState,
+    table: Table,
+    states: Vec<Entry<K, S>>,
+    log: Log<R>,
+    /// The keys of the log's last changes, which have no group yet, with their hashes.
+    waiting: Vec<(u32, K)>,
+    /// The position of each group's state.
+    touched: Vec<u32>,
+    entries: usize,
+}
+
+impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
+    pub(crate) fn new() -> Self {
+        Self {
+            hasher: RandomState::default(),
+            table: Table::with_capacity(0),
+            states: Vec::new(),
+            log: Log::new(),
+            waiting: Vec::new(),
+            touched: Vec::new(),
+            entries: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, key: K, row: R, diff: isize) {
+        let Some(diff) = NonZeroIsize::new(diff) else { return };
+        let hash = self.hash(&key);
+        self.log.push(row, diff);
+        if self.states.len() <= CACHED_KEYS {
+            return self.assign(hash, key);
+        }
+        self.table.prefetch(hash);
+        self.waiting.push((hash, key));
+        if self.waiting.len() == LOOKUPS {
+            self.assign_waiting();
+        }
+    }
+
+    #[inline(never)]
+    fn assign_waiting(&mut self) {
+        let mut waiting = mem::take(&mut self.waiting);
+        waiting.iter().for_each(|(hash, _)| self.prefetch_entry(self.table.guess(*hash)));
+        waiting.drain(..).for_each(|(hash, key)| self.assign(hash, key));
+        self.waiting = waiting;
+    }
+
+    #[inline(always)]
+    fn assign(&mut self, hash: u32, key: K) {
+        let position = self.position(hash, &key).unwrap_or_else(|| self.insert(hash, key));
+        let entry = &mut self.states[position];
+        if entry.group == UNTOUCHED {
+            entry.group = self.log.new_group();
+            self.touched.push(position as u32);
+        }
+        self.log.assign(entry.group);
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, hash: u32, key: K) -> usize {
+        self.table.insert(hash, self.states.len());
+        self.states.push(Entry { key, state: S::default(), group: UNTOUCHED });
+        self.states.len() - 1
+    }
+
+    /// Shows `apply` each key that has changes, with its state and those changes.
+    #[inline]
+    pub(crate) fn drain(&mut self, mut apply: impl FnMut(&K, &mut S, Group<'_, R>)) {
+        self.assign_waiting();
+        self.log.sort();
+        let mut emptied = Vec::new();
+        for (group, &position) in self.touched.iter().enumerate() {
+            if let Some(&later) = self.touched.get(group + 2 * AHEAD) {
+                self.prefetch_entry(later as usize);
+                self.states[self.touched[group + AHEAD] as usize].state.prefetch();
+            }
+            let entry = &mut self.states[position as usize];
+            let before = entry.state.entries();
+            apply(&entry.key, &mut entry.state, self.log.take(group));
+            let after = entry.state.entries();
+            (entry.group, self.entries) = (UNTOUCHED, self.entries + after - before);
+            if after == 0 {
+                emptied.push(position as usize);
+            }
+        }
+        // From the last, since a removal moves the last state into the gap.
+        emptied.sort_unstable();
+        emptied.into_iter().rev().for_each(|position| self.remove(position));
+        self.log.clear();
+        let touched = self.touched.drain(..).len();
+        self.touched.shrink_to(4 * touched + SCRATCH);
+        self.release();
+    }
+
+    /// Runs `edit` on one key's state. No changes may be waiting.
+    pub(crate) fn edit(&mut self, key: &K, edit: impl FnOnce(&mut S)) {
+        let Some(position) = self.position(self.hash(key), key) else { return };
+        let state = &mut self.states[position].state;
+        self.entries -= state.entries();
+        edit(state);
+        self.entries += state.entries();
+        if state.entries() == 0 {
+            self.remove(position);
+        }
+    }
+
+    /// Runs `edit` on every state, and returns how many entries are left. No changes may be waiting.
+    pub(crate) fn sweep(&mut self, mut edit: impl FnMut(&K, &mut S)) -> usize {
+        let keys = self.states.len();
+        self.entries = 0;
+        for position in 0..keys {
+            self.states.get(position + AHEAD).into_iter().for_each(|later| later.state.prefetch());
+            let Entry { key, state, .. } = &mut self.states[position];
+            edit(key, state);
+            self.entries += state.entries();
+        }
+        self.states.retain(|entry| entry.state.entries() > 0);
+        if self.states.len() < keys {
+            self.table = Table::with_capacity(keys);
+            (0..self.states.len()).for_each(|at| self.table.insert(self.hash(&self.states[at].key), at));
+            self.release();
+        }
+        self.entries
+    }
+
+    /// About how much is kept, where each entry is an `E` with a count.
+    pub(crate) fn bytes<E>(&self) -> usize {
+        self.entries * size_of::<(E, isize)>() + self.states.len() * size_of::<(Entry<K, S>, [usize; 2])>()
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: &K) -> u32 {
+        self.hasher.hash_one(key) as u32
+    }
+
+    #[inline(always)]
+    fn position(&self, hash: u32, key: &K) -> Option<usize> {
+        self.table.find(hash, |position| self.states[position].key == *key)
+    }
+
+    /// An entry mostly lies across two cache lines, and the next one starts in the second.
+    #[inline(always)]
+    fn prefetch_entry(&self, position: usize) {
+        prefetch_index(&self.states, position);
+        prefetch_index(&self.states, position + 1);
+    }
+
+    fn remove(&mut self, position: usize) {
+        let removed = self.states.swap_remove(position);
+        self.table.remove(self.hash(&removed.key), position);
+        if let Some(moved) = self.states.get(position) {
+            self.table.relocate(self.hash(&moved.key), self.states.len(), position);
+        }
+    }
+
+    fn release(&mut self) {
+        if self.states.capacity() > 8 * self.states.len() + SCRATCH {
+            self.states.shrink_to(2 * self.states.len());
+            self.table.resize(2 * self.states.len());
+        }
+    }
+}
