@@ -118,7 +118,7 @@ pub fn is_dimension((_, (time, _)): &Row) -> bool {
     time % 10 == 0
 }
 
-/// Whether a row is on the right of the interval join. Half are.
-pub fn is_answer((_, (_, value)): &Row) -> bool {
+/// Whether a row with this value is on the right of the interval join. Half are.
+pub fn is_answer(value: i64) -> bool {
     value % 2 == 0
 }

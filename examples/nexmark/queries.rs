@@ -7,14 +7,14 @@ use std::cmp::Reverse;
 use recant::differential_dataflow::VecCollection;
 use recant::prelude::*;
 
-use super::events::{Auction, Bid, DAY, Event, HOP, LATENESS, LONGEST_AUCTION, WINDOW};
+use super::events::{Auction, Bid, DAY, Event, HOP, LATENESS, LONGEST_AUCTION, Person, WINDOW};
 
 pub type Rows<'s, D> = VecCollection<'s, u64, D>;
 pub type Events<'s> = Rows<'s, Event>;
 pub type Stream<'s, K = (), V = Event> = Timed<'s, u64, K, V>;
 
 pub fn stream(events: Events<'_>) -> Stream<'_> {
-    events.map(|event| ((), (event.time(), event))).timed(Lateness::new(LATENESS).expect("it is positive"))
+    Timed::of_events(events, Lateness::new(LATENESS).expect("it is positive"), Event::time)
 }
 
 fn tumbling(size: i64) -> Tumbling {
@@ -23,6 +23,10 @@ fn tumbling(size: i64) -> Tumbling {
 
 fn bids<'s, K: Clone + 'static>(events: Stream<'s>, key: impl Fn(&Bid) -> K + 'static) -> Stream<'s, K, Bid> {
     events.flat_map(move |(), event| event.bid().map(|bid| (key(&bid), bid)))
+}
+
+fn bids_by<'s, K: Clone + 'static>(events: Events<'s>, key: impl Fn(&Bid) -> K + 'static) -> Rows<'s, (K, Bid)> {
+    events.flat_map(move |event| event.bid().map(|bid| (key(&bid), bid)))
 }
 
 /// Every bid.
@@ -42,31 +46,32 @@ pub fn q2(events: Events<'_>) -> Rows<'_, (u32, u32)> {
 
 /// Who sells in one category, from three of the states: (name, city, state) and the auction.
 pub fn q3(events: Events<'_>) -> Rows<'_, ((u32, u8, u8), u32)> {
-    let people = events.clone().flat_map(|event| event.person().filter(|person| person.state < 3));
-    let auctions = events.flat_map(|event| event.auction().filter(|auction| auction.category == 10));
-    let people = people.map(|person| (person.id, (person.name, person.city, person.state)));
-    people.inner_join(auctions.map(|auction| (auction.seller, auction.id))).map(|(_, pair)| pair)
+    let events = events.filter(|event| event.bid().is_none());
+    let seller = |person: Person| (person.state < 3).then_some((person.id, (person.name, person.city, person.state)));
+    let offer = |auction: Auction| (auction.category == 10).then_some((auction.seller, auction.id));
+    let people = events.clone().flat_map(move |event| seller(event.person()?));
+    people.inner_join(events.flat_map(move |event| offer(event.auction()?))).map(|(_, pair)| pair)
 }
 
 /// Each auction's highest bid in time, and of those the earliest.
 fn winners(events: Stream<'_>) -> Stream<'_, u32, (Auction, Bid)> {
     // The key and the event time need not be in the values too.
-    let auctions =
-        events.clone().flat_map(|(), event| event.auction().map(|a| (a.id, (a.length, a.category, a.seller))));
+    let auctions = events
+        .clone()
+        .flat_map(|(), event| event.auction().map(|a| (a.id, (a.time + i64::from(a.length), a.category, a.seller))));
     let bids = events.flat_map(|(), event| event.bid().map(|bid| (bid.auction, (bid.price, bid.bidder, bid.channel))));
-    let pairs = auctions.interval_join(bids, 0..=LONGEST_AUCTION).with_time();
-    let in_time = pairs.flat_map(|id, (opens, (auction, (time, bid)))| {
-        (time - opens <= auction.0.into()).then_some((id, (auction, (time, bid))))
-    });
+    let pairs = auctions.interval_join(bids, 0..=LONGEST_AUCTION);
+    let in_time = pairs.filter(|_, ((closes, ..), (time, _))| time <= closes);
     let best = in_time.dedup_by(|&(_, (_, (price, ..)))| Reverse(price)).with_time();
-    best.map(|id, (opens, ((length, category, seller), (time, (price, bidder, channel))))| {
-        (id, (Auction { time: opens, id, seller, length, category }, Bid { time, auction: id, bidder, price, channel }))
+    best.map(|id, (opens, ((closes, category, seller), (time, (price, bidder, channel))))| {
+        let auction = Auction { time: opens, id, seller, length: (closes - opens) as u16, category };
+        (id, (auction, Bid { time, auction: id, bidder, price, channel }))
     })
 }
 
 /// The mean winning price in each category.
 pub fn q4(events: Stream<'_>) -> Rows<'_, (u8, Option<Number>)> {
-    winners(events).rows().map(|(_, (_, (auction, bid)))| (auction.category, bid.price)).group(Mean).results
+    winners(events).rows_as(|_, _, (auction, bid)| (auction.category, bid.price)).group(Mean).results
 }
 
 /// The auctions with the most bids in each sliding window, with their number.
@@ -143,7 +148,7 @@ fn activity() -> impl Aggregate<Bid, Output = Activity> {
 
 /// Each day's activity.
 pub fn q15(events: Events<'_>) -> Rows<'_, (i64, Activity)> {
-    q0(events).map(|bid| (bid.time / DAY, bid)).group(activity()).results
+    bids_by(events, |bid| bid.time / DAY).group(activity()).results
 }
 
 /// Each channel's activity on each day, with the minute of its latest bid.
@@ -162,21 +167,18 @@ pub fn q17(events: Stream<'_>) -> Stream<'_, u32, (Window, (ByRank, Prices))> {
 
 /// Each bidder's last bid in each auction.
 pub fn q18(events: Events<'_>) -> Rows<'_, ((u32, u32), Bid)> {
-    q0(events).map(|bid| ((bid.bidder, bid.auction), bid)).dedup_by(|bid| Reverse((bid.time, bid.price)))
+    bids_by(events, |bid| (bid.bidder, bid.auction)).dedup_by(|bid| Reverse((bid.time, bid.price)))
 }
 
 /// Each auction's ten highest bids.
 pub fn q19(events: Events<'_>) -> Rows<'_, (u32, Bid)> {
-    q0(events).map(|bid| (bid.auction, bid)).top_by(10, |bid| Reverse(bid.price))
+    bids_by(events, |bid| bid.auction).top_by(10, |bid| Reverse(bid.price))
 }
 
 /// The bids in one category, with their auctions.
 pub fn q20(events: Events<'_>) -> Rows<'_, (Bid, Auction)> {
     let auctions = events.clone().flat_map(|event| event.auction().filter(|auction| auction.category == 10));
-    q0(events)
-        .map(|bid| (bid.auction, bid))
-        .inner_join(auctions.map(|auction| (auction.id, auction)))
-        .map(|(_, pair)| pair)
+    bids_by(events, |bid| bid.auction).inner_join(auctions.map(|auction| (auction.id, auction))).map(|(_, pair)| pair)
 }
 
 /// Each bid with its channel's id: one of the first four, or else the one in its URL.

@@ -27,21 +27,18 @@ pub const QUERIES: [Query; 10] = [
             .map(|(category, mean)| [category.into(), mean.expect("no price is null").to_f64() as i64, 0, 0])
     }),
     query("q5", true, |events| {
-        q5(stream(events)).rows().map(|((), (last, (auction, count)))| [last + 1, auction.into(), count, 0])
+        q5(stream(events)).rows_as(|(), last, (auction, count)| [last + 1, auction.into(), count, 0])
     }),
-    query("q7", true, |events| q7(stream(events)).rows().map(|((), (_, bid))| answer(bid))),
+    query("q7", true, |events| q7(stream(events)).rows_as(|(), _, bid| answer(bid))),
     // The bids are dropped at once, as they are for dbsp.
     query("q8", true, |events| {
         q8(stream(events.filter(|event| event.bid().is_none())))
-            .rows()
-            .map(|(id, (_, (window, name)))| [id.into(), name.into(), window.start, 0])
+            .rows_as(|id, _, (window, name)| [id.into(), name.into(), window.start, 0])
     }),
-    query("q9", true, |events| q9(stream(events)).rows().map(|(_, (_, (_, bid)))| answer(bid))),
+    query("q9", true, |events| q9(stream(events)).rows_as(|_, _, (_, bid)| answer(bid))),
     Query {
         is_raced: false,
-        ..query("q11", true, |events| {
-            q11(stream(events)).rows().map(|(id, (last, (_, count)))| [id.into(), last, count, 0])
-        })
+        ..query("q11", true, |events| q11(stream(events)).rows_as(|id, last, (_, count)| [id.into(), last, count, 0]))
     },
     query("q15", false, |events| {
         q15(events).map(|(day, (bids, bidders, auctions))| [day, packed(bids), packed(bidders), packed(auctions)])

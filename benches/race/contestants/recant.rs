@@ -52,9 +52,11 @@ pub fn rolling_sum(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
 /// Any row may be retracted, so the watermark stays at the beginning, and all are kept as they are by the peers.
 pub fn interval_join(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     let still = Watermark::from_levels(rows.scope().new_collection_from([]).1);
-    let questions = Timed::new(rows.clone().filter(|row| !is_answer(row)), still.clone());
-    let pairs = questions.interval_join(Timed::new(rows.filter(is_answer), still), 0..=INTERVAL).rows();
-    pairs.map(|(key, (time, (left, right)))| [key.into(), time, right.0, left - right.1])
+    let rows = Timed::new(rows, still);
+    let (questions, answers) =
+        (rows.clone().filter(|_, &value| !is_answer(value)), rows.filter(|_, &value| is_answer(value)));
+    let pairs = questions.interval_join(answers, 0..=INTERVAL);
+    pairs.rows_as(|key, time, (left, right)| [key.into(), time, right.0, left - right.1])
 }
 
 pub(super) fn p99_aggregate() -> impl Aggregate<i64, Output = Option<[Number; 1]>> {

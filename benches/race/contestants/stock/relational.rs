@@ -50,9 +50,9 @@ pub fn interval_join(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
     let bucket = |key: u32, time: i64| ((time / INTERVAL) as u64) << 32 | u64::from(key);
     let left = rows
         .clone()
-        .filter(|row| !is_answer(row))
+        .filter(|(_, row)| !is_answer(row.1))
         .flat_map(move |(key, row)| [0, INTERVAL].map(|ahead| (bucket(key, row.0 + ahead), row)));
-    let right = rows.filter(is_answer).map(move |(key, row)| (bucket(key, row.0), row));
+    let right = rows.filter(|(_, row)| is_answer(row.1)).map(move |(key, row)| (bucket(key, row.0), row));
     left.join_core(right.arrange_by_key(), |&bucket, left, right| {
         (0..=INTERVAL).contains(&(right.0 - left.0)).then_some([
             (bucket as u32).into(),
