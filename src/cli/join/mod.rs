@@ -1,6 +1,7 @@
 //! `recant join`.
 
 mod asof;
+mod held;
 mod layout;
 
 use recant::JoinKind;
@@ -108,10 +109,11 @@ impl JoinArgs {
         let (columns, layout) = Layout::new(inputs.kept_columns(0), right_columns, &keys);
 
         let (kind, flag) = (self.kind.on_equal_keys(), format!("--time {}", self.time.join(",")));
+        let is_live = self.run.is_live();
         Ok(Job {
             inputs,
             report: Report { kind: ReportKind::Rows, keys: Vec::new(), columns },
-            dataflow: Box::new(move |_, intake| {
+            dataflow: Box::new(move |flow, intake| {
                 let [left, right] = ["left", "right"].map(|side| {
                     intake
                         .next_input(None)
@@ -120,6 +122,8 @@ impl JoinArgs {
                 let joined = match kind {
                     Some(kind) => left.join_as(kind, right),
                     None => {
+                        // A right row that is the latest so far matches all the left rows after it, and so does the next.
+                        let left = if is_live { left } else { held::until(left, &flow.end_of_input()) };
                         let (joined, ties) = asof.join(left, right);
                         intake.ties = ties.map(|places| Ties { places, flag: flag.clone() });
                         joined
