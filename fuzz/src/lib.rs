@@ -15,6 +15,7 @@ pub mod input {
     mod clock;
     pub mod dates;
     pub mod image;
+    mod names;
     pub mod numbers;
     pub mod path;
     mod schema;

@@ -1,5 +1,6 @@
 //! What a command asks of the driver.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use recant::{Flow, Lateness};
@@ -92,11 +93,9 @@ impl Report {
         let lead = ["epoch", "diff"].into_iter().filter(|_| is_change_log);
         let names = lead.chain(self.keys.iter().map(String::as_str)).chain(self.kind.bounds().iter().copied());
         let columns: Vec<_> = names.map(Column::plain).chain(self.columns.iter().cloned()).collect();
-        let is_repeat = |&(index, column): &(usize, &Column)| columns[..index].iter().any(|c| c.name == column.name);
-        match columns.iter().enumerate().find(is_repeat) {
-            Some((_, twice)) => {
-                Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name)))
-            }
+        let mut seen = HashSet::new();
+        match columns.iter().find(|column| !seen.insert(column.name.clone())) {
+            Some(twice) => Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name))),
             None => Ok(columns),
         }
     }

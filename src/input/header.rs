@@ -8,9 +8,9 @@ use foldhash::{HashMap, HashSet};
 use super::csv::{self, Table};
 use super::document;
 use super::layout::Fields;
+use super::names::Names;
 use super::numbers;
 use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
-use super::schema::{folded, same_name};
 use super::value::{listed, quoted};
 
 const LINES_SEARCHED: usize = 20;
@@ -154,8 +154,8 @@ impl Rule<'_> {
     }
 
     fn columns_found(&self, candidate: &Candidate) -> usize {
-        let names = unique(&candidate.names);
-        self.columns.iter().filter(|column| names.iter().any(|name| same_name(name, column))).count()
+        let names = Names::new(&unique(&candidate.names));
+        self.columns.iter().filter(|column| names.contains(column)).count()
     }
 
     /// Among lines with none of the columns, one that looks like a table is the better one to show.
@@ -244,12 +244,8 @@ fn are_words(cells: &[String]) -> bool {
 }
 
 pub fn positions(columns: &[String], names: &[String]) -> Result<Vec<usize>, String> {
-    let mut places = HashMap::<String, Vec<usize>>::default();
-    for (index, name) in names.iter().enumerate() {
-        places.entry(folded(name).collect()).or_default().push(index);
-    }
-    let matches = |column: &str| places.get(&folded(column).collect::<String>()).cloned().unwrap_or_default();
-    columns.iter().map(|column| position(column, matches(column), names)).collect()
+    let index = Names::new(names);
+    columns.iter().map(|column| position(column, index.positions(column).to_vec(), names)).collect()
 }
 
 /// A name spelled exactly as `column` beats those that differ in case.

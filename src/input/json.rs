@@ -10,10 +10,12 @@ use serde_json::value::RawValue;
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::Fields;
+use super::names::{Names, same_name};
 use super::path;
-use super::schema::same_name;
 use super::value::{Complaint, Value, quoted};
 
+/// Up to so many keys, comparing a member with each costs less than looking it up.
+const MOST_SCANNED: usize = 32;
 pub const MOST_LEVELS: usize = 512;
 pub const TOO_DEEP: &str = "the document has more than 512 levels of nesting; flatten it";
 
@@ -24,6 +26,8 @@ pub struct Paths {
     /// The columns whose path ends here.
     columns: Vec<usize>,
     children: Vec<Paths>,
+    /// The children's keys.
+    keys: Names,
     /// Whether a key that is not among the children is an error.
     is_complete: bool,
 }
@@ -32,8 +36,9 @@ impl Paths {
     /// A name among the `literal` ones is one key, even if it looks like a path.
     pub fn new(names: &[String], literal: &[String], is_complete: bool) -> Result<Self, String> {
         let mut root = Self { is_complete, ..Self::default() };
+        let literal = Names::new(literal);
         for (column, name) in names.iter().enumerate() {
-            let key = literal.iter().any(|key| same_name(key, name)).then(|| vec![name.trim().to_owned()]);
+            let key = literal.contains(name).then(|| vec![name.trim().to_owned()]);
             let keys = key
                 .or_else(|| path::parse(name))
                 .ok_or_else(|| format!("{name:?} is not a JSON path; write a.b, or [\"a.b\"] for a key with a dot"))?;
@@ -43,10 +48,14 @@ impl Paths {
     }
 
     fn child(&mut self, key: String) -> &mut Self {
-        let index = self.children.iter().position(|child| child.key == key).unwrap_or_else(|| {
-            self.children.push(Self { key, ..Self::default() });
-            self.children.len() - 1
-        });
+        let index =
+            self.keys.positions(&key).iter().copied().find(|&child| self.children[child].key == key).unwrap_or_else(
+                || {
+                    self.keys.push(&key);
+                    self.children.push(Self { key, ..Self::default() });
+                    self.children.len() - 1
+                },
+            );
         &mut self.children[index]
     }
 
@@ -138,7 +147,7 @@ impl<'de> Visitor<'de> for Members<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let (mut found, mut stranger): Self::Value = (smallvec![Found::default(); self.0.children.len()], false);
-        while let Some(fits) = map.next_key_seed(Fits(&self.0.children))? {
+        while let Some(fits) = map.next_key_seed(Fits(self.0))? {
             if fits.is_empty() {
                 stranger |= self.0.is_complete;
                 map.next_value::<IgnoredAny>()?;
@@ -155,8 +164,8 @@ impl<'de> Visitor<'de> for Members<'_> {
     }
 }
 
-/// Visits a member's key, and says which of these keys it fits.
-struct Fits<'p>(&'p [Paths]);
+/// Visits a member's key, and says which of the children it fits.
+struct Fits<'p>(&'p Paths);
 
 impl<'de> DeserializeSeed<'de> for Fits<'_> {
     type Value = SmallVec<[(usize, Fit); 2]>;
@@ -174,13 +183,17 @@ impl Visitor<'_> for Fits<'_> {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        let mut fits = SmallVec::new();
-        for (index, wanted) in self.0.iter().enumerate() {
-            if wanted.key == key {
+        let (Paths { children, keys, .. }, mut fits) = (self.0, SmallVec::new());
+        let mut try_child = |index: usize| {
+            if children[index].key == key {
                 fits.push((index, Fit::Exact));
-            } else if same_name(&wanted.key, key) {
+            } else if same_name(&children[index].key, key) {
                 fits.push((index, Fit::Loose));
             }
+        };
+        match children.len() {
+            ..=MOST_SCANNED => (0..children.len()).for_each(try_child),
+            _ => keys.positions(key).iter().for_each(|&index| try_child(index)),
         }
         Ok(fits)
     }

@@ -26,7 +26,7 @@ pub enum Syntax {
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
-    /// The job's columns whose numbers are binary floats.
+    /// The job's columns whose numbers are binary floats, in order.
     pub doubles: Vec<usize>,
     pub delete_mark: Option<DeleteMark>,
     pub columns: Arc<Columns>,
@@ -179,7 +179,7 @@ impl Layout {
         match &self.syntax {
             Syntax::Csv(table) => Ok(table.value(fields, column)),
             _ => match json::value(fields[column]) {
-                Ok(Value::JsonNumber(text)) if self.doubles.contains(&column) => Ok(Value::Double(text)),
+                Ok(Value::JsonNumber(text)) if self.doubles.binary_search(&column).is_ok() => Ok(Value::Double(text)),
                 value => value.map_err(|why| self.reason(column, &quoted(fields[column]), &why)),
             },
         }

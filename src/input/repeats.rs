@@ -3,7 +3,8 @@
 use super::csv::Table;
 use super::decoding::BYTE_ORDER_MARK;
 use super::layout::Fields;
-use super::schema::{Columns, folded};
+use super::names::folded;
+use super::schema::Columns;
 
 const REORDERED: &str = "this is the header again, with its columns in another order; name the files one by one";
 const LONE_WORD: &str = "this is the name of the file's one column, and may be a value or the header again; pass --footer 0 \

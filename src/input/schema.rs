@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use recant::Windows;
 
+use super::names::same_name;
 use super::{InputArgs, path};
 use crate::list;
 
@@ -185,18 +186,4 @@ impl Columns {
 /// Whether `column` is the column `name`, or a JSON path into it.
 pub(super) fn is_in(column: &str, name: &str) -> bool {
     same_name(column, name) || path::parse(column).is_some_and(|keys| same_name(&keys[0], name))
-}
-
-/// Whether two names are the same but for case and outer spaces.
-#[inline]
-pub fn same_name(a: &str, b: &str) -> bool {
-    if a.is_ascii() && b.is_ascii() {
-        return a.trim_ascii().eq_ignore_ascii_case(b.trim_ascii());
-    }
-    folded(a).eq(folded(b))
-}
-
-/// What is left of a name without its case and outer spaces.
-pub(super) fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.trim().chars().flat_map(char::to_lowercase)
 }

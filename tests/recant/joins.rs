@@ -129,3 +129,23 @@ fn the_earliest_error_is_reported_in_every_mode() {
         tables().run(&format!("join - l.csv --on k --emit {emit}"), "k,v\n1,a\n2\n3,c\n4,\"x\n").fails(1, &[":3:"]);
     }
 }
+
+#[test]
+fn thousands_of_columns_keep_their_order_and_get_names_of_their_own() {
+    let line = |cell: &dyn Fn(usize) -> String| (0..5000).map(cell).collect::<Vec<_>>().join(",");
+    let left = format!("k,{}\n1,{}\n", line(&|n| format!("c{n}")), line(&|n| format!("l{n}")));
+    let right = format!("{{\"K\":1,{}}}\n", line(&|n| format!("\"C{n}\":\"r{n}\"")));
+    let run = Folder::new().with("l.csv", &left).with("r.jsonl", right).run("join l.csv r.jsonl --on k", "");
+    let added = [line(&|n| format!("right_C{n}")), line(&|n| format!("r{n}"))];
+    let expected: String = left.lines().zip(added).map(|(own, added)| format!("{own},{added}\n")).collect();
+    assert!(run.stdout == expected, "{}", run.stderr);
+}
+
+#[test]
+fn an_as_of_result_is_that_of_the_rows_that_are_left_at_the_end() {
+    let left = "e,d,t\n1,1,10\n1,1,20\n2,-1,10\n3,1,30\n4,1,10\n5,-1,20\n";
+    let right = "e,d,t,w\n1,1,5,a\n2,1,25,b\n3,1,8,c\n6,-1,25,b\n6,1,28,d\n";
+    let folder = Folder::new().with("l.csv", left).with("r.csv", right);
+    let run = folder.run("join l.csv r.csv --kind asof --time t --epoch e --diff d -w 3", "");
+    assert_eq!(run.stdout, "t,right_t,w\n10,8,c\n30,28,d\n", "{}", run.stderr);
+}

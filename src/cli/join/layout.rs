@@ -1,7 +1,7 @@
 //! The columns of a join.
 
 use super::Cells;
-use crate::input::same_name;
+use crate::input::Names;
 use crate::output::Column;
 use crate::row::{Cell, Key, Record};
 
@@ -18,24 +18,22 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(left: &[String], right: &[String], [left_keys, right_keys]: &[Vec<String>; 2]) -> (Vec<Column>, Self) {
-        let find = |names: &[String], name: &str| names.iter().position(|known| same_name(known, name));
+        let [in_left, in_right, in_left_keys, in_right_keys] = [left, right, left_keys, right_keys].map(Names::new);
+        let key_of = |name: &String| in_left_keys.position(name).map(|key| (key, in_right.position(&right_keys[key])));
         let layout = Self {
-            left: left
-                .iter()
-                .map(|name| find(left_keys, name).map(|key| (key, find(right, &right_keys[key]))))
-                .collect(),
-            nested_keys: (0..left_keys.len()).filter(|&key| find(left, &left_keys[key]).is_none()).collect(),
-            right: (0..right.len()).filter(|&index| find(right_keys, &right[index]).is_none()).collect(),
+            left: left.iter().map(key_of).collect(),
+            nested_keys: (0..left_keys.len()).filter(|&key| !in_left.contains(&left_keys[key])).collect(),
+            right: (0..right.len()).filter(|&index| !in_right_keys.contains(&right[index])).collect(),
         };
         let mut names: Vec<_> =
             left.iter().chain(layout.nested_keys.iter().map(|&key| &left_keys[key])).cloned().collect();
+        let mut taken = Names::new(&names);
         for &index in &layout.right {
             let mut name = right[index].clone();
-            let is_taken =
-                |name: &String| find(&names, name).is_some() || (*name != right[index] && find(right, name).is_some());
-            while is_taken(&name) {
+            while taken.contains(&name) || (name != right[index] && in_right.contains(&name)) {
                 name.insert_str(0, "right_");
             }
+            taken.push(&name);
             names.push(name);
         }
         (names.iter().map(|name| Column::plain(name)).collect(), layout)

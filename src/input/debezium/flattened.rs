@@ -4,7 +4,8 @@ use memchr::memmem::Finder;
 
 use crate::input::json;
 use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::schema::{Columns, same_name};
+use crate::input::names::same_name;
+use crate::input::schema::Columns;
 use crate::input::value::Value;
 
 pub const DELETED: &str = "__deleted";

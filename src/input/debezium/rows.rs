@@ -4,7 +4,7 @@ use super::tables::TABLE_COLUMNS;
 use super::{Action, Event, Paths, Stamp, hash};
 use crate::input::BadRow;
 use crate::input::layout::Layout;
-use crate::input::schema::same_name;
+use crate::input::names::same_name;
 use crate::row::{Cell, Key, Origin, Row, Values};
 
 impl Event<'_> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::schema::same_name;
+use crate::input::names::same_name;
 use crate::input::value::{listed, quoted};
 
 /// The envelope's columns that name a table, in the order of [`TableName`].

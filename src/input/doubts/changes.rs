@@ -5,7 +5,8 @@ use memchr::memmem::Finder;
 
 use super::{Check, Verdict};
 use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::schema::{DIFF, same_name};
+use crate::input::names::same_name;
+use crate::input::schema::DIFF;
 use crate::input::value::Value;
 use crate::input::{InputArgs, json};
 

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use memchr::{memchr, memchr3};
 
 use crate::input::layout::Layout;
+use crate::input::names::folded;
 use crate::input::numbers;
-use crate::input::schema::folded;
 use crate::input::value::{Value, quoted};
 
 /// The first currency sign in each column of numbers, by the column's name.

@@ -1,5 +1,6 @@
 //! The start of a file, which shows its syntax and its columns.
 
+use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,11 +14,12 @@ use crate::input::debezium::DeleteMark;
 use crate::input::elements::Elements;
 use crate::input::header::{Header, Rule, Search, positions};
 use crate::input::layout::{Layout, Syntax};
+use crate::input::names::{Names, same_name};
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::repeats::Repeats;
 use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS, Sample};
 use crate::input::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
-use crate::input::schema::{Columns, is_in, same_name};
+use crate::input::schema::{Columns, is_in};
 use crate::input::source::Shape;
 use crate::input::survey::Survey;
 use crate::input::value::{counted, listed, quoted};
@@ -127,12 +129,24 @@ impl Framer {
         let (names, double_paths): (Vec<String>, Vec<Vec<String>>) =
             serde_json::from_slice(&file.bytes[..end]).map_err(|e| Failure::io(name, e.into()))?;
         self.settle_columns(&names, name)?;
-        if let Some(column) = self.columns.names.iter().find(|column| !names.iter().any(|name| is_in(column, name))) {
+        let index = Names::new(&names);
+        let is_missing = |column: &&String| !index.contains(column) && !names.iter().any(|name| is_in(column, name));
+        if let Some(column) = self.columns.names.iter().find(is_missing) {
             let (column, names) = (quoted(column), listed(&names));
             return Err(Failure::Run(format!("{name}: no column {column} among {names}; check the name")));
         }
         if !self.args.floats_as_decimals {
-            let is_double = |column: &String| double_paths.iter().any(|keys| leads_to(column, keys));
+            let firsts = Names::new(&double_paths.iter().filter_map(|keys| keys.first().cloned()).collect::<Vec<_>>());
+            let leads_to_double = |keys: &[String]| {
+                let are_keys = |other: &[String]| {
+                    keys.len() == other.len() && keys.iter().zip(other).all(|(a, b)| same_name(a, b))
+                };
+                firsts.positions(&keys[0]).iter().any(|&path| are_keys(&double_paths[path]))
+            };
+            let is_double = |column: &String| {
+                leads_to_double(slice::from_ref(column))
+                    || path::parse(column).is_some_and(|keys| leads_to_double(&keys))
+            };
             doubles.extend((0..self.columns.names.len()).filter(|&column| is_double(&self.columns.names[column])));
         }
         file.boundaries = Boundaries::Lines(Scanner::lines_from(end + 1));
@@ -166,9 +180,9 @@ impl Framer {
             self.found = found.to_vec();
         }
         let is_flag = |name: &String| self.args.diff.iter().chain(&self.args.epoch).any(|flag| same_name(flag, name));
-        let is_known = |name: &String| self.found.iter().any(|known| same_name(known, name));
+        let known = Names::new(&self.found);
         if self.found != found
-            && let Some(new) = found.iter().find(|name| (schema.keeps_all || is_flag(name)) && !is_known(name))
+            && let Some(new) = found.iter().find(|name| (schema.keeps_all || is_flag(name)) && !known.contains(name))
         {
             return Err(Failure::Run(format!(
                 "{file}: the rows in the state have no column {}; leave it out, or start a new state",
@@ -236,10 +250,4 @@ impl Framer {
             while !file.is_all && file.bytes.len() < enough && self.receive(file, Some(LULL))? {}
         }
     }
-}
-
-/// Whether `column`, as a name or as a path, is the field that `keys` lead to.
-fn leads_to(column: &str, keys: &[String]) -> bool {
-    let are_keys = |own: &[String]| own.len() == keys.len() && own.iter().zip(keys).all(|(a, b)| same_name(a, b));
-    are_keys(&[column.to_owned()]) || path::parse(column).is_some_and(|own| are_keys(&own))
 }
