@@ -4,24 +4,10 @@
 //! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads and processes,
 //! [`export`], which hands results to other programs, and [`experiment`], which measures a dataflow of your own.
 
-mod cluster;
-mod error;
-pub mod experiment;
 pub mod export;
-mod runner;
-#[cfg(feature = "store")]
-mod store;
-mod vigil;
 
-pub use cluster::{Cluster, Peers};
-pub use error::RunError;
 pub use recant_operators::*;
-pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot};
-#[cfg(feature = "store")]
-pub use {
-    runner::Journal,
-    store::{Store, StoreError, StoreErrorKind},
-};
+pub use recant_runtime::*;
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {

@@ -122,7 +122,7 @@ impl Registry {
         let JobFolder { name, id, path } = folder.clone();
         let sinks = definition.as_ref().map(|definition| self.systems.sinks(definition)).unwrap_or_default();
         let (job, requests) = Job::new([name, id], path, definition, sinks, self.settings);
-        let (job, thread) = (Arc::new(job), thread::Builder::new().name("keeper".into()));
+        let (job, thread) = (Arc::new(job), thread::Builder::new().name("actor".into()));
         let kept = job.clone();
         thread.spawn(move || job::keep(&kept, &requests))?;
         self.systems.connect(&job).inspect_err(|_| drop(job.stop()))?;

@@ -1,10 +1,10 @@
 //! One job. A thread of its own applies and stores its adds, and publishes a [`View`] that everybody else reads.
 
+mod actor;
 mod add;
 mod definition;
 mod engine;
 mod feed;
-mod keeper;
 mod producers;
 mod progress;
 mod table;
@@ -19,13 +19,13 @@ use tonic::Status;
 
 use super::api::{self, Feed, JobState};
 use super::log::Problem;
+use actor::Request;
+pub use actor::keep;
 #[cfg(feature = "kafka")]
 pub use add::Delivery;
 pub use add::{Add, MOST_MESSAGE_BYTES, Sender};
 pub use definition::{Definition, JOB_LABEL};
 pub use feed::Entry;
-use keeper::Request;
-pub use keeper::keep;
 #[cfg(feature = "kafka")]
 pub use progress::{LastMessages, Offsets};
 pub use table::Selection;
@@ -157,7 +157,7 @@ impl Job {
     }
 
     pub async fn add(&self, add: Add, place: OwnedSemaphorePermit) -> Result<api::AddChangesResponse, Status> {
-        self.ask(|reply| Request::Add(Box::new(keeper::Waiting { add, reply, _place: place }))).await?
+        self.ask(|reply| Request::Add(Box::new(actor::Waiting { add, reply, _place: place }))).await?
     }
 
     pub async fn finish(&self) -> Result<u64, Status> {
@@ -193,7 +193,7 @@ impl Job {
         }
     }
 
-    /// The keeper drops the requests that it cannot serve.
+    /// The actor drops the requests that it cannot serve.
     async fn ask<T>(&self, request: impl FnOnce(oneshot::Sender<T>) -> Request) -> Result<T, Status> {
         let (reply, answer) = oneshot::channel();
         let _ = self.requests.send(request(reply));

@@ -41,7 +41,7 @@ pub fn keep(job: &Job, requests: &Receiver<Request>) {
     loop {
         let (began, mut queue) = (Instant::now(), VecDeque::new());
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            while Keeper::open(job)?.serve(requests, &mut queue)? == Next::Reopen {}
+            while Actor::open(job)?.serve(requests, &mut queue)? == Next::Reopen {}
             Ok(())
         }));
         let Err(failure) = outcome.unwrap_or_else(|_| Err(Failure::Run("its thread panicked".into()))) else { break };
@@ -74,7 +74,7 @@ enum Next {
     Stop,
 }
 
-struct Keeper<'j> {
+struct Actor<'j> {
     job: &'j Job,
     definition: &'j Definition,
     engine: Engine,
@@ -83,7 +83,7 @@ struct Keeper<'j> {
     progress: Progress,
 }
 
-impl<'j> Keeper<'j> {
+impl<'j> Actor<'j> {
     fn open(job: &'j Job) -> Result<Self> {
         let definition = job.definition.as_ref().map_err(|why| Failure::Run(why.clone()))?;
         let (engine, mut view, producers) = Engine::open(&job.folder, definition, job.settings.workers)?;
@@ -93,16 +93,16 @@ impl<'j> Keeper<'j> {
         for cursor in &job.cursors {
             cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
         }
-        let mut keeper = Self { job, definition, engine, producers, progress };
-        if keeper.progress.owes_result() {
-            keeper.restate(&mut view)?;
+        let mut actor = Self { job, definition, engine, producers, progress };
+        if actor.progress.owes_result() {
+            actor.restate(&mut view)?;
         }
-        keeper.publish(|old| {
+        actor.publish(|old| {
             (view.commits, view.commit_time) = (old.commits, old.commit_time);
             mem::swap(old, &mut view);
         });
         job.problem.set(None);
-        Ok(keeper)
+        Ok(actor)
     }
 
     /// Begins the feed of changes again, with the whole result in a logical time of its own.

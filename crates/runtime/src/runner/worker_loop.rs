@@ -6,25 +6,25 @@ use timely::dataflow::ProbeHandle;
 use timely::worker::Worker;
 
 use super::Flow;
-use super::crew::{Crew, Order};
 use super::input::{Feeder, Handle};
-use crate::vigil::Vigil;
+use super::shared::{Order, Shared};
+use crate::spin_wait::SpinWait;
 
-pub(super) struct Station<'w> {
+pub(super) struct WorkerLoop<'w> {
     feeders: Vec<Box<dyn Feeder>>,
     end: Handle<i64>,
     probe: ProbeHandle<u64>,
     worker: &'w mut Worker,
 }
 
-impl<'w> Station<'w> {
+impl<'w> WorkerLoop<'w> {
     pub(super) fn new<H>(
         worker: &'w mut Worker,
-        crew: &Arc<Crew>,
+        shared: &Arc<Shared>,
         dataflow: &impl for<'s> Fn(&mut Flow<'s>) -> H,
     ) -> (Self, H) {
         let (feeders, end, probe, handles) = worker.dataflow(|scope| {
-            let mut flow = Flow::new(scope, crew.clone());
+            let mut flow = Flow::new(scope, shared.clone());
             let handles = dataflow(&mut flow);
             (flow.feeders, flow.end, flow.probe, handles)
         });
@@ -32,26 +32,26 @@ impl<'w> Station<'w> {
     }
 
     /// Whichever worker first sees an order carried out reports it.
-    pub(super) fn follow_orders(mut self, crew: &Crew) {
-        while crew.is_waiting_to_start() {
+    pub(super) fn follow_orders(mut self, shared: &Shared) {
+        while shared.is_waiting_to_start() {
             std::thread::park();
         }
         let (mut obeyed, mut reported) = (Order::default(), true);
-        let mut vigil = Vigil::begin();
-        while let Some(order) = crew.order() {
+        let mut spin = SpinWait::begin();
+        while let Some(order) = shared.order() {
             if order != obeyed {
                 self.obey(order, obeyed);
                 (obeyed, reported) = (order, false);
             } else if !reported && !self.probe.less_than(&order.time) {
-                crew.report_done(order);
+                shared.report_done(order);
                 reported = true;
-            } else if vigil.goes_on() {
+            } else if spin.goes_on() {
                 self.worker.step();
                 continue;
             } else {
                 self.worker.step_or_park(None);
             }
-            vigil = Vigil::begin();
+            spin = SpinWait::begin();
         }
     }
 

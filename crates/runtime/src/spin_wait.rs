@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 /// Waking a thread takes longer than a small logical time does, so one that waits keeps looking for this long first.
 const LENGTH: Duration = Duration::from_micros(300);
 
-pub(crate) struct Vigil(Instant);
+pub(crate) struct SpinWait(Instant);
 
-impl Vigil {
+impl SpinWait {
     pub(crate) fn begin() -> Self {
         Self(Instant::now() + LENGTH)
     }

@@ -11,7 +11,7 @@ use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::{Exchange, Operator, Probe};
 
 use super::Flow;
-use super::crew::{Publish, lock};
+use super::shared::{Publish, lock};
 
 pub(super) type Updates<D> = Vec<(D, u64, isize)>;
 
@@ -60,14 +60,14 @@ impl<'s> Flow<'s> {
         mut rows: VecCollection<'s, u64, D>,
         process: impl Fn(&D) -> usize + 'static,
     ) -> Arc<Mutex<R>> {
-        let (port, workers) = (self.port::<Port<D, R>>(), self.crew.workers);
+        let (port, workers) = (self.port::<Port<D, R>>(), self.shared.workers);
         let (processes, seat) = (rows.scope().peers() / workers, rows.scope().index() % workers);
         if processes > 1 {
             let route = move |update: &(D, u64, isize)| (process(&update.0) % processes * workers + seat) as u64;
             rows = rows.inner.exchange(route).as_collection();
         }
         if seat == 0 {
-            self.crew.add_output(port.clone());
+            self.shared.add_output(port.clone());
         }
         let reader = port.reader.clone();
         drain(rows, &self.probe, move |updates| lock(&port.arrived).append(updates));

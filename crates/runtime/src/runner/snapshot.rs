@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use differential_dataflow::Data;
 use recant_operators::{Change, NetCounts};
 
-use super::crew::lock;
 use super::gather::{Reader, Updates};
 use super::output::in_order;
+use super::shared::lock;
 
 /// The whole of a collection, as of the latest commit. Its clones share it, and every read on any thread sees one commit.
 ///

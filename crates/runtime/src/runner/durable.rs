@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::crew::lock;
+use super::shared::lock;
 use super::{Connected, Runner, RunnerBuilder};
 use crate::cluster::Peers;
 use crate::error::RunError;
@@ -50,7 +50,7 @@ impl Runner {
     /// If it fails, the store is as it was, and a later call may succeed.
     pub fn save(&mut self, bookmark: &[u8]) -> Result<(), RunError> {
         let Some(store) = &mut self.store else { return Ok(()) };
-        let logs = self.crew.ports_of::<Mutex<Log>>();
+        let logs = self.shared.ports_of::<Mutex<Log>>();
         let saved = store.save(self.order.time, self.finished_at, bookmark, &mut lock_all(&logs));
         Ok(saved.map_err(|fault| store.error(fault))?)
     }
@@ -69,7 +69,7 @@ impl Runner {
     /// Brings the dataflow to where `store` left off. The store is written to only once all of it has been read.
     pub(super) fn resume(mut self, store: Option<Store>) -> Result<Self, RunError> {
         let Some(mut store) = store else { return Ok(self) };
-        let logs = self.crew.ports_of::<Mutex<Log>>();
+        let logs = self.shared.ports_of::<Mutex<Log>>();
         let mut resume = || -> Result<(), RunError> {
             check_names(&lock_all(&logs), &store).map_err(|fault| store.error(fault))?;
             store.upgrade(&lock_all(&logs))?;
@@ -114,10 +114,10 @@ impl Runner {
 
     /// Passes on the waiting changes, and ends the logical times before `time`, without keeping step with the peers.
     fn skip_to(&mut self, time: u64) -> Result<(), RunError> {
-        self.crew.hand_over();
+        self.shared.hand_over();
         self.give_order(time);
-        self.crew.await_done(self.order)?;
-        self.crew.publish(time);
+        self.shared.await_done(self.order)?;
+        self.shared.publish(time);
         Ok(())
     }
 }

@@ -8,8 +8,8 @@ use recant_operators::{Lateness, Timed, TimedRows, Watermark};
 use timely::dataflow::operators::Probe;
 use timely::dataflow::{ProbeHandle, Scope};
 
-use super::crew::Crew;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
+use super::shared::Shared;
 use super::{Input, Output, Snapshot};
 
 type Row<K, V> = (K, (i64, V));
@@ -17,7 +17,7 @@ type Row<K, V> = (K, (i64, V));
 /// Makes the inputs and outputs of a [`Runner`](super::Runner)'s dataflow.
 pub struct Flow<'s> {
     scope: Scope<'s, u64>,
-    pub(super) crew: Arc<Crew>,
+    pub(super) shared: Arc<Shared>,
     ports: usize,
     pub(super) feeders: Vec<Box<dyn Feeder>>,
     pub(super) end: Handle<i64>,
@@ -25,8 +25,8 @@ pub struct Flow<'s> {
 }
 
 impl<'s> Flow<'s> {
-    pub(super) fn new(scope: Scope<'s, u64>, crew: Arc<Crew>) -> Self {
-        Self { scope, crew, ports: 0, feeders: Vec::new(), end: Handle::new(), probe: ProbeHandle::new() }
+    pub(super) fn new(scope: Scope<'s, u64>, shared: Arc<Shared>) -> Self {
+        Self { scope, shared, ports: 0, feeders: Vec::new(), end: Handle::new(), probe: ProbeHandle::new() }
     }
 
     /// timely's own scope, for whatever else the dataflow needs.
@@ -36,15 +36,15 @@ impl<'s> Flow<'s> {
 
     /// The logical time of this run's first commit. It is 0 unless the run goes on from a store.
     pub fn first_time(&self) -> u64 {
-        self.crew.resumed_at.unwrap_or(0)
+        self.shared.resumed_at.unwrap_or(0)
     }
 
     /// A new input, and the collection that it fills.
     pub fn input<D: Clone + Send + 'static>(&mut self) -> (Input<D>, VecCollection<'s, u64, D>) {
         let (mut handle, queue) = (Handle::new(), self.port::<Queue<D>>());
-        if self.scope.index().is_multiple_of(self.crew.workers) {
-            let (queue, workers) = (queue.clone(), self.crew.workers);
-            self.crew.on_hand_over(move || queue.hand_over(workers));
+        if self.scope.index().is_multiple_of(self.shared.workers) {
+            let (queue, workers) = (queue.clone(), self.shared.workers);
+            self.shared.on_hand_over(move || queue.hand_over(workers));
         }
         // Probing the inputs too makes a commit wait for every worker, even where no output depends on them.
         let rows = handle.to_stream(self.scope).probe_with(&self.probe).as_collection();
@@ -92,6 +92,6 @@ impl<'s> Flow<'s> {
 
     pub(super) fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {
         self.ports += 1;
-        self.crew.port(self.ports - 1)
+        self.shared.port(self.ports - 1)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use timely::dataflow::InputHandleVec;
 
-use super::crew::lock;
+use super::shared::lock;
 
 /// The most changes that a worker takes at once: enough to make taking them cheap, few enough to stay in its cache.
 const LARGEST_CHUNK: usize = 2048;

@@ -1,7 +1,6 @@
 //! Runs a dataflow on a number of threads, one logical time after another.
 
 mod builder;
-mod crew;
 #[cfg(feature = "store")]
 mod durable;
 mod flow;
@@ -10,8 +9,9 @@ mod input;
 #[cfg(feature = "store")]
 mod journal;
 mod output;
+mod shared;
 mod snapshot;
-mod station;
+mod worker_loop;
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub use snapshot::Snapshot;
 
 use crate::cluster::{Peers, Purpose};
 use crate::error::RunError;
-use crew::{Crew, Order};
+use shared::{Order, Shared};
 
 /// A running dataflow with typed inputs and outputs.
 ///
@@ -55,7 +55,7 @@ use crew::{Crew, Order};
 /// # Ok::<(), recant::RunError>(())
 /// ```
 pub struct Runner {
-    crew: Arc<Crew>,
+    shared: Arc<Shared>,
     /// Joins the workers when dropped.
     workers: WorkerGuards<()>,
     /// Dropped after the workers, so that all they have sent arrives before this process leaves.
@@ -87,29 +87,29 @@ impl Runner {
     /// In a [`Cluster`](crate::Cluster), it waits until every process has called it.
     pub fn commit(&mut self) -> Result<u64, RunError> {
         let time = self.time();
-        self.crew.hand_over();
+        self.shared.hand_over();
         self.fed = false;
         self.give_order(time + 1);
         self.keep_step(Purpose::Commit, false)?;
-        self.crew.await_done(self.order)?;
+        self.shared.await_done(self.order)?;
         #[cfg(feature = "store")]
-        self.save_unless_by_hand().inspect_err(|_| self.crew.publish(time + 1))?;
-        self.crew.publish(time + 1);
+        self.save_unless_by_hand().inspect_err(|_| self.shared.publish(time + 1))?;
+        self.shared.publish(time + 1);
         Ok(time)
     }
 
     /// Lets the workers take the changes so far without ending the logical time, so that a large one need not wait in
     /// memory. It waits for no other process.
     pub fn feed(&mut self) -> Result<(), RunError> {
-        self.fed |= self.crew.hand_over();
+        self.fed |= self.shared.hand_over();
         self.give_order(self.time());
-        self.crew.await_done(self.order)
+        self.shared.await_done(self.order)
     }
 
     /// Commits any waiting changes, then raises [`Flow::end_of_input`] to the end at a logical time of its own, which
     /// it returns. Windows under that watermark close, and later changes to them are late.
     pub fn finish(&mut self) -> Result<u64, RunError> {
-        if self.keep_step(Purpose::Finish, self.crew.hand_over() || self.fed)? {
+        if self.keep_step(Purpose::Finish, self.shared.hand_over() || self.fed)? {
             self.commit()?;
         }
         self.finished_at.get_or_insert(self.order.time);
@@ -133,15 +133,15 @@ impl Runner {
 
     /// Waits until every process is at the same call, and says whether any has raised its `flag`.
     fn keep_step(&self, purpose: Purpose, flag: bool) -> Result<bool, RunError> {
-        // The crew knows of a panic here as what it is, and the peers only as this process's failure.
-        let flags = self.peers.exchange(purpose, &flag).map_err(|why| self.crew.failure().unwrap_or(why.into()))?;
+        // The shared state knows of a panic here as what it is, and the peers only as this process's failure.
+        let flags = self.peers.exchange(purpose, &flag).map_err(|why| self.shared.failure().unwrap_or(why.into()))?;
         Ok(flags.contains(&true))
     }
 
     fn give_order(&mut self, time: u64) {
         let finished = self.finished_at.is_some_and(|finished_at| finished_at < time);
         self.order = Order { number: self.order.number + 1, time, finished };
-        self.crew.give(self.order);
+        self.shared.give(self.order);
         self.wake_workers();
     }
 
@@ -158,8 +158,8 @@ impl fmt::Debug for Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        self.crew.stop();
-        self.crew.close_outputs();
+        self.shared.stop();
+        self.shared.close_outputs();
         self.wake_workers();
     }
 }

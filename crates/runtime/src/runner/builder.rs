@@ -8,8 +8,8 @@ use recant_operators::kernel::{Outline, Unread, UnreadHandler};
 use timely::WorkerConfig;
 use timely::worker::Worker;
 
-use super::crew::{Crew, Order};
-use super::station::Station;
+use super::shared::{Order, Shared};
+use super::worker_loop::WorkerLoop;
 use super::{Flow, Runner};
 use crate::cluster::{Cluster, Peers};
 use crate::error::RunError;
@@ -103,40 +103,40 @@ impl Connected {
         let resumed_at = self.store.as_ref().map(Store::time);
         #[cfg(not(feature = "store"))]
         let resumed_at = None;
-        let (crew, meter) = (Arc::new(Crew::new(count, resumed_at)), StateMeter::default());
+        let (shared, meter) = (Arc::new(Shared::new(count, resumed_at)), StateMeter::default());
         let mut config = WorkerConfig::default();
         let outline = Outline::default();
         meter.install(&mut config);
         outline.install(&mut config);
         if !self.ignores_rejections {
-            fail_on_unread(crew.clone()).install(&mut config);
+            fail_on_unread(shared.clone()).install(&mut config);
         }
 
         let (built, handles) = mpsc::channel();
-        let (shared, others) = (crew.clone(), peers.clone());
+        let (own, others) = (shared.clone(), peers.clone());
         let work = move |allocator| {
             // It outlives a panic, because dropping it during one would make timely's network threads panic too.
             let mut worker = Worker::new(config.clone(), allocator, Some(Instant::now()));
-            let outcome = shared.guard(|| {
-                let (station, handles) = Station::new(&mut worker, &shared, &dataflow);
+            let outcome = own.guard(|| {
+                let (worker_loop, handles) = WorkerLoop::new(&mut worker, &own, &dataflow);
                 drop(built.send(handles));
-                shared.report_built();
-                station.follow_orders(&shared);
+                own.report_built();
+                worker_loop.follow_orders(&own);
             });
             if let Some(failure) =
-                outcome.err().or(shared.failure().filter(|why| matches!(why, RunError::Rejected { .. })))
+                outcome.err().or(own.failure().filter(|why| matches!(why, RunError::Rejected { .. })))
             {
                 others.abort(failure);
             }
-            let _ = shared.guard(|| drop(worker));
+            let _ = own.guard(|| drop(worker));
         };
         let (allocators, network) = peers.allocators(count).map_err(RunError::Start)?;
         let workers = timely::communication::initialize_from(allocators, network, work).map_err(RunError::Start)?;
-        let alarmed = crew.clone();
+        let alarmed = shared.clone();
         peers.set_alarm(move |breakdown| alarmed.fail(breakdown.into()));
 
         let runner = Runner {
-            crew,
+            shared,
             workers,
             peers,
             order: Order::default(),
@@ -146,9 +146,9 @@ impl Connected {
             #[cfg(feature = "store")]
             store: None,
         };
-        runner.crew.await_built()?;
+        runner.shared.await_built()?;
         require_alike(&runner.peers, &outline)?;
-        runner.crew.start();
+        runner.shared.start();
         runner.wake_workers();
         #[cfg(feature = "store")]
         let runner = runner.resume(self.store)?;
@@ -157,10 +157,10 @@ impl Connected {
 }
 
 /// What a replay rejects, the run that stored it has had the chance to report.
-fn fail_on_unread(crew: Arc<Crew>) -> UnreadHandler {
+fn fail_on_unread(shared: Arc<Shared>) -> UnreadHandler {
     UnreadHandler::new(move |Unread { operator, why, .. }| {
-        if !crew.is_replaying() {
-            crew.fail(RunError::Rejected { operator, why });
+        if !shared.is_replaying() {
+            shared.fail(RunError::Rejected { operator, why });
         }
     })
 }

@@ -66,7 +66,7 @@ impl Measurement {
         self.changes_out() as f64 / self.changes_in() as f64
     }
 
-    /// The most state after any logical time, as a [`StateMeter`](crate::StateMeter) estimates it.
+    /// The most state after any logical time, as a [`StateMeter`](recant_operators::StateMeter) estimates it.
     pub fn state_bytes(&self) -> usize {
         self.samples.iter().map(|sample| sample.state_bytes).max().unwrap_or(0)
     }

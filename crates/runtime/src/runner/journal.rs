@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use timely::dataflow::ProbeHandle;
 use timely::dataflow::operators::vec::Filter;
 
-use super::crew::lock;
 use super::gather::drain;
+use super::shared::lock;
 use super::{Flow, Input};
 use crate::store::{Log, Segments};
 
@@ -37,7 +37,7 @@ impl<'s> Flow<'s> {
         let (log, (input, replayed)) = (self.port::<Mutex<Log>>(), self.input());
         lock(&log).name = name.to_owned();
         lock(&log).compact_with::<D>(|_, _| ());
-        Journal { log, input, replayed, resumed_at: self.crew.resumed_at, probe: self.probe.clone() }
+        Journal { log, input, replayed, resumed_at: self.shared.resumed_at, probe: self.probe.clone() }
     }
 }
 

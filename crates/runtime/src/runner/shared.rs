@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::error::RunError;
-use crate::vigil::Vigil;
+use crate::spin_wait::SpinWait;
 
 /// Take in the changes that are waiting, then move the inputs to `time`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -35,7 +35,7 @@ struct Status {
 }
 
 #[derive(Default)]
-pub(super) struct Crew {
+pub(super) struct Shared {
     /// How many there are in this process.
     pub(super) workers: usize,
     /// The first logical time after the replay, if there is a store.
@@ -48,12 +48,12 @@ pub(super) struct Crew {
     outputs: Mutex<Vec<Arc<dyn Publish>>>,
 }
 
-/// Poison is ignored, because a panic ends the run and is reported through [`Crew::guard`].
+/// Poison is ignored, because a panic ends the run and is reported through [`Shared::guard`].
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Crew {
+impl Shared {
     pub(super) fn new(workers: usize, resumed_at: Option<u64>) -> Self {
         Self { workers, resumed_at, ..Self::default() }
     }
@@ -167,8 +167,8 @@ impl Crew {
     }
 
     fn wait(&self, ready: impl Fn(&Status) -> bool) -> Result<(), RunError> {
-        let (is_pending, vigil) = (|status: &mut Status| status.failure.is_none() && !ready(status), Vigil::begin());
-        while vigil.goes_on() && is_pending(&mut lock(&self.status)) {}
+        let (is_pending, spin) = (|status: &mut Status| status.failure.is_none() && !ready(status), SpinWait::begin());
+        while spin.goes_on() && is_pending(&mut lock(&self.status)) {}
         let status = self.status_changed.wait_while(lock(&self.status), is_pending);
         status.unwrap_or_else(PoisonError::into_inner).failure.clone().map_or(Ok(()), Err)
     }

@@ -8,8 +8,8 @@ use differential_dataflow::consolidation::consolidate_updates;
 use recant_operators::Change;
 use timely::progress::ChangeBatch;
 
-use super::crew::lock;
 use super::gather::{Reader, Updates};
+use super::shared::lock;
 
 /// The changes to a collection that the caller has not taken yet.
 pub struct Output<D>(pub(super) Arc<Mutex<Kept<D>>>);

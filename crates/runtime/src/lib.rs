@@ -1,0 +1,20 @@
+//! Runs dataflows of Recant's operators: on threads and processes, with a store, and in experiments.
+//!
+//! The package `recant` re-exports all of it.
+
+mod cluster;
+mod error;
+pub mod experiment;
+mod runner;
+mod spin_wait;
+#[cfg(feature = "store")]
+mod store;
+
+pub use cluster::{Cluster, Peers};
+pub use error::RunError;
+pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot};
+#[cfg(feature = "store")]
+pub use {
+    runner::Journal,
+    store::{Store, StoreError, StoreErrorKind},
+};
