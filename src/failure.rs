@@ -13,9 +13,6 @@ pub enum Failure {
     /// Bad data, or a file that cannot be read or written.
     #[error("{0}")]
     Run(String),
-    /// A file that `--state` cannot take unless it is told what the file is.
-    #[error("{0}")]
-    Unclear(String),
     /// The signal with this number has ended the run, with this `outcome` for its output.
     #[error("stopped by a signal; {outcome}")]
     Signal { number: u8, outcome: &'static str },
@@ -27,18 +24,26 @@ pub enum Failure {
 impl Failure {
     /// An I/O error at `place`, such as a file's name.
     pub fn io(place: impl Display, error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::PipeClosed,
-            _ => Self::Run(format!("{place}: {error}")),
-        }
+        recant_formats::Error::io(place, error).into()
     }
 
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::PipeClosed => 0,
-            Self::Run(_) | Self::Unclear(_) => 1,
+            Self::Run(_) => 1,
             Self::Usage(_) => 2,
             Self::Signal { number, .. } => 128 + number,
+        }
+    }
+}
+
+impl From<recant_formats::Error> for Failure {
+    fn from(error: recant_formats::Error) -> Self {
+        use recant_formats::Error;
+        match error {
+            Error::Usage(why) => Self::Usage(why),
+            Error::Run(why) | Error::Unclear(why) => Self::Run(why),
+            Error::PipeClosed => Self::PipeClosed,
         }
     }
 }

@@ -4,8 +4,7 @@
 //! they are built on, and adds the [`Runner`], which runs a dataflow on any number of threads and processes,
 //! [`export`], which hands results to other programs, and [`experiment`], which measures a dataflow of your own.
 
-pub mod export;
-
+pub use recant_formats::export;
 pub use recant_operators::*;
 pub use recant_runtime::*;
 

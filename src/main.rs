@@ -2,14 +2,10 @@
 
 // Imports point one way, up this list of layers.
 
-// The vocabulary.
 mod failure;
-mod list;
-mod row;
 
-// Bytes to rows, and back.
-mod input;
-mod output;
+// Results as SVG.
+mod chart;
 
 // The commands.
 mod cli;

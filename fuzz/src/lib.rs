@@ -1,45 +1,24 @@
-//! The parsers are private to the `recant` packages, so their files are compiled again here, in the same places.
+//! What the targets share.
 
-#![allow(dead_code, unused_imports, reason = "the targets call only a part of these files")]
+#![allow(dead_code, unused_imports, reason = "the targets call only a part of the command's files")]
 
+use recant_formats::input::{BatchReader, ReadOptions, Schema};
+use recant_formats::row::Row;
+
+/// Each record's rows with their diffs, or `None` for a bad one. There is nothing at all if the input is refused.
+pub fn read(bytes: &[u8], options: &ReadOptions, schema: &Schema) -> Option<Vec<Option<(Row, isize)>>> {
+    let (reader, mut rows) = (BatchReader::new("fuzzed", options.clone(), schema.clone()).unwrap(), Vec::new());
+    let outcome = reader.read(bytes, |block| {
+        block.parse(0, |row| rows.push(row.ok()));
+        (0..block.records()).for_each(|record| drop(block.row_json(record as u32)));
+        recant_formats::Result::<()>::Ok(())
+    });
+    outcome.ok().map(|_| rows)
+}
+
+// The parser of `--agg` is private to the command, so its files are compiled again here.
 #[path = "../../src/failure.rs"]
 pub mod failure;
-#[path = "../../src/list.rs"]
-pub mod list;
-#[path = "../../src/row/mod.rs"]
-pub mod row;
-
-#[path = "../../src/input"]
-pub mod input {
-    mod args;
-    mod clock;
-    pub mod dates;
-    pub mod image;
-    mod names;
-    pub mod numbers;
-    pub mod path;
-    mod schema;
-
-    pub use args::InputArgs;
-    pub use clock::{Clock, TimeStyle, TimeUnit};
-    pub use schema::{Kind, Schema};
-
-    /// No target resumes a run.
-    type Position = ();
-
-    mod known {
-        mod args;
-
-        pub use args::{KnownArgs, Side};
-    }
-}
-
-#[path = "../../src/output"]
-pub mod output {
-    mod column;
-
-    pub use column::{Column, Role};
-}
 
 #[path = "../../src/cli"]
 pub mod cli {

@@ -5,9 +5,9 @@
 use clap::Parser;
 use libfuzzer_sys::fuzz_target;
 use recant::aggregate::{Aggregate, Context};
+use recant_formats::row::{Cell, Origin, Values};
 use recant_fuzz::cli::aggregates::AggregateArgs;
 use recant_fuzz::cli::args::RunArgs;
-use recant_fuzz::row::{Cell, Origin, Values};
 
 #[derive(Parser)]
 struct Flags {

@@ -4,7 +4,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use recant::document::{Path, Step};
-use recant_fuzz::input::path;
+use recant_formats::input::path;
 
 fuzz_target!(|text: &str| {
     let any_keys = text.split('/').map(str::to_owned).collect();

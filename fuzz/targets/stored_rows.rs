@@ -5,7 +5,7 @@
 use libfuzzer_sys::fuzz_target;
 use recant::Number;
 use recant::aggregate::{Aggregate, Context, Quantiles, Variance};
-use recant_fuzz::row::{Cell, Key};
+use recant_formats::row::{Cell, Key};
 
 type Change = ((Key, (i64, Vec<Cell>)), isize);
 

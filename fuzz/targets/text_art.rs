@@ -6,7 +6,7 @@ use std::fs;
 
 use libfuzzer_sys::fuzz_target;
 use recant::trajectory::Bitmap;
-use recant_fuzz::input::image::Picture;
+use recant_formats::input::image::Picture;
 use tempfile::NamedTempFile;
 
 fn read(bytes: &[u8], invert: bool) -> Option<Bitmap> {

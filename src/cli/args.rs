@@ -6,12 +6,13 @@ use std::thread;
 use std::time::Duration;
 
 use recant::Lateness;
+use recant_formats::input::Clock;
+use recant_formats::output::Purpose;
 
+use super::flags::{InputArgs, OutputArgs};
 use super::job_text;
 use super::peers::PeerArgs;
 use crate::failure::{Failure, Result};
-use crate::input::{Clock, InputArgs};
-use crate::output::{OutputArgs, Purpose};
 
 /// The bounds of the default of `--idle`. Below a second, a busy machine would pass for a silent input.
 const LEAST_IDLE: Duration = Duration::from_secs(1);
@@ -187,7 +188,7 @@ pub fn idle_time(clock: &Clock, given: Option<&str>, lateness: Option<&Lateness>
         let nanos = clock.unit().as_nanos() * u128::from(lateness.allowed().unsigned_abs());
         Duration::from_nanos_u128(nanos.clamp(LEAST_IDLE.as_nanos(), MOST_IDLE.as_nanos()))
     });
-    given.map_or(Ok(by_default), |text| clock.wait("--idle", text).map(Some))
+    Ok(given.map(|text| clock.wait("--idle", text)).transpose()?.or(by_default))
 }
 
 /// The one name of an ordinary file, which need not exist yet.

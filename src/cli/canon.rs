@@ -5,6 +5,9 @@ use std::io::Write;
 use recant::Change;
 use recant::canon::{Arrays, Canon};
 use recant::document::Document;
+use recant_formats::input::{InputFormat, Order, Schema, TimeStyle};
+use recant_formats::output::{Column, Destination, Format, Purpose, visible};
+use recant_formats::row::{Cell, Key, Record};
 
 use super::args::RunArgs;
 use super::documents::Documents;
@@ -12,9 +15,6 @@ use super::drive::{Launch, Sink};
 use super::inputs::Inputs;
 use super::job::{Job, Report, ReportKind};
 use crate::failure::{Failure, Result};
-use crate::input::{InputFormat, Order, Schema, TimeStyle};
-use crate::output::{Column, Destination, Format, Purpose, visible};
-use crate::row::{Cell, Key, Record};
 
 pub const EXAMPLES: &str = "\
 It prints one line for each document, in their order. Standard input is JSON Lines. With --diff, --upsert, --state, \
@@ -69,7 +69,7 @@ impl CanonArgs {
             return launch.run(self.job(None)?, &self.run);
         }
         let job = self.job(Some(Order::RowNumber))?;
-        launch.run_into(job, &self.run, |_| Destination::open(output.file.as_deref(), Purpose::Result).map(Lines))
+        launch.run_into(job, &self.run, |_| Ok(Lines(Destination::open(output.file.as_deref(), Purpose::Result)?)))
     }
 
     /// Its records have the position, if there is an `order`, and then the line.
@@ -126,6 +126,7 @@ impl Sink for Lines {
     }
 
     fn finish(self, _: TimeStyle) -> Result<Vec<String>> {
-        self.0.finish().map(|()| Vec::new())
+        self.0.finish()?;
+        Ok(Vec::new())
     }
 }

@@ -1,12 +1,12 @@
 //! How a command gets whole records as documents, from an input whose schema has `document` set.
 
 use recant::document::{Document, Node};
+use recant_formats::input::{path, quote_non_finite, same_name};
+use recant_formats::row::{Cell, Row};
 use smallvec::SmallVec;
 
 use super::args::RunArgs;
 use super::intake::{Intake, Rows};
-use crate::input::{column_keys, quote_non_finite, same_name};
-use crate::row::{Cell, Row};
 
 /// Which part of each record is its document.
 #[derive(Clone)]
@@ -84,7 +84,7 @@ struct ColumnName([Option<Vec<String>>; 2]);
 
 impl ColumnName {
     fn new(name: &str) -> Self {
-        Self([column_keys(name), Some(vec![name.to_owned()])])
+        Self([path::parse(name), Some(vec![name.to_owned()])])
     }
 
     /// The column's keys as the document spells them, and its value.

@@ -6,6 +6,10 @@ use recant::document::{Content, Document, Node};
 use recant::drift::{Drift, DriftSince, Sample};
 use recant::prelude::*;
 use recant::timely::dataflow::operators::ToStream;
+use recant_formats::input::Schema;
+use recant_formats::list;
+use recant_formats::output::{Column, Role};
+use recant_formats::row::{Cell, Key, Origin, Record, Row, Values};
 
 use super::args::{Emit, RunArgs};
 use super::documents::{Documents, split};
@@ -15,10 +19,6 @@ use super::intake::Rows;
 use super::job::{Job, Report, ReportKind, remark};
 use super::journals::Expiry;
 use crate::failure::{Failure, Result};
-use crate::input::Schema;
-use crate::list;
-use crate::output::{Column, Role};
-use crate::row::{Cell, Key, Origin, Record, Row, Values};
 
 pub const EXAMPLES: &str = "\
 jsd is the Jensen-Shannon divergence: 0 for the same shares of values, 1 for no value in common. \

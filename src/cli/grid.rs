@@ -5,10 +5,10 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ToSpan};
 use recant::{Calendar, Lateness, Sliding, Windows};
+use recant_formats::input::Clock;
 
 use super::args::RunArgs;
 use crate::failure::Result;
-use crate::input::Clock;
 
 const DAY_SECONDS: i64 = 86_400;
 /// From the start of 1970 to its first Monday.

@@ -3,13 +3,13 @@
 use recant::aggregate::Context;
 use recant::prelude::*;
 use recant::timely::dataflow::operators::ToStream;
+use recant_formats::row::{Key, Record};
 
 use super::aggregates::{AggregateArgs, Plan};
 use super::args::{Emit, RunArgs};
 use super::intake::Rows;
 use super::job::{Aggregation, Report, ReportKind};
 use crate::failure::Result;
-use crate::row::{Key, Record};
 
 pub const EXAMPLES: &str = "\
 Examples:

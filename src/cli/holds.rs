@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use recant::Lateness;
+use recant_formats::input::Schema;
 
 use super::args::RunArgs;
 use super::preview::first_time;
-use crate::input::Schema;
 
 /// A source, and the event time that it has reached at least. See [`recant::Watermark::held_by_slowest`].
 type Hold = (u64, i64);

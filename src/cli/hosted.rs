@@ -15,8 +15,8 @@ use super::job::Aggregation;
 pub use super::journals::Sources;
 use super::journals::{Journals, StoredInput};
 use crate::failure::{Failure, Result};
-use crate::input::{BatchReader, Clock, Outline, Upgrade};
-use crate::row::{Origin, Record};
+use recant_formats::input::{BatchReader, Clock, Outline, Upgrade};
+use recant_formats::row::{Origin, Record};
 
 pub struct Hosted {
     pub aggregation: Aggregation,

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use recant::Lateness;
+use recant_formats::input::{
+    Block, Bookmark, Event, Outline, Position, ReadOptions, Reader, Schema, TimeStyle, Upgrade, interrupt,
+};
 
 use super::args::RunArgs;
 use super::holds::Holds;
@@ -13,9 +16,6 @@ use super::intake::Admission;
 use super::journals::StoredInput;
 use super::preview::rehearse;
 use crate::failure::{Failure, Result};
-use crate::input::{
-    Block, Bookmark, Event, InputArgs, Outline, Position, Reader, Schema, TimeStyle, Upgrade, interrupt,
-};
 
 /// How long one silent pipe is listened to before the next gets its turn.
 const POLL: Duration = Duration::from_millis(5);
@@ -118,7 +118,7 @@ impl Inputs {
         let mut inputs = Self::new(args, times_matter)?;
         let schema = Schema { saves_rejects: args.rejects.is_some(), ..schema };
         inputs.holds = lateness.and_then(|lateness| Holds::new(args, &schema, lateness));
-        let input = InputArgs { idle: args.idle(lateness)?, ..args.input.clone() };
+        let input = ReadOptions { idle: args.idle(lateness)?, ..args.input.clone() };
         let (reader, stored) = inputs.open(args, &input, schema)?;
         inputs.add(args, reader, stored, Outline::of_flags(&args.input));
         Ok(inputs)
@@ -132,10 +132,10 @@ impl Inputs {
         }
         for (index, (files, schema)) in sides.into_iter().enumerate() {
             let input =
-                InputArgs { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.of_input(index) };
+                ReadOptions { files: files.into_iter().map(Path::to_owned).collect(), ..args.input.of_input(index) };
             let (mut reader, stored) = inputs.open(args, &input, Schema { shares_flags: true, ..schema })?;
             let outline = loop {
-                match reader.next()? {
+                match reader.next_event()? {
                     Some(Event::Outline(outline)) => break outline,
                     Some(Event::Note(note)) => inputs.ready.push_back(Step::Note(note)),
                     _ => return Err(Failure::Run("reading stopped before the header".into())),
@@ -195,7 +195,7 @@ impl Inputs {
     }
 
     /// Opens the next input.
-    fn open(&self, args: &RunArgs, input: &InputArgs, schema: Schema) -> Result<(Reader, StoredInput)> {
+    fn open(&self, args: &RunArgs, input: &ReadOptions, schema: Schema) -> Result<(Reader, StoredInput)> {
         rehearse(input, self.sides.len(), &schema)?;
         let upgrade = Arc::new(Upgrade::new(input, &schema)?);
         let reader = Reader::open(input, self.sides.len(), schema, args.is_live(), self.cuts)?;

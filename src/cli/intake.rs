@@ -8,14 +8,14 @@ use recant::prelude::*;
 use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
 use recant::{UpsertLog, Windows};
+use recant_formats::input::{Live, Outline, Stamp, UNAVAILABLE};
+use recant_formats::row::{Origin, Record, Row, Values};
 use serde::{Deserialize, Serialize};
 
 use super::args::RunArgs;
 use super::journals::{Expiry, InputJournals, Journals, Sources};
 use super::offers::{Identity, Offers, covers, event_offers, offers};
 use super::ties::Ties;
-use crate::input::{Live, Outline, Stamp, UNAVAILABLE};
-use crate::row::{Origin, Record, Row, Values};
 
 pub type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use recant::{Flow, Lateness};
+use recant_formats::input::Schema;
+use recant_formats::output::Column;
+use recant_formats::row::{Cell, Key, Record};
 
 use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
 use crate::failure::{Failure, Result};
-use crate::input::Schema;
-use crate::output::Column;
-use crate::row::{Cell, Key, Record};
 
 pub struct Job {
     pub inputs: Inputs,

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::{Arg, ArgMatches};
-
-use crate::list;
+use recant_formats::list;
 
 /// The flags under these headings say how a job runs and is shown.
 const OTHER_HEADINGS: [&str; 2] = ["Output", "Running"];

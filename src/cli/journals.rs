@@ -11,11 +11,11 @@ use recant::prelude::*;
 use recant::timely::dataflow::operators::Exchange;
 use recant::timely::dataflow::operators::vec::Filter;
 use recant::{Change, Flow, Journal, SourcesState, WatermarkState};
+use recant_formats::input::{Live, Upgrade};
+use recant_formats::row::{Cell, Key, Origin, Record, Row, Values};
 use smallvec::SmallVec;
 
 use super::snapshot::difference;
-use crate::input::{Live, Upgrade};
-use crate::row::{Cell, Key, Origin, Record, Row, Values};
 
 type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 /// A row without its origin, which means nothing after its logical time.

@@ -7,6 +7,7 @@ mod compare;
 mod documents;
 mod drift;
 mod drive;
+mod flags;
 mod grid;
 mod group;
 mod holds;

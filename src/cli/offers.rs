@@ -3,9 +3,8 @@
 use recant::differential_dataflow::VecCollection;
 use recant::timely::dataflow::operators::core::OkErr;
 use recant::timely::dataflow::operators::vec::Map;
-
-use crate::input::{Action, Live, Stamp};
-use crate::row::{Cell, Row};
+use recant_formats::input::{Action, Live, Stamp};
+use recant_formats::row::{Cell, Row};
 
 type Rows<'s, D = Row> = VecCollection<'s, u64, D>;
 pub type Identity = Vec<Cell>;

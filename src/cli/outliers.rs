@@ -3,16 +3,16 @@
 use recant::Numeric;
 use recant::outliers::{Outlier, Unscored};
 use recant::prelude::*;
+use recant_formats::input::{Kind, Schema};
+use recant_formats::list;
+use recant_formats::output::{Column, Role};
+use recant_formats::row::{Cell, Key, Record};
 
 use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::intake::Rows;
 use super::job::{Job, Report, ReportKind, remark};
 use crate::failure::Result;
-use crate::input::{Kind, Schema};
-use crate::list;
-use crate::output::{Column, Role};
-use crate::row::{Cell, Key, Record};
 
 pub const EXAMPLES: &str = "\
 z is 0.6745 (value - median) / MAD, by the median and the median absolute deviation of the value's key. Where the

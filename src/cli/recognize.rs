@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use recant::learn::Prediction;
 use recant::letters::{Feature, Letter, LetterReader};
 use recant::trajectory::Bitmap;
+use recant_formats::input::image::{self, Picture, labelled_images};
+use recant_formats::output::{Column, Purpose, Writer};
+use recant_formats::row::Cell;
 
 use super::drive::print_notes;
+use crate::cli::flags::OutputArgs;
 use crate::failure::{Failure, Result};
-use crate::input::image::{self, Picture, labelled_images};
-use crate::output::{Column, OutputArgs, Purpose, Writer};
-use crate::row::Cell;
 
 pub const EXAMPLES: &str = "\
 An image is PNG, PBM, or text art with # for black and . or a space for white. The distance runs from 0, for a shape \
@@ -69,14 +70,15 @@ impl RecognizeArgs {
         self.spare(self.images.iter())?;
         let names =
             if self.rules { ["label", "examples", "must", "may"] } else { ["file", "label", "distance", "runner_up"] };
-        let mut writer = Writer::open(&self.output, names.map(Column::plain).into(), Purpose::Result)?;
+        let mut writer = Writer::open(&self.output.options(), names.map(Column::plain).into(), Purpose::Result)?;
         let reader = self.learn()?;
         let rows = match self.rules {
             true => rules(&reader),
             false => self.images.iter().map(|path| self.read(&reader, path)).collect::<Result<_>>()?,
         };
         rows.iter().try_for_each(|row| writer.row(row))?;
-        writer.finish().map(print_notes)
+        print_notes(writer.finish()?);
+        Ok(())
     }
 
     /// Refuses to write over any of `inputs`.

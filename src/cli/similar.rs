@@ -4,6 +4,10 @@ use recant::Change;
 use recant::document::{Document, JsonType};
 use recant::prelude::*;
 use recant::similar::{Features, Similarity};
+use recant_formats::input::{Kind, Order, Schema, TimeStyle};
+use recant_formats::list;
+use recant_formats::output::Column;
+use recant_formats::row::{Cell, Key, Record};
 
 use super::args::RunArgs;
 use super::documents::{Documents, split};
@@ -12,10 +16,6 @@ use super::inputs::Inputs;
 use super::intake::{Intake, Rows};
 use super::job::{Job, Report, ReportKind};
 use crate::failure::{Failure, Result};
-use crate::input::{Kind, Order, Schema, TimeStyle};
-use crate::list;
-use crate::output::Column;
-use crate::row::{Cell, Key, Record};
 
 pub const EXAMPLES: &str = "\
 The similarity of two documents is the share of their features that both have. A cluster is all that a chain of \

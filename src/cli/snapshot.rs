@@ -5,8 +5,7 @@ use recant::differential_dataflow::{AsCollection, Hashable, VecCollection};
 use recant::timely::container::CapacityContainerBuilder;
 use recant::timely::dataflow::channels::pact::Exchange;
 use recant::timely::dataflow::operators::Operator;
-
-use crate::row::{Origin, Row};
+use recant_formats::row::{Origin, Row};
 
 type Rows<'s> = VecCollection<'s, u64, Row>;
 

@@ -1,9 +1,10 @@
 //! Different rows at one position, in `compare` and in an as-of join.
 
+use recant_formats::input::Kind;
+use recant_formats::row::Key;
+
 use super::args::RunArgs;
 use super::intake::Rows;
-use crate::input::Kind;
-use crate::row::Key;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

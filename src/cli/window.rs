@@ -11,8 +11,8 @@ use super::intake::{Intake, Rows};
 use super::job::{Aggregation, Report, ReportKind};
 use super::journals::Expiry;
 use crate::failure::Result;
-use crate::input::{Clock, Schema};
-use crate::row::{Cell, Record, Values};
+use recant_formats::input::{Clock, Schema};
+use recant_formats::row::{Cell, Record, Values};
 
 pub const EXAMPLES: &str = "\
 A duration is 500ms, 5m, 1h, 7d, or a bare number in the unit of the times.

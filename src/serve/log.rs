@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
-use crate::output::visible;
+use recant_formats::output::visible;
 
 /// Text from clients cannot start a line of its own. A line that cannot be written is no reason to stop.
 pub fn line(text: fmt::Arguments) {

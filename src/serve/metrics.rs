@@ -8,16 +8,16 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use recant::Number;
+use recant_formats::input::TimeStyle;
+use recant_formats::output::Entry;
+use recant_formats::output::export::labels;
+use recant_formats::output::export::prometheus::{Exposition, expose};
+use recant_formats::output::export::text::{Family, Text};
+use recant_formats::row::Record;
 use tokio::task::block_in_place;
 
 use super::job::{Definition, JOB_LABEL, Job, LATENCY_BOUNDS, Phase, View};
 use super::registry::Registry;
-use crate::input::TimeStyle;
-use crate::output::Entry;
-use crate::output::export::labels;
-use crate::output::export::prometheus::{Exposition, expose};
-use crate::output::export::text::{Family, Text};
-use crate::row::Record;
 
 /// The name after `recant_`, the type and the help.
 const FAMILIES: [(&str, &str, &str); 14] = [

@@ -11,7 +11,7 @@ use crate::command::{Folder, recant};
 
 #[test]
 fn the_checked_in_messages_are_those_of_the_schema() {
-    let (folder, checked_in) = (Folder::new(), "src/export/v1/recant.v1.rs");
+    let (folder, checked_in) = (Folder::new(), "crates/formats/src/export/v1/recant.v1.rs");
     let schema = protox::compile(["recant/v1/results.proto"], ["proto"]).unwrap();
     let mut config = prost_build::Config::new();
     config.type_attribute(".", "#[non_exhaustive]").out_dir(folder.path("")).compile_fds(schema).unwrap();

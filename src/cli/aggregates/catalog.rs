@@ -6,13 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use recant::aggregate::*;
 use recant::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, Sketch, TDigest};
 use recant::{Number, Numeric};
+use recant_formats::input::Kind;
+use recant_formats::output::Role;
+use recant_formats::row::{Cell, Values};
 
 use super::measure::Measure;
 use super::part::{Part, Shown, Variant};
 use crate::failure::Result;
-use crate::input::Kind;
-use crate::output::Role;
-use crate::row::{Cell, Values};
 
 pub const HELP: &str = "\
 What to compute, separated by commas:

@@ -1,7 +1,8 @@
 //! One item of `--agg`, such as `p99:latency`.
 
+use recant_formats::list;
+
 use crate::failure::{Failure, Result};
-use crate::list;
 
 pub struct Measure {
     /// As it was typed.

@@ -7,12 +7,12 @@ mod plan;
 
 use super::args::RunArgs;
 use crate::failure::{Failure, Result};
-use crate::input::Schema;
-use crate::list;
-use crate::output::Column;
 use catalog::Settings;
 use measure::Measure;
 pub use plan::Plan;
+use recant_formats::input::Schema;
+use recant_formats::list;
+use recant_formats::output::Column;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

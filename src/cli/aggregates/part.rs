@@ -5,10 +5,9 @@ use std::borrow::{Borrow, BorrowMut};
 use recant::Number;
 use recant::aggregate::*;
 use recant::exact::*;
-use recant::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram};
+use recant::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, SpaceSaving, TDigest};
+use recant_formats::row::{Cell, Values};
 use serde::{Deserialize, Serialize};
-
-use crate::row::{Cell, Values};
 
 /// An [`Aggregate`] that can be a trait object.
 pub trait Part: Send + Sync {
@@ -122,10 +121,8 @@ states! {
     DdSketch(Box<DdSketch>) = DdSketch,
     Hdr(Box<HdrHistogram>) = HdrHistogram,
     CountingHll(Box<CountingHyperLogLog>) = CountingHyperLogLog,
-    Extremes(Box<Appending<Extremes>>) = Appending<Extremes>,
-    PlainHll(Box<Appending<PlainDistinct>>) = Appending<PlainDistinct>,
-    TDigest(Box<Appending<TDigestQuantiles<0>>>) = Appending<TDigestQuantiles<0>>,
-    SpaceSaving(Box<Appending<HeavyHitters<Cell>>>) = Appending<HeavyHitters<Cell>>,
+    Extremes(Box<Appended<Number, Option<(Number, Number)>>>) = Appended<Number, Option<(Number, Number)>>,
+    PlainHll(Box<Appended<(u64, u64), HyperLogLog>>) = Appended<(u64, u64), HyperLogLog>,
+    TDigest(Box<Appended<Number, TDigest>>) = Appended<Number, TDigest>,
+    SpaceSaving(Box<Appended<Cell, SpaceSaving<Cell>>>) = Appended<Cell, SpaceSaving<Cell>>,
 }
-
-type Appending<S> = Appended<<S as Summary<Cell>>::Item, <S as Summary<Cell>>::State>;

@@ -4,9 +4,9 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use recant::aggregate::{Aggregate, Context};
+use recant_formats::row::{Cell, Values};
 
 use super::part::{Part, State};
-use crate::row::{Cell, Values};
 
 #[derive(Clone)]
 pub struct Plan {

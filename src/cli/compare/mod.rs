@@ -17,9 +17,9 @@ use super::inputs::Inputs;
 use super::job::{Job, Report, ReportKind};
 use super::ties::{TieArgs, TieRule, Ties};
 use crate::failure::{Failure, Result};
-use crate::input::{Kind, Order, Schema};
-use crate::list;
-use crate::row::{Cell, Key, Row};
+use recant_formats::input::{Kind, Order, Schema};
+use recant_formats::list;
+use recant_formats::row::{Cell, Key, Row};
 use records::{Detail, Place};
 use settings::Settings;
 

@@ -3,9 +3,10 @@
 use compact_str::{CompactString, ToCompactString};
 use recant::compare::{Comparison, Entry, Mode, Outcome, Relation, Trend};
 use recant::{Number, Numeric};
+use recant_formats::output::{Column, Role};
+use recant_formats::row::{Cell, Key, Record};
 
-use crate::output::{Column, Mark, RelationChart, Role};
-use crate::row::{Cell, Key, Record};
+use crate::chart::{Mark, RelationChart};
 
 const PREVIOUS_POSITION: usize = 0;
 const POSITION: usize = 1;

@@ -1,16 +1,17 @@
 //! The end of a run: what it closes, saves and writes once its input has ended, or a signal has stopped it.
 
+use recant_formats::input::interrupt;
+
 use super::{Driver, Sink};
 use crate::cli::args::RunArgs;
 use crate::failure::{Failure, Result};
-use crate::input::interrupt;
 
 impl Driver {
     /// Returns the failure for a signal to any process.
     pub(super) fn end(&mut self, mut results: Option<impl Sink>, args: &RunArgs) -> Result<Option<Failure>> {
         let inputs = &self.schedule.inputs;
         let all = self.runner.peers().all_gather(&(interrupt::signal(), inputs.total_bytes(), inputs.is_blank()))?;
-        let file = args.output.regular_file();
+        let file = args.output.options().regular_file();
         if let Some(number) = all.iter().find_map(|&(signal, ..)| signal) {
             // Files can be read again, so a part of their result is of no use, and could pass for the whole.
             let has_pipe = all.iter().any(|(_, bytes, _)| bytes.is_none());

@@ -11,7 +11,7 @@ use super::{Driver, Sink};
 use crate::cli::args::RunArgs;
 use crate::cli::job::{Job, Report};
 use crate::cli::zone;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 /// A run that is about to get its job. It must be made before the job opens its inputs.
 pub struct Launch {
@@ -28,7 +28,11 @@ impl Launch {
         let connected = connect(args, &console)?;
         let mut saved = Saved::from_bookmark(connected.bookmark())?;
         let has_rows = saved.position.epoch.is_some();
-        let kept = args.input.clock().and_then(|clock| zone::keep_rules(&mut saved.zone_rules, clock.zone(), has_rows));
+        let kept = args
+            .input
+            .clock()
+            .map_err(Failure::from)
+            .and_then(|clock| zone::keep_rules(&mut saved.zone_rules, clock.zone(), has_rows));
         kept.inspect_err(|failure| connected.peers().abort(failure))?;
 
         let may_correct =

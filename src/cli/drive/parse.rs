@@ -6,10 +6,10 @@ use std::sync::Arc;
 use recant::differential_dataflow::AsCollection;
 use recant::timely::dataflow::channels::pact::Pipeline;
 use recant::timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+use recant_formats::input::Block;
+use recant_formats::row::Origin;
 
 use crate::cli::intake::{Finding, Rows, add_weight};
-use crate::input::Block;
-use crate::row::Origin;
 
 #[derive(Clone)]
 pub struct Parcel {

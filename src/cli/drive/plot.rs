@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use recant::{Number, Numeric};
+use recant_formats::input::{Clock, TimeStyle};
+use recant_formats::output::{Destination, Purpose};
+use recant_formats::row::{Cell, Record};
 
+use crate::chart::Chart;
 use crate::cli::job::{Report, ReportKind};
 use crate::cli::{compare, profile};
 use crate::failure::{Failure, Result};
-use crate::input::{Clock, TimeStyle};
-use crate::output::{Chart, Destination, Purpose};
-use crate::row::{Cell, Record};
 
 pub struct Plot {
     destination: Destination,

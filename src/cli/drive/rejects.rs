@@ -7,14 +7,14 @@ use std::mem;
 use std::sync::Arc;
 
 use recant::{Change, Peers, Rejection};
+use recant_formats::input::Block;
+use recant_formats::output::{Destination, Purpose};
+use recant_formats::row::Origin;
 
 use crate::cli::args::{OnError, RunArgs};
 use crate::cli::intake::{Finding, add_weight, fits};
 use crate::cli::job::{Report, ReportKind};
 use crate::failure::{Failure, Result};
-use crate::input::Block;
-use crate::output::{Destination, Purpose};
-use crate::row::Origin;
 
 const CANNOT_CORRECT: &str = "an earlier row would have to be taken back, which --append-only rules out";
 

@@ -1,10 +1,10 @@
 //! Records that are notes for standard error, and no rows. They are retracted as rows are, so they show at the end.
 
 use recant::{Change, NetCounts};
+use recant_formats::output::visible;
+use recant_formats::row::{Cell, Record};
 
 use crate::cli::job::Report;
-use crate::output::visible;
-use crate::row::{Cell, Record};
 
 const MOST_SHOWN: usize = 10;
 

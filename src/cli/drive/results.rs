@@ -2,6 +2,9 @@
 
 use recant::Change;
 use recant::differential_dataflow::consolidation::consolidate;
+use recant_formats::input::{Clock, TimeStyle};
+use recant_formats::output::{Entry, Exporter, Format, Purpose, Role, Shape, WriteOptions, Writer};
+use recant_formats::row::{Cell, Record};
 
 use super::Sink;
 use super::plot::Plot;
@@ -10,9 +13,6 @@ use crate::cli::args::{Emit, RunArgs};
 use crate::cli::job::{Report, ReportKind};
 use crate::cli::profile;
 use crate::failure::{Failure, Result};
-use crate::input::{Clock, TimeStyle};
-use crate::output::{Entry, Exporter, Format, OutputArgs, Purpose, Role, Shape, Writer};
-use crate::row::{Cell, Record};
 
 const MOST_REPEATS: i128 = 1_000_000;
 
@@ -60,7 +60,7 @@ impl Results {
     /// Says whether the result had a view of its own, in place of the table.
     fn show_view(&mut self, records: &[(Record, i128)]) -> Result<bool> {
         let Outlet::Rows(writer) = &mut self.outlet else { return Ok(false) };
-        writer.replace_table(|| profile::view(&self.kind, records.iter().map(|(record, _)| record)))
+        Ok(writer.replace_table(|| profile::view(&self.kind, records.iter().map(|(record, _)| record)))?)
     }
 
     fn keep(&mut self, changes: Vec<Change<Record>>) {
@@ -86,10 +86,11 @@ impl Results {
                     (&Cell::Number(time), Role::Time) => self.clock.time_cell(time, style),
                     (cell, _) => cell.clone(),
                 }));
-                writer.row(&self.cells)
+                writer.row(&self.cells)?;
             }
-            Outlet::Records(exporter) => exporter.write(Entry { record, change, style }),
+            Outlet::Records(exporter) => exporter.write(Entry { record, change, style })?,
         }
+        Ok(())
     }
 }
 
@@ -159,24 +160,24 @@ impl Outlet {
             clock: args.input.clock()?,
             is_change_log: args.emit == Emit::Changes,
         };
-        Ok(match Exporter::open(&args.output, shape, purpose)? {
+        Ok(match Exporter::open(&args.output.options(), shape, purpose)? {
             Some(exporter) => Self::Records(exporter),
             None => {
                 // A change log is for programs, which must find each row again to retract it.
                 let verbatim = args.output.verbatim || args.emit == Emit::Changes;
-                Self::Rows(Writer::open(&OutputArgs { verbatim, ..args.output.clone() }, columns, purpose)?)
+                Self::Rows(Writer::open(&WriteOptions { verbatim, ..args.output.options() }, columns, purpose)?)
             }
         })
     }
 
-    fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> recant_formats::Result<()> {
         match self {
             Self::Rows(writer) => writer.flush(),
             Self::Records(exporter) => exporter.flush(),
         }
     }
 
-    fn finish(self) -> Result<Vec<String>> {
+    fn finish(self) -> recant_formats::Result<Vec<String>> {
         match self {
             Self::Rows(writer) => writer.finish(),
             Self::Records(exporter) => exporter.finish(),

@@ -1,10 +1,10 @@
 //! What a run with `--state` saves beside its rows: how far it has read, and how far it has written.
 
+use recant_formats::input::{FirstBookmark, Position};
+use recant_formats::output::LogMark;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
-use crate::input::{FirstBookmark, Position};
-use crate::output::LogMark;
 
 /// The first byte of a bookmark. One of version 1 has none, and begins with 0 or 1.
 const VERSION: u8 = 2;

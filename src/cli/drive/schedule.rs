@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use recant::Peers;
+use recant_formats::input::{Block, Position, TimeStyle};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::inputs::{Inputs, LULL, Step};
 use crate::failure::{Failure, Result};
-use crate::input::{Block, Position, TimeStyle};
 
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
 pub const BLOCKS_PER_ROUND: usize = 64;

@@ -3,13 +3,13 @@
 use std::mem;
 
 use recant::Runner;
+use recant_formats::input::Position;
+use recant_formats::output::Logbook;
 
 use super::saved::Saved;
 use crate::cli::args::{Emit, RunArgs};
 use crate::cli::intake::Admission;
 use crate::failure::{Failure, Result};
-use crate::input::Position;
-use crate::output::Logbook;
 
 pub struct State {
     pub saved: Saved,
@@ -31,7 +31,7 @@ impl State {
             )));
         }
         let rows = if args.emit == Emit::Changes { "changes" } else { "closed windows" };
-        let kind = format!("{rows} as {}", args.output.choose_format(false));
+        let kind = format!("{rows} as {}", args.output.options().choose_format(false));
         let output = args.output.file.as_ref().filter(|_| writes_output && args.is_live());
         if let Some(path) = output.filter(|_| saved.owes_result && args.emit == Emit::Changes)
             && !saved.output.as_ref().is_some_and(|mark| mark.is_empty_at(path))
@@ -52,7 +52,7 @@ impl State {
     /// Claims new logs, so that they are known after a kill, and cuts off what a killed run left in the old ones.
     pub fn begin(&mut self, runner: &mut Runner) -> Result<()> {
         self.write(runner)?;
-        self.logbooks().try_for_each(Logbook::rewind)
+        Ok(self.logbooks().try_for_each(Logbook::rewind)?)
     }
 
     /// Stores the committed logical times. Their output must have been flushed.

@@ -1,10 +1,10 @@
 //! Keeps a result from being printed while it depends on the order of rows that have none.
 
 use recant::{NetCounts, Number, Output};
+use recant_formats::input::{Clock, TimeStyle};
+use recant_formats::row::Key;
 
 use crate::failure::{Failure, Result};
-use crate::input::{Clock, TimeStyle};
-use crate::row::Key;
 
 pub struct TieCheck {
     output: Output<(Key, Number)>,

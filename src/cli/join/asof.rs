@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use recant::differential_dataflow::Hashable;
 use recant::prelude::*;
+use recant_formats::input::numbers;
+use recant_formats::row::{Cell, Key};
 use serde::{Deserialize, Serialize};
 
 use super::Cells;
 use crate::cli::intake::Rows;
 use crate::cli::ties::TieRule;
-use crate::input::written_number;
-use crate::row::{Cell, Key};
 
 type Pair = (Option<Cells>, Option<Cells>);
 type Ties<'s> = Option<Rows<'s, (Key, Number)>>;
@@ -77,7 +77,7 @@ impl ByValue {
     fn meanings(&self) -> impl Iterator<Item = Cell> {
         self.cells.iter().map(|cell| {
             let number = match cell {
-                Cell::Text(text) => written_number(text.trim(), if self.has_decimal_comma { b',' } else { b'.' }),
+                Cell::Text(text) => numbers::parse(text.trim(), if self.has_decimal_comma { b',' } else { b'.' }),
                 Cell::Json(json) => json.parse().ok(),
                 _ => None,
             };

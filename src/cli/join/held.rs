@@ -4,9 +4,9 @@ use recant::Watermark;
 use recant::differential_dataflow::consolidation::consolidate;
 use recant::differential_dataflow::{ExchangeData, Hashable};
 use recant::kernel::{Kernel, Shell, Sink};
+use recant_formats::row::Key;
 
 use crate::cli::intake::Rows;
-use crate::row::Key;
 
 /// All the net changes, in the logical time at which the input has its `end`.
 pub fn until<'s, V: ExchangeData>(rows: Rows<'s, (Key, V)>, end: &Watermark<'s, u64>) -> Rows<'s, (Key, V)> {

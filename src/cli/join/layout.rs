@@ -1,9 +1,10 @@
 //! The columns of a join.
 
+use recant_formats::input::Names;
+use recant_formats::output::Column;
+use recant_formats::row::{Cell, Key, Record};
+
 use super::Cells;
-use crate::input::Names;
-use crate::output::Column;
-use crate::row::{Cell, Key, Record};
 
 /// Where each output cell comes from.
 #[derive(Clone)]

@@ -6,15 +6,15 @@ mod layout;
 
 use recant::JoinKind;
 use recant::prelude::*;
+use recant_formats::input::{Order, Schema, same_name};
+use recant_formats::list;
+use recant_formats::row::{Cell, Key};
 
 use super::args::RunArgs;
 use super::inputs::Inputs;
 use super::job::{Job, Report, ReportKind};
 use super::ties::{TieArgs, Ties};
 use crate::failure::{Failure, Result};
-use crate::input::{Order, Schema, same_name};
-use crate::list;
-use crate::row::{Cell, Key};
 use asof::Asof;
 use layout::Layout;
 

@@ -3,9 +3,8 @@
 use std::fmt::Display;
 
 use recant::{Number, Numeric};
+use recant_formats::row::{Cell, Key};
 use serde::Deserialize;
-
-use crate::row::{Cell, Key};
 
 pub fn key(paths: &[&str]) -> Key {
     let mut key = Key::default();

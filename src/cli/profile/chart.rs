@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use recant::profile::Benford;
+use recant_formats::output::Destination;
+use recant_formats::row::Record;
 
 use super::pairs::PairRow;
 use super::paths::PathRow;
+use crate::chart::{Figure, Gallery, draw_matrix};
 use crate::cli::job::ReportKind;
 use crate::failure::Result;
-use crate::output::{Destination, Figure, Gallery, draw_matrix};
-use crate::row::Record;
 
 pub fn draw<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>, destination: Destination) -> Result<()> {
     if *kind == ReportKind::FieldPairs {

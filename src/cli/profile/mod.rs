@@ -21,9 +21,9 @@ use super::inputs::Inputs;
 use super::intake::Rows;
 use super::job::{Job, Report, remark};
 use crate::failure::{Failure, Result};
-use crate::input::Schema;
-use crate::list;
-use crate::row::{Key, Record};
+use recant_formats::input::Schema;
+use recant_formats::list;
+use recant_formats::row::{Key, Record};
 
 pub const EXAMPLES: &str = "\
 A path is $.a.b[*].c, and a CSV column is $.name. A terminal gets a summary; --output csv or jsonl has every figure.

@@ -4,12 +4,12 @@ use recant::canon::Fingerprint;
 use recant::document::{Document, Path};
 use recant::prelude::*;
 use recant::similar::Similarity;
+use recant_formats::output::Column;
+use recant_formats::row::{Cell, Record};
 
 use super::cells::{self, float, number};
 use crate::cli::intake::Rows;
 use crate::cli::job::{Report, ReportKind};
-use crate::output::Column;
-use crate::row::{Cell, Record};
 
 const REPEAT: &str = "repeat";
 const NEAR: &str = "near";

@@ -2,12 +2,12 @@
 
 use recant::document::Path;
 use recant::profile::Dependence;
+use recant_formats::output::Column;
+use recant_formats::row::Record;
 use serde_json::value::RawValue;
 
 use super::cells::{self, array, float, number, parse};
 use crate::cli::job::{Report, ReportKind};
-use crate::output::Column;
-use crate::row::Record;
 
 /// With fewer documents for each of its values, a field shares much with any other by chance.
 pub const FEWEST_FOR_A_VALUE: f64 = 5.0;

@@ -4,12 +4,13 @@ use indexmap::IndexMap;
 use recant::document::Path;
 use recant::profile::{Histogram, PathProfile};
 use recant::{Number, Numeric};
+use recant_formats::output::Column;
+use recant_formats::row::{Cell, Record};
 use serde_json::value::RawValue;
 
 use super::cells::{self, array, float, joined, number, parse};
+use crate::chart::Bins;
 use crate::cli::job::{Report, ReportKind};
-use crate::output::{Bins, Column};
-use crate::row::{Cell, Record};
 
 const COLUMNS: [&str; 18] = [
     "count",

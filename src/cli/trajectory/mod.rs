@@ -7,14 +7,14 @@ mod view;
 use std::path::Path;
 
 use recant::trajectory::Network;
+use recant_formats::input::TimeStyle;
+use recant_formats::input::image::Picture;
+use recant_formats::list;
+use recant_formats::row::Key;
 
 use super::args::{Emit, RunArgs};
 use super::drive;
 use crate::failure::{Failure, Result};
-use crate::input::TimeStyle;
-use crate::input::image::Picture;
-use crate::list;
-use crate::row::Key;
 use report::Printer;
 use view::View;
 

@@ -5,6 +5,8 @@ use std::iter;
 use recant::differential_dataflow::consolidation::consolidate;
 use recant::trajectory::{Interval, Network, Trajectories, TrajectoryRows};
 use recant::{Change, Numeric};
+use recant_formats::input::{Kind, Schema, TimeStyle};
+use recant_formats::row::{Cell, Key, Record};
 
 use super::report::Printer;
 use super::view::View;
@@ -14,8 +16,6 @@ use crate::cli::inputs::Inputs;
 use crate::cli::intake::Rows;
 use crate::cli::job::{Job, Report, ReportKind};
 use crate::failure::{Failure, Result};
-use crate::input::{Kind, Schema, TimeStyle};
-use crate::row::{Cell, Key, Record};
 
 pub fn run(args: &mut RunArgs, keys: Vec<String>, time: &str, position: &str, view: View) -> Result<()> {
     let is_live = args.emit != Emit::Result;

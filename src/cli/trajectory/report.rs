@@ -1,13 +1,14 @@
 //! Finished networks on their way out, the same whether they came from an image or from rows.
 
 use recant::trajectory::Network;
+use recant_formats::input::{Clock, TimeStyle};
+use recant_formats::output::{Column, Destination, Purpose, Role, Writer};
+use recant_formats::row::{Cell, Key};
 
 use super::view::View;
+use crate::chart::draw_network;
 use crate::cli::args::RunArgs;
 use crate::failure::{Failure, Result};
-use crate::input::{Clock, TimeStyle};
-use crate::output::{Column, Destination, Purpose, Role, Writer, draw_network};
-use crate::row::{Cell, Key};
 
 pub struct Printer {
     view: View,
@@ -27,7 +28,7 @@ impl Printer {
         Ok(Self {
             view,
             clock: args.input.clock()?,
-            writer: open(&args.output, columns, Purpose::Result)?,
+            writer: open(&args.output.options(), columns, Purpose::Result)?,
             plot: plot.transpose()?,
         })
     }

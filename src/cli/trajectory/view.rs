@@ -1,9 +1,8 @@
 //! A network as rows of output.
 
 use recant::trajectory::{Direction, Interval, Network, TooRegular};
-
-use crate::output::{Column, Role};
-use crate::row::Cell;
+use recant_formats::output::{Column, Role};
+use recant_formats::row::Cell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {

@@ -6,11 +6,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jsonwebtoken::errors::{Error, ErrorKind};
 use jsonwebtoken::{Algorithm, Validation, decode, decode_header};
+use recant_formats::input::path;
 use serde_json::Value;
 
 use super::keys::KeySet;
 use crate::failure::{Failure, Result};
-use crate::input::column_keys;
 use crate::serve::args::ServeArgs;
 
 /// How far the issuer's clock may be ahead of ours, in seconds.
@@ -43,7 +43,7 @@ impl Verifier {
     /// `None` if the flags ask for no tokens.
     pub fn start(args: &ServeArgs) -> Result<Option<Arc<Self>>> {
         let Some(jwks) = &args.jwks else { return Ok(None) };
-        let roles_claim = column_keys(&args.roles_claim).ok_or_else(|| {
+        let roles_claim = path::parse(&args.roles_claim).ok_or_else(|| {
             Failure::Usage("--roles-claim is not a path; write a.b, or [\"a.b\"] for a name with a dot".into())
         })?;
         let mut validation = Validation::default();

@@ -1,13 +1,13 @@
 //! One add, from its bytes to rows, and from what became of them to its answer.
 
 use recant::Rejection;
+use recant_formats::row::Row;
 use tonic::Status;
 
 use super::Definition;
 use super::progress::{LastMessages, Offsets};
 use crate::cli::hosted::{Finding, add_weight};
 use crate::failure::Failure;
-use crate::row::Row;
 use crate::serve::api::{AddChangesResponse, RejectedRow, RejectionKind};
 
 /// What gRPC clients take by default.

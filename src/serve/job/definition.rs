@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use recant::export::v1::TimeUnit;
+use recant_formats::output::export::protobuf::Protobuf;
+use recant_formats::output::{Role, Shape};
+use recant_formats::row::{Key, Record};
 use tonic::Status;
 
 use crate::cli::hosted::{Hosted, idle_time};
 use crate::failure::{Failure, Result};
-use crate::output::export::protobuf::Protobuf;
-use crate::output::{Role, Shape};
-use crate::row::{Key, Record};
 use crate::serve::api::{Feed, InputFormat, JobOptions, WindowOptions};
 
 const MOST_ROWS: u64 = 100_000;

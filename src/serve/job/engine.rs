@@ -10,6 +10,7 @@ use bytes::Bytes;
 use prost::Message;
 use recant::differential_dataflow::ExchangeData;
 use recant::{Change, Flow, Input, Journal, Output, Runner, Store, Watermark};
+use recant_formats::row::{Origin, Record, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -21,7 +22,6 @@ use super::progress::Progress;
 use super::view::View;
 use crate::cli::hosted::{Finding, Sources};
 use crate::failure::{Failure, Result};
-use crate::row::{Origin, Record, Row};
 
 pub struct Engine {
     runner: Runner,

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use recant_formats::row::Record;
 use serde::{Deserialize, Serialize};
 
 use super::table::bytes_of;
-use crate::row::Record;
 
 /// What one logical time added to a feed. This is part of the stored format.
 #[derive(Serialize, Deserialize)]

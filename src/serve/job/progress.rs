@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use recant_formats::input::TableName;
 use serde::{Deserialize, Serialize};
 
 use super::engine::{decode, encode};
 use crate::failure::Result;
-use crate::input::TableName;
 
 /// For each partition, the offset of its next message.
 pub type Offsets = BTreeMap<i32, i64>;

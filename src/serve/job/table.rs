@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use recant::export::v1;
+use recant_formats::input::{canonical_text, same_name};
+use recant_formats::row::{Cell, Key, Record};
 use tonic::Status;
 
 use super::Definition;
-use crate::input::{canonical_text, same_name};
-use crate::row::{Cell, Key, Record};
 
 /// About what the allocator and the indexes add to each record.
 const OVERHEAD_BYTES: usize = 96;

@@ -6,9 +6,10 @@ mod pairs;
 mod paths;
 mod words;
 
+use recant_formats::output::{Column, Table};
+use recant_formats::row::{Cell, Record};
+
 use crate::cli::job::ReportKind;
-use crate::output::{Column, Table};
-use crate::row::{Cell, Record};
 
 /// The text that takes the place of the table of records, for the kinds that have one.
 pub fn view<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>) -> Option<String> {

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use recant_formats::row::Record;
+
 use super::table;
 use super::words::{count, counted};
+use crate::chart::{shorten, shorten_to};
 use crate::cli::profile::motifs::MotifRow;
-use crate::output::{shorten, shorten_to};
-use crate::row::Record;
 
 const MOST_REPEATS: usize = 15;
 const MOST_FAMILIES: usize = 8;

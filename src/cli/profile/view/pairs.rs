@@ -1,10 +1,11 @@
 //! The pairs of fields that depend on each other the most.
 
+use recant_formats::row::Record;
+
 use super::table;
 use super::words::{count, counted, percent};
+use crate::chart::shorten;
 use crate::cli::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
-use crate::output::shorten;
-use crate::row::Record;
 
 const MOST_PAIRS: usize = 30;
 

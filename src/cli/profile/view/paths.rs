@@ -1,14 +1,14 @@
 //! The shape of the documents, their numbers, and the leading digits of those.
 
 use recant::profile::Benford;
+use recant_formats::row::Record;
 use unicode_width::UnicodeWidthStr;
 
 use super::outline::{Line, outline};
 use super::table;
 use super::words::{count, counted, figure, percent, share, sparkline};
+use crate::chart::{label, shorten};
 use crate::cli::profile::paths::PathRow;
-use crate::output::{label, shorten};
-use crate::row::Record;
 
 const WIDEST_VALUES: usize = 48;
 /// Deeper lines are indented no further.

@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 use recant::Number;
 
-use crate::output::label;
+use crate::chart::label;
 
 const DIGITS: usize = 5;
 const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

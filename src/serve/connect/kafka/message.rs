@@ -3,12 +3,12 @@
 use memchr::memmem;
 use rdkafka::Message as _;
 use rdkafka::message::BorrowedMessage;
+use recant_formats::input::{DELETED, path, same_name};
+use recant_formats::list;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tonic::Status;
 
-use crate::input::{DELETED, column_keys, same_name};
-use crate::list;
 use crate::serve::api::{InputFormat, JobOptions};
 use crate::serve::job::{Add, Definition};
 
@@ -84,7 +84,7 @@ fn delete_row(key: &[u8], identity: &[String]) -> Result<String, String> {
 fn delete_event(key: &[u8], options: &JobOptions) -> Option<String> {
     let members = members(key).filter(|_| options.table.is_empty())?;
     let has = |column: &String| {
-        let first = column_keys(column).and_then(|keys| keys.into_iter().next());
+        let first = path::parse(column).and_then(|keys| keys.into_iter().next());
         members.keys().any(|name| same_name(name, column) || first.as_ref().is_some_and(|first| same_name(name, first)))
     };
     let before = serde_json::to_string(&members).ok()?;

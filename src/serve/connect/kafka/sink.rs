@@ -10,12 +10,12 @@ use rdkafka::message::{DeliveryResult, Header, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer, ProducerContext};
 use rdkafka::types::RDKafkaErrorCode;
 use rdkafka::{ClientConfig, ClientContext};
+use recant_formats::output::export::protobuf::Protobuf;
+use recant_formats::output::jsonl::Jsonl;
+use recant_formats::row::{Cell, Record};
 
 use super::Brokers;
 use crate::failure::{Failure, Result};
-use crate::output::export::protobuf::Protobuf;
-use crate::output::jsonl::Jsonl;
-use crate::row::{Cell, Record};
 use crate::serve::api::{KafkaSink, SinkFormat};
 use crate::serve::connect::sink::{self, Setback, give_up};
 use crate::serve::job::{Cursor, Definition, Entry, Job};

@@ -5,16 +5,16 @@ mod answer;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use recant_formats::input::TimeStyle;
+use recant_formats::output;
+use recant_formats::output::export::Encode;
+use recant_formats::output::export::otlp::Otlp;
+use recant_formats::row::Record;
 use ureq::Agent;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Response, Uri};
 
 use super::sink::{Setback, Sink, give_up};
 use crate::failure::{Failure, Result};
-use crate::input::TimeStyle;
-use crate::output;
-use crate::output::export::Encode;
-use crate::output::export::otlp::Otlp;
-use crate::row::Record;
 use crate::serve::args::{ServeArgs, settings};
 use crate::serve::job::{Cursor, Definition, Entry};
 use crate::serve::{log, web};

@@ -1,0 +1,315 @@
+//! The one sequential pass over the input, which turns chunks of bytes into blocks of records.
+
+mod footer;
+mod half_row;
+mod opening;
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::decoding::BYTE_ORDER_MARK;
+use super::doubts::Doubts;
+use super::epochs::Epochs;
+use super::known::KnownFiles;
+use super::layout::{Layout, Syntax};
+use super::outbox::{Ending, Outbox};
+use super::pending::Pending;
+use super::repeats::Repeats;
+use super::scanner::{MOST_RECORD_BYTES, Scan};
+use super::schema::{Columns, Schema};
+use super::source::{Chunk, Source};
+use super::survey::Survey;
+use super::value::{Spelling, counted};
+use super::{Bookmark, ReadOptions, interrupt, json};
+use crate::error::{Error, Result};
+
+const TOO_LONG: &str = "the record is longer than 64 MiB; look for an unclosed quote or missing line breaks";
+/// How often a silent pipe is left to look for a signal.
+const SIGNAL_POLL: Duration = Duration::from_millis(50);
+/// How long after a signal a pipe may take to complete its logical time.
+const GRACE: Duration = Duration::from_millis(250);
+
+pub struct Framer {
+    options: ReadOptions,
+    columns: Arc<Columns>,
+    /// A schema whose columns depend on those of the input, until the first file has shown them.
+    unsettled: Option<Schema>,
+    /// The columns that settled it, in this run or an earlier one.
+    found: Vec<String>,
+    spelling: Arc<Spelling>,
+    chunks: Receiver<Chunk>,
+    epochs: Epochs,
+    survey: Survey,
+    doubts: Doubts,
+    /// Of the current file, if it has a header.
+    repeats: Option<Repeats>,
+    outbox: Outbox,
+    /// Only a run that can be resumed has one.
+    known: Option<KnownFiles>,
+    /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
+    pub is_part: bool,
+    /// When a pipe that stays silent will count as idle.
+    idle_at: Option<Instant>,
+    grace_ends: Option<Instant>,
+    /// Whether a signal has ended the input.
+    has_stopped: bool,
+}
+
+impl Framer {
+    pub fn new(
+        options: &ReadOptions,
+        schema: Schema,
+        spelling: Arc<Spelling>,
+        linger: Option<Duration>,
+        bookmark: Bookmark,
+        chunks: Receiver<Chunk>,
+        outbox: Outbox,
+    ) -> Self {
+        let (columns, _) = Columns::new(&schema, options, &[]);
+        Self {
+            options: options.clone(),
+            survey: Survey::new(options, &columns, &spelling),
+            doubts: Doubts::new(bookmark.tables),
+            repeats: None,
+            columns: Arc::new(columns),
+            spelling,
+            unsettled: schema.shares_flags.then_some(schema),
+            epochs: Epochs::new(options, linger),
+            chunks,
+            outbox,
+            found: bookmark.columns,
+            known: options.resume.is_some().then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
+            is_part: bookmark.rows > 0,
+            idle_at: idle_deadline(options),
+            grace_ends: None,
+            has_stopped: false,
+        }
+    }
+
+    pub fn run(mut self, sources: &[Source]) {
+        let outcome = self.read_all(sources);
+        self.outbox.finish(outcome);
+    }
+
+    fn read_all(&mut self, sources: &[Source]) -> Result<Ending> {
+        let mut is_blank = true;
+        for (index, source) in sources.iter().enumerate() {
+            self.outbox.source = index;
+            let mut file = self.open(source, sources)?;
+            if let Some(layout) = self.layout(&mut file)? {
+                is_blank = false;
+                self.read_rows(&mut file, &layout)?;
+            }
+            if self.has_stopped {
+                break;
+            }
+            self.known.iter_mut().for_each(KnownFiles::close);
+        }
+        self.settle_columns(&[], "")?;
+        match self.survey.missing_column() {
+            Some(message) if !self.is_part && !self.has_stopped => return Err(Error::Run(message)),
+            // The rows that have the column may be those that this run has not read.
+            _ => self.survey.warn_of_missing_column(),
+        }
+        if let Some(message) = self.options.table.last().and_then(|name| self.doubts.tables.missing(name))
+            && !self.is_part
+            && !self.has_stopped
+        {
+            return Err(Error::Run(message));
+        }
+        self.send_notes()?;
+        // Part of a snapshot would retract the rest of the table.
+        let ended = if self.has_stopped { self.epochs.end() } else { self.epochs.end_input() };
+        self.end_time(ended)?;
+        if self.has_stopped {
+            self.outbox.interrupted()?;
+        }
+        Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
+    }
+
+    fn open<'a>(&mut self, source: &'a Source, sources: &[Source]) -> Result<Pending<'a>> {
+        let have_keys = match &self.unsettled {
+            Some(schema) => !Columns::new(schema, &self.options, &self.found).0.identity.is_empty(),
+            None => !self.columns.identity.is_empty(),
+        };
+        let taken = self.known.as_mut().map_or(Ok(0), |known| known.open(source, sources, have_keys))?;
+        self.epochs.start_file(source.regular_file().is_some());
+        Ok(Pending::new(source, taken))
+    }
+
+    fn read_rows(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
+        loop {
+            let outcome = self.frame(file, layout);
+            self.outbox.flush(&file.bytes, layout)?;
+            outcome?;
+            self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
+            let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot();
+            self.has_stopped |= can_stop && interrupt::is_requested();
+            if file.is_all || self.has_stopped {
+                return self.report_skipped(file);
+            }
+            file.discard_scanned();
+            if file.bytes.len() > MOST_RECORD_BYTES {
+                return Err(file.failure(file.boundaries.start().1, TOO_LONG));
+            }
+            self.receive(file, None)?;
+        }
+    }
+
+    /// Gathers all the whole records that have arrived, unless a signal ends the input first.
+    fn frame(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
+        let is_json = !matches!(layout.syntax, Syntax::Csv(_));
+        let footer = footer::start(self.options.footer, file, layout);
+        let (end, is_all) = (footer.unwrap_or(file.bytes.len()), file.is_all && !file.is_cut_short);
+        loop {
+            let (mut range, line) = match file.boundaries.next(&file.bytes[..end], is_all && footer.is_none()) {
+                Scan::Record { range, line } => (range, line),
+                Scan::Exhausted if is_all && footer.is_some() && self.options.footer.is_none() => {
+                    return Err(file.failure(file.boundaries.start().1, footer::refusal(&file.bytes[end..], layout)));
+                }
+                Scan::Exhausted => return Ok(()),
+                Scan::Broken { line, why } => return Err(file.failure(line, why)),
+            };
+            // Files that were joined end to end may each have had a byte-order mark.
+            if is_json && file.bytes[range.clone()].starts_with(BYTE_ORDER_MARK) {
+                range.start += BYTE_ORDER_MARK.len();
+            }
+            let record = &file.bytes[range.clone()];
+            if record.len() > MOST_RECORD_BYTES {
+                return Err(file.failure(line, TOO_LONG));
+            }
+            if layout.is_blank(record) {
+                continue;
+            }
+            if let Some((repeats, table)) = self.repeats.as_mut().zip(layout.table())
+                && repeats.is_header(record, table).map_err(|why| file.failure(line, why))?
+            {
+                let above = &file.bytes[..range.start];
+                footer::check_joined(self.options.footer, above, layout).map_err(|why| file.failure(line, why))?;
+                continue;
+            }
+            if is_json && json::is_too_deep(record) {
+                return Err(file.failure(line, json::TOO_DEEP));
+            }
+            if !self.survey.is_settled() {
+                self.survey.inspect(record, line, layout).map_err(|why| file.failure(line, why))?;
+                self.send_notes()?;
+            }
+            if file.offset(range.end) <= file.taken {
+                file.skipped += 1;
+                continue;
+            }
+            self.doubts.check(record, layout).map_err(|why| file.failure(line, why))?;
+            let ended = self.epochs.before(record, layout).map_err(|why| file.failure(line, why))?;
+            if ended.is_some() && self.cut(ended, file, layout)? {
+                return Ok(());
+            }
+            if file.offset(range.start) < file.taken {
+                self.correct(file, range, line, layout)?;
+            } else {
+                self.outbox.gather(&file.bytes, range, line, layout)?;
+            }
+            file.taken = file.scanned();
+            let ended = self.epochs.after_row();
+            if ended.is_some() && self.cut(ended, file, layout)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Ends a logical time, and says whether it is to be the last.
+    fn cut(&mut self, ended: Option<i64>, file: &mut Pending, layout: &Arc<Layout>) -> Result<bool> {
+        if self.outbox.cuts {
+            self.report_skipped(file)?;
+            self.outbox.flush(&file.bytes, layout)?;
+            self.known.iter_mut().for_each(|known| known.enter(file, self.outbox.last_row()));
+            self.end_time(ended)?;
+        }
+        // What a pipe has sent while a signal waited for it is all taken.
+        let stops = interrupt::is_requested() && !file.is_cut_short;
+        self.has_stopped |= stops;
+        Ok(stops)
+    }
+
+    fn end_time(&self, ended: Option<i64>) -> Result<()> {
+        let Some(epoch) = ended.filter(|_| self.outbox.cuts) else { return Ok(()) };
+        self.outbox.end_time(epoch, self.bookmark())
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.known.as_ref().map(|known| Bookmark {
+            rows: self.outbox.rows_sent(),
+            time_style: self.spelling.time_style.get().copied(),
+            columns: self.found.clone(),
+            tables: self.doubts.tables.taken.clone(),
+            files: known.files().to_vec(),
+        })
+    }
+
+    fn report_skipped(&self, file: &mut Pending) -> Result<()> {
+        match mem::take(&mut file.skipped) {
+            0 => Ok(()),
+            rows => {
+                self.outbox.note(format!("{}: skipped {} that the state holds", file.source.name, counted(rows, "row")))
+            }
+        }
+    }
+
+    /// Waits for a chunk, and meanwhile ends a logical time that has lingered. Returns false if `patience` ran out.
+    fn receive(&mut self, file: &mut Pending, patience: Option<Duration>) -> Result<bool> {
+        let give_up = patience.and_then(|patience| Instant::now().checked_add(patience));
+        let is_pipe = file.source.size.is_none();
+        loop {
+            let now = Instant::now();
+            if self.epochs.deadline().is_some_and(|deadline| deadline <= now) {
+                self.end_waiting_time()?;
+            }
+            if is_pipe && interrupt::is_requested() && *self.grace_ends.get_or_insert(now + GRACE) <= now {
+                (file.is_all, file.is_cut_short, self.has_stopped) = (true, true, true);
+                return Ok(true);
+            }
+            let wake = self.epochs.deadline().into_iter().chain(give_up).fold(now + SIGNAL_POLL, Instant::min);
+            match self.chunks.recv_timeout(wake.saturating_duration_since(now)) {
+                Ok(chunk) => {
+                    let chunk = chunk.map_err(|error| file.source.failure(&error))?;
+                    file.is_all = chunk.is_empty();
+                    // Ctrl-C ends the pipe's writer too, wherever it is.
+                    file.is_cut_short = file.is_all && is_pipe && interrupt::is_requested();
+                    self.has_stopped |= file.is_cut_short;
+                    file.bytes.extend_from_slice(&chunk);
+                    self.idle_at = idle_deadline(&self.options);
+                    return Ok(true);
+                }
+                Err(RecvTimeoutError::Timeout) if Some(wake) == give_up => return Ok(false),
+                Err(RecvTimeoutError::Timeout) if is_pipe && self.idle_at.is_some_and(|idle_at| idle_at <= wake) => {
+                    self.idle_at = None;
+                    self.end_waiting_time()?;
+                    self.outbox.idle()?;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(file.failure(file.boundaries.start().1, "reading stopped"));
+                }
+            }
+        }
+    }
+
+    /// Ends the logical time of rows that have waited for more.
+    fn end_waiting_time(&mut self) -> Result<()> {
+        self.survey.warn_of_missing_column();
+        self.send_notes()?;
+        let ended = self.epochs.end();
+        self.end_time(ended)
+    }
+
+    fn send_notes(&mut self) -> Result<()> {
+        self.survey.notes.drain(..).try_for_each(|note| self.outbox.note(note))
+    }
+}
+
+/// When a pipe that is silent from now on will count as idle. A snapshot is waited for, however slow it is.
+fn idle_deadline(options: &ReadOptions) -> Option<Instant> {
+    Instant::now().checked_add(options.idle.filter(|_| !options.known.is_snapshot())?)
+}

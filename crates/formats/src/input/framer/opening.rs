@@ -1,0 +1,254 @@
+//! The start of a file, which shows its syntax and its columns.
+
+use std::slice;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+
+use super::{Framer, TOO_LONG};
+use crate::error::{Error, Result};
+use crate::input::csv::Table;
+use crate::input::debezium::DeleteMark;
+use crate::input::elements::Elements;
+use crate::input::header::{Header, Rule, Search, positions};
+use crate::input::layout::{Layout, Syntax};
+use crate::input::names::{Names, same_name};
+use crate::input::options::Quote;
+use crate::input::pending::{Boundaries, Pending};
+use crate::input::repeats::Repeats;
+use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS, Sample};
+use crate::input::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
+use crate::input::schema::{Columns, is_in};
+use crate::input::source::Shape;
+use crate::input::survey::Survey;
+use crate::input::value::{counted, listed, quoted};
+use crate::input::{debezium, json, path};
+
+/// Enough to know each format that is refused by its first bytes.
+const SIGNATURE_BYTES: usize = 5;
+const JSON_SAMPLE_BYTES: usize = 16 << 20;
+/// A pipe that has been silent this long is not in the middle of a burst.
+const LULL: Duration = Duration::from_millis(10);
+
+impl Framer {
+    /// Reads as far as the first row, and gets ready to check the rows. A blank file has no layout.
+    pub(super) fn layout(&mut self, file: &mut Pending) -> Result<Option<Arc<Layout>>> {
+        let mut doubles = Vec::new();
+        let Some(syntax) = self.syntax(file, &mut doubles)? else { return Ok(None) };
+        let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
+        let delete_mark = DeleteMark::new(&syntax, &columns);
+        let layout = Layout { file: file.source.name.clone(), syntax, doubles, delete_mark, columns, spelling };
+        self.survey.start_file(&layout);
+        self.doubts.start_file(&self.options, &layout);
+        self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.options.footer));
+        Ok(Some(Arc::new(layout)))
+    }
+
+    fn syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
+        let mut blank = 0;
+        let shows_format = |start: &[u8]| start.len() >= SIGNATURE_BYTES || start.contains(&b'\n');
+        while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && !shows_format(&file.bytes[blank..]) {
+            self.receive(file, None)?;
+            blank = file.bytes.len() - file.bytes[blank..].trim_ascii_start().len();
+        }
+        let refusal = match (file.source.shape, &file.bytes[blank..]) {
+            (_, []) if file.is_all => return Ok(None),
+            (Shape::Parquet, _) => return self.parquet_syntax(file, doubles),
+            (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
+            (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
+            (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
+            (_, [b'P', b'K', 3, 4, ..]) => "this is a zip archive or a workbook; unpack it, or export it as CSV",
+            (_, [1..=0x7f, 0, ..]) => "this looks like UTF-16 with no byte-order mark; pass --encoding utf-16le",
+            (_, [0, 1..=0x7f, ..]) => "this looks like UTF-16 with no byte-order mark; pass --encoding utf-16be",
+            (Shape::JsonLines, [b'[', ..]) if file.source.is_debezium => {
+                "this is a JSON array; name it *.json, or give one event on each line"
+            }
+            // An array can be a document, if it ends on its line.
+            (Shape::JsonLines, [b'[', next, ..]) if !self.columns.has_document || b"\r\n".contains(next) => {
+                "this is a JSON array; pass --input json"
+            }
+            (Shape::Csv, [b'{', b'"' | b' ' | b'\r' | b'\n', ..]) if self.options.input.is_none() => {
+                "this looks like JSON; pass --input jsonl or --input json, or --input csv if it is not"
+            }
+            (Shape::Csv, [b'[', b'{' | b'\r' | b'\n', ..]) if self.options.input.is_none() => {
+                "this looks like a JSON array; pass --input json, or --input csv if it is not"
+            }
+            (Shape::Csv, _) => return self.csv_syntax(file),
+            _ => return self.json_syntax(file).map(Some),
+        };
+        Err(file.failure(1, refusal))
+    }
+
+    fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+        let Some(Header { mut table, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
+        if self.unsettled.is_some() {
+            self.settle_columns(&table.names, &file.source.name)?;
+            table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
+        }
+        if titles > 0 {
+            let lines = counted(titles as u64, "line");
+            self.outbox.note(format!("{}: skipped {lines} above the header", file.source.name))?;
+        }
+        file.boundaries = Boundaries::Lines(scanner);
+        if self.columns.has_document || (!self.spelling.is_mark_named && self.columns.is_numeric.contains(&true)) {
+            table.samples = self.samples(file, &table)?;
+        }
+        Ok(Some(Syntax::Csv(table)))
+    }
+
+    /// A pipe whose logical times can be seen must not hold its rows back, so its sample is what comes at once.
+    fn samples(&mut self, file: &mut Pending, table: &Table) -> Result<Vec<Sample>> {
+        let patience = (file.source.size.is_none() && self.outbox.cuts).then_some(Duration::ZERO);
+        let (mut boundaries, mut records) = (file.boundaries.clone(), Vec::new());
+        while records.len() < SAMPLE_ROWS {
+            match boundaries.next(&file.bytes, file.is_all) {
+                Scan::Record { range, .. } if range.end <= SAMPLE_BYTES => records.push(range),
+                Scan::Exhausted
+                    if !file.is_all && file.bytes.len() <= SAMPLE_BYTES && self.receive(file, patience)? => {}
+                _ => break,
+            }
+        }
+        // Between commas, only a quoted cell can have a decimal comma, and the job looks for nothing else.
+        let is_plain = table.delimiter == b',' && !self.columns.has_document;
+        let records = records.into_iter().map(|range| &file.bytes[range]);
+        let shows_nothing = is_plain && records.clone().all(|record| !record.contains(&b'"'));
+        Ok(if shows_nothing { Vec::new() } else { Sample::of_columns(records, table, &self.spelling) })
+    }
+
+    /// Also finds the job's columns that are `doubles`.
+    fn parquet_syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
+        let end = loop {
+            match file.boundaries.next(&file.bytes, false) {
+                Scan::Record { range, .. } => break range.end,
+                _ if file.is_all => return Ok(None),
+                _ => self.receive(file, None)?,
+            };
+        };
+        let name = &file.source.name;
+        let (names, double_paths): (Vec<String>, Vec<Vec<String>>) =
+            serde_json::from_slice(&file.bytes[..end]).map_err(|e| Error::io(name, e.into()))?;
+        self.settle_columns(&names, name)?;
+        let index = Names::new(&names);
+        let is_missing = |column: &&String| !index.contains(column) && !names.iter().any(|name| is_in(column, name));
+        if let Some(column) = self.columns.names.iter().find(is_missing) {
+            let (column, names) = (quoted(column), listed(&names));
+            return Err(Error::Run(format!("{name}: no column {column} among {names}; check the name")));
+        }
+        if !self.options.floats_as_decimals {
+            let firsts = Names::new(&double_paths.iter().filter_map(|keys| keys.first().cloned()).collect::<Vec<_>>());
+            let leads_to_double = |keys: &[String]| {
+                let are_keys = |other: &[String]| {
+                    keys.len() == other.len() && keys.iter().zip(other).all(|(a, b)| same_name(a, b))
+                };
+                firsts.positions(&keys[0]).iter().any(|&path| are_keys(&double_paths[path]))
+            };
+            let is_double = |column: &String| {
+                leads_to_double(slice::from_ref(column))
+                    || path::parse(column).is_some_and(|keys| leads_to_double(&keys))
+            };
+            doubles.extend((0..self.columns.names.len()).filter(|&column| is_double(&self.columns.names[column])));
+        }
+        file.boundaries = Boundaries::Lines(Scanner::lines_from(end + 1));
+        let paths = json::Paths::new(&self.columns.names, &names, self.columns.is_complete).map_err(Error::Usage)?;
+        Ok(Some(Syntax::Json(paths)))
+    }
+
+    fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {
+        if file.source.shape == Shape::JsonArray {
+            file.boundaries = Boundaries::Json(Elements::new());
+        }
+        if self.unsettled.is_some() {
+            let names = self.json_columns(file)?;
+            self.settle_columns(&names, &file.source.name)?;
+        }
+        let paths = json::Paths::new(&self.columns.names, &[], self.columns.is_complete).map_err(Error::Usage)?;
+        if !file.source.is_debezium {
+            return Ok(Syntax::Json(paths));
+        }
+        if self.columns.identity.is_empty() {
+            return Err(file.failure(1, "change events apply by key; name this table's key columns in --upsert"));
+        }
+        let in_envelope = json::Paths::new(&self.columns.names, &[], false).map_err(Error::Usage)?;
+        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope, table: self.options.table.last().cloned() }))
+    }
+
+    /// Completes an unsettled schema from the columns that the file has. Those of a resumed input are as they were.
+    pub(super) fn settle_columns(&mut self, found: &[String], file: &str) -> Result<()> {
+        let Some(schema) = self.unsettled.take() else { return Ok(()) };
+        if self.found.is_empty() {
+            self.found = found.to_vec();
+        }
+        let is_flag =
+            |name: &String| self.options.diff.iter().chain(&self.options.epoch).any(|flag| same_name(flag, name));
+        let known = Names::new(&self.found);
+        if self.found != found
+            && let Some(new) = found.iter().find(|name| (schema.keeps_all || is_flag(name)) && !known.contains(name))
+        {
+            return Err(Error::Run(format!(
+                "{file}: the rows in the state have no column {}; leave it out, or start a new state",
+                quoted(new)
+            )));
+        }
+        let (columns, outline) = Columns::new(&schema, &self.options, &self.found);
+        self.survey = Survey::new(&self.options, &columns, &self.spelling);
+        self.columns = Arc::new(columns);
+        self.outbox.outline(outline)
+    }
+
+    /// The keys of the rows at the start of the file, in the order in which they first appear. A live run cannot wait
+    /// for more than the first row.
+    fn json_columns(&mut self, file: &mut Pending) -> Result<Vec<String>> {
+        let (mut boundaries, mut names) = (file.boundaries.clone(), IndexSet::new());
+        loop {
+            match boundaries.next(&file.bytes, file.is_all) {
+                Scan::Record { range, .. } if range.start < JSON_SAMPLE_BYTES => {
+                    let record = String::from_utf8_lossy(&file.bytes[range]);
+                    names.extend(match file.source.is_debezium {
+                        true => debezium::column_names(&record, self.options.table.last().cloned()),
+                        false => json::top_level_columns(&record),
+                    });
+                }
+                Scan::Exhausted
+                    if !file.is_all
+                        && file.bytes.len() < JSON_SAMPLE_BYTES
+                        && (self.epochs.linger().is_none() || names.is_empty()) =>
+                {
+                    self.receive(file, None)?;
+                }
+                _ => return Ok(names.into_iter().collect()),
+            }
+        }
+    }
+
+    fn header(&mut self, file: &mut Pending) -> Result<Option<Header>> {
+        let delimiters = match self.options.delimiter {
+            Some(delimiter) => vec![delimiter],
+            None if file.source.is_tsv => b"\t,;|".to_vec(),
+            None if self.options.decimal_comma => b";\t|,".to_vec(),
+            None => b",;\t|".to_vec(),
+        };
+        loop {
+            let has_quotes = self.options.quote != Some(Quote::None);
+            let rule = Rule { columns: &self.columns.names, delimiters: &delimiters, has_quotes };
+            let likely = match rule.search(&file.bytes, file.is_all) {
+                Search::Settled(header) => return header.map(Some).map_err(|(line, why)| file.failure(line, why)),
+                Search::Empty => return Ok(None),
+                Search::Unsettled(likely) => likely,
+            };
+            let searched = file.bytes.len();
+            if searched > MOST_RECORD_BYTES {
+                return likely.map(Some).ok_or_else(|| file.failure(1, TOO_LONG));
+            }
+            // A live run cannot hold its rows for 20 lines on the chance of a better header.
+            let has_rows = |header: &Header| header.is_followed_by_row(&file.bytes);
+            let patience = self.epochs.linger().filter(|_| likely.as_ref().is_some_and(has_rows));
+            if !self.receive(file, patience)? {
+                return Ok(likely);
+            }
+            // Each search starts afresh, so the bytes must double between them for the total to stay linear.
+            let enough = (2 * searched).min(MOST_RECORD_BYTES + 1);
+            while !file.is_all && file.bytes.len() < enough && self.receive(file, Some(LULL))? {}
+        }
+    }
+}

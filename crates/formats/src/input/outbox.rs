@@ -1,0 +1,123 @@
+//! Gathers records into blocks, and queues events for the [`Reader`](super::Reader).
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use super::block::Record;
+use super::layout::Layout;
+use super::{Block, Bookmark, Event, Outline};
+use crate::error::{Error, Result};
+
+const BLOCK_BYTES: usize = 64 << 10;
+
+/// The end is a message too, so that a thread that dies cannot pass for a complete input.
+pub enum Message {
+    Event(Event),
+    End(Ending),
+}
+
+/// What is known of an input once it has ended.
+pub struct Ending {
+    /// It may know more of the files than that of the last logical time. Only a run that can be resumed has one.
+    pub bookmark: Option<Bookmark>,
+    /// The tables whose events it has had.
+    pub tables: Vec<super::debezium::TableName>,
+    /// Whether no file had anything in it but white space.
+    pub is_blank: bool,
+}
+
+/// Gathered records point into the caller's bytes, which must stay as they are until the next flush.
+pub struct Outbox {
+    events: SyncSender<Result<Message>>,
+    /// Whether anybody cares where logical times end.
+    pub cuts: bool,
+    /// The index of the file being read.
+    pub source: usize,
+    rows_sent: u64,
+    /// The number of the last row that was sent.
+    last_row: u64,
+    block_start: usize,
+    records: Vec<Record>,
+}
+
+impl Outbox {
+    pub fn new(events: SyncSender<Result<Message>>, cuts: bool, rows_sent: u64) -> Self {
+        Self { events, cuts, source: 0, rows_sent, last_row: 0, block_start: 0, records: Vec::new() }
+    }
+
+    pub fn rows_sent(&self) -> u64 {
+        self.rows_sent
+    }
+
+    pub fn last_row(&self) -> u64 {
+        self.last_row
+    }
+
+    #[inline]
+    pub fn gather(&mut self, bytes: &[u8], range: Range<usize>, line: u64, layout: &Arc<Layout>) -> Result<()> {
+        if !self.records.is_empty() && range.end - self.block_start > BLOCK_BYTES {
+            self.flush(bytes, layout)?;
+        }
+        if self.records.is_empty() {
+            self.block_start = range.start;
+        }
+        // The limit on a record keeps these far below 2^32.
+        let (start, end) = ((range.start - self.block_start) as u32, (range.end - self.block_start) as u32);
+        self.records.push(Record { start, end, line });
+        Ok(())
+    }
+
+    /// Sends the gathered records, if any, as a block.
+    pub fn flush(&mut self, bytes: &[u8], layout: &Arc<Layout>) -> Result<()> {
+        let Some(last) = self.records.last() else { return Ok(()) };
+        let text = bytes[self.block_start..][..last.end as usize].to_vec();
+        let block = self.block(text, self.records.clone(), self.rows_sent, layout);
+        self.rows_sent += self.records.len() as u64;
+        self.records.clear();
+        self.send_block(block)
+    }
+
+    /// A block of one record, which is the row with this `number`.
+    pub fn lone_block(&self, record: &[u8], line: u64, number: u64, layout: &Arc<Layout>) -> Block {
+        self.block(record.to_vec(), vec![Record { start: 0, end: record.len() as u32, line }], number, layout)
+    }
+
+    pub fn send_block(&mut self, block: Block) -> Result<()> {
+        self.last_row = block.first_row + block.records.len() as u64 - 1;
+        self.send(Event::Block(Arc::new(block)))
+    }
+
+    fn block(&self, text: Vec<u8>, records: Vec<Record>, first_row: u64, layout: &Arc<Layout>) -> Block {
+        Block { first_row, source: self.source, is_retraction: false, layout: Arc::clone(layout), text, records }
+    }
+
+    /// The logical time's records must have been flushed.
+    pub fn end_time(&self, epoch: i64, bookmark: Option<Bookmark>) -> Result<()> {
+        self.send(Event::EndOfTime { epoch, bookmark })
+    }
+
+    pub fn interrupted(&self) -> Result<()> {
+        self.send(Event::Interrupted)
+    }
+
+    pub fn idle(&self) -> Result<()> {
+        self.send(Event::Idle)
+    }
+
+    pub fn note(&self, note: String) -> Result<()> {
+        self.send(Event::Note(note))
+    }
+
+    pub fn outline(&self, outline: Outline) -> Result<()> {
+        self.send(Event::Outline(outline))
+    }
+
+    pub fn finish(self, outcome: Result<Ending>) {
+        self.events.send(outcome.map(Message::End)).ok();
+    }
+
+    fn send(&self, event: Event) -> Result<()> {
+        self.events.send(Ok(Message::Event(event))).map_err(|_| Error::PipeClosed)
+    }
+}

@@ -1,0 +1,95 @@
+//! The part of a file that has arrived and has not been passed on.
+
+use std::fmt::Display;
+
+use super::elements::Elements;
+use super::scanner::{Scan, Scanner};
+use super::source::Source;
+use crate::error::Error;
+
+/// Offsets of 64 bits count from the start of the file, and others from the start of `bytes`.
+pub struct Pending<'a> {
+    pub source: &'a Source,
+    pub bytes: Vec<u8>,
+    /// Whether `bytes` will grow no more.
+    pub is_all: bool,
+    /// Whether that is because of a signal, so that the last record may be only a part of one.
+    pub is_cut_short: bool,
+    pub boundaries: Boundaries,
+    /// Where the last row that was taken ends, in this run or an earlier one.
+    pub taken: u64,
+    /// The rows passed over because they were taken before, until that has been reported.
+    pub skipped: u64,
+    discarded: u64,
+}
+
+#[derive(Clone)]
+pub enum Boundaries {
+    Lines(Scanner),
+    Json(Elements),
+}
+
+impl Boundaries {
+    #[inline(always)]
+    pub fn next(&mut self, bytes: &[u8], is_all: bool) -> Scan {
+        match self {
+            Self::Lines(scanner) => scanner.next(bytes, is_all),
+            Self::Json(elements) => elements.next(bytes, is_all),
+        }
+    }
+
+    /// The offset and the line of the record that is not yet whole.
+    #[inline]
+    pub fn start(&self) -> (usize, u64) {
+        match self {
+            Self::Lines(scanner) => scanner.start(),
+            Self::Json(elements) => elements.start(),
+        }
+    }
+}
+
+impl<'a> Pending<'a> {
+    pub fn new(source: &'a Source, taken: u64) -> Self {
+        Self {
+            source,
+            bytes: Vec::new(),
+            is_all: false,
+            is_cut_short: false,
+            boundaries: Boundaries::Lines(Scanner::lines()),
+            taken,
+            skipped: 0,
+            discarded: 0,
+        }
+    }
+
+    #[inline]
+    pub fn offset(&self, index: usize) -> u64 {
+        self.discarded + index as u64
+    }
+
+    #[inline]
+    pub fn scanned(&self) -> u64 {
+        self.offset(self.boundaries.start().0)
+    }
+
+    pub fn arrived(&self) -> u64 {
+        self.offset(self.bytes.len())
+    }
+
+    pub fn between(&self, start: u64, end: u64) -> &[u8] {
+        &self.bytes[(start - self.discarded) as usize..(end - self.discarded) as usize]
+    }
+
+    pub fn discard_scanned(&mut self) {
+        self.discarded = self.scanned();
+        self.bytes.drain(..self.boundaries.start().0);
+        match &mut self.boundaries {
+            Boundaries::Lines(scanner) => scanner.rebase(),
+            Boundaries::Json(elements) => elements.rebase(),
+        }
+    }
+
+    pub fn failure(&self, line: u64, message: impl Display) -> Error {
+        Error::Run(format!("{}:{line}: {message}", self.source.name))
+    }
+}

@@ -1,0 +1,103 @@
+//! Checks of the input as a whole, which look at records only until they are settled.
+
+use super::layout::Layout;
+use super::schema::Columns;
+use super::value::{Spelling, listed, quoted};
+use super::{ReadOptions, TimeStyle, json, units};
+
+const LEVELS_LISTED: usize = 4;
+
+pub struct Survey {
+    awaits_time: bool,
+    checks_unit: bool,
+    has_warned_of_missing: bool,
+    /// The columns that no header or document has had so far, and their names.
+    unseen: Vec<(usize, String)>,
+    /// The place and the columns of the first JSON document.
+    first_document: Option<(String, Vec<String>)>,
+    awaits_document: bool,
+    /// Warnings that have yet to be passed on.
+    pub notes: Vec<String>,
+}
+
+impl Survey {
+    pub fn new(options: &ReadOptions, columns: &Columns, spelling: &Spelling) -> Self {
+        Self {
+            awaits_time: columns.time.or(columns.order).is_some() && spelling.time_style.get().is_none(),
+            checks_unit: options.time_unit.is_none(),
+            unseen: columns.names.iter().cloned().enumerate().collect(),
+            has_warned_of_missing: false,
+            first_document: None,
+            awaits_document: false,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn start_file(&mut self, layout: &Layout) {
+        self.awaits_document = layout.table().is_none();
+        if !self.awaits_document {
+            self.unseen.clear();
+        }
+    }
+
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        !self.awaits_time && !self.awaits_document && self.unseen.is_empty()
+    }
+
+    pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
+        layout.with_fields(record, |row, fields| self.inspect_row(row, fields, line, layout)).unwrap_or(Ok(()))
+    }
+
+    fn inspect_row(&mut self, row: &str, fields: &[&str], line: u64, layout: &Layout) -> Result<(), String> {
+        if std::mem::take(&mut self.awaits_document) {
+            let names = json::column_names("", &json::quote_non_finite(row), LEVELS_LISTED);
+            self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
+        }
+        self.unseen.retain(|&(column, _)| fields[column].is_empty());
+
+        if let Some(column) = layout.columns.order
+            && let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.position(value))
+        {
+            self.awaits_time = false;
+            layout.spelling.time_style.get_or_init(|| style);
+        }
+        let Some(column) = layout.columns.time.filter(|_| self.awaits_time) else { return Ok(()) };
+        let Columns { windows, timed_length, names, .. } = &*layout.columns;
+        let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.time(value, windows.as_ref())) else {
+            return Ok(());
+        };
+        self.awaits_time = false;
+        layout.spelling.time_style.get_or_init(|| style);
+        if self.checks_unit && style == TimeStyle::Number {
+            layout.read(fields, column, |value| {
+                let time = layout.spelling.number(value)?.unwrap_or_default();
+                units::check_is_milliseconds(time, &names[column], *timed_length)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A message, if there have been JSON documents and all of them lack one of the columns.
+    pub fn missing_column(&self) -> Option<String> {
+        let ((place, names), (_, column)) = (self.first_document.as_ref()?, self.unseen.first()?);
+        let mend = match column.contains('.') {
+            _ if names.iter().any(|name| name == "op" || name == "payload.op") => {
+                "; if these are change events, pass --input debezium"
+            }
+            true => "; write [\"a.b\"] for a key with a dot",
+            false => "; check the name",
+        };
+        Some(format!("{place}: no row has the column {}; this one has {}{mend}", quoted(column), listed(names)))
+    }
+
+    /// A live input may never end, so it gets a warning long before the error.
+    pub fn warn_of_missing_column(&mut self) {
+        if !self.has_warned_of_missing
+            && let Some(message) = self.missing_column()
+        {
+            self.has_warned_of_missing = true;
+            self.notes.push(message);
+        }
+    }
+}

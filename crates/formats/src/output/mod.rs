@@ -1,0 +1,21 @@
+//! Rows in a [`Format`], to a [`Destination`].
+
+mod column;
+mod csv;
+mod destination;
+mod escape;
+pub mod export;
+pub mod jsonl;
+mod logbook;
+mod options;
+mod table;
+mod writer;
+
+pub use column::{Column, Role};
+pub use destination::{Destination, Purpose};
+pub use escape::visible;
+pub use export::{Entry, Exporter, Shape};
+pub use logbook::{LogMark, Logbook};
+pub use options::{Format, WriteOptions, has_extension};
+pub use table::Table;
+pub use writer::Writer;
