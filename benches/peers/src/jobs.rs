@@ -104,7 +104,7 @@ pub fn rolling_sum(load: &Load, workers: usize) -> Result<Lap> {
 }
 
 pub fn interval_join(load: &Load, workers: usize) -> Result<Lap> {
-    let project = |row @ (key, (time, value)): Row| {
+    let project = |(key, (time, value)): Row| {
         Some((is_answer(value).into(), (pair((time / INTERVAL) as u32, key), Tup2(time, value))))
     };
     drive_inputs(load, workers, project, |[left, right]| {
