@@ -6,6 +6,7 @@
 use crate::base::event_time::{BEGINNING, END};
 
 pub(crate) struct Sweeps {
+    /// No row can go until the cutoff passes this.
     level: i64,
     /// What the last sweep left, and what has come since.
     kept: usize,
@@ -24,7 +25,12 @@ impl Sweeps {
 
     #[inline]
     pub(crate) fn count(&mut self, time: i64) {
-        (self.fresh, self.latest) = (self.fresh + 1, self.latest.max(time));
+        (self.fresh, self.latest, self.level) = (self.fresh + 1, self.latest.max(time), self.level.min(time));
+    }
+
+    /// After a sweep, for a kernel that knows that it has left no row earlier than this.
+    pub(crate) fn postpone(&mut self, earliest: i64) {
+        self.level = self.level.max(earliest.min(END - 1));
     }
 
     /// Calls `sweep`, which returns how many rows it leaves, if that is due. Rows below `cutoff` are of no more use.

@@ -1,6 +1,7 @@
 //! A state for each key, and the changes that wait for the end of their logical time.
 
 mod log;
+mod pages;
 mod table;
 
 use std::hash::{BuildHasher, Hash};
@@ -8,10 +9,10 @@ use std::mem;
 use std::num::NonZeroIsize;
 
 use foldhash::quality::RandomState;
-use prefetch_index::prefetch_index;
 
 use super::changes::SCRATCH;
 use log::{Group, Log};
+use pages::Pages;
 use table::Table;
 
 /// Up to so many keys stay in the cache. Beyond that, [`LOOKUPS`] keys are looked up together, so that their misses overlap.
@@ -43,12 +44,15 @@ struct Entry<K, S> {
 pub(crate) struct Keyed<K, S, R> {
     hasher: RandomState,
     table: Table,
-    states: Vec<Entry<K, S>>,
+    states: Pages<Entry<K, S>>,
     log: Log<R>,
     /// The keys of the log's last changes, which have no group yet, with their hashes.
     waiting: Vec<(u32, K)>,
     /// The position of each group's state.
     touched: Vec<u32>,
+    /// How many of the groups have been applied, and the positions of the states that they left empty.
+    applied: usize,
+    emptied: Vec<usize>,
     entries: usize,
 }
 
@@ -57,10 +61,12 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
         Self {
             hasher: RandomState::default(),
             table: Table::with_capacity(0),
-            states: Vec::new(),
+            states: Pages::new(),
             log: Log::new(),
             waiting: Vec::new(),
             touched: Vec::new(),
+            applied: 0,
+            emptied: Vec::new(),
             entries: 0,
         }
     }
@@ -83,7 +89,7 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
     #[inline(never)]
     fn assign_waiting(&mut self) {
         let mut waiting = mem::take(&mut self.waiting);
-        waiting.iter().for_each(|(hash, _)| self.prefetch_entry(self.table.guess(*hash)));
+        waiting.iter().for_each(|(hash, _)| self.states.prefetch(self.table.guess(*hash)));
         waiting.drain(..).for_each(|(hash, key)| self.assign(hash, key));
         self.waiting = waiting;
     }
@@ -109,26 +115,49 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
     /// Shows `apply` each key that has changes, with its state and those changes.
     #[inline]
     pub(crate) fn drain(&mut self, mut apply: impl FnMut(&K, &mut S, Group<'_, R>)) {
-        self.assign_waiting();
-        self.log.sort();
-        let mut emptied = Vec::new();
-        for (group, &position) in self.touched.iter().enumerate() {
+        self.drain_while(|key, state, group| {
+            apply(key, state, group);
+            true
+        });
+    }
+
+    /// As [`drain`](Self::drain), until `apply` returns false. Says whether it stopped early, and then it must be called
+    /// again before anything else.
+    #[inline]
+    pub(crate) fn drain_while(&mut self, mut apply: impl FnMut(&K, &mut S, Group<'_, R>) -> bool) -> bool {
+        if self.applied == 0 {
+            self.assign_waiting();
+            self.log.sort();
+        }
+        for (group, &position) in self.touched.iter().enumerate().skip(self.applied) {
             if let Some(&later) = self.touched.get(group + 2 * AHEAD) {
-                self.prefetch_entry(later as usize);
+                self.states.prefetch(later as usize);
                 self.states[self.touched[group + AHEAD] as usize].state.prefetch();
             }
             let entry = &mut self.states[position as usize];
             let before = entry.state.entries();
-            apply(&entry.key, &mut entry.state, self.log.take(group));
+            let goes_on = apply(&entry.key, &mut entry.state, self.log.take(group));
             let after = entry.state.entries();
             (entry.group, self.entries) = (UNTOUCHED, self.entries + after - before);
             if after == 0 {
-                emptied.push(position as usize);
+                self.emptied.push(position as usize);
+            }
+            if !goes_on {
+                self.applied = group + 1;
+                return true;
             }
         }
+        if !self.touched.is_empty() {
+            self.end_time();
+        }
+        false
+    }
+
+    fn end_time(&mut self) {
         // From the last, since a removal moves the last state into the gap.
-        emptied.sort_unstable();
-        emptied.into_iter().rev().for_each(|position| self.remove(position));
+        self.emptied.sort_unstable();
+        mem::take(&mut self.emptied).into_iter().rev().for_each(|position| self.remove(position));
+        self.applied = 0;
         self.log.clear();
         let touched = self.touched.drain(..).len();
         self.touched.shrink_to(4 * touched + SCRATCH);
@@ -149,20 +178,18 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
 
     /// Runs `edit` on every state, and returns how many entries are left. No changes may be waiting.
     pub(crate) fn sweep(&mut self, mut edit: impl FnMut(&K, &mut S)) -> usize {
-        let keys = self.states.len();
         self.entries = 0;
-        for position in 0..keys {
-            self.states.get(position + AHEAD).into_iter().for_each(|later| later.state.prefetch());
+        // From the last, since a removal moves the last state into the gap.
+        for position in (0..self.states.len()).rev() {
+            self.states[position.saturating_sub(AHEAD)].state.prefetch();
             let Entry { key, state, .. } = &mut self.states[position];
             edit(key, state);
-            self.entries += state.entries();
+            match state.entries() {
+                0 => self.remove(position),
+                entries => self.entries += entries,
+            }
         }
-        self.states.retain(|entry| entry.state.entries() > 0);
-        if self.states.len() < keys {
-            self.table = Table::with_capacity(keys);
-            (0..self.states.len()).for_each(|at| self.table.insert(self.hash(&self.states[at].key), at));
-            self.release();
-        }
+        self.release();
         self.entries
     }
 
@@ -181,24 +208,16 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
         self.table.find(hash, |position| self.states[position].key == *key)
     }
 
-    /// An entry mostly lies across two cache lines, and the next one starts in the second.
-    #[inline(always)]
-    fn prefetch_entry(&self, position: usize) {
-        prefetch_index(&self.states, position);
-        prefetch_index(&self.states, position + 1);
-    }
-
     fn remove(&mut self, position: usize) {
         let removed = self.states.swap_remove(position);
         self.table.remove(self.hash(&removed.key), position);
-        if let Some(moved) = self.states.get(position) {
-            self.table.relocate(self.hash(&moved.key), self.states.len(), position);
+        if position < self.states.len() {
+            self.table.relocate(self.hash(&self.states[position].key), self.states.len(), position);
         }
     }
 
     fn release(&mut self) {
-        if self.states.capacity() > 8 * self.states.len() + SCRATCH {
-            self.states.shrink_to(2 * self.states.len());
+        if self.table.capacity() > 16 * self.states.len() + CACHED_KEYS {
             self.table.resize(2 * self.states.len());
         }
     }

@@ -27,7 +27,7 @@ impl Table {
         Self { slots: vec![VACANT; slots.next_power_of_two()], len: 0 }
     }
 
-    fn capacity(&self) -> usize {
+    pub(super) fn capacity(&self) -> usize {
         self.slots.len() / if self.slots.len() < SPARSE_SLOTS { 8 } else { 2 }
     }
 

@@ -53,42 +53,27 @@ impl<R: Ord> Chain<R> {
     /// Gives the row back if it is there already.
     #[inline]
     pub(super) fn insert(&mut self, row: R) -> Result<(), R> {
-        let Some(block) = &mut self.0 else {
-            *self = Self::of(row);
-            return Ok(());
-        };
-        if block.rows.last().is_some_and(|last| *last < row) {
-            if let Err(full) = block.rows.try_push(row) {
-                *self = Self::above(full.element(), Self(self.0.take()));
-            }
-            return Ok(());
+        if let Some(greatest) = self.insert_or_spill(row)? {
+            *self = Self::above(greatest, Self(self.0.take()));
         }
-        if row < block.rows[0] && block.lower.rows().next().is_some_and(|below| row <= *below) {
-            return block.lower.insert(row);
-        }
-        let Err(place) = block.rows.binary_search(&row) else { return Err(row) };
-        if !block.rows.is_full() {
-            block.rows.insert(place, row);
-            return Ok(());
-        }
-        // The least row moves down, which keeps the blocks full.
-        let mut least = row;
-        if place > 0 {
-            std::mem::swap(&mut least, &mut block.rows[0]);
-            block.rows[..place].rotate_left(1);
-        }
-        block.lower.append_or_shift(least);
         Ok(())
     }
 
-    /// Adds a row that is greater than all, at the top of the first block.
-    fn append_or_shift(&mut self, row: R) {
-        let Some(block) = &mut self.0 else { return *self = Self::of(row) };
-        if block.rows.is_full() {
-            let least = block.rows.remove(0);
-            block.lower.append_or_shift(least);
+    /// A full block hands its greatest row up, so that only the first has to be partly empty.
+    #[inline]
+    fn insert_or_spill(&mut self, mut row: R) -> Result<Option<R>, R> {
+        let Some(block) = &mut self.0 else { return Ok(Some(row)) };
+        if block.rows.last().is_some_and(|last| *last < row) {
+            return Ok(block.rows.try_push(row).err().map(|full| full.element()));
         }
-        block.rows.push(row);
+        if row < block.rows[0] {
+            let Some(spilled) = block.lower.insert_or_spill(row)? else { return Ok(None) };
+            row = spilled;
+        }
+        let Err(place) = block.rows.binary_search(&row) else { return Err(row) };
+        let greatest = block.rows.is_full().then(|| block.rows.remove(BLOCK - 1));
+        block.rows.insert(place, row);
+        Ok(greatest)
     }
 
     /// Returns how many rows have gone.

@@ -1,5 +1,6 @@
 //! Holds each side of a join once, and applies a logical time's changes to both.
 
+use std::cell::Cell;
 use std::hash::Hash;
 
 use differential_dataflow::consolidation::consolidate;
@@ -9,12 +10,15 @@ use super::kind::{JoinKind, Singles};
 use super::probe::Probe;
 use super::side::Side;
 use crate::Rejection;
-use crate::base::event_time::{BEGINNING, is_late};
+use crate::base::event_time::{BEGINNING, END, is_late};
 use crate::core::relational::sides::{Either, saturated};
 use crate::dataflow::changes::{Changes, net_by, release};
 use crate::dataflow::keyed::{KeyState, Keyed};
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::dataflow::sweeps::Sweeps;
+
+/// About so many pairs go downstream at a time, so that a logical time's need not all be in memory.
+const PART: usize = 4096;
 
 /// `shape` makes an output row of a key and a row from either side or both.
 pub(super) struct Join<K, V, W, B, F> {
@@ -80,10 +84,10 @@ where
         }
     }
 
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<O>, late: &mut impl Sink<Self::Side>) {
-        late.emit_all(self.late.drain(..));
-        let Self { kind, band, shape, keys, changes: (lefts, rights), terms, .. } = self;
-        keys.drain(|key, sides, group| {
+    fn emit_part(&mut self, out: &mut impl Sink<O>) -> bool {
+        let Self { kind, band, shape, keys, late, changes: (lefts, rights), terms, .. } = self;
+        let mut emitted = 0;
+        keys.drain_while(|key, sides, group| {
             group.changes().for_each(|(row, diff)| match row {
                 Either::Left(row) => lefts.push((row, diff)),
                 Either::Right(row) => rights.push((row, diff)),
@@ -94,9 +98,10 @@ where
                 sides.evict(band, self.watermark);
                 let reported =
                     |(row, diff): &(W, _)| (((key.clone(), Either::Right(row.clone())), Rejection::Late), *diff);
-                late.emit_all(rights.iter().filter(|_| sides.has_freed).map(reported));
+                late.extend(rights.iter().filter(|_| sides.has_freed).map(reported));
             }
             let mut emit = |left: Option<&V>, right: Option<&W>, diff| {
+                emitted += 1;
                 shape(key, left, right).into_iter().for_each(|row| out.emit(row, saturated(diff)));
             };
             if sides.may_repeat(*kind, lefts, rights) {
@@ -108,12 +113,23 @@ where
             } else {
                 sides.apply(*kind, band, (lefts, rights), emit);
             }
-        });
-        release(lefts);
-        release(rights);
-        release(terms);
+            emitted < PART
+        })
+    }
+
+    fn commit(&mut self, watermark: i64, out: &mut impl Sink<O>, late: &mut impl Sink<Self::Side>) {
+        while self.emit_part(out) {}
+        late.emit_all(self.late.drain(..));
+        release(&mut self.changes.0);
+        release(&mut self.changes.1);
+        release(&mut self.terms);
         self.watermark = watermark;
-        self.sweeps.run(watermark, || keys.sweep(|_, sides| sides.evict(band, watermark)));
+        let mut earliest = None;
+        self.sweeps.run(watermark, || {
+            let earliest = earliest.insert(END);
+            self.keys.sweep(|_, sides| *earliest = sides.evict(&self.band, watermark).min(*earliest))
+        });
+        earliest.into_iter().for_each(|earliest| self.sweeps.postpone(earliest));
     }
 
     fn rejection((_, why): &Self::Side) -> Option<Rejection> {
@@ -196,8 +212,17 @@ impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
         from_left.apply((&mut self.left, &self.right), left_changes.drain(..), &mut emit);
     }
 
-    fn evict<B: Band<V, W>>(&mut self, band: &B, watermark: i64) {
-        self.has_freed |= self.left.remove_if(|left| band.left_due(left) < watermark) && B::REPORTS_RIGHT;
-        self.right.remove_if(|right| band.right_due(right) < watermark);
+    /// Returns the event time that the watermark must pass before any more can go.
+    fn evict<B: Band<V, W>>(&mut self, band: &B, watermark: i64) -> i64 {
+        let earliest = Cell::new(END);
+        let goes = |due: i64| {
+            if due >= watermark {
+                earliest.set(earliest.get().min(due));
+            }
+            due < watermark
+        };
+        self.has_freed |= self.left.remove_if(|left| goes(band.left_due(left))) && B::REPORTS_RIGHT;
+        self.right.remove_if(|right| goes(band.right_due(right)));
+        earliest.get()
     }
 }

@@ -119,7 +119,7 @@ pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O
         watermark: BEGINNING,
         late: Vec::new(),
         sweeps: Sweeps::new(),
-        changes: Vec::new(),
+        contenders: Vec::new(),
         moves: Vec::new(),
     };
     Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel)
@@ -135,8 +135,8 @@ struct Top<K, V, O, F, S> {
     watermark: i64,
     late: Changes<((K, V), Rejection)>,
     sweeps: Sweeps,
-    /// One key's changes, and those that they make to its first rows.
-    changes: Changes<(O, V)>,
+    /// The changes that may reach one key's first rows, and those that they make there.
+    contenders: Changes<(O, V)>,
     moves: Changes<(O, V)>,
 }
 
@@ -170,10 +170,10 @@ where
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<R>, late: &mut impl Sink<Self::Side>) {
         late.emit_all(self.late.drain(..));
         self.watermark = watermark;
-        let Self { changes, moves, .. } = self;
+        let Self { contenders, moves, .. } = self;
         self.keys.drain(|key, ranking, group| {
-            changes.extend(group.changes().map(|(value, diff)| (((self.order)(&value), value), diff)));
-            ranking.apply(&self.cutoff, changes, moves);
+            let changes = group.changes().map(|(value, diff)| (((self.order)(&value), value), diff));
+            ranking.apply(&self.cutoff, changes, contenders, moves);
             net(moves);
             let mut emit = |rank, value, diff| out.emit((self.shape)(key.clone(), rank, value), diff);
             if self.is_ranked && !moves.is_empty() {
@@ -186,7 +186,7 @@ where
                 moves.drain(..).for_each(|((_, value), diff)| emit(0, value, diff));
             }
         });
-        release(changes);
+        release(contenders);
         release(moves);
         if let Some(time) = self.event_time {
             let free = |key: &K, ranking: &mut Ranking<_>| {

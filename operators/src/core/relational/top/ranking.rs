@@ -42,9 +42,46 @@ impl<R: Ord + Clone> KeyState for Ranking<R> {
 }
 
 impl<R: Ord + Clone> Ranking<R> {
-    /// Applies the changes, and adds to `moves` what changes among the wanted rows, not netted.
+    /// Applies the changes, and adds to `moves` what changes among the wanted rows, not netted. `contenders` is a buffer.
     #[inline]
-    pub(super) fn apply(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>, moves: &mut Changes<R>) {
+    pub(super) fn apply(
+        &mut self,
+        cutoff: &Cutoff<R>,
+        changes: impl ExactSizeIterator<Item = (R, isize)>,
+        contenders: &mut Changes<R>,
+        moves: &mut Changes<R>,
+    ) {
+        self.sift(cutoff, changes, contenders);
+        if !contenders.is_empty() {
+            self.contend(cutoff, contenders, moves);
+        }
+        self.rest.take_if(|rest| {
+            rest.tidy();
+            rest.len() == 0
+        });
+    }
+
+    /// Most changes are behind a front that is full, and go straight to the rest.
+    #[inline]
+    fn sift(
+        &mut self,
+        cutoff: &Cutoff<R>,
+        changes: impl ExactSizeIterator<Item = (R, isize)>,
+        contenders: &mut Changes<R>,
+    ) {
+        let Some((last, _)) = self.front.last().filter(|_| self.copies >= cutoff.copies) else {
+            return contenders.extend(changes);
+        };
+        let count = changes.len();
+        for (row, diff) in changes {
+            match row <= *last || cutoff.tie(last, &row) {
+                true => contenders.push((row, diff)),
+                false => self.rest.get_or_insert_with(|| Rest::with_capacity(count).into()).push(row, diff),
+            }
+        }
+    }
+
+    fn contend(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>, moves: &mut Changes<R>) {
         moves.extend(self.surplus(cutoff));
         self.put_best_first(cutoff, changes);
         let mut changes = changes.drain(..);
@@ -66,17 +103,13 @@ impl<R: Ord + Clone> Ranking<R> {
             self.promote(cutoff, moves);
         }
         moves.extend(self.surplus(cutoff).map(|(row, copies)| (row, -copies)));
-        self.rest.take_if(|rest| {
-            rest.tidy();
-            rest.len() == 0
-        });
     }
 
     /// So few changes enter the front only to be pushed out, and those that fill it come in order.
     #[inline]
     fn put_best_first(&mut self, cutoff: &Cutoff<R>, changes: &mut Changes<R>) {
         let (wanted, by_row) = (cutoff.copies as usize, |a: &(R, isize), b: &(R, isize)| a.0.cmp(&b.0));
-        if changes.len() < 2 || wanted == 0 || !changes.iter().rev().take(2).all(|(row, _)| self.takes(cutoff, row)) {
+        if changes.len() < 2 || wanted == 0 {
             return;
         }
         let best = wanted.min(changes.len());
