@@ -24,6 +24,8 @@ pub fn run(options: &Options) -> Result<()> {
             std::env::current_exe()?.as_ref(),
             |_| Ok(()),
             |command, _| {
+                // By default freed memory goes back after a second, which hides it only in a slow run.
+                command.env("MIMALLOC_PURGE_DELAY", "0");
                 command.args(["--footprint-of", name, "--changes", &changes.to_string()]);
             },
         )?;
