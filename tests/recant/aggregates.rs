@@ -8,7 +8,10 @@ fn every_aggregate_has_its_name_and_value() {
     let run = recant(&format!("group --key k --agg {list}"), "k,v\na,1\na,3\na,\nb,\nc,2\nc,4\nc,6\n");
     let header = "k,count,count_v,sum_v,mean_v,min_v,max_v,var_v,stddev_v,median_v,exact_p50_v,exact_p99.9_v";
     assert_eq!(run.stdout.lines().next(), Some(header));
-    assert_eq!(run.rows(), ["a,3,2,4,2,1,3,2,1.4142135623730951,2,1,3", "b,1,0,,,,,,,,,", "c,3,3,12,4,2,6,4,2,4,4,6"]);
+    assert_eq!(
+        run.rows(),
+        ["a,3,2,4,2.0,1,3,2.0,1.4142135623730951,2,1,3", "b,1,0,,,,,,,,,", "c,3,3,12,4.0,2,6,4.0,2.0,4,4,6"]
+    );
 }
 
 #[test]
@@ -106,7 +109,7 @@ fn every_aggregate_forgets_a_retracted_row() {
 fn the_decayed_mean_halves_a_weight_for_each_half_life() {
     assert_eq!(
         recant("window --time t --size 100 --half-life 10 --agg ewma:v", "t,v\n0,9\n10,3\n20,\n").rows(),
-        ["0,100,5"]
+        ["0,100,5.0"]
     );
     recant("group --agg ewma:v", "v\n1\n").fails(2, &["--half-life"]);
 }
@@ -127,4 +130,14 @@ fn a_calendar_day_follows_the_clocks() {
     let run = recant("window --time t --calendar day --timezone Europe/Berlin --agg count", input);
     assert_eq!(run.rows(), ["2025-10-26T00:00:00+02:00,2025-10-27T00:00:00+01:00,2"]);
     assert_eq!(recant("window --time t --time-unit s --calendar month --agg count", "t\n9\n").rows(), ["0,2678400,1"]);
+}
+
+#[test]
+fn a_whole_mean_keeps_its_point_in_every_text_format() {
+    let printed = |format: &str| {
+        recant(&format!("group --key k --agg sum:v,mean:v --output {format}"), "k,v\na,-2\nb,1e300\nc,inf\n")
+    };
+    assert_eq!(printed("csv").rows(), ["a,-2,-2.0", "b,1e+300,1e+300", "c,inf,inf"]);
+    assert_eq!(printed("jsonl").stdout.lines().next(), Some(r#"{"k":"a","sum_v":-2,"mean_v":-2.0}"#));
+    assert!(printed("table").stdout.lines().any(|line| line.split_whitespace().eq(["a", "-2", "-2.0"])));
 }

@@ -63,7 +63,9 @@ impl Settings {
 /// How a measure's column is read, and what its output holds.
 pub fn kinds(measure: &Measure) -> (Kind, Role) {
     match measure.stem.as_str() {
-        "count" | "distinct" | "exact-distinct" | "entropy" => (Kind::Item, Role::Plain),
+        "count" | "distinct" | "exact-distinct" => (Kind::Item, Role::Plain),
+        "entropy" => (Kind::Item, Role::Float),
+        "mean" | "var" | "stddev" | "ewma" => (Kind::Number, Role::Float),
         "top" | "heavy" => (Kind::Item, Role::Json),
         "hll" => (Kind::Item, Role::HyperLogLog),
         "hdr-p" => (Kind::Magnitude, Role::Plain),

@@ -78,7 +78,7 @@ impl Definition {
 }
 
 fn is_metric(role: Role) -> bool {
-    matches!(role, Role::Plain | Role::DdSketch)
+    matches!(role, Role::Plain | Role::Float | Role::DdSketch)
 }
 
 fn retention(window: &WindowOptions, hosted: &Hosted) -> Result<Option<i64>> {

@@ -46,7 +46,7 @@ fn csv_and_json_are_counted_alike() {
     let folder = Folder::new().with("a.csv", "v,b\n7,true\n8,true\n");
     let folder = folder.with("b.json", r#"[{"v":7,"b":true},{"v":8.0,"b":true}]"#);
     let line = "group a.csv b.json --agg exact-distinct:v,distinct:v,entropy:v,exact-distinct:b";
-    assert_eq!(folder.run(line, "").rows(), ["2,2,1,1"]);
+    assert_eq!(folder.run(line, "").rows(), ["2,2,1.0,1"]);
 }
 
 #[test]

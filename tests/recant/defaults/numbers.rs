@@ -25,7 +25,7 @@ fn relation(flags: &str, items: [&str; 2]) -> String {
 #[test]
 fn money_adds_up_to_the_cent() {
     assert_eq!(row_of("group --agg sum:v", &["19.99", "0.01", "1.10"]), "21.1");
-    assert_eq!(row_of("group --agg sum:v,mean:v", &["0.10", "0.20", "-0.30"]), "0,0");
+    assert_eq!(row_of("group --agg sum:v,mean:v", &["0.10", "0.20", "-0.30"]), "0,0.0");
     assert_eq!(row_of("group --agg sum:v", &["12345678901234567.89", "0.01"]), "12345678901234567.9");
     assert_eq!(recant("group --agg sum:v --decimal-comma", "k;v\na;0,1\na;1.000,2\n").rows(), ["1000.3"]);
 }

@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 
+use super::{Column, Role};
 use crate::row::Cell;
 
 pub struct Csv {
+    roles: Vec<Role>,
     guard_formulas: bool,
     guarded: u64,
 }
 
 impl Csv {
-    pub fn new(guard_formulas: bool) -> Self {
-        Self { guard_formulas, guarded: 0 }
+    pub fn new(columns: &[Column], guard_formulas: bool) -> Self {
+        Self { roles: columns.iter().map(|column| column.role).collect(), guard_formulas, guarded: 0 }
     }
 
     pub fn row(&mut self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
@@ -25,7 +27,7 @@ impl Csv {
             }
             match cell {
                 Cell::Null => {}
-                Cell::Number(number) => write!(out, "{number}")?,
+                Cell::Number(number) => write!(out, "{}", self.roles[index].show(*number))?,
                 Cell::Text(text) => self.text(text, out)?,
                 Cell::Json(json) => self.text(json, out)?,
                 Cell::Document(document) => self.text(&document.to_string(), out)?,

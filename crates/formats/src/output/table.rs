@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::Column;
 use super::escape::visible;
+use super::{Column, Role};
 use crate::row::Cell;
 
 /// Bounds the memory of a long result.
@@ -26,12 +26,17 @@ pub struct Table {
 struct Layout {
     width: usize,
     right_aligned: bool,
+    role: Role,
 }
 
 impl Table {
     pub fn new(columns: &[Column]) -> Self {
         let names: Vec<String> = columns.iter().map(|column| visible(&column.name).into()).collect();
-        let layout = names.iter().map(|name| Layout { width: name.width(), right_aligned: false }).collect();
+        let layout = names
+            .iter()
+            .zip(columns)
+            .map(|(name, column)| Layout { width: name.width(), right_aligned: false, role: column.role })
+            .collect();
         Self { names, layout, printed_layout: None, pending: Vec::new() }
     }
 
@@ -45,7 +50,7 @@ impl Table {
         let texts = cells.iter().zip(&mut self.layout).map(|(cell, layout)| {
             let text = match cell {
                 Cell::Null => String::new(),
-                Cell::Number(number) => number.to_string(),
+                Cell::Number(number) => layout.role.show(*number).to_string(),
                 Cell::Text(text) => visible(text).into(),
                 Cell::Json(json) => visible(json).into(),
                 Cell::Document(document) => visible(&document.to_string()).into(),

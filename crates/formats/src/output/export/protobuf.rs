@@ -64,7 +64,7 @@ fn value(column: &Column, cell: &Cell) -> Result<Kind> {
         Cell::Text(text) => text.as_str(),
     };
     let kind = match column.role {
-        Role::Plain | Role::Json | Role::Position | Role::Time => return Ok(Kind::Text(text.into())),
+        Role::Plain | Role::Float | Role::Json | Role::Position | Role::Time => return Ok(Kind::Text(text.into())),
         Role::DdSketch => SketchKind::Ddsketch,
         Role::HyperLogLog => SketchKind::Hyperloglog,
         Role::HdrHistogram => SketchKind::HdrHistogram,

@@ -27,7 +27,7 @@ pub fn check(shape: &Shape, format: Format) -> Result<()> {
     }
     for Column { name, role } in &shape.measures {
         let mend = match role {
-            Role::Plain | Role::DdSketch => continue,
+            Role::Plain | Role::Float | Role::DdSketch => continue,
             Role::Json | Role::Position | Role::Time => "leave it out",
             Role::HyperLogLog => "ask for distinct:COL instead",
             Role::HdrHistogram | Role::TDigest => "ask for ddsketch:COL instead",

@@ -34,7 +34,7 @@ impl Writer {
         let format = options.choose_format(destination.is_terminal());
         let encoder = match format {
             Format::Table => Encoder::Table(Table::new(&columns)),
-            Format::Csv => Encoder::Csv(Csv::new(destination.is_file() && !options.verbatim)),
+            Format::Csv => Encoder::Csv(Csv::new(&columns, destination.is_file() && !options.verbatim)),
             Format::Jsonl => Encoder::Jsonl(Jsonl::new(&columns)),
             Format::Protobuf | Format::Prometheus | Format::PrometheusProtobuf | Format::Otlp => {
                 return Err(Error::Usage(format!("--output {format} is for window and group; use csv or jsonl")));
