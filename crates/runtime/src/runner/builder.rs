@@ -1,5 +1,6 @@
 //! From settings to a running dataflow, in two steps: connect, then build.
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
@@ -159,9 +160,11 @@ impl Connected {
 /// What a replay rejects, the run that stored it has had the chance to report.
 fn fail_on_unread(shared: Arc<Shared>) -> UnreadHandler {
     UnreadHandler::new(move |Unread { operator, why, .. }| {
-        if !shared.is_replaying() {
-            shared.fail(RunError::Rejected { operator, why });
+        if shared.is_replaying() {
+            return ControlFlow::Continue(());
         }
+        shared.fail(RunError::Rejected { operator, why });
+        ControlFlow::Break(())
     })
 }
 

@@ -7,7 +7,9 @@ mod outlet;
 mod outline;
 mod unread;
 
+use std::cell::Cell;
 use std::hash::Hash;
+use std::rc::Rc;
 use std::{fmt, mem};
 
 use differential_dataflow::{AsCollection, Hashable, VecCollection};
@@ -115,7 +117,8 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
         let scope = self.input.inner.scope();
         Outline::record(scope.worker(), format!("{}{}", self.name, self.parameters));
         let mut share = meter::Share::new(scope.worker().config());
-        let on_unread = UnreadHandler::for_kernel::<K>(scope.worker().config(), self.name);
+        let is_halted = Rc::new(Cell::new(false));
+        let on_unread = UnreadHandler::for_kernel::<K>(scope.worker().config(), self.name, is_halted.clone());
         let mut builder = OperatorBuilder::new(self.name.to_owned(), scope);
         let activator = scope.activator_for(builder.operator_info().address);
         let mut input = builder.new_input(self.input.inner, pact);
@@ -137,7 +140,8 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
                 });
                 levels.iter_mut().for_each(|levels| levels.for_each(|cap, levels| agenda.file_levels(&cap, levels)));
 
-                while let Some(first) = agenda.absorb_first(open.as_ref(), &mut kernel)
+                while !is_halted.get()
+                    && let Some(first) = agenda.absorb_first(open.as_ref(), &mut kernel)
                     && open.as_ref() != Some(first.key())
                 {
                     let capabilities = &first.get().capabilities;
@@ -149,6 +153,10 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
                     let side = Outlet::new(&mut side, &capabilities[1]);
                     kernel.commit(watermark, &mut out, &mut side.on_unread(on_unread.as_ref().map(|tell| tell as _)));
                     drop(out);
+                    if is_halted.get() {
+                        // The time keeps its capabilities.
+                        return;
+                    }
                     if let Some(holds) = holds.as_mut().filter(|_| held != kernel.earliest()) {
                         let moves = [(mem::replace(&mut held, kernel.earliest()), -1), (held, 1)];
                         let moves = moves.into_iter().filter_map(|(time, diff)| Some((time?, diff)));

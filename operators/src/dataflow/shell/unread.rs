@@ -1,7 +1,10 @@
 //! Rejections that nothing reads.
 
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::fmt;
+use std::ops::ControlFlow;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use differential_dataflow::VecCollection;
@@ -24,12 +27,38 @@ pub struct Unread {
 
 /// Is told of each [`Unread`] rejection, before its logical time is complete downstream. A runner installs one; on plain
 /// timely, there is none unless you do.
+///
+/// If it answers `Break`, that logical time never completes, so no worker of any process takes it for a whole one.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use recant_operators::differential_dataflow::input::Input;
+/// use recant_operators::kernel::UnreadHandler;
+/// use recant_operators::prelude::*;
+/// use recant_operators::timely::{Config, execute};
+///
+/// let mut config = Config::thread();
+/// UnreadHandler::new(|_| ControlFlow::Break(())).install(&mut config.worker);
+/// execute(config, |worker| {
+///     let (mut input, probe) = worker.dataflow::<u64, _, _>(|scope| {
+///         let (input, rows) = scope.new_collection::<u8, isize>();
+///         (input, rows.checked().rows.probe().0)
+///     });
+///     input.remove(7);
+///     input.advance_to(1);
+///     input.flush();
+///     (0..100).for_each(|_| _ = worker.step());
+///     assert!(probe.less_than(&1));
+///     worker.installed_dataflows().into_iter().for_each(|dataflow| worker.drop_dataflow(dataflow));
+/// })?;
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone)]
-pub struct UnreadHandler(Arc<dyn Fn(Unread) + Send + Sync>);
+pub struct UnreadHandler(Arc<dyn Fn(Unread) -> ControlFlow<()> + Send + Sync>);
 
 impl UnreadHandler {
     /// `handle` runs on the workers.
-    pub fn new(handle: impl Fn(Unread) + Send + Sync + 'static) -> Self {
+    pub fn new(handle: impl Fn(Unread) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self(Arc::new(handle))
     }
 
@@ -38,15 +67,18 @@ impl UnreadHandler {
         config.set(CONFIG_KEY.to_owned(), self.clone());
     }
 
-    /// What to do with an unread row of a kernel's second output, if a handler is installed.
+    /// What to do with an unread row of a kernel's second output, if a handler is installed. It may set `is_halted`.
     pub(super) fn for_kernel<K: Kernel>(
         config: &WorkerConfig,
         operator: &'static str,
+        is_halted: Rc<Cell<bool>>,
     ) -> Option<impl Fn(&K::Side, isize) + use<K>> {
         let Self(handle) = config.get::<Self>(CONFIG_KEY)?.clone();
         Some(move |side: &K::Side, diff| {
             let why = K::rejection(side).filter(|&why| why != Rejection::BetweenWindows && diff != 0);
-            why.into_iter().for_each(|why| handle(Unread { operator, why }));
+            if why.is_some_and(|why| handle(Unread { operator, why }).is_break()) {
+                is_halted.set(true);
+            }
         })
     }
 }
