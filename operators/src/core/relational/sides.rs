@@ -35,5 +35,11 @@ pub(super) fn both<'s, T: LogicalTime, K: Clone + 'static, V: Clone + 'static, W
 /// The nearest diff that can also be negated.
 #[inline]
 pub(super) fn saturated(count: i128) -> isize {
-    count.clamp(-(isize::MAX as i128), isize::MAX as i128) as isize
+    match isize::try_from(count) {
+        Ok(count) if count != isize::MIN => count,
+        _ => {
+            std::hint::cold_path();
+            count.signum() as isize * isize::MAX
+        }
+    }
 }

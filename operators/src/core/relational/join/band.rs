@@ -57,11 +57,11 @@ impl<V, W> Band<(i64, V), W> for Table {
     }
 }
 
-/// Rows match if the right's event time, less the left's, is from `least` to `most`.
+/// Rows match if the right's event time, less the left's, is from `least` to `most`. If `least` is the greater, none do.
 #[derive(Debug)]
 pub(crate) struct Interval {
-    least: i128,
-    most: i128,
+    least: i64,
+    most: i64,
     /// How far below the watermark each side's rows are needed.
     kept: [u64; 2],
     /// How far below the watermark an output can change.
@@ -70,23 +70,23 @@ pub(crate) struct Interval {
 
 impl Interval {
     pub(crate) fn new(kind: JoinKind, range: RangeInclusive<i64>) -> Self {
-        // An empty range matches nothing, as does one that no two times are apart by.
-        let (least, most) =
-            if range.is_empty() { (1 << 64, 1 << 64) } else { ((*range.start()).into(), (*range.end()).into()) };
+        let bounds = if range.is_empty() { [1, 0] } else { [*range.start(), *range.end()] };
+        let [least, most] = bounds.map(i128::from);
         let [left, right] = kind.singles().map(|singles| i128::from(singles != Singles::None));
         let span = |span: i128| if range.is_empty() { 0 } else { span.clamp(0, u64::MAX.into()) as u64 };
         // To tell whether a row that a change reaches has another match takes the rows that it reaches in turn.
         let kept = [most.max(right * (most - least)), (-least).max(left * (most - least))].map(span);
-        Self { least, most, kept, delay: span(most.max(right * -least)) }
+        Self { least: bounds[0], most: bounds[1], kept, delay: span(most.max(right * -least)) }
     }
 }
 
 impl<V, W> Band<(i64, V), (i64, W)> for Interval {
     #[inline]
     fn place(&self, left: &(i64, V), right: &(i64, W)) -> Ordering {
-        match i128::from(right.0) - i128::from(left.0) {
-            apart if apart > self.most => Ordering::Less,
-            apart if apart < self.least => Ordering::Greater,
+        match right.0.checked_sub(left.0) {
+            None => left.0.cmp(&right.0),
+            Some(apart) if apart > self.most => Ordering::Less,
+            Some(apart) if apart < self.least => Ordering::Greater,
             _ => Ordering::Equal,
         }
     }

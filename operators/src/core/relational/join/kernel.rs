@@ -173,9 +173,10 @@ impl<V: Ord + Clone, W: Ord + Clone> Sides<V, W> {
     #[inline(always)]
     fn may_repeat(&self, kind: JoinKind, lefts: &Changes<V>, rights: &Changes<W>) -> bool {
         let stays = |(left, diff): &(V, isize)| self.left.get(left).saturating_add(*diff.min(&0)) > 0;
+        let any_stays =
+            || self.left.last().is_some_and(|last| lefts.iter().take_while(|(left, _)| left <= last).any(stays));
         let pads_right = kind.singles()[1] != Singles::None;
-        (!lefts.is_empty() && lefts.len() + rights.len() > 1)
-            && (pads_right || (!rights.is_empty() && lefts.iter().any(stays)))
+        (!lefts.is_empty() && lefts.len() + rights.len() > 1) && (pads_right || (!rights.is_empty() && any_stays()))
     }
 
     /// Left retractions go first and left inserts last, so that no left row meets a right one that it never lives beside.

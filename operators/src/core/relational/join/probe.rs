@@ -30,20 +30,20 @@ impl<P> Probe<P> {
             if self.other_singles != Singles::None {
                 self.update_singles((&row, diff), own, other, |single, diff| emit(None, Some(single), diff));
             }
-            let (copies, mut is_matched) = (own.copies_added(&row, diff) as i128, false);
+            let (copies, mut is_matched) = (own.copies_added(&row, diff), false);
             if copies != 0 {
                 partners.visit(
                     |partner| (self.place)(&row, partner).reverse(),
                     |partner, count| {
                         is_matched = true;
                         if self.has_pairs {
-                            emit(Some(&row), Some(partner), copies * count as i128);
+                            emit(Some(&row), Some(partner), copies as i128 * count as i128);
                         }
                         self.has_pairs
                     },
                 );
                 if self.own_singles != Singles::None && is_matched == (self.own_singles == Singles::Matched) {
-                    emit(Some(&row), None, copies);
+                    emit(Some(&row), None, copies as i128);
                 }
             }
             own.update(row, diff);

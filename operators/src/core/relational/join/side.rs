@@ -43,13 +43,23 @@ impl<R: Ord + Clone> Side<R> {
         }
     }
 
+    /// The greatest live row.
+    #[inline]
+    pub(super) fn last(&self) -> Option<&R> {
+        match self {
+            Self::Empty => None,
+            Self::One(own) => Some(own),
+            Self::Few(_, chain) => chain.rows().next(),
+            Self::Many(counts) => counts.last().map(|(last, _)| last),
+        }
+    }
+
     /// The row's count.
     pub(super) fn get(&self, row: &R) -> isize {
         match self {
             Self::Empty => 0,
             Self::One(own) => isize::from(own == row),
             Self::Few(_, chain) => isize::from(chain.rows().find(|own| *own <= row) == Some(row)),
-            Self::Many(counts) if counts.last().is_none_or(|(last, _)| last < row) => counts.negative(row),
             Self::Many(counts) => counts.get(row),
         }
     }
