@@ -20,6 +20,7 @@ from recant.v1.results_pb2 import ResultRow, Value
 ROWS_PER_ADD = 5000
 ATTEMPTS = 8
 PASSING = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED}
+FLOATS = ("mean_", "var_", "stddev_", "entropy_", "ewma_")
 
 
 def connect(address: str, ca: Path | None, token: Path | None) -> grpc.Channel:
@@ -57,10 +58,13 @@ def add(
     return service.AddChanges(request)
 
 
-def cell(value: Value) -> object:
+def cell(name: str, value: Value) -> object:
     """For null, a number or JSON. Sketches are in `value.sketch`."""
     kind = value.number.WhichOneof("kind")
-    return getattr(value.number, kind) if kind else value.json
+    found = getattr(value.number, kind) if kind else value.json
+    # A whole mean comes as an integer, and in CSV would pass for a column of them.
+    is_whole_float = isinstance(found, int) and name.startswith(FLOATS)
+    return f"{found}.0" if is_whole_float else found
 
 
 def columns(row: ResultRow) -> dict[str, object]:
@@ -68,7 +72,7 @@ def columns(row: ResultRow) -> dict[str, object]:
     for name, millis in ("start", row.window.start), ("end", row.window.end):
         moment = datetime.fromtimestamp(millis / 1000, UTC)
         cells[f"window_{name}"] = moment.isoformat().replace("+00:00", "Z")
-    return cells | {named.name: cell(named.value) for named in row.values}
+    return cells | {named.name: cell(named.name, named.value) for named in row.values}
 
 
 def run(service: AggregatorServiceStub, args: argparse.Namespace) -> None:
