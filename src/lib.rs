@@ -8,6 +8,9 @@ pub use recant_formats::export;
 pub use recant_operators::*;
 pub use recant_runtime::*;
 
+#[cfg(feature = "engine")]
+pub mod engine;
+
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use recant_operators::prelude::*;

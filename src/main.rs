@@ -2,17 +2,11 @@
 
 // Imports point one way, up this list of layers.
 
-mod failure;
-
 // Results as SVG.
 mod chart;
 
 // The commands.
 mod cli;
-
-// The service, which hosts two of them.
-#[cfg(feature = "serve")]
-mod serve;
 
 // The command line as a whole.
 mod program;
@@ -20,16 +14,20 @@ mod program;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use failure::Failure;
+use recant_plan::Error;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Err(failure) = program::Program::from_command_line().run() else { return ExitCode::SUCCESS };
-    if failure != Failure::PipeClosed {
-        // With standard error gone too, the exit code is all that can be said.
-        let _ = writeln!(io::stderr(), "error: {failure}");
-    }
-    failure.exit_code().into()
+    let Err(error) = program::Program::from_command_line().run() else { return ExitCode::SUCCESS };
+    let code = match error {
+        Error::PipeClosed => return ExitCode::SUCCESS,
+        Error::Run(_) | Error::Unclear(_) => 1,
+        Error::Usage(_) => 2,
+        Error::Signal { number, .. } => 128 + number,
+    };
+    // With standard error gone too, the exit code is all that can be said.
+    let _ = writeln!(io::stderr(), "error: {error}");
+    code.into()
 }

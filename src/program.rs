@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::cli::{self, job_text};
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,8 +31,8 @@ pub enum Program {
     Job(cli::Command),
     /// Run windows and groups as a gRPC service
     #[cfg(feature = "serve")]
-    #[command(after_help = crate::serve::EXAMPLES)]
-    Serve(crate::serve::ServeArgs),
+    #[command(after_help = cli::serve::EXAMPLES)]
+    Serve(cli::serve::ServeArgs),
     /// Run windows and groups as a gRPC service (not in this build)
     #[cfg(not(feature = "serve"))]
     Serve {
@@ -60,16 +60,14 @@ impl Program {
         match self {
             Self::Job(command) => command.run(),
             #[cfg(feature = "serve")]
-            Self::Serve(args) => crate::serve::run(args),
+            Self::Serve(args) => args.run(),
             #[cfg(not(feature = "serve"))]
-            Self::Serve { .. } => {
-                Err(Failure::Usage("this build has no service; build it with --features serve".into()))
-            }
+            Self::Serve { .. } => Err(Error::Usage("this build has no service; build it with --features serve".into())),
             Self::Completions { shell } => {
                 // clap_complete panics if it cannot write, as to a closed pipe.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "recant", &mut script);
-                io::stdout().write_all(&script).map_err(|error| Failure::io("<stdout>", error))
+                io::stdout().write_all(&script).map_err(|error| Error::io("<stdout>", error))
             }
         }
     }

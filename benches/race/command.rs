@@ -1,4 +1,4 @@
-//! The contestants that are programs. Each reads one file and writes another.
+//! The contestants that are programs. Each reads files and writes one.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -22,7 +22,7 @@ pub struct Run<Output = Summary> {
 
 /// The whole command is timed, from its start to its exit.
 pub fn recant(input: &Path, flags: &[&str]) -> Result<Run> {
-    const JOB: &str = "--time time --key key --size 5m --slide 1m --agg count,sum:value,p99:value --accuracy 0.01";
+    const JOB: &str = "--time time --key key --size 5m --slide 1m --agg count,sum:amount,p99:amount --accuracy 0.01";
     let (run, _) = measure(input, env!("CARGO_BIN_EXE_recant").as_ref(), Summary::read, |command, output| {
         command.arg("window").arg(input).args(JOB.split(' ')).args(flags).args(["-w", THREADS, "-o"]).arg(output);
     })?;
@@ -34,12 +34,13 @@ pub fn durable(input: &Path, flags: &[&str], folder: &Path) -> Result<Run> {
     recant(input, &[flags, &["--state", folder.to_str().ok_or("the folder's name is not UTF-8")?]].concat())
 }
 
-/// Only the query is timed, by the script. The peak memory includes Python's.
-pub fn python<O>(script: &str, input: &Path, read: fn(&Path) -> Result<O>) -> Result<Run<O>> {
+/// Only the `job`'s query is timed, by the script, which runs in the folder of `input`. The peak memory includes Python's.
+pub fn python<O>(script: &str, job: &str, input: &Path, read: fn(&Path) -> Result<O>) -> Result<Run<O>> {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/race").join(script);
-    let python = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
+    let named = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
+    let python = if Path::new(&named).components().count() > 1 { std::path::absolute(named)?.into() } else { named };
     let (run, printed) = measure(input, &python, read, |command, output| {
-        command.arg(script).arg(input).arg(output).args(["--threads", THREADS]);
+        command.arg(script).arg(job).arg(output).args(["--threads", THREADS]);
     })?;
     Ok(Run { seconds: printed.trim().parse()?, ..run })
 }
@@ -54,10 +55,11 @@ pub fn measure<O>(
     arguments: impl FnOnce(&mut Command, &Path),
 ) -> Result<(Run<O>, String)> {
     // A directory for each run, so that no program is credited with another's output.
-    let scratch = tempfile::tempdir_in(input.parent().ok_or("the input has no directory")?)?;
+    let folder = input.parent().ok_or("the input has no directory")?;
+    let scratch = tempfile::tempdir_in(folder)?;
     let (output, peak) = (scratch.path().join("output.csv"), scratch.path().join("peak"));
     let mut command = Command::new("time");
-    arguments(command.args(["-f", "%M", "-o"]).arg(&peak).arg(program), &output);
+    arguments(command.current_dir(folder).args(["-f", "%M", "-o"]).arg(&peak).arg(program), &output);
 
     let began = Instant::now();
     let finished = command.output().map_err(|error| format!("cannot run GNU time: {error}"))?;

@@ -48,10 +48,9 @@ def figures(path: str, medians: str) -> str:
 
 
 QUERY = f"""
-COPY (
     WITH documents AS MATERIALIZED (
         SELECT {", ".join(f'document.{path} AS "{path}"' for path in FIELDS)}
-        FROM read_json($input, format = 'newline_delimited', columns = {{
+        FROM read_json('documents.jsonl', format = 'newline_delimited', columns = {{
             'order': 'VARCHAR', 'time': 'BIGINT', 'is_paid': 'BOOLEAN',
             'client': 'STRUCT(user VARCHAR, shop VARCHAR)',
             'item': 'STRUCT(price DOUBLE, grams INTEGER, count INTEGER)'
@@ -59,8 +58,7 @@ COPY (
     )
     {" UNION ALL ".join(figures(*field) for field in FIELDS.items())}
     ORDER BY path
-) TO $output (FORMAT json)
 """
 
 if __name__ == "__main__":
-    race(QUERY)
+    race({"profile": QUERY}, "json")

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 
-use tempfile::TempPath;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use tempfile::{TempDir, TempPath};
 
 use crate::Result;
 use crate::buckets::bucket;
@@ -12,19 +14,62 @@ use crate::checksum::Checksum;
 use crate::load::SEED;
 use crate::workload::{Event, Workload};
 
-const OUTPUT_HEADER: &str = "key,window_start,window_end,count,sum_value,p99_value";
+const COLUMNS: &str = "time,key,user,amount";
+const OUTPUT_HEADER: &str = "key,window_start,window_end,count,sum_amount,p99_amount";
 
 /// Writes the standard workload, without retractions, to a file that lasts as long as its path.
 pub fn write_rows(rows: usize) -> Result<TempPath> {
-    let (file, path) = tempfile::Builder::new().suffix(".csv").tempfile_in(env!("CARGO_TARGET_TMPDIR"))?.into_parts();
-    let mut out = BufWriter::new(file);
-    writeln!(out, "time,key,user,value")?;
-    for (Event { key, time, user, value }, _) in Workload::new(SEED).without_retractions().take(rows) {
-        writeln!(out, "{time},k{key:02},{user},{value}")?;
-    }
-    // Writing back to the disk would otherwise slow the first contestant.
-    out.into_inner()?.sync_all()?;
+    let path = tempfile::Builder::new().suffix(".csv").tempfile_in(env!("CARGO_TARGET_TMPDIR"))?.into_temp_path();
+    write(&path, COLUMNS, events().take(rows).map(line))?;
     Ok(path)
+}
+
+/// The inputs of the file race, of which the longest have so many `rows`.
+pub fn write_tables(rows: usize) -> Result<TempDir> {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let (file, mut rng) = (|name| folder.path().join(name), Xoshiro256PlusPlus::seed_from_u64(SEED));
+    write(&file("rows.csv"), COLUMNS, events().take(rows).map(line))?;
+    let changes = Workload::new(SEED).take(rows).map(|(event, diff)| format!("{},{diff}", line(event)));
+    write(&file("changes.csv"), &format!("{COLUMNS},diff"), changes)?;
+    write(&file("trades.csv"), COLUMNS, events().take(rows / 5).map(line))?;
+    write(&file("names.csv"), "key,name", (0..100).map(|key| format!("k{key:02},name {key}")))?;
+    // 2 million rows name 1.1 million of the 1.5 million users.
+    let users = events()
+        .take(rows * 2 / 5)
+        .map(|event| line(Event { user: rng.random_range(0..rows * 3 / 10) as u32, ..event }));
+    write(&file("users.csv"), COLUMNS, users)?;
+    let start = events().next().map_or(0, |event| event.time);
+    let quotes = (start..).zip(events().skip(rows / 5).take(rows / 5));
+    write(
+        &file("quotes.csv"),
+        "time,key,price",
+        quotes.map(|(time, it)| format!("{time},k{:02},{}", it.key, money(it.value))),
+    )?;
+    Ok(folder)
+}
+
+fn events() -> impl Iterator<Item = Event> {
+    Workload::new(SEED).without_retractions().map(|(event, _)| event)
+}
+
+fn line(Event { key, time, user, value }: Event) -> String {
+    format!("{time},k{key:02},{user},{}", money(value))
+}
+
+fn money(cents: i64) -> String {
+    format!("{}.{:02}", cents / 100, cents % 100)
+}
+
+fn cents(money: &str) -> Result<i64> {
+    Ok((money.parse::<f64>()? * 100.0).round() as i64)
+}
+
+fn write(path: &Path, header: &str, mut lines: impl Iterator<Item = String>) -> Result<()> {
+    let mut out = BufWriter::new(File::create(path)?);
+    writeln!(out, "{header}")?;
+    lines.try_for_each(|line| writeln!(out, "{line}"))?;
+    // Writing back to the disk would otherwise slow the first contestant.
+    Ok(out.into_inner()?.sync_all()?)
 }
 
 /// What a file of windows comes to.
@@ -49,12 +94,29 @@ impl Summary {
         Ok(summary)
     }
 
+    /// For any table that must be the same to the cent, and in the same order.
+    pub fn read_exact(path: &Path) -> Result<Self> {
+        let mut summary = Self::default();
+        for line in BufReader::new(File::open(path)?).lines() {
+            for cell in line?.split(',') {
+                let mut own = Checksum::default();
+                own.update(
+                    [cents(cell)
+                        .unwrap_or_else(|_| cell.bytes().fold(0, |sum, byte| sum << 8 ^ sum >> 56 ^ i64::from(byte)))],
+                    1,
+                );
+                summary.checksum = summary.checksum.followed_by(own);
+            }
+        }
+        Ok(summary)
+    }
+
     pub fn add(&mut self, line: &str) -> Result<()> {
         let [key, start, end, count, sum, p99, ..] = line.split(',').collect::<Vec<_>>()[..] else {
             return Err("too few fields".into());
         };
         let (key, count, p99) = (key.trim_start_matches('k').parse()?, count.parse()?, bucket(p99.parse()?));
-        self.checksum.update([key, start.parse()?, end.parse()?, count, sum.parse()?, p99.into()], 1);
+        self.checksum.update([key, start.parse()?, end.parse()?, count, cents(sum)?, p99.into()], 1);
         self.total_count += count;
         Ok(())
     }

@@ -1,39 +1,21 @@
 //! What the targets share.
 
-#![allow(dead_code, unused_imports, reason = "the targets call only a part of the command's files")]
-
-use recant_formats::input::{BatchReader, ReadOptions, Schema};
-use recant_formats::row::Row;
+use recant_formats::input::{BatchReader, ReadOptions};
+use recant_plan::{Block, Cell, Source};
 
 /// Each record's rows with their diffs, or `None` for a bad one. There is nothing at all if the input is refused.
-pub fn read(bytes: &[u8], options: &ReadOptions, schema: &Schema) -> Option<Vec<Option<(Row, isize)>>> {
-    let (reader, mut rows) = (BatchReader::new("fuzzed", options.clone(), schema.clone()).unwrap(), Vec::new());
-    let outcome = reader.read(bytes, |block| {
-        block.parse(0, |row| rows.push(row.ok()));
-        (0..block.records()).for_each(|record| drop(block.row_json(record as u32)));
-        recant_formats::Result::<()>::Ok(())
-    });
-    outcome.ok().map(|_| rows)
-}
-
-// The parser of `--agg` is private to the command, so its files are compiled again here.
-#[path = "../../src/failure.rs"]
-pub mod failure;
-
-#[path = "../../src/cli"]
-pub mod cli {
-    pub mod aggregates;
-
-    pub mod args {
-        /// All that the aggregates ask of the other flags.
-        pub struct RunArgs {
-            pub retracts: bool,
-        }
-
-        impl RunArgs {
-            pub fn may_retract(&self) -> bool {
-                self.retracts
-            }
-        }
+pub fn read(bytes: &[u8], options: &ReadOptions, source: &Source) -> Option<Vec<Option<(Vec<Cell>, isize)>>> {
+    let (reader, mut all) = (BatchReader::new("fuzzed", options.clone(), source.clone()).unwrap(), Vec::new());
+    for block in reader.read(bytes).ok()?.blocks {
+        let decoded = block.decode(0);
+        let batch = &decoded.batch;
+        assert!(batch.columns.iter().all(|column| column.len() == batch.len()));
+        let sound =
+            (0..batch.len()).map(|row| (batch.origins[row], Some((batch.cells(row).collect(), batch.weights[row]))));
+        let mut rows: Vec<_> = sound.chain(decoded.bad.iter().map(|(origin, _)| (*origin, None))).collect();
+        rows.sort_by_key(|(origin, _)| *origin);
+        all.extend(rows.into_iter().map(|(_, row)| row));
+        (0..block.records()).for_each(|record| drop(block.to_json(record as u32)));
     }
+    Some(all)
 }

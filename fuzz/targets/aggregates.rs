@@ -1,42 +1,27 @@
-//! An `--agg` list is refused, or fills each of its columns, and forgets a row that is retracted.
+//! A list of measures is refused, or fills each of its columns, and forgets a row that is retracted.
 
 #![no_main]
 
-use clap::Parser;
 use libfuzzer_sys::fuzz_target;
-use recant::aggregate::{Aggregate, Context};
-use recant_formats::row::{Cell, Origin, Values};
-use recant_fuzz::cli::aggregates::AggregateArgs;
-use recant_fuzz::cli::args::RunArgs;
+use recant::engine::{AggregateOptions, Cell, InputFormat, Plan, Rules, Session, SessionIo};
+use recant_plan::list;
 
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    aggregates: AggregateArgs,
-    /// `--append-only` names it as a conflict, so clap wants it to exist.
-    #[arg(long)]
-    upsert: bool,
-}
+fuzz_target!(|text: &str| {
+    let measures =
+        list::items(&[text.to_owned()]).map(|item| format!("{}:v", item.split(':').next().unwrap())).collect();
+    let rules = Rules { diff: Some("diff".into()), ..Rules::default() };
+    drop(Plan::of_aggregate(&AggregateOptions::new(&[], &[text]), rules.clone()));
+    let Ok(plan) = Plan::of_aggregate(&AggregateOptions { measures, ..AggregateOptions::default() }, rules) else {
+        return;
+    };
+    let (width, mut session) = (plan.schema().fields.len(), Session::builder(plan).build().unwrap());
+    let mut apply = |rows: &str| {
+        session.push_text("input", InputFormat::Csv, format!("v,diff\n{rows}")).unwrap();
+        session.commit().unwrap();
+        session.changes().unwrap()
+    };
 
-fuzz_target!(|list: &str| {
-    let flags = Flags::try_parse_from(["recant", &format!("--agg={list}")]).unwrap();
-    for retracts in [false, true] {
-        let Ok((schema, columns, plan)) = flags.aggregates.plan(&RunArgs { retracts }, Some(60)) else { continue };
-        let width = schema.values.len() + usize::from(plan.reads_time);
-        let row = |n: i64| Values { cells: vec![Cell::Number(n.into()); width].into(), origin: Origin::default() };
-        let mut state = plan.make();
-        let mut apply = |changes: &[(i64, isize)]| {
-            changes.iter().for_each(|&(number, diff)| plan.update(&mut state, &row(number), diff));
-            plan.settle(&mut state);
-            plan.read(&state, &Context::default())
-        };
-
-        let cells = apply(&[(0, 1), (7, 2), (1000, 1)]);
-        assert_eq!(cells.len(), columns.len());
-        assert!(!cells.contains(&Cell::Null), "{cells:?}");
-        if retracts {
-            apply(&[(55, 3)]);
-            assert_eq!(apply(&[(55, -3)]), cells);
-        }
-    }
+    let cells: Vec<_> = apply("0,1\n7,2\n1000,1").iter().flat_map(|(row, _)| row.cells()).collect();
+    assert!(cells.len() == width && !cells.contains(&Cell::Null), "{cells:?}");
+    assert_eq!(apply("55,3").times(-1), apply("55,-3"));
 });

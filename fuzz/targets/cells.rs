@@ -4,8 +4,8 @@
 
 use libfuzzer_sys::fuzz_target;
 use recant::jiff::tz::TimeZone;
-use recant_formats::input::{ReadOptions, TimeStyle, dates, numbers};
-use recant_formats::row::Cell;
+use recant_formats::input::{dates, numbers};
+use recant_plan::{Cell, Rules, TimeStyle};
 
 fuzz_target!(|text: &str| {
     for decimal_mark in *b".," {
@@ -17,7 +17,7 @@ fuzz_target!(|text: &str| {
         }
     }
 
-    let clock = ReadOptions { timezone: Some("America/New_York".into()), ..ReadOptions::default() }.clock().unwrap();
+    let clock = Rules { timezone: Some("America/New_York".into()), ..Rules::default() }.clock().unwrap();
     if let Ok(instant) = dates::parse(text, clock.zone())
         && let Cell::Text(printed) = clock.position_cell(instant.first.as_nanos().into(), TimeStyle::Text)
     {

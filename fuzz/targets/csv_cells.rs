@@ -3,13 +3,12 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use recant_formats::input::{Kind, Quote, ReadOptions, Schema};
-use recant_formats::row::Cell;
+use recant_formats::input::{Quote, ReadOptions};
+use recant_plan::{Cell, Kind, Source};
 
 fuzz_target!(|text: &str| {
     let cells: Vec<_> = text.split('~').collect();
-    let values = ["first", "second"].map(|name| (name.to_owned(), Kind::AsTyped)).into();
-    let schema = Schema { values, ..Schema::default() };
+    let source = Source::new("cells").column("first", Kind::AsTyped).column("second", Kind::AsTyped);
     let (delimiter, line_break) = [(",", "\n"), (";", "\r\n"), ("\t", "\n")][text.len() % 3];
     let written = |cell: &str| match cell.contains(['"', '\r', '\n']) || cell.contains(delimiter) {
         true => format!("\"{}\"", cell.replace('"', "\"\"")),
@@ -22,8 +21,8 @@ fuzz_target!(|text: &str| {
 
     let (delimiter, quote) = (delimiter.bytes().next(), Some(Quote::Double));
     let options = ReadOptions { delimiter, quote, footer: Some(0), ..ReadOptions::default() };
-    let rows = recant_fuzz::read(file.as_bytes(), &options, &schema).unwrap();
-    let read = rows.into_iter().flat_map(|row| row.unwrap().0.1.1.cells);
+    let rows = recant_fuzz::read(file.as_bytes(), &options, &source).unwrap();
+    let read = rows.into_iter().flat_map(|row| row.unwrap().0);
     let expected =
         cells.chunks_exact(2).flatten().map(|&cell| if cell.is_empty() { Cell::Null } else { Cell::Text(cell.into()) });
     assert_eq!(Vec::from_iter(read), Vec::from_iter(expected), "{file:?}");

@@ -3,7 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use recant_formats::input::{InputFormat, Kind, ReadOptions, Schema};
+use recant_formats::input::{InputFormat, ReadOptions};
+use recant_plan::{Kind, Source};
 
 /// So that short inputs reach the rows and their types.
 const ENVELOPES: [&str; 4] = [
@@ -14,14 +15,13 @@ const ENVELOPES: [&str; 4] = [
 ];
 
 fuzz_target!(|text: &str| {
-    let options =
-        ReadOptions { input: Some(InputFormat::Debezium), upsert: vec!["id".into()], ..ReadOptions::default() };
-    let schema = Schema { keys: vec!["k".into()], values: vec![("v".into(), Kind::Number)], ..Schema::default() };
+    let options = ReadOptions { input: Some(InputFormat::Debezium), ..ReadOptions::default() };
+    let source = Source::new("events").column("k", Kind::Key).column("v", Kind::Number).upsert(&["id"]);
     for event in ENVELOPES.map(|envelope| envelope.replace('@', &text.replace(['\n', '\r'], " "))) {
-        let Some(rows) = recant_fuzz::read(event.as_bytes(), &options, &schema) else { continue };
+        let Some(rows) = recant_fuzz::read(event.as_bytes(), &options, &source) else { continue };
         let diffs: Vec<_> = rows.iter().flatten().map(|(_, diff)| *diff).collect();
         assert!(matches!(diffs[..], [] | [1] | [-1] | [-1, 1]), "{diffs:?}");
-        if let Some(twice) = recant_fuzz::read(format!("{event}\n{event}").as_bytes(), &options, &schema) {
+        if let Some(twice) = recant_fuzz::read(format!("{event}\n{event}").as_bytes(), &options, &source) {
             assert_eq!(twice.len(), 2 * rows.len());
         }
     }

@@ -4,12 +4,12 @@
 
 use libfuzzer_sys::fuzz_target;
 use recant::Number;
-use recant_formats::input::{ReadOptions, TimeUnit};
+use recant_plan::{Rules, TimeUnit};
 
 fuzz_target!(|text: &str| {
     let mut lengths = Vec::new();
     for unit in [TimeUnit::S, TimeUnit::Ms, TimeUnit::Us, TimeUnit::Ns] {
-        let clock = ReadOptions { time_unit: Some(unit), ..ReadOptions::default() }.clock().unwrap();
+        let clock = Rules { time_unit: Some(unit), ..Rules::default() }.clock().unwrap();
         let Ok(units) = clock.duration("--size", text) else { continue };
         match text.trim().parse::<Number>() {
             Ok(bare) => assert_eq!(bare, units.into()),

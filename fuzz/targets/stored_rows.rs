@@ -1,13 +1,14 @@
-//! Bytes are refused, or give a row that is stored and printed as itself, and can be aggregated.
+//! Bytes are refused, or give a row that is stored, packed and printed as itself, and can be aggregated.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
 use recant::Number;
 use recant::aggregate::{Aggregate, Context, Quantiles, Variance};
-use recant_formats::row::{Cell, Key};
+use recant_engine::store::StoredRow;
+use recant_plan::{Cell, Row};
 
-type Change = ((Key, (i64, Vec<Cell>)), isize);
+type Change = (StoredRow, isize);
 
 fuzz_target!(|bytes: &[u8]| {
     let Ok(change) = postcard::from_bytes::<Change>(bytes) else { return };
@@ -17,6 +18,7 @@ fuzz_target!(|bytes: &[u8]| {
     let aggregate = (Variance, Quantiles::new([0.5]).unwrap());
     let mut state = Aggregate::<Cell>::make(&aggregate);
     for cell in key.cells().chain(cells) {
+        assert!(Row::from_iter([&cell]).cells().eq([cell.clone()]));
         let printed = cell.json().to_string();
         match &cell {
             Cell::Number(number) => assert_eq!(printed.trim_matches('"').parse::<Number>().ok(), Some(*number)),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::axis::label;
 use super::canvas::{Canvas, Drawn, MARGIN, MUTED, PALETTE, Pixel, WIDTH, page, shorten, shorten_to};
 use super::save;
-use crate::failure::Result;
+use recant_plan::Result;
 
 const MOST_FIGURES: usize = 24;
 const IN_A_ROW: usize = 3;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use plotters::style::text_anchor::HPos;
 use recant::Number;
-use recant_formats::row::Cell;
+use recant_plan::Cell;
 
 use super::axis::{TimeAxis, ValueAxis, label};
 use super::canvas::{Canvas, Drawn, GRID, MARGIN, PALETTE, Pixel, WIDTH, page, room_for, shorten};

@@ -8,7 +8,7 @@ use recant_formats::output::Destination;
 
 use super::canvas::{GRID, MARGIN, PALETTE, WIDTH, page, room_for, shorten};
 use super::save;
-use crate::failure::Result;
+use recant_plan::Result;
 
 const MOST_NAMES: usize = 32;
 const WIDEST_SQUARE: i32 = 32;

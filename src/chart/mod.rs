@@ -25,9 +25,9 @@ pub use matrix::draw_matrix;
 pub use network::draw_network;
 pub use relations::{Mark, RelationChart};
 
-use crate::failure::{Failure, Result};
 use recant_formats::output::Destination;
-use recant_formats::row::Cell;
+use recant_plan::Cell;
+use recant_plan::{Error, Result};
 
 /// A time and a finite value.
 type Point = (i64, f64);
@@ -102,8 +102,8 @@ impl Chart {
 }
 
 fn save(svg: canvas::Drawn<String>, mut destination: Destination) -> Result<()> {
-    let svg = svg.map_err(|error| Failure::Run(format!("{}: {error}", destination.name())))?;
-    destination.write_all(svg.as_bytes()).map_err(|error| Failure::io(destination.name(), error))?;
+    let svg = svg.map_err(|error| Error::Run(format!("{}: {error}", destination.name())))?;
+    destination.write_all(svg.as_bytes()).map_err(|error| Error::io(destination.name(), error))?;
     Ok(destination.finish()?)
 }
 

@@ -10,7 +10,7 @@ use recant::trajectory::{Direction, Edge, Interval, Network, Node};
 use recant_formats::output::Destination;
 
 use super::canvas::{MUTED, PALETTE};
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 const LONGEST_SIDE: f64 = 864.0;
 const LARGEST_PIXEL: f64 = 40.0;
@@ -29,7 +29,7 @@ const INK: RGBColor = RGBColor(208, 213, 220);
 
 /// Writes the chart, and returns a note if the network is too large to be drawn whole.
 pub fn draw_network(network: &Network, mut destination: Destination) -> Result<Option<String>> {
-    write!(destination, "{}", Drawing::new(network)).map_err(|error| Failure::io(destination.name(), error))?;
+    write!(destination, "{}", Drawing::new(network)).map_err(|error| Error::io(destination.name(), error))?;
     destination.finish()?;
     let edges = network.edges().len();
     Ok((edges > MOST_EDGES).then(|| format!("the chart shows all the ink, but only {MOST_EDGES} of {edges} edges")))

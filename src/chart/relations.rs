@@ -6,13 +6,13 @@ use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 use recant::Number;
 use recant::compare::Relation;
-use recant_formats::row::Cell;
+use recant_plan::Cell;
 
 use super::axis::{TimeAxis, ValueAxis, label};
 use super::canvas::{Canvas, Drawn, GRID, MARGIN, MUTED, PALETTE, WIDTH, page, room_for, shorten};
 use super::lines::thin;
 use super::{Destination, save, series_name};
-use crate::failure::Result;
+use recant_plan::Result;
 
 const MOST_PANELS: usize = 8;
 const PLOT_HEIGHT: i32 = 190;

@@ -1,22 +1,19 @@
 //! The flags that every command shares.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use recant::Lateness;
-use recant_formats::input::Clock;
-use recant_formats::output::Purpose;
+use recant_connectors::{Job, RunOptions};
+use recant_plan::{Error, Plan, Result, Rules, Source};
 
-use super::flags::{InputArgs, OutputArgs};
+use super::console::Terminal;
+use super::flags::{InputArgs, OutputArgs, Side};
 use super::job_text;
 use super::peers::PeerArgs;
-use crate::failure::{Failure, Result};
-
-/// The bounds of the default of `--idle`. Below a second, a busy machine would pass for a silent input.
-const LEAST_IDLE: Duration = Duration::from_secs(1);
-const MOST_IDLE: Duration = Duration::from_secs(60);
+use super::report::Report;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -67,18 +64,6 @@ pub struct RunArgs {
     /// to 1m]
     #[arg(long, value_name = "DURATION", requires = "peers", help_heading = "Running")]
     idle: Option<String>,
-
-    /// Whether the state may retract rows of its own accord.
-    #[arg(skip)]
-    pub has_corrections: bool,
-
-    /// Whether the job began in a store of version 1. See [`super::upgrade`].
-    #[arg(skip)]
-    pub began_in_version_1: bool,
-
-    /// The command and the flags that shape its result, in one spelling.
-    #[arg(skip = job_text::recorded())]
-    pub job_text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -100,8 +85,78 @@ pub enum Emit {
 }
 
 impl RunArgs {
-    pub fn workers(&self) -> usize {
-        self.workers.map_or_else(|| thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
+    /// Runs a plan of one source over the files. `plan` is as in [`Job::open`].
+    pub fn run(&self, plan: impl Fn(bool) -> Result<Plan>) -> Result<()> {
+        self.report(self.open(&[&self.input.files], plan)?)
+    }
+
+    /// Runs the job, and prints and draws what the flags ask for.
+    pub fn report(&self, job: Job) -> Result<()> {
+        job.run(|plan, options| Report::open(plan, options, self.output.plot.as_deref()))
+    }
+
+    /// `files` has those of each source.
+    pub fn open(&self, files: &[&[PathBuf]], plan: impl Fn(bool) -> Result<Plan>) -> Result<Job> {
+        let options = self.options(files);
+        self.check_inputs(&options)?;
+        self.check_paths([]).and(self.cluster.check())?;
+        let job = Job::open(options, Arc::new(Terminal::new()), plan)?;
+        self.check_upsert(&job.plan().sources())?;
+        Ok(job)
+    }
+
+    /// Some input must have the columns, and one that is named by its side must.
+    fn check_upsert(&self, sources: &[&Source]) -> Result<()> {
+        let lacks = |(index, source): &(usize, &&Source)| {
+            let has_columns = source.outline.as_ref().is_some_and(|outline| !outline.kept.is_empty());
+            self.input.has_own_upsert(*index) && source.identity().is_empty() && has_columns
+        };
+        let (columns, fault) = match sources.iter().enumerate().find(lacks) {
+            Some((_, source)) => (&source.rules.upsert, format!("the {} input lacks", source.name)),
+            None if self.input.upsert.is_empty() || sources.iter().any(|it| !it.identity().is_empty()) => return Ok(()),
+            None => (&self.input.upsert, "neither input has".to_owned()),
+        };
+        Err(Error::Run(format!("--upsert {:?}: {fault} that column; check the name", columns.join(","))))
+    }
+
+    /// The rules of a job's only source.
+    pub fn rules(&self) -> Rules {
+        Rules { trust_diffs: self.trust_diffs, ..self.input.rules(None) }
+    }
+
+    /// A job's only source, with no columns yet.
+    pub fn source(&self) -> Source {
+        Source { rules: self.rules(), ..Source::new("input") }
+    }
+
+    /// One of two sources. `--diff`, `--epoch` and `--upsert` apply to each that has the columns.
+    pub fn side(&self, name: &str, index: usize) -> Source {
+        let rules = Rules { trust_diffs: self.trust_diffs, ..self.input.rules(Some(index)) };
+        Source { rules, shares_rules: true, ..Source::new(name) }
+    }
+
+    fn options(&self, files: &[&[PathBuf]]) -> RunOptions {
+        let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        RunOptions {
+            inputs: files.iter().enumerate().map(|(index, files)| self.input.options(index, files)).collect(),
+            skips_bad_rows: self.on_error == OnError::Skip,
+            rejects: self.rejects.clone(),
+            emit: match self.emit {
+                Emit::Result => recant_engine::Emit::Result,
+                Emit::Changes => recant_engine::Emit::Changes,
+                Emit::Closed => recant_engine::Emit::Closed,
+            },
+            output: self.output.options(),
+            is_timed: self.stats,
+            workers: self.workers.map_or_else(cores, usize::from),
+            state: self.state.clone(),
+            finishes: self.finish,
+            former_names: job_text::recorded(),
+            peers: self.cluster.peers.clone(),
+            process: self.cluster.process.unwrap_or(0),
+            peer_timeout: self.cluster.peer_timeout.map(Duration::from_secs),
+            idle: self.idle.clone(),
+        }
     }
 
     pub fn has_peers(&self) -> bool {
@@ -113,32 +168,31 @@ impl RunArgs {
         self.input.diff.is_some() || !self.input.upsert.is_empty()
     }
 
-    /// Whether the job's operators may see a retraction.
-    pub fn may_retract(&self) -> bool {
-        self.retracts() || self.has_corrections
-    }
-
-    /// How long this process may be silent before the others stop waiting for it.
-    pub fn idle(&self, lateness: Option<&Lateness>) -> Result<Option<Duration>> {
-        idle_time(&self.input.clock()?, self.idle.as_deref(), lateness.filter(|_| self.has_peers()))
-    }
-
-    pub fn check_known_flags(&self) -> Result<()> {
-        let known = &self.input.known;
-        let has_both = |side| known.of_input(side).is_snapshot() && known.of_input(side).is_appended();
-        Err(Failure::Usage(match (&self.state, known.is_snapshot(), known.is_appended()) {
-            (None, true, _) => "--snapshot needs --state, which holds the table that it replaces".into(),
-            (None, _, true) => "--append needs --state, which holds the rows that it adds to".into(),
-            _ if has_both(0) || has_both(1) => {
-                "an input is either --snapshot or --append; of two, name each as in --append=left --snapshot=right"
-                    .into()
-            }
-            _ => return Ok(()),
-        }))
-    }
-
-    pub fn checks_diffs(&self) -> bool {
-        self.input.diff.is_some() && !self.trust_diffs
+    fn check_inputs(&self, options: &RunOptions) -> Result<()> {
+        let (input, is_single) = (&self.input, options.inputs.len() == 1);
+        let faults = [
+            (
+                self.state.is_none() && !input.snapshot.is_empty(),
+                "--snapshot needs --state, which holds the table that it replaces",
+            ),
+            (
+                self.state.is_none() && !input.append.is_empty(),
+                "--append needs --state, which holds the rows that it adds to",
+            ),
+            (
+                options.inputs.iter().any(|input| input.known.is_snapshot && input.known.is_appended),
+                "an input is either --snapshot or --append; of two, name each as in --append=left --snapshot=right",
+            ),
+            (
+                is_single && input.snapshot.iter().chain(&input.append).any(|&side| side != Side::Both),
+                "this job has one input; write --snapshot or --append with no side",
+            ),
+            (
+                is_single && input.table.len() > 1,
+                "--table names one table; to take several, add source.table to --upsert",
+            ),
+        ];
+        faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |(_, why)| Err(Error::usage(why)))
     }
 
     /// Whether output is written as logical times end, and not only at the end.
@@ -146,32 +200,15 @@ impl RunArgs {
         self.emit != Emit::Result
     }
 
-    /// From the value of `--lateness`.
-    pub fn lateness(&self, clock: &Clock, allowed: &str) -> Result<Lateness> {
-        if self.has_peers() && self.input.epoch.is_none() {
-            return Err(Failure::Usage(
-                "--lateness with --peers needs --epoch, to say which rows of the processes came first".into(),
-            ));
-        }
-        Ok(Lateness::new(clock.duration("--lateness", allowed)?)?)
-    }
-
-    pub fn purpose(&self) -> Purpose {
-        match (self.is_live(), &self.state) {
-            (false, _) => Purpose::Result,
-            (true, None) => Purpose::Log,
-            (true, Some(_)) => Purpose::Sequel,
-        }
-    }
-
     /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.
     pub fn check_paths<'a>(&'a self, also_read: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        let identity = RunOptions::identity;
         let mut taken: Vec<_> =
             self.input.files.iter().chain(also_read).filter_map(|file| Some(("an input", identity(file)?))).collect();
         for (flag, path) in [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)] {
             let Some(file) = path.as_deref().and_then(identity) else { continue };
             if let Some((other, _)) = taken.iter().find(|taken| taken.1 == file) {
-                return Err(Failure::Usage(format!(
+                return Err(Error::Usage(format!(
                     "{flag} and {other} are both {}; choose another file",
                     file.display()
                 )));
@@ -179,23 +216,5 @@ impl RunArgs {
             taken.push((flag, file));
         }
         Ok(())
-    }
-}
-
-/// From the value of `--idle`, or else from the lateness.
-pub fn idle_time(clock: &Clock, given: Option<&str>, lateness: Option<&Lateness>) -> Result<Option<Duration>> {
-    let by_default = lateness.map(|lateness| {
-        let nanos = clock.unit().as_nanos() * u128::from(lateness.allowed().unsigned_abs());
-        Duration::from_nanos_u128(nanos.clamp(LEAST_IDLE.as_nanos(), MOST_IDLE.as_nanos()))
-    });
-    Ok(given.map(|text| clock.wait("--idle", text)).transpose()?.or(by_default))
-}
-
-/// The one name of an ordinary file, which need not exist yet.
-pub fn identity(path: &Path) -> Option<PathBuf> {
-    match path.canonicalize() {
-        _ if path == "-" => None,
-        Ok(found) => found.is_file().then_some(found),
-        Err(_) => std::path::absolute(path).ok(),
     }
 }

@@ -2,19 +2,13 @@
 
 use std::io::Write;
 
-use recant::Change;
-use recant::canon::{Arrays, Canon};
-use recant::document::Document;
-use recant_formats::input::{InputFormat, Order, Schema, TimeStyle};
-use recant_formats::output::{Column, Destination, Format, Purpose, visible};
-use recant_formats::row::{Cell, Key, Record};
+use recant::canon::Arrays;
+use recant_connectors::Sink;
+use recant_formats::input::InputFormat;
+use recant_formats::output::{Destination, Format, Purpose, visible};
+use recant_plan::{Cell, Error, Kind, Plan, Result, Rows, TimeStyle};
 
 use super::args::RunArgs;
-use super::documents::Documents;
-use super::drive::{Launch, Sink};
-use super::inputs::Inputs;
-use super::job::{Job, Report, ReportKind};
-use crate::failure::{Failure, Result};
 
 pub const EXAMPLES: &str = "\
 It prints one line for each document, in their order. Standard input is JSON Lines. With --diff, --upsert, --state, \
@@ -55,72 +49,51 @@ enum ArrayPolicy {
 
 impl CanonArgs {
     pub fn run(mut self) -> Result<()> {
-        let launch = Launch::new(&mut self.run)?;
         let (input, output) = (&mut self.run.input, &self.run.output);
         // Nothing is counted, so a retraction or a change event is a document like any other.
-        input.no_diff = true;
+        input.no_diff = input.diff.is_none();
         if input.files.iter().all(|file| file == "-") {
             input.input.get_or_insert(InputFormat::Jsonl);
         }
         // Canonical text is JSON Lines as it is.
-        let is_bare = output.format.is_none_or(|format| format == Format::Jsonl && !self.hash) && output.plot.is_none();
+        let is_text = !matches!(output.options().choose_format(false), Format::Parquet | Format::Arrow);
+        let is_bare = is_text
+            && output.format.is_none_or(|format| format == Format::Jsonl && !self.hash)
+            && output.plot.is_none();
         let has_one_order = !self.run.retracts() && !self.run.has_peers() && self.run.state.is_none();
         if !is_bare || !has_one_order || self.run.is_live() {
-            return launch.run(self.job(None)?, &self.run);
+            return self.run.run(|_| self.plan(false));
         }
-        let job = self.job(Some(Order::RowNumber))?;
-        launch.run_into(job, &self.run, |_| Ok(Lines(Destination::open(output.file.as_deref(), Purpose::Result)?)))
+        let job = self.run.open(&[&self.run.input.files], |_| self.plan(true))?;
+        job.run(|_, _| Ok(Lines(Destination::open(output.file.as_deref(), Purpose::Result)?)))
     }
 
-    /// Its records have the position, if there is an `order`, and then the line.
-    fn job(&self, order: Option<Order>) -> Result<Job> {
-        let canon = Canon::default().nfc(self.nfc).arrays(match self.arrays {
+    /// A row that `is_numbered` has its number before its line.
+    fn plan(&self, is_numbered: bool) -> Result<Plan> {
+        let arrays = match self.arrays {
             ArrayPolicy::Preserve => Arrays::Preserve,
             ArrayPolicy::Set => Arrays::Set,
             ArrayPolicy::Multiset => Arrays::Multiset,
-        });
-        let (documents, hash) = (Documents::new(&self.run), self.hash);
-        let columns = vec![Column::plain(if hash { "hash" } else { "document" })];
-        Ok(Job {
-            inputs: Inputs::single(&self.run, Schema { order, document: true, ..Schema::default() }, false)?,
-            report: Report { kind: ReportKind::Rows, keys: Vec::new(), columns },
-            dataflow: Box::new(move |_, intake| {
-                documents.parse(intake);
-                intake.refine(move |mut row| {
-                    if let Some(cell) = row.1.1.cells.last_mut()
-                        && let Cell::Document(document) = cell
-                    {
-                        *cell = line(document, canon, hash).map_err(|error| error.to_string())?;
-                    }
-                    Ok(row)
-                });
-                let cells = intake.next_input(None).map(|(_, (_, values))| values.cells.into_vec());
-                cells.map(|cells| Record { key: Key::default(), window: None, cells })
-            }),
-        })
+        };
+        let source = if is_numbered { self.run.source().column("line", Kind::RowNumber) } else { self.run.source() };
+        let kind = Kind::Canonical { nfc: self.nfc, arrays, is_hashed: self.hash };
+        Plan::source(source.column(if self.hash { "hash" } else { "document" }, kind))
     }
-}
-
-fn line(document: &Document, canon: Canon, hash: bool) -> recant::Result<Cell> {
-    Ok(match hash {
-        true => Cell::Text(canon.fingerprint(document.root())?.to_string().into()),
-        false => Cell::Json(canon.text(document.root())?.into()),
-    })
 }
 
 /// Writes each round's lines as they come, so that memory does not grow with the input. Their positions sort them.
 struct Lines(Destination);
 
 impl Sink for Lines {
-    fn take(&mut self, _: i64, changes: Vec<Change<Record>>, _: TimeStyle) -> Result<()> {
-        for change in &changes {
-            let line = match change.payload.cells.last() {
+    fn take(&mut self, _: i64, changes: Rows, _: TimeStyle) -> Result<()> {
+        for cell in changes.iter().map(|(row, _)| row.cells().last()) {
+            let line = match &cell {
                 Some(Cell::Json(text)) if self.0.is_terminal() => visible(text),
                 Some(Cell::Json(text)) => (&**text).into(),
                 Some(Cell::Text(hash)) => hash.as_str().into(),
                 _ => continue,
             };
-            writeln!(self.0, "{line}").map_err(|error| Failure::io(self.0.name(), error))?;
+            writeln!(self.0, "{line}").map_err(|error| Error::io(self.0.name(), error))?;
         }
         Ok(())
     }

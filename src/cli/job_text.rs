@@ -1,4 +1,4 @@
-//! A command line reduced to what shapes its result, by which two runs are known to be the same job.
+//! The name by which a store of version 1 knows its job: the command line, reduced to what shaped its result.
 
 use std::any::TypeId;
 use std::fs;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::{Arg, ArgMatches};
-use recant_formats::list;
+use recant_plan::list;
 
 /// The flags under these headings say how a job runs and is shown.
 const OTHER_HEADINGS: [&str; 2] = ["Output", "Running"];
@@ -23,8 +23,9 @@ pub fn record(program: &clap::Command, matches: &ArgMatches) {
     TEXT.get_or_init(|| text(program, matches).unwrap_or_default());
 }
 
-pub fn recorded() -> String {
-    TEXT.get().cloned().unwrap_or_default()
+/// In version 1, `--accuracy 0.01` was a default, and so no part of the name.
+pub fn recorded() -> Vec<String> {
+    TEXT.get().into_iter().flat_map(|text| [text.clone(), text.replace(" --accuracy 0.01 ", " ")]).collect()
 }
 
 fn text(program: &clap::Command, matches: &ArgMatches) -> Option<String> {
@@ -35,7 +36,7 @@ fn text(program: &clap::Command, matches: &ArgMatches) -> Option<String> {
     Some(words.join(" "))
 }
 
-/// A flag at its default is left out, so that a release can add one without changing every job.
+/// A flag at its default is left out.
 fn flag(arg: &Arg, matches: &ArgMatches) -> Option<String> {
     let name = arg.get_long().filter(|name| !FILE_FLAGS.contains(name) && !STOP_FLAGS.contains(name))?;
     let id = arg.get_id().as_str();

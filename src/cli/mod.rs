@@ -1,40 +1,29 @@
-//! The commands. Each turns its flags into a [`job::Job`], which [`drive`] runs from the input to the output.
+//! The commands. Each turns its flags into a [`Plan`](recant_plan::Plan), and some have a view or a chart of its result.
 
 mod aggregates;
 mod args;
 mod canon;
 mod compare;
-mod documents;
+mod console;
 mod drift;
-mod drive;
 mod flags;
-mod grid;
 mod group;
-mod holds;
-#[cfg(feature = "serve")]
-pub mod hosted;
-mod inputs;
-mod intake;
-mod job;
 pub mod job_text;
 mod join;
-mod journals;
-mod offers;
 mod outliers;
 mod peers;
-mod preview;
+mod plot;
 mod profile;
 mod recognize;
+mod report;
+#[cfg(feature = "serve")]
+pub mod serve;
 mod similar;
-mod snapshot;
 mod ties;
 mod trajectory;
-mod upgrade;
 mod window;
-pub mod zone;
 
-use crate::failure::Result;
-use drive::Launch;
+use recant_plan::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -76,26 +65,13 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Window(mut args) => {
-                let launch = Launch::new(&mut args.run)?;
-                upgrade::keep_sketches(&args.run, &mut args.aggregates);
-                upgrade::keep_windows(&args.run, &mut args.offset, &mut args.max_jump);
-                launch.run(args.aggregation()?.reading(&args.run)?, &args.run)
-            }
-            Self::Group(mut args) => {
-                let launch = Launch::new(&mut args.run)?;
-                upgrade::keep_sketches(&args.run, &mut args.aggregates);
-                launch.run(args.aggregation()?.reading(&args.run)?, &args.run)
-            }
-            Self::Join(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Compare(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Profile(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Outliers(mut args) => Launch::new(&mut args.run)?.run(args.job()?, &args.run),
-            Self::Drift(mut args) => {
-                let launch = Launch::new(&mut args.run)?;
-                upgrade::keep_windows(&args.run, &mut args.offset, &mut args.max_jump);
-                launch.run(args.job()?, &args.run)
-            }
+            Self::Window(args) => args.run(),
+            Self::Group(args) => args.run(),
+            Self::Join(args) => args.run(),
+            Self::Compare(args) => args.run(),
+            Self::Profile(args) => args.run(),
+            Self::Outliers(args) => args.run(),
+            Self::Drift(args) => args.run(),
             Self::Similar(args) => args.run(),
             Self::Canon(args) => args.run(),
             Self::Trajectory(args) => args.run(),

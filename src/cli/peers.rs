@@ -1,11 +1,8 @@
 //! The flags that make a run one of several processes.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
-use recant::Cluster;
-
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -18,12 +15,12 @@ pub struct PeerArgs {
 
     /// Which of --peers this process is, counted from 0
     #[arg(long, value_name = "I", requires = "peers", help_heading = "Running")]
-    process: Option<usize>,
+    pub process: Option<usize>,
 
     /// How long to wait for the other processes to start, or to give a sign of life [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     #[arg(requires = "peers", help_heading = "Running")]
-    peer_timeout: Option<u64>,
+    pub peer_timeout: Option<u64>,
 
     /// Allow --peers beyond loopback, although the links are neither encrypted nor authenticated
     #[arg(long, requires = "peers", help_heading = "Running")]
@@ -31,31 +28,22 @@ pub struct PeerArgs {
 }
 
 impl PeerArgs {
-    pub fn cluster(&self) -> Result<Option<Cluster>> {
-        let Some(process) = self.process else { return Ok(None) };
+    pub fn check(&self) -> Result<()> {
+        let Some(process) = self.process else { return Ok(()) };
         let (peers, last) = (&self.peers, self.peers.len() - 1);
         if process > last {
-            return Err(Failure::Usage(format!("--process {process} is not in --peers, which are 0 to {last}")));
+            return Err(Error::Usage(format!("--process {process} is not in --peers, which are 0 to {last}")));
         }
         if let Some(twice) = (0..last).find(|&index| peers[index + 1..].contains(&peers[index])) {
-            return Err(Failure::Usage(format!("--peers has {} twice; give each process its own port", peers[twice])));
+            return Err(Error::Usage(format!("--peers has {} twice; give each process its own port", peers[twice])));
         }
         if let Some(exposed) = peers.iter().find(|peer| !self.insecure && !is_loopback(peer)) {
-            return Err(Failure::Usage(format!(
+            return Err(Error::Usage(format!(
                 "--peers {exposed} is not a loopback address, and the links are neither encrypted nor authenticated; \
                  pass --insecure if you trust the network"
             )));
         }
-        let deadline = self.peer_timeout.map(Duration::from_secs);
-        Ok(Some(deadline.into_iter().fold(Cluster::new(peers, process), Cluster::deadline)))
-    }
-
-    pub fn process(&self) -> usize {
-        self.process.unwrap_or(0)
-    }
-
-    pub fn host(&self, process: usize) -> Option<&str> {
-        Some(self.peers.get(process)?.rsplit_once(':')?.0)
+        Ok(())
     }
 }
 
@@ -76,10 +64,9 @@ fn address(text: &str) -> Result<String, &'static str> {
 mod tests {
     use super::*;
 
-    /// Describing a cluster opens no socket.
     fn is_allowed(other: &str, insecure: bool) -> bool {
         let peers = vec!["127.0.0.1:1".into(), other.into()];
-        PeerArgs { peers, process: Some(0), peer_timeout: None, insecure }.cluster().is_ok()
+        PeerArgs { peers, process: Some(0), peer_timeout: None, insecure }.check().is_ok()
     }
 
     #[test]

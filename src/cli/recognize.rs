@@ -6,12 +6,12 @@ use recant::learn::Prediction;
 use recant::letters::{Feature, Letter, LetterReader};
 use recant::trajectory::Bitmap;
 use recant_formats::input::image::{self, Picture, labelled_images};
-use recant_formats::output::{Column, Purpose, Writer};
-use recant_formats::row::Cell;
+use recant_formats::output::{Purpose, Writer};
+use recant_plan::{Cell, Field, Type};
 
-use super::drive::print_notes;
+use super::console::print_notes;
 use crate::cli::flags::OutputArgs;
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 pub const EXAMPLES: &str = "\
 An image is PNG, PBM, or text art with # for black and . or a space for white. The distance runs from 0, for a shape \
@@ -62,21 +62,22 @@ pub struct RecognizeArgs {
 impl RecognizeArgs {
     pub fn run(&self) -> Result<()> {
         if self.output.plot.is_some() {
-            return Err(Failure::Usage("recognize has no chart; `recant trajectory --plot` draws an image".into()));
+            return Err(Error::Usage("recognize has no chart; `recant trajectory --plot` draws an image".into()));
         }
         if self.images.iter().filter(|&path| path == "-").count() > 1 {
-            return Err(Failure::Usage("only one of the images can be standard input".into()));
+            return Err(Error::Usage("only one of the images can be standard input".into()));
         }
         self.spare(self.images.iter())?;
         let names =
             if self.rules { ["label", "examples", "must", "may"] } else { ["file", "label", "distance", "runner_up"] };
-        let mut writer = Writer::open(&self.output.options(), names.map(Column::plain).into(), Purpose::Result)?;
+        let field = |name| Field::new(name, if name == "distance" { Type::Float } else { Type::Any });
+        let mut writer = Writer::open(&self.output.options(), names.map(field).into(), Purpose::Result)?;
         let reader = self.learn()?;
         let rows = match self.rules {
             true => rules(&reader),
             false => self.images.iter().map(|path| self.read(&reader, path)).collect::<Result<_>>()?,
         };
-        rows.iter().try_for_each(|row| writer.row(row))?;
+        rows.into_iter().try_for_each(|row| writer.row(row))?;
         print_notes(writer.finish()?);
         Ok(())
     }
@@ -85,7 +86,7 @@ impl RecognizeArgs {
     fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
         let Some(output) = self.output.file.as_ref().and_then(|file| file.canonicalize().ok()) else { return Ok(()) };
         match output.is_file() && inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output)) {
-            true => Err(Failure::Usage(format!("-o and an input are both {}; choose another file", output.display()))),
+            true => Err(Error::Usage(format!("-o and an input are both {}; choose another file", output.display()))),
             false => Ok(()),
         }
     }
@@ -98,10 +99,10 @@ impl RecognizeArgs {
         );
         let folder = self.train.display();
         if images.is_empty() {
-            return Err(Failure::Run(format!("{folder}: no images to learn from; put files such as A.png there")));
+            return Err(Error::Run(format!("{folder}: no images to learn from; put files such as A.png there")));
         }
         Reader::train(images.into_iter().map(|image| (image.label, image.picture.bitmap)))
-            .map_err(|error| Failure::Run(format!("{folder}: {error}")))
+            .map_err(|error| Error::Run(format!("{folder}: {error}")))
     }
 
     fn read(&self, reader: &Reader, path: &Path) -> Result<[Cell; 4]> {
@@ -117,7 +118,7 @@ impl RecognizeArgs {
             false => reader.read(&bitmap).as_ref().map(Reading::of_letter),
         };
         let Reading { label, distance, runner_up } =
-            reading.ok_or_else(|| Failure::Run(format!("{}: the image is blank but for specks", image::name(path))))?;
+            reading.ok_or_else(|| Error::Run(format!("{}: the image is blank but for specks", image::name(path))))?;
         let runner_up = runner_up.map_or(Cell::Null, text);
         Ok([text(image::name(path)), text(label), Cell::Number(distance.into()), runner_up])
     }

@@ -1,21 +1,9 @@
 //! `recant similar`.
 
-use recant::Change;
-use recant::document::{Document, JsonType};
-use recant::prelude::*;
-use recant::similar::{Features, Similarity};
-use recant_formats::input::{Kind, Order, Schema, TimeStyle};
-use recant_formats::list;
-use recant_formats::output::Column;
-use recant_formats::row::{Cell, Key, Record};
+use recant_plan::operators::{Features, Similar};
+use recant_plan::{DocumentPart, Error, Kind, Operator, Plan, Result, list};
 
 use super::args::RunArgs;
-use super::documents::{Documents, split};
-use super::drive::{Launch, Results, Sink};
-use super::inputs::Inputs;
-use super::intake::{Intake, Rows};
-use super::job::{Job, Report, ReportKind};
-use crate::failure::{Failure, Result};
 
 pub const EXAMPLES: &str = "\
 The similarity of two documents is the share of their features that both have. A cluster is all that a chain of \
@@ -25,9 +13,6 @@ Examples:
   recant similar products.jsonl --id sku
   recant similar products.jsonl --id sku --value details --threshold 0.6 --pairs
   recant similar customers.csv --id id --upsert id --emit changes";
-
-/// About what 3,000 documents that are all alike have.
-const MOST_PAIRS: u64 = 5_000_000;
 
 #[derive(clap::Args)]
 pub struct SimilarArgs {
@@ -63,115 +48,32 @@ enum FeatureKind {
     Paths,
 }
 
-impl FeatureKind {
-    fn of(self, document: &Document) -> Features {
-        match self {
-            Self::Values => Features::values(document.root()),
-            Self::Paths => Features::paths(document.root()),
-        }
-    }
-}
-
 impl SimilarArgs {
-    pub fn run(mut self) -> Result<()> {
-        let launch = Launch::new(&mut self.run)?;
-        let open = |report: &_| Results::open(report, &self.run, self.run.purpose()).map(UntilOverflow);
-        launch.run_into(self.job()?, &self.run, open)
-    }
-
-    fn job(&self) -> Result<Job> {
+    pub fn run(&self) -> Result<()> {
         if self.id.is_none() && self.run.retracts() {
-            return Err(Failure::Usage(
+            return Err(Error::Usage(
                 "--diff and --upsert need --id, because a correction cannot name a row by its number".into(),
             ));
         }
         if self.id.is_none() && self.run.has_peers() {
-            return Err(Failure::Usage("--peers needs --id, because each process numbers its own rows".into()));
+            return Err(Error::Usage("--peers needs --id, because each process numbers its own rows".into()));
         }
-        let (similarity, pairs) = (Similarity::new(self.threshold)?, self.pairs);
+        self.run.run(|_| self.plan())
+    }
+
+    fn plan(&self) -> Result<Plan> {
         let [id, value] = [&self.id, &self.value].map(|name| name.as_deref().map(list::column));
-        let reading = Reading { whole: Documents::new(&self.run), id, value, features: self.features };
-        let columns: &[_] = if pairs { &["a", "b", "similarity"] } else { &["id", "cluster"] };
-        let columns = columns.iter().copied().map(Column::plain).collect();
-        Ok(Job {
-            inputs: Inputs::single(&self.run, reading.schema(), false)?,
-            report: Report { kind: ReportKind::Rows, keys: Vec::new(), columns },
-            dataflow: Box::new(move |_, intake| {
-                let sets = reading.sets(intake);
-                let rows = if pairs {
-                    let found = sets.similar_pairs_up_to(similarity, MOST_PAIRS);
-                    let overflows = found.overflows.map(|id| vec![id]);
-                    found.pairs.map(|(a, b, similarity)| vec![a, b, Cell::Number(similarity)]).concat(overflows)
-                } else {
-                    sets.clusters(similarity).map(|(id, cluster)| vec![id, cluster])
-                };
-                rows.map(|cells| Record { key: Key::default(), window: None, cells })
-            }),
-        })
-    }
-}
-
-/// How a record becomes an id and a set.
-struct Reading {
-    whole: Documents,
-    id: Option<String>,
-    value: Option<String>,
-    features: FeatureKind,
-}
-
-impl Reading {
-    /// The value is named only so that the reader can tell when no row has it.
-    fn schema(&self) -> Schema {
-        let id = self.id.iter().map(|id| (id.clone(), Kind::Id));
-        let values = id.chain(self.value.iter().map(|value| (value.clone(), Kind::Key))).collect();
-        Schema { order: self.id.is_none().then_some(Order::RowNumber), document: true, values, ..Schema::default() }
-    }
-
-    fn sets<'s>(&self, intake: &mut Intake<'s>) -> Rows<'s, (Cell, Features)> {
-        match (&self.value, &self.id) {
-            (Some(value), _) => self.whole.clone().only(value),
-            (None, Some(id)) => self.whole.clone().without(id),
-            (None, None) => self.whole.clone(),
-        }
-        .parse(intake);
-        let (id, features) = (self.id.clone(), self.features);
-        intake.refine(move |mut row| {
-            // The id and the document stay, in either order.
-            row.1.1.cells.truncate(2);
-            match &id {
-                Some(id) if row.1.1.cells.contains(&Cell::Null) => {
-                    Err(format!("column {id:?} is empty, but every row needs an id; fill it in, or leave out --id"))
-                }
-                _ => Ok(row),
-            }
-        });
-        intake.next_input(None).flat_map(move |row| {
-            let (document, (_, (_, mut rest))) = split(row)?;
-            let id = rest.cells.pop()?;
-            (document.root().json_type() != JsonType::Null).then(|| (id, features.of(&document)))
-        })
-    }
-}
-
-/// A record of one cell says that there are too many pairs. Its id depends on the workers, so it is not shown.
-struct UntilOverflow(Results);
-
-impl Sink for UntilOverflow {
-    fn take(&mut self, epoch: i64, changes: Vec<Change<Record>>, style: TimeStyle) -> Result<()> {
-        if changes.iter().any(|change| change.payload.cells.len() == 1) {
-            return Err(Failure::Run(format!(
-                "one group of near-duplicates has over {MOST_PAIRS} pairs; leave out --pairs to list it as a cluster"
-            )));
-        }
-        self.0.take(epoch, changes, style)
-    }
-
-    /// A logical time that overflows is never saved.
-    fn recover(&mut self, rows: Vec<Change<Record>>) -> Result<()> {
-        self.0.recover(rows)
-    }
-
-    fn finish(self, style: TimeStyle) -> Result<Vec<String>> {
-        self.0.finish(style)
+        let part = value.clone().map(DocumentPart::Only).or(id.clone().map(DocumentPart::Without)).unwrap_or_default();
+        let mut source = self.run.source();
+        source.required.extend(value);
+        let number = id.is_none().then(|| source.add("line", Kind::RowNumber));
+        let document = source.add("document", Kind::Document(part));
+        let id = id.map(|id| source.add(&id, Kind::Id)).or(number).expect("there is an id or a number");
+        let features = match self.features {
+            FeatureKind::Values => Features::Values,
+            FeatureKind::Paths => Features::Paths,
+        };
+        let similar = Similar { document, id, threshold: self.threshold, features, lists_pairs: self.pairs };
+        Plan::source(source)?.then(Operator::Similar(similar))
     }
 }

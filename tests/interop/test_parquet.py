@@ -1,15 +1,17 @@
-"""Parquet as DuckDB, Polars and Arrow write it. The binary needs the feature `parquet`."""
+"""Parquet as DuckDB, Polars and Arrow write it, and as they read what Recant writes."""
 
 import datetime as dt
 import json
 import os
 import random
+import re
 import subprocess
 from decimal import Decimal
 
 import duckdb
 import polars as pl
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 
@@ -94,7 +96,37 @@ def test_parquet_gives_the_result_of_the_csv(sales, tmp_path, write, codec, job)
     write(sales, tmp_path / "sales.parquet", codec)
     expected = run(job, sales)
     assert len(expected.splitlines()) > 1
-    assert run(job, tmp_path / "sales.parquet") == expected
+    # Only in Parquet is the weight a float, which keeps its point.
+    typed = run(job, tmp_path / "sales.parquet")
+    whole = re.compile(r"\.0(?=[,\n])")
+    assert whole.sub("", typed) == whole.sub("", expected)
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.arrow"])
+def test_others_read_the_result_with_its_types(sales, tmp_path, name):
+    job = "window --time at --size 1d --key shop --agg count,sum:price,mean:price -o"
+    run(job, tmp_path / name, sales)
+    read = pq.read_table if name == "out.parquet" else pa.feather.read_table
+    ours = read(tmp_path / name)
+    instant = pa.timestamp("us", "UTC")
+    figures = [pa.int64(), pa.decimal128(38, 2), pa.float64()]
+    assert ours.schema.types == [pa.string(), instant, instant, *figures]
+    shown = "shop, epoch_ms(window_start) // 86400000, count, sum_price"
+    day = 'floor(epoch_ms("at") / 86400000)::bigint'
+    query = f"select shop, {day}, count(*), sum(price::decimal(12, 2)) from '{sales}'"
+    theirs = duckdb.sql(f"{query} group by all order by all").fetchall()
+    assert duckdb.sql(f"select {shown} from ours order by all").fetchall() == theirs
+
+
+def test_typed_columns_pass_through_a_join(sales, tmp_path):
+    by_duckdb(sales, tmp_path / "sales.parquet", "zstd")
+    both = [tmp_path / "sales.parquet"] * 2
+    run("join --on at --kind semi -o", tmp_path / "out.parquet", *both)
+    old, new = (duckdb.sql(f"from '{tmp_path}/{n}.parquet'") for n in ("sales", "out"))
+    assert new.count("*").fetchone() == (5000,)
+    assert old.except_(new).count("*").fetchone() == (0,)
+    wide = [str(kind).replace("(12,", "(38,") for kind in old.types]
+    assert [str(kind) for kind in new.types] == wide
 
 
 @pytest.mark.parametrize("precision, scale", [(9, 2), (18, 2), (30, 4), (33, 18)])

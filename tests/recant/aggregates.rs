@@ -36,7 +36,7 @@ fn sums_are_exact_past_64_bits_and_rounded_once() {
 #[test]
 fn keys_are_text_and_null_is_a_group() {
     let run = recant("group --key a,b --agg count", "a,b\n007,x\n7,x\nNA,x\n,x\n7,\n7,x\n");
-    assert_eq!(run.rows(), [",x,1", "007,x,1", "7,,1", "7,x,2", "NA,x,1"]);
+    assert_eq!(run.rows(), [",x,1", "7,,1", "7,x,2", "007,x,1", "NA,x,1"]);
 }
 
 #[test]

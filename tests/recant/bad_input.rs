@@ -85,7 +85,7 @@ fn bad_usage_exits_with_2() {
         ("group --agg count,count", "two columns"),
         ("group --agg count --emit closed", "windows"),
         ("group --agg count -o out.csv.gz", ".gz files are not written"),
-        ("group --agg count -o out.Parquet", ".parquet files are not written"),
+        ("group --agg count -o out.Xlsx", ".xlsx files are not written"),
         ("group --agg count -w 0", "--workers"),
         ("group in.csv --agg count -o ./in.csv", "another file"),
     ] {

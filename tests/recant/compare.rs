@@ -25,7 +25,7 @@ fn plain_numbers_give_the_sign_of_each_change() {
         recant("compare --value v", "v\n5\n8\n8\n3\n").stdout,
         "previous_position,position,previous,current,relation,status,confidence,\
          previous_evaluated,evaluated,previous_trace,trace\n\
-         0,1,5,8,increasing,observed,1,5,8,,\n1,2,8,8,stable,observed,1,8,8,,\n2,3,8,3,decreasing,observed,1,8,3,,\n"
+         0,1,5,8,increasing,observed,1.0,5,8,,\n1,2,8,8,stable,observed,1.0,8,8,,\n2,3,8,3,decreasing,observed,1.0,8,3,,\n"
     );
 }
 
@@ -40,11 +40,11 @@ fn every_mode_relates_nested_values() {
         ("--mode elementwise", "[5,2,9] [8,1,7]", "status", "mixed observed"),
         ("--mode lexicographic", "\"pear\" \"apple\"", "current", "decreasing apple"),
         ("--mode levels", "[[5,2],[9]] [[8],[8]]", "levels", r#"mixed ["stable","mixed"]"#),
-        ("--mode set", "[1,2] [3,2,1]", "measure", "increasing 2"),
-        ("--mode euclidean", "[0,0] [3,4]", "measure", "incomparable 5"),
-        ("--mode cosine --threshold -0.5", "[1,0] [0,2]", "measure", "stable 0"),
+        ("--mode set", "[1,2] [3,2,1]", "measure", "increasing 2.0"),
+        ("--mode euclidean", "[0,0] [3,4]", "measure", "incomparable 5.0"),
+        ("--mode cosine --threshold -0.5", "[1,0] [0,2]", "measure", "stable 0.0"),
         ("--mode jaccard --threshold 0.6", "[1,2,3] [2,3,4]", "measure", "mixed 0.5"),
-        ("--max-depth 1", "[1] [[2]]", "status confidence trace", "unknown unknown 0 $[0][0] unseen"),
+        ("--max-depth 1", "[1] [[2]]", "status confidence trace", "unknown unknown 0.0 $[0][0] unseen"),
     ] {
         let run = recant(&format!("compare --value v --input jsonl --output jsonl {flags}"), &documents(values));
         assert_eq!(columns(&run, &format!("relation {names}")), [expected], "{flags}");
@@ -68,7 +68,7 @@ fn other_cells_are_bad_rows() {
     ] {
         let input = format!("v,w\n1,\n{cell},\n2,\n");
         recant("compare --value v", &input).fails(1, &[":3", "column \"v\"", why]);
-        assert_eq!(recant("compare --value v --on-error skip", &input).rows(), ["0,2,1,2,increasing,observed,1,1,2,,"]);
+        assert_eq!(recant("compare --value v --on-error skip", &input).rows(), ["0,2,1,2,increasing,observed,1.0,1,2,,"]);
     }
     let deepest = recant("compare --value v --mode depth --trend", &format!("v\n1\n{}\n", nested(512)));
     assert_eq!(deepest.rows(), ["increasing,1,0,0,0,0,0"]);

@@ -28,7 +28,7 @@ fn a_shorter_list_can_be_padded() {
 
 #[test]
 fn a_threshold_turns_a_distance_into_a_relation() {
-    assert_eq!(columns(&run("threshold", "", "[0,0] [3,4] [3,10]"), "relation measure"), ["stable 5", "mixed 6"]);
+    assert_eq!(columns(&run("threshold", "", "[0,0] [3,4] [3,10]"), "relation measure"), ["stable 5.0", "mixed 6.0"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_vector_can_count_as_its_norm() {
 #[test]
 fn symbolic_references_need_no_referents() {
     let run = run("references", "", r#"[{"$ref":"a"}] [{"$ref":"b"},{"$ref":"a"}]"#);
-    assert_eq!(columns(&run, "relation measure"), ["increasing 1"]);
+    assert_eq!(columns(&run, "relation measure"), ["increasing 1.0"]);
 }
 
 #[test]
@@ -94,9 +94,9 @@ fn confidence_follows_completeness_and_depth() {
 fn a_model_is_chosen_by_budget_and_confidence() {
     let run = run("models", "", "0 [1,2] [1,2,3,4,5,6] [1,null,null,null]");
     let expected = [
-        "observed 1 3 model exact at confidence 1, cost 3",
+        "observed 1.0 3 model exact at confidence 1, cost 3",
         "estimated 0.8 15 model sampled at confidence 1, cost 3",
-        "unknown 0 null no model at confidence 0.25",
+        "unknown 0.0 null no model at confidence 0.25",
     ];
     assert_eq!(columns(&run, "status confidence evaluated trace"), expected);
 }

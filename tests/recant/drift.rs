@@ -79,7 +79,7 @@ fn two_files_are_compared_path_by_path() {
         .with("new.jsonl", "{\"a\":{\"b\":[2,5]},\"a.b\":\"x\",\"ab\":true}\n");
     let run = folder.run("drift old.jsonl new.jsonl", "");
     assert!(run.stdout.starts_with("path,jsd,wasserstein,old_count,new_count,old_nulls,new_nulls,"));
-    let rows = ["$.a.b[*],0.5,2,2,2,0,0", "$.ab,,,0,1,0,0", "$.gone,,,1,0,0,0", r#""$[""a.b""]",0,,2,1,1,0"#];
+    let rows = ["$.a.b[*],0.5,2.0,2,2,0,0", "$.ab,,,0,1,0,0", "$.gone,,,1,0,0,0", r#""$[""a.b""]",0.0,,2,1,1,0"#];
     assert_eq!(leading(&run, 7), rows);
     assert_eq!(leading(&folder.run("drift old.jsonl new.jsonl --path A,$.gone", ""), 7), [rows[0], rows[2]]);
     assert_eq!(leading(&folder.run(r#"drift old.jsonl new.jsonl --path ["a.b"]"#, ""), 7), [rows[3]]);
@@ -109,14 +109,14 @@ fn text_among_numbers_gets_a_note() {
 #[test]
 fn a_csv_cell_and_a_json_value_can_be_the_same() {
     let folder = Folder::new().with("new.jsonl", "{\"n\":1.5,\"s\":\"007\"}\n");
-    assert_eq!(leading(&folder.run("drift - new.jsonl", "n,s\n1.50,007\n"), 3), ["$.n,0,0", "$.s,0,"]);
+    assert_eq!(leading(&folder.run("drift - new.jsonl", "n,s\n1.50,007\n"), 3), ["$.n,0.0,0.0", "$.s,0.0,"]);
 }
 
 #[test]
 fn each_window_is_compared_with_the_last_that_has_rows() {
     let run = recant("drift --time t --size 10", "t,v\n1,5\n2,9\n12,5\n13,7\n45,7\n46,5\n");
     assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
-    assert_eq!(run.rows(), ["$.v,10,0.5,1,2,2,0,0,2,2,7,6,0", "$.v,40,0,0,2,2,0,0,2,2,6,6,10"]);
+    assert_eq!(run.rows(), ["$.v,10,0.5,1.0,2,2,0,0,2,2,7,6,0", "$.v,40,0.0,0.0,2,2,0,0,2,2,6,6,10"]);
     let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
     assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1,3"]);
 }
@@ -126,7 +126,7 @@ fn a_late_row_is_reported_once_however_many_paths_it_has() {
     let folder = Folder::new();
     let line = "drift --time t --size 10 --lateness 0 --batch 1 --emit closed --rejects late.jsonl";
     let run = folder.run(line, "t,a,b\n1,1,1\n12,2,1\n3,9,9\n");
-    assert_eq!(leading(run.says(&["1 late row"]), 4), ["$.a,10,1,1", "$.b,10,0,0"]);
+    assert_eq!(leading(run.says(&["1 late row"]), 4), ["$.a,10,1.0,1.0", "$.b,10,0.0,0.0"]);
     assert!(folder.read("late.jsonl").lines().map(|row| row.contains("\"line\":4")).eq([true]));
 }
 

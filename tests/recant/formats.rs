@@ -114,7 +114,7 @@ fn a_file_that_is_not_what_its_name_says_is_explained() {
         assert_eq!(run("a.csv", &bytes[2..], &format!("{JOB} --encoding {name}")).rows(), RESULT);
     }
     run("a.csv", "PAR1\x15\x04", JOB).fails(1, &["--input parquet"]);
-    let mend = if cfg!(feature = "parquet") { "Parquet data is cut short" } else { "--features parquet" };
+    let mend = "Parquet data is cut short";
     run("a.parquet", "PAR1\x15\x04", JOB).fails(1, &["a.parquet", mend]);
 }
 

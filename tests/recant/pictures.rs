@@ -149,7 +149,7 @@ fn a_line_is_one_label_with_spaces_between_its_words() {
     let line: String =
         (0..11).map(|y| "BIG FOX".chars().map(|name| row(name, y) + "..").collect::<String>() + "\n").collect();
     let run = alphabet().run("recognize --train abc --line -", &line);
-    assert!(run.rows()[0].starts_with("<stdin>,BIG FOX,0,"), "{}", run.stdout);
+    assert!(run.rows()[0].starts_with("<stdin>,BIG FOX,0.0,"), "{}", run.stdout);
 }
 
 #[test]

@@ -119,8 +119,8 @@ fn only_the_most_common_fields_are_paired_and_a_note_says_so() {
     let run = recant("profile --pairs --max-fields 2 --output jsonl", "a,b,c\n1,x,p\n1,x,p\n,y,q\n2,y,q\n");
     run.says(&["paired the 2 most common of 3 fields"]);
     let expected = json!([
-        ["$.b", "$.c", 0, [["x", "p", 1, 2], ["y", "q", 1, 2]]],
-        ["$.c", "$.b", 0, [["p", "x", 1, 2], ["q", "y", 1, 2]]]
+        ["$.b", "$.c", 0.0, [["x", "p", 1, 2], ["y", "q", 1, 2]]],
+        ["$.c", "$.b", 0.0, [["p", "x", 1, 2], ["q", "y", 1, 2]]]
     ]);
     assert_eq!(columns(&run, "x y conditional_entropy pmi"), expected);
     assert_eq!(recant("profile --pairs", "a,b\n1,2\n").stderr, "");

@@ -34,7 +34,7 @@ fn clusters_are_named_by_their_least_id_and_pairs_have_their_exact_similarity() 
 fn without_an_id_rows_are_numbered_and_every_column_counts() {
     assert_eq!(recant("similar --input jsonl", &chain()).stdout, "id,cluster\n");
     assert_eq!(recant("similar --input jsonl --value tags", &chain()).rows(), ["0,0", "1,0", "2,0"]);
-    assert_eq!(recant("similar --pairs", "a,b\n1,x\n2,y\n1.0,x\n").rows(), ["0,2,1"]);
+    assert_eq!(recant("similar --pairs", "a,b\n1,x\n2,y\n1.0,x\n").rows(), ["0,2,1.0"]);
     assert_eq!(recant("similar --id ID", "id,v\n007,x\n7,x\nb,y\n").rows(), ["007,007", "7,007"]);
 }
 
@@ -69,7 +69,7 @@ fn a_retraction_matches_however_it_is_spelled_and_takes_its_pair_back_once() {
                   {"id":"b","d":1,"v":{"x":1,"y":2}}
                   {"v":{"y":2.0, "x":1},"d":-1,"id":"a"}"#;
     let run = recant("similar --input jsonl --id id --value v --diff d --batch 2 --pairs --emit changes", rows);
-    assert_eq!(run.rows(), ["0,1,a,b,1", "1,-1,a,b,1"]);
+    assert_eq!(run.rows(), ["0,1,a,b,1.0", "1,-1,a,b,1.0"]);
 }
 
 #[test]

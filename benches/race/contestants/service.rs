@@ -15,10 +15,7 @@ use crate::files::Summary;
 use api::aggregator_service_client::AggregatorServiceClient;
 use api::*;
 
-#[allow(dead_code, reason = "the server's half is not needed")]
-pub mod api {
-    tonic::include_proto!("recant.aggregator.v1");
-}
+pub use recant_server::api;
 
 const JOB: &str = "race";
 
@@ -40,7 +37,7 @@ impl Service {
         service.url = log.lines().map_while(|line| line.ok()).find_map(url).ok_or("the service did not start")?;
 
         let window = WindowOptions { time: "time".into(), size: "5m".into(), slide: "1m".into(), ..Default::default() };
-        let (key, agg) = (vec!["key".into()], vec!["count,sum:value,p99:value".into()]);
+        let (key, agg) = (vec!["key".into()], vec!["count,sum:amount,p99:amount".into()]);
         let options = Some(JobOptions { key, agg, window: Some(window), accuracy: Some(0.01), ..Default::default() });
         service.client().await?.0.create_job(CreateJobRequest { name: JOB.into(), options }).await?;
         Ok(service)

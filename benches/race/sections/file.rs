@@ -1,43 +1,82 @@
-//! From a CSV file to the final count, sum and p99 of each key and window, on two threads.
+//! From files to a sorted table, on two threads.
 
 use std::path::Path;
 
 use crate::checksum::agreed;
-use crate::command::{self, PEAK_RSS, Run, SECONDS};
-use crate::files::{Summary, write_rows};
+use crate::command::{self, PEAK_RSS, Run, SECONDS, THREADS};
+use crate::files::{Summary, write_tables};
 use crate::report::{self, Comparison, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result, chart};
 
-const AGAINST_DUCKDB: Target = Target::AtLeast(3.0);
-const AGAINST_POLARS: Target = Target::AtLeast(2.0);
-const MEMORY_AGAINST_EITHER: Target = Target::AtLeast(1.0);
+const SLIDING: &str = "--time time --key key --size 5m --slide 1m --agg count,sum:amount,p99:amount";
+const TUMBLING: &str = "--time time --key key --size 5m --agg count,sum:amount";
+/// Polars runs the jobs whose targets against DuckDB are at least this, and Recant must be ahead of it.
+const POLARS_FROM: f64 = 1.5;
 
-type Program = fn(&Path) -> Result<Run>;
+/// Its name in the peers' scripts, its title, its command, and its target against DuckDB.
+const JOBS: [(&str, &str, [&str; 2], f64); 8] = [
+    ("sketch", "Sliding count, sum and p99 by sketch", ["window rows.csv --accuracy 0.01", SLIDING], 3.0),
+    ("exact", "The same with exact p99", ["window rows.csv", SLIDING], 1.2),
+    ("checked", "The first with checked retractions", ["window changes.csv --accuracy 0.01 --diff diff", SLIDING], 1.5),
+    ("tumbling", "Tumbling count and sum", ["window rows.csv", TUMBLING], 1.6),
+    ("parquet", "The same from Parquet", ["window rows.parquet", TUMBLING], 0.6),
+    ("join", "A join to 100 rows", ["join trades.csv names.csv", "--on key"], 0.8),
+    ("groups", "Many groups", ["group users.csv", "--key user --agg count,sum:amount"], 0.8),
+    ("asof", "An as-of join", ["join trades.csv quotes.csv", "--on key --kind asof --time time"], 0.8),
+];
+
+#[derive(Clone, Copy)]
+enum Program {
+    Recant,
+    Script(&'static str),
+}
+
+const DUCKDB: Program = Program::Script("duckdb_peer.py");
+const POLARS: Program = Program::Script("polars_peer.py");
 
 pub fn run(options: &Options) -> Result<()> {
     let rows = options.changes * 5 / 2;
     report::line(format_args!("## The file race, over {rows} rows\n"));
-    let input = write_rows(rows)?;
-    let programs: [Program; 3] = [
-        |input| command::recant(input, &[]),
-        |input| command::python("duckdb_peer.py", input, Summary::read),
-        |input| command::python("polars_peer.py", input, Summary::read),
-    ];
-    let runs = interleave(options.rounds, programs, |program| program(&input))?;
-    let job = "count, sum and p99";
-    report::agreement(job, agreed(job, runs.iter().flatten().map(|run| run.output.checksum))?);
+    let folder = write_tables(rows)?;
+    let input = folder.path().join("rows.csv");
+    // DuckDB writes the Parquet file when it first needs it.
+    race(DUCKDB, "parquet", [""; 2], &input)?;
 
-    let [recant, duckdb, polars] = &runs;
-    let table = Comparison::begin("Time", ["The peer's query", "Recant"], SECONDS);
-    table.row("DuckDB", duckdb, recant, AGAINST_DUCKDB);
-    table.row("Polars", polars, recant, AGAINST_POLARS);
-    let table = Comparison::begin("Peak RSS", ["The peer with Python", "Recant"], PEAK_RSS);
-    table.row("DuckDB", duckdb, recant, MEMORY_AGAINST_EITHER);
-    table.row("Polars", polars, recant, MEMORY_AGAINST_EITHER);
+    let mut results = Vec::new();
+    for (name, title, words, target) in JOBS {
+        let run = |program: &Program| race(*program, name, words, &input);
+        let runs: Vec<Vec<Run>> = match target >= POLARS_FROM {
+            true => interleave(options.rounds, [Program::Recant, DUCKDB, POLARS], run)?.into(),
+            false => interleave(options.rounds, [Program::Recant, DUCKDB], run)?.into(),
+        };
+        report::agreement(title, agreed(title, runs.iter().flatten().map(|run| run.output.checksum))?);
+        results.push((title, target, runs));
+    }
+    for (heading, measure) in [("Time", SECONDS), ("Peak RSS", PEAK_RSS)] {
+        let table = Comparison::begin(heading, ["The peer", "Recant"], measure);
+        for (title, target, runs) in &results {
+            let targets = [if heading == "Time" { *target } else { 1.0 }, 1.0];
+            for ((peer, theirs), target) in ["DuckDB", "Polars"].iter().zip(&runs[1..]).zip(targets) {
+                table.row(&format!("{title}, against {peer}"), theirs, &runs[0], Target::AtLeast(target));
+            }
+        }
+    }
 
     let groups = [("Seconds", SECONDS), ("Peak memory, MiB", PEAK_RSS)]
-        .map(|(name, measure)| (name, runs.iter().map(|runs| measure.median(runs)).collect()));
+        .map(|(name, measure)| (name, results[0].2.iter().map(|runs| measure.median(runs)).collect()));
     let title = format!("{rows} rows of CSV to windows, on two threads");
     chart::bars(&options.out.join("file.svg"), &title, &["Recant", "DuckDB", "Polars"], &groups)
+}
+
+/// The files of the `job` are beside `input`.
+fn race(program: Program, job: &str, words: [&str; 2], input: &Path) -> Result<Run> {
+    let read = if matches!(job, "sketch" | "checked") { Summary::read } else { Summary::read_exact };
+    if let Program::Script(script) = program {
+        return command::python(script, job, input, read);
+    }
+    let (run, _) = command::measure(input, env!("CARGO_BIN_EXE_recant").as_ref(), read, |command, output| {
+        command.args(words.iter().flat_map(|words| words.split(' '))).args(["-w", THREADS, "-o"]).arg(output);
+    })?;
+    Ok(run)
 }

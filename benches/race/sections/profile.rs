@@ -74,12 +74,13 @@ impl Figures {
 }
 
 fn from_the_file(texts: &[String], rounds: usize) -> Result<()> {
-    let input = tempfile::Builder::new().suffix(".jsonl").tempfile_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let input = folder.path().join("documents.jsonl");
     fs::write(&input, texts.join("\n"))?;
-    input.as_file().sync_all()?;
+    fs::File::open(&input)?.sync_all()?;
     let programs: [fn(&Path) -> Result<Profiled>; 2] =
-        [|input| command::python("duckdb_profile.py", input, Figures::read), recant];
-    let runs = interleave(rounds, programs, |program| program(input.path()))?;
+        [|input| command::python("duckdb_profile.py", "profile", input, Figures::read), recant];
+    let runs = interleave(rounds, programs, |program| program(&input))?;
     let [duckdb, recant] = &runs;
     for Run { output, .. } in runs.iter().flatten() {
         let expected = &duckdb[0].output;

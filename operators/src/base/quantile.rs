@@ -37,7 +37,7 @@ impl Quantile {
 
     /// The zero-based rank among `count` items, if there are any.
     #[inline]
-    pub(crate) fn rank(self, count: i64) -> Option<i64> {
+    pub fn rank(self, count: i64) -> Option<i64> {
         let position = || (u128::from(self.numerator) * count as u128).div_ceil(self.denominator) as i64;
         (count > 0).then(|| position().max(1) - 1)
     }

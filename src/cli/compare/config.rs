@@ -16,19 +16,19 @@ use super::vocabulary::{
     ComputeWords, CyclesWords, Estimator, ExtractWords, OverflowWords, Pattern, Quality, ReferencesWords, ReplaceWords,
     UnequalRule, VectorsWords,
 };
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 /// The default is an empty file, which is never at fault.
 #[derive(Default)]
 pub struct Source {
     name: String,
-    text: String,
+    pub text: String,
 }
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        Ok(Self { text: fs::read_to_string(path).map_err(|error| Failure::io(&name, error))?, name })
+        Ok(Self { text: fs::read_to_string(path).map_err(|error| Error::io(&name, error))?, name })
     }
 
     pub fn parse(&self) -> Result<Config> {
@@ -40,9 +40,9 @@ impl Source {
         result.map_err(|why| self.at(setting.span().start, why))
     }
 
-    fn at(&self, offset: usize, why: impl Display) -> Failure {
+    fn at(&self, offset: usize, why: impl Display) -> Error {
         let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Failure::Usage(format!("{}:{line}: {why}", self.name))
+        Error::Usage(format!("{}:{line}: {why}", self.name))
     }
 }
 

@@ -1,26 +1,20 @@
 //! `recant compare`.
 
+mod chart;
 mod config;
-mod records;
 mod settings;
 mod vocabulary;
 
 use std::path::PathBuf;
+use std::slice;
 
-use recant::compare::{Comparison, Relation, item_id};
-use recant::prelude::*;
+use recant_plan::operators::{Compare, Detail, Ties};
+use recant_plan::{Error, Kind, Operator, Plan, Result, list};
 
-pub use records::chart;
+pub use chart::chart;
 
 use super::args::RunArgs;
-use super::inputs::Inputs;
-use super::job::{Job, Report, ReportKind};
-use super::ties::{TieArgs, TieRule, Ties};
-use crate::failure::{Failure, Result};
-use recant_formats::input::{Kind, Order, Schema};
-use recant_formats::list;
-use recant_formats::row::{Cell, Key, Row};
-use records::{Detail, Place};
+use super::ties::{TieArgs, add_ranks};
 use settings::Settings;
 
 pub const EXAMPLES: &str = "\
@@ -74,76 +68,54 @@ pub struct CompareArgs {
 }
 
 impl CompareArgs {
-    pub fn job(&self) -> Result<Job> {
+    pub fn run(&self) -> Result<()> {
         if self.order.is_empty() && self.run.retracts() {
-            return Err(Failure::Usage(
+            return Err(Error::Usage(
                 "--diff and --upsert need --order, because a correction cannot name a row by its number".into(),
             ));
         }
         if self.order.is_empty() && self.run.has_peers() {
-            return Err(Failure::Usage("--peers needs --order, because each process numbers its own rows".into()));
+            return Err(Error::Usage("--peers needs --order, because each process numbers its own rows".into()));
         }
         self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
-        let (mode, evaluator) = self.settings.evaluator()?;
-        let (detail, trend, has_referents) = (Detail::of(mode), self.trend, self.referents.is_some());
-        let (kind, columns) = match trend {
-            true => (ReportKind::Rows, records::trend_columns()),
-            false => (ReportKind::Comparisons, records::columns(detail)),
-        };
-        let rule = self.ties.rule(&self.run);
-        let tie_flag =
-            (rule == TieRule::Stop && !self.order.is_empty()).then(|| format!("--order {}", self.order.join(",")));
-        Ok(Job {
-            inputs: self.inputs(rule)?,
-            report: Report { kind, keys: list::columns(&self.key), columns },
-            dataflow: Box::new(move |_, intake| {
-                let items = intake.next_input(None).flat_map(item);
-                let referents = has_referents.then(|| intake.next_input(None).flat_map(referent));
-                // How ties are broken must not change an item's seed.
-                let compared =
-                    items.compare_with_ids(evaluator.clone(), referents, |key, (position, _)| item_id(key, position));
-                let (known, unknown) = (compared.comparisons, compared.unknown_searches);
-                intake.ties = tie_flag.clone().map(|flag| Ties { places: known.clone().flat_map(tie), flag });
-                if trend {
-                    let relations = known.map(|comparison| (comparison.key, comparison.outcome.relation));
-                    relations.concat(unknown.map(|(key, _)| (key, Relation::Unknown))).trend().map(records::trend)
-                } else {
-                    let unknown = unknown.map(move |(key, entry)| records::unknown_search(key, &entry, detail));
-                    known.map(move |comparison| records::comparison(comparison, detail)).concat(unknown)
-                }
-            }),
-        })
-    }
-
-    fn inputs(&self, rule: TieRule) -> Result<Inputs> {
-        let schema = |keys, order, value: &str| Schema {
-            keys,
-            order,
-            values: vec![(list::column(value), Kind::Nested)],
-            ..Schema::default()
-        };
+        let (mode, evaluator, settings) = self.settings.evaluator()?;
         let order = list::columns(&self.order);
-        let position = order.first().cloned().map_or(Order::RowNumber, Order::Column);
-        let mut items = schema(list::columns(&self.key), Some(position), &self.value);
-        items.values.extend(rule.ranks(&order));
-        let Some(path) = &self.referents else { return Inputs::single(&self.run, items, false) };
-        let referents = schema(vec![list::column(&self.referent_id)], None, &self.referent_value);
-        let files = self.run.input.files.iter().map(PathBuf::as_path).collect();
-        Inputs::several(&self.run, vec![(files, items), (vec![path], referents)])
+        let plan = |is_old| {
+            let mut items = if self.referents.is_some() { self.run.side("input", 0) } else { self.run.source() };
+            let keys = items.add_keys(&list::columns(&self.key));
+            let position = match order.first() {
+                Some(column) => items.add(column, Kind::Position),
+                None => items.add("line", Kind::RowNumber),
+            };
+            let value = items.add(&list::column(&self.value), Kind::Nested);
+            let ties = match order[..] {
+                [] => Ties::ByLine,
+                _ => self.ties.rule(&self.run, is_old, &format!("--order {}", self.order.join(","))),
+            };
+            let (ranks, evaluator, settings) =
+                (add_ranks(&mut items, &order, &ties), evaluator.clone(), settings.clone());
+            let compare = Compare {
+                keys,
+                position,
+                value,
+                ranks,
+                ties,
+                evaluator,
+                settings,
+                detail: Detail::of(mode),
+                is_trend: self.trend,
+            };
+            let referents = self.referents.as_ref().map(|_| {
+                let [id, value] = [&self.referent_id, &self.referent_value].map(|name| list::column(name));
+                self.run.side("referents", 1).column(&id, Kind::Key).column(&value, Kind::Nested)
+            });
+            Plan::new(
+                Operator::Compare(compare),
+                [items].into_iter().chain(referents).map(Plan::source).collect::<Result<_>>()?,
+            )
+        };
+        let files: Vec<_> =
+            [&self.run.input.files[..]].into_iter().chain(self.referents.as_ref().map(slice::from_ref)).collect();
+        self.run.report(self.run.open(&files, plan)?)
     }
-}
-
-fn item((key, (_, values)): Row) -> Option<(Key, (Place, Value))> {
-    let [Cell::Number(position), value, ranks @ ..] = &values.cells[..] else { return None };
-    Some((key, ((*position, ranks.into()), value.into())))
-}
-
-fn tie(Comparison { key, previous, current, .. }: Comparison<Key, Place>) -> Option<(Key, Number)> {
-    (previous.position == current.position && previous.value != current.value).then_some((key, current.position.0))
-}
-
-/// Nothing can refer to a row without an id.
-fn referent((key, (_, values)): Row) -> Option<(String, Value)> {
-    let Cell::Text(id) = key.cells().next()? else { return None };
-    Some((id.into(), values.cells.first()?.into()))
 }

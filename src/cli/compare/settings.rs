@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use recant::compare::{Evaluator, Metric, Mode, Op, Unequal};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::config::{Config, Source};
-use crate::failure::{Failure, Result};
+use recant_plan::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -104,7 +105,8 @@ impl From<OpName> for Op {
 }
 
 impl Settings {
-    pub fn evaluator(&self) -> Result<(Mode, Evaluator)> {
+    /// Also gives all the settings as text, which is part of the plan's.
+    pub fn evaluator(&self) -> Result<(Mode, Evaluator, String)> {
         let source = self.config.as_deref().map(Source::read).transpose()?.unwrap_or_default();
         let mut config = source.parse()?;
         let mode = self.mode(&config, &source)?;
@@ -118,7 +120,18 @@ impl Settings {
         }
         config.max_depth = self.max_depth.or(config.max_depth);
         config.seed = self.seed.unwrap_or(config.seed);
-        Ok((mode, config.apply(evaluator, &source)?))
+        let op = self.op.or(config.op.clone().map(Spanned::into_inner)).unwrap_or_default();
+        let names = [self.mode.unwrap_or(config.mode).to_possible_value(), op.to_possible_value()];
+        let mut words: Vec<_> = names.iter().flatten().map(|name| name.get_name().to_owned()).collect();
+        words.extend(self.threshold.map(|threshold| format!("threshold {threshold}")));
+        words.extend(config.max_depth.map(|depth| format!("max-depth {depth}")));
+        words.extend((config.seed != 0).then(|| format!("seed {}", config.seed)));
+        words.extend(
+            self.config
+                .as_ref()
+                .map(|_| format!("config {:.16}", blake3::hash(source.text.as_bytes()).to_hex().as_str())),
+        );
+        Ok((mode, config.apply(evaluator, &source)?, words.join(" ")))
     }
 
     /// A setting that the mode has no use for is a mistake, unless it is in a file whose mode `--mode` overrides.
@@ -128,7 +141,7 @@ impl Settings {
         let mode = self.mode.unwrap_or(config.mode).with(op.into(), unequal);
         let takes_op = matches!(mode, Mode::Aggregate(_) | Mode::Levels(_));
         if self.op.is_some() && !takes_op {
-            return Err(Failure::Usage("--op is for the modes aggregate and levels".into()));
+            return Err(Error::Usage("--op is for the modes aggregate and levels".into()));
         }
         match (&config.op, &config.unequal) {
             _ if self.mode.is_some() => Ok(mode),

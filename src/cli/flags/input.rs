@@ -1,51 +1,46 @@
 //! The flags of every command that reads rows.
 
-use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, TypedValueParser};
-use clap::{ArgMatches, Args, Command, FromArgMatches};
 use encoding_rs::Encoding;
-use recant_formats::input::{InputFormat, KnownOptions, Quote, ReadOptions, Side, TimeUnit};
-use recant_formats::list;
+use recant_formats::input::{InputFormat, KnownOptions, Quote, ReadOptions, delimiter};
+use recant_plan::{Rules, TimeUnit, list};
 
 use super::{choice, one_of};
 
-/// The options that the flags stand for.
-pub struct InputArgs(ReadOptions);
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
-struct Flags {
+pub struct InputArgs {
     /// Files to read in order, each with its own header; .gz and .zst are unpacked. None, or -, is standard input
     #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
 
     /// The format of the input [default: by extension, otherwise csv]
     #[arg(long, value_name = "FORMAT", value_parser = format())]
-    input: Option<InputFormat>,
+    pub input: Option<InputFormat>,
 
     /// The column with each row's multiplicity: 1 inserts it, -1 retracts it [default: every row counts once]
     #[arg(long, value_name = "COL")]
-    diff: Option<String>,
+    pub diff: Option<String>,
 
     /// Count every row once, even if it looks like a retraction or a change event
     #[arg(long, conflicts_with = "diff")]
-    no_diff: bool,
+    pub no_diff: bool,
 
     /// A row replaces the live row that has the same values in these columns. Of two inputs, name one as in
     /// left:id
     #[arg(long, value_name = "COLS", value_parser = list::not_empty, conflicts_with = "diff")]
-    upsert: Vec<String>,
+    pub upsert: Vec<String>,
 
     /// Take only this table's change events, named as orders or public.orders. Of two inputs, name one as in
     /// left:orders
     #[arg(long, value_name = "NAME")]
-    table: Vec<String>,
+    pub table: Vec<String>,
 
     /// The column with the logical time, an integer that never falls
     #[arg(long, value_name = "COL")]
-    epoch: Option<String>,
+    pub epoch: Option<String>,
 
     /// Without --epoch, start a new logical time every N rows [default: 10000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
@@ -71,7 +66,7 @@ struct Flags {
 
     /// The character between CSV fields, or `tab` [default: comma, semicolon, tab or bar, as the header shows]
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
-    delimiter: Option<u8>,
+    pub delimiter: Option<u8>,
 
     /// What a double quote means in CSV [default: double, but the run stops where that is in doubt]
     #[arg(long, value_name = "STYLE", value_parser = quote())]
@@ -83,7 +78,7 @@ struct Flags {
 
     /// The encoding of files that have no byte-order mark, as windows-1252 or utf-16le [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
-    encoding: Option<&'static Encoding>,
+    pub encoding: Option<&'static Encoding>,
 
     /// Read 1,5 as one and a half, and 1.500 as fifteen hundred
     #[arg(long)]
@@ -100,75 +95,87 @@ struct Flags {
     /// With --state: the files are the whole table. Rows that are gone are retracted, and only the difference is
     /// emitted. Of two inputs, name one as in --snapshot=right
     #[arg(long, value_name = "SIDE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
-    #[arg(value_parser = side(), hide_possible_values = true)]
-    snapshot: Vec<Side>,
+    #[arg(hide_possible_values = true)]
+    pub snapshot: Vec<Side>,
 
     /// With --state: the files are new rows, even if they look like earlier ones. Of two inputs, name one as in
     /// --append=left
     #[arg(long, value_name = "SIDE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
-    #[arg(value_parser = side(), hide_possible_values = true)]
-    append: Vec<Side>,
+    #[arg(hide_possible_values = true)]
+    pub append: Vec<Side>,
 }
 
-impl From<Flags> for ReadOptions {
-    fn from(flags: Flags) -> Self {
-        Self {
-            files: flags.files,
-            input: flags.input,
-            diff: flags.diff,
-            no_diff: flags.no_diff,
-            upsert: flags.upsert,
-            table: flags.table,
-            epoch: flags.epoch,
-            batch: flags.batch,
-            linger: flags.linger,
-            time_unit: flags.time_unit,
-            timezone: flags.timezone,
-            time_format: flags.time_format,
-            delimiter: flags.delimiter,
-            quote: flags.quote,
-            footer: flags.footer,
-            encoding: flags.encoding,
-            decimal_comma: flags.decimal_comma,
-            decimal_point: flags.decimal_point,
-            null: flags.null,
-            known: KnownOptions { snapshot: flags.snapshot, append: flags.append, ..KnownOptions::default() },
-            ..Self::default()
+/// Which of a job's inputs a flag is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Side {
+    Left,
+    Right,
+    Both,
+}
+
+impl Side {
+    /// The side that a value such as `left:id` is for, and the rest of it.
+    fn split(value: &str) -> (Self, &str) {
+        match value.split_once(':') {
+            Some(("left", rest)) => (Self::Left, rest),
+            Some(("right", rest)) => (Self::Right, rest),
+            _ => (Self::Both, value),
         }
     }
-}
 
-impl Args for InputArgs {
-    fn augment_args(command: Command) -> Command {
-        Flags::augment_args(command)
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Flags::augment_args_for_update(command)
+    fn has(self, input: usize) -> bool {
+        self == Self::Both || self as usize == input
     }
 }
 
-impl FromArgMatches for InputArgs {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(Flags::from_arg_matches(matches)?.into()))
+impl InputArgs {
+    /// `side` is the index of an input, if there are two.
+    pub fn rules(&self, side: Option<usize>) -> Rules {
+        let own = |values: &[String]| -> Vec<String> {
+            let Some(input) = side else { return values.to_vec() };
+            let sided = values.iter().map(|value| Side::split(value));
+            let named: Vec<_> = sided.clone().filter(|(side, _)| *side != Side::Both && side.has(input)).collect();
+            let own = if named.is_empty() { sided.filter(|(side, _)| *side == Side::Both).collect() } else { named };
+            own.into_iter().map(|(_, value)| value.to_owned()).collect()
+        };
+        Rules {
+            diff: self.diff.clone(),
+            trust_diffs: false,
+            no_diff: self.no_diff,
+            upsert: list::columns(&own(&self.upsert)),
+            has_events: self.input == Some(InputFormat::Debezium),
+            table: own(&self.table).pop(),
+            epoch: self.epoch.clone(),
+            batch: self.batch,
+            time_unit: self.time_unit,
+            timezone: self.timezone.clone(),
+            time_format: self.time_format.clone(),
+            decimal_comma: self.decimal_comma,
+            decimal_point: self.decimal_point,
+            null: self.null.clone(),
+        }
     }
 
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    /// For the input with this index, which has these `files`.
+    pub fn options(&self, input: usize, files: &[PathBuf]) -> ReadOptions {
+        let [is_snapshot, is_appended] =
+            [&self.snapshot, &self.append].map(|all| all.iter().any(|side| side.has(input)));
+        ReadOptions {
+            files: files.to_vec(),
+            input: self.input,
+            linger: self.linger.clone(),
+            delimiter: self.delimiter,
+            quote: self.quote,
+            footer: self.footer,
+            encoding: self.encoding,
+            known: KnownOptions { is_snapshot, is_appended, ..KnownOptions::default() },
+            ..ReadOptions::default()
+        }
     }
-}
 
-impl Deref for InputArgs {
-    type Target = ReadOptions;
-
-    fn deref(&self) -> &ReadOptions {
-        &self.0
-    }
-}
-
-impl DerefMut for InputArgs {
-    fn deref_mut(&mut self) -> &mut ReadOptions {
-        &mut self.0
+    /// Whether `--upsert` names columns for this input by its side.
+    pub fn has_own_upsert(&self, input: usize) -> bool {
+        self.upsert.iter().map(|value| Side::split(value).0).any(|side| side != Side::Both && side.has(input))
     }
 }
 
@@ -182,7 +189,7 @@ fn format() -> impl TypedValueParser<Value = InputFormat> {
             "Change events as JSON, with or without their schemas; needs --upsert",
             InputFormat::Debezium,
         ),
-        choice("parquet", "Needs the feature `parquet`", InputFormat::Parquet),
+        choice("parquet", "Typed columns, as DuckDB, Polars and Spark write them", InputFormat::Parquet),
     ])
 }
 
@@ -196,18 +203,6 @@ fn quote() -> impl TypedValueParser<Value = Quote> {
 fn time_unit() -> impl TypedValueParser<Value = TimeUnit> {
     use TimeUnit::{D, Ms, Ns, S, Us};
     one_of([("d", D), ("s", S), ("ms", Ms), ("us", Us), ("ns", Ns)].map(|(name, unit)| (name.into(), unit)))
-}
-
-fn side() -> impl TypedValueParser<Value = Side> {
-    one_of([("left", Side::Left), ("right", Side::Right), ("both", Side::Both)].map(|(name, side)| (name.into(), side)))
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected `tab` or one ASCII character, other than a quote or a line break"),
-    }
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {

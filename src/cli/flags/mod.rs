@@ -1,4 +1,4 @@
-//! The flags that say how rows are read and written, which become the options of `recant_formats`.
+//! The flags that say how rows are read and written, which become rules and options.
 
 mod input;
 mod output;
@@ -7,7 +7,7 @@ mod tests;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-pub use input::InputArgs;
+pub use input::{InputArgs, Side};
 pub use output::OutputArgs;
 
 /// For an enum of a crate that knows nothing of clap.

@@ -9,7 +9,7 @@ use super::{choice, one_of};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct OutputArgs {
-    /// How to print rows [default: jsonl for -o FILE.jsonl, .ndjson or .json, table on a terminal, otherwise csv]
+    /// How to print rows [default: by the extension of -o, table on a terminal, otherwise csv]
     #[arg(long = "output", id = "output_format", value_name = "FORMAT", value_parser = format(), help_heading = "Output")]
     pub format: Option<Format>,
 
@@ -37,6 +37,8 @@ fn format() -> impl TypedValueParser<Value = Format> {
         (Format::Table, "Aligned columns, for people"),
         (Format::Csv, "Comma-separated values under a header"),
         (Format::Jsonl, "One JSON object on each line"),
+        (Format::Parquet, "Typed columns, written at the end of the run"),
+        (Format::Arrow, "The same in Arrow's IPC file format"),
         (Format::Protobuf, "Length-delimited recant.v1.ResultRow messages"),
         (Format::Prometheus, "Prometheus's text format"),
         (Format::PrometheusProtobuf, "Prometheus's protobuf format, with native histograms"),
@@ -48,8 +50,10 @@ fn format() -> impl TypedValueParser<Value = Format> {
 /// A file must not have the name of a format that it is not in.
 fn result_path(text: &str) -> Result<PathBuf, String> {
     let path = PathBuf::from(text);
-    match ["gz", "zst", "zip", "parquet", "tsv", "xls", "xlsx"].into_iter().find(|&kind| has_extension(&path, kind)) {
-        Some(kind) => Err(format!(".{kind} files are not written; give a name that ends in .csv or .jsonl")),
+    match ["gz", "zst", "zip", "tsv", "xls", "xlsx"].into_iter().find(|&kind| has_extension(&path, kind)) {
+        Some(kind) => {
+            Err(format!(".{kind} files are not written; give a name that ends in .csv, .jsonl, .parquet or .arrow"))
+        }
         None => Ok(path),
     }
 }

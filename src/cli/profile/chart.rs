@@ -4,20 +4,22 @@ use std::cmp::Reverse;
 
 use recant::profile::Benford;
 use recant_formats::output::Destination;
-use recant_formats::row::Record;
+use recant_plan::{Cell, Operator, Plan};
 
 use super::pairs::PairRow;
 use super::paths::PathRow;
 use crate::chart::{Figure, Gallery, draw_matrix};
-use crate::cli::job::ReportKind;
-use crate::failure::Result;
+use recant_plan::Result;
 
-pub fn draw<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>, destination: Destination) -> Result<()> {
-    if *kind == ReportKind::FieldPairs {
-        let shares = records.filter_map(PairRow::new).filter_map(|pair| Some((pair.explained()?, pair.x, pair.y)));
+pub fn draw(plan: &Plan, rows: &[Vec<Cell>], destination: Destination) -> Result<()> {
+    if let Operator::FieldPairs(_) = plan.operator() {
+        let shares = rows
+            .iter()
+            .filter_map(|row| PairRow::new(row))
+            .filter_map(|pair| Some((pair.explained()?, pair.x, pair.y)));
         return draw_matrix("How much a row's field tells of a column's", shares.collect(), destination);
     }
-    let mut rows: Vec<_> = records.map(PathRow::new).collect();
+    let mut rows = PathRow::all(plan.schema(), rows);
     rows.sort_by_cached_key(|row| Reverse(row.count("documents")));
     let figures = |figure: fn(&PathRow) -> Option<Figure>| {
         rows.iter().filter_map(move |row| Some((row.path.as_str(), figure(row)?)))

@@ -7,23 +7,13 @@ mod pairs;
 mod paths;
 mod view;
 
-use recant::document::Document;
-use recant::prelude::*;
-use recant::similar::Similarity;
-use recant::{Flow, Quantile};
+use recant_plan::operators::{FieldPairs, Motifs, Profile};
+use recant_plan::{DocumentPart, Kind, Operator, Plan, Result, Source, list};
+
+use super::args::RunArgs;
 
 pub use chart::draw;
 pub use view::view;
-
-use super::args::RunArgs;
-use super::documents::Documents;
-use super::inputs::Inputs;
-use super::intake::Rows;
-use super::job::{Job, Report, remark};
-use crate::failure::{Failure, Result};
-use recant_formats::input::Schema;
-use recant_formats::list;
-use recant_formats::row::{Key, Record};
 
 pub const EXAMPLES: &str = "\
 A path is $.a.b[*].c, and a CSV column is $.name. A terminal gets a summary; --output csv or jsonl has every figure.
@@ -72,74 +62,18 @@ pub struct ProfileArgs {
 }
 
 impl ProfileArgs {
-    pub fn job(&self) -> Result<Job> {
-        if self.motifs {
-            let similarity = Similarity::new(self.threshold)?;
-            return self.job_of(motifs::report(), move |_, documents| motifs::records(documents, similarity));
-        }
-        if self.pairs { self.of_pairs() } else { self.of_paths() }
-    }
-
-    fn of_paths(&self) -> Result<Job> {
-        let percentiles: Vec<_> = list::items(&self.percentiles).collect();
-        let quantiles = percentiles.iter().map(|text| quantile(text)).collect::<Result<Vec<_>>>()?;
-        let profiler = match (self.approximate, self.append_only) {
-            (false, _) => Profiler::exact(),
-            (true, false) => Profiler::approximate(),
-            (true, true) => Profiler::approximate_append_only(),
+    pub fn run(&self) -> Result<()> {
+        let (document, top) = (0, self.top.into());
+        let operator = if self.motifs {
+            Operator::Motifs(Motifs { document, threshold: self.threshold })
+        } else if self.pairs {
+            Operator::FieldPairs(FieldPairs { document, top, max_fields: self.max_fields })
+        } else {
+            let percentiles = list::items(&self.percentiles).map(str::to_owned).collect();
+            Operator::Profile(Profile { document, top, percentiles, is_approximate: self.approximate })
         };
-        let (profiler, is_live) = (profiler.top(self.top.into())?.quantiles(quantiles), self.run.is_live());
-        let report = paths::report(self.approximate, &percentiles);
-        let width = report.columns.len();
-        self.job_of(report, move |flow, documents| {
-            let profiled = match is_live {
-                true => documents.profile(profiler.clone()),
-                false => documents.profile_final(profiler.clone(), &flow.end_of_input()),
-            };
-            profiled.results.map(move |(path, profile)| paths::record(&path, &profile, width))
-        })
+        let source = Source { is_append_only: self.append_only, ..self.run.source() };
+        let source = source.column("document", Kind::Document(DocumentPart::Whole));
+        self.run.run(|_| Plan::source(source.clone())?.then(operator.clone()))
     }
-
-    fn of_pairs(&self) -> Result<Job> {
-        let (most, is_live) = (self.max_fields, self.run.is_live());
-        let settings = FieldPairs::default().max_fields(most)?.top(self.top.into());
-        self.job_of(pairs::report(), move |flow, documents| {
-            let paired = match is_live {
-                true => documents.field_pairs(settings.clone()),
-                false => documents.field_pairs_final(settings.clone(), &flow.end_of_input()),
-            };
-            let remarks = paired.left_out.map(move |others| {
-                let all = most + others;
-                remark(
-                    Key::default(),
-                    &format!("paired the {most} most common of {all} fields; --max-fields sets that"),
-                )
-            });
-            paired.results.map(pairs::record).concat(remarks)
-        })
-    }
-
-    fn job_of(
-        &self,
-        report: Report,
-        build: impl for<'s> Fn(&mut Flow<'s>, Rows<'s, Document>) -> Rows<'s, Record> + Send + Sync + 'static,
-    ) -> Result<Job> {
-        let (documents, append_only) = (Documents::new(&self.run), self.append_only);
-        Ok(Job {
-            report,
-            inputs: Inputs::single(&self.run, Schema { document: true, ..Schema::default() }, append_only)?,
-            dataflow: Box::new(move |flow, intake| {
-                if append_only {
-                    intake.append_only();
-                }
-                build(flow, documents.next_input(intake).map(|row| row.0))
-            }),
-        })
-    }
-}
-
-/// Dividing by 100 would give another float than the decimal that was written.
-fn quantile(percentile: &str) -> Result<Quantile> {
-    let quantile = format!("{percentile}e-2").parse().ok().and_then(|fraction| Quantile::new(fraction).ok());
-    quantile.ok_or_else(|| Failure::Usage(format!("--percentiles: {percentile:?} is not a number from 0 to 100")))
 }

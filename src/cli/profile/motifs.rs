@@ -1,37 +1,6 @@
-//! The record of a motif: how it is written, and how the view reads it back.
+//! The row of a motif, as the view reads it.
 
-use recant::canon::Fingerprint;
-use recant::document::{Document, Path};
-use recant::prelude::*;
-use recant::similar::Similarity;
-use recant_formats::output::Column;
-use recant_formats::row::{Cell, Record};
-
-use super::cells::{self, float, number};
-use crate::cli::intake::Rows;
-use crate::cli::job::{Report, ReportKind};
-
-const REPEAT: &str = "repeat";
-const NEAR: &str = "near";
-
-pub fn report() -> Report {
-    let columns = ["count", "path", "size", "json"].map(Column::plain).into();
-    Report { kind: ReportKind::Motifs, keys: vec!["kind".into(), "motif".into()], columns }
-}
-
-pub fn records(documents: Rows<'_, Document>, similarity: Similarity) -> Rows<'_, Record> {
-    let repeats = documents.clone().repeated_subtrees();
-    let repeats = repeats.map(|it| record(REPEAT, it.hash, it.count, &it.path, it.values as i64, &it.preview));
-    repeats.concat(documents.near_motifs(similarity).map(|it| {
-        let fields = it.shape.root().fields().count() as i64;
-        record(NEAR, it.family, it.count, &it.path, fields, &it.shape.to_string())
-    }))
-}
-
-fn record(kind: &str, motif: Fingerprint, count: i64, path: &Path, size: i64, json: &str) -> Record {
-    let cells = vec![number(count), Cell::Text(path.as_str().into()), number(size), Cell::Text(json.into())];
-    Record { key: cells::key(&[kind, &format!("{motif:.16}")]), window: None, cells }
-}
+use recant_plan::Cell;
 
 pub struct MotifRow<'a> {
     pub is_repeat: bool,
@@ -43,10 +12,17 @@ pub struct MotifRow<'a> {
 }
 
 impl<'a> MotifRow<'a> {
-    pub fn new(record: &'a Record) -> Option<Self> {
-        let [count, Cell::Text(path), size, Cell::Text(json)] = &record.cells[..] else { return None };
-        let mut key = cells::paths(&record.key);
-        let (is_repeat, motif) = (key.next()? == REPEAT, key.next()?);
-        Some(Self { is_repeat, motif, count: float(count)? as i64, path, size: float(size)? as i64, json })
+    pub fn new(cells: &'a [Cell]) -> Option<Self> {
+        let [Cell::Text(kind), Cell::Text(motif), count, Cell::Text(path), size, Cell::Text(json)] = cells else {
+            return None;
+        };
+        Some(Self {
+            is_repeat: kind == "repeat",
+            motif: motif.to_string(),
+            count: count.integer()?,
+            path,
+            size: size.integer()?,
+            json,
+        })
     }
 }

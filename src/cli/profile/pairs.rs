@@ -1,28 +1,12 @@
-//! The record of a pair of fields: how it is written, and how the view and the chart read it back.
+//! The row of a pair of fields, as the view and the chart read it.
 
-use recant::document::Path;
-use recant::profile::Dependence;
-use recant_formats::output::Column;
-use recant_formats::row::Record;
+use recant_plan::Cell;
 use serde_json::value::RawValue;
 
-use super::cells::{self, array, float, number, parse};
-use crate::cli::job::{Report, ReportKind};
+use super::cells::{float, parse};
 
 /// With fewer documents for each of its values, a field shares much with any other by chance.
 pub const FEWEST_FOR_A_VALUE: f64 = 5.0;
-
-pub fn report() -> Report {
-    let columns = ["conditional_entropy", "pmi", "entropy_y", "count", "distinct_x"].map(Column::plain).into();
-    Report { kind: ReportKind::FieldPairs, keys: vec!["x".into(), "y".into()], columns }
-}
-
-pub fn record(((x, y), it): ((Path, Path), Dependence)) -> Record {
-    let pmi = array(it.associations.iter().map(|it| format!("[{},{},{},{}]", it.x, it.y, it.pmi, it.count)));
-    let cells =
-        vec![number(it.conditional_entropy), pmi, number(it.entropy_y), number(it.count), number(it.distinct_x)];
-    Record { key: cells::key(&[x.as_str(), y.as_str()]), window: None, cells }
-}
 
 pub struct PairRow<'a> {
     pub x: String,
@@ -36,12 +20,11 @@ pub struct PairRow<'a> {
 }
 
 impl<'a> PairRow<'a> {
-    pub fn new(record: &'a Record) -> Option<Self> {
-        let [conditional_entropy, pmi, entropy_y, count, distinct_x] = &record.cells[..] else { return None };
-        let mut paths = cells::paths(&record.key);
+    pub fn new(cells: &'a [Cell]) -> Option<Self> {
+        let [x, y, conditional_entropy, pmi, entropy_y, count, distinct_x] = cells else { return None };
         Some(Self {
-            x: paths.next()?,
-            y: paths.next()?,
+            x: x.text()?.to_owned(),
+            y: y.text()?.to_owned(),
             entropy_y: float(entropy_y)?,
             conditional_entropy: float(conditional_entropy)?,
             count: float(count)?,

@@ -1,106 +1,28 @@
-//! The record of a path: how it is written, and how the view and the chart read it back.
+//! The row of a path, as the view and the chart read it.
 
 use indexmap::IndexMap;
-use recant::document::Path;
-use recant::profile::{Histogram, PathProfile};
 use recant::{Number, Numeric};
-use recant_formats::output::Column;
-use recant_formats::row::{Cell, Record};
+use recant_plan::{Cell, Schema};
 use serde_json::value::RawValue;
 
-use super::cells::{self, array, float, joined, number, parse};
+use super::cells::{float, parse};
 use crate::chart::Bins;
-use crate::cli::job::{Report, ReportKind};
 
-const COLUMNS: [&str; 18] = [
-    "count",
-    "nulls",
-    "absent",
-    "types",
-    "distinct",
-    "entropy",
-    "normalized_entropy",
-    "min",
-    "median",
-    "max",
-    "mad",
-    "top",
-    "benford_chi2",
-    "benford_deviation",
-    "benford_digits",
-    "histogram",
-    "documents",
-    "empty",
-];
-const BOUNDS: [&str; 6] =
-    ["distinct_low", "distinct_high", "entropy_low", "entropy_high", "relative_error", "mad_error"];
-
-pub fn report(is_approximate: bool, percentiles: &[&str]) -> Report {
-    let fixed = COLUMNS.into_iter().chain(BOUNDS.into_iter().filter(|_| is_approximate)).map(Column::plain);
-    let columns = fixed.chain(percentiles.iter().map(|percentile| Column::plain(&format!("p{percentile}"))));
-    Report { kind: ReportKind::Profile { is_approximate }, keys: vec!["path".into()], columns: columns.collect() }
-}
-
-/// A path that has numbers has all `width` cells. Others lack some at the end, which are null.
-pub fn record(path: &Path, it: &PathProfile, width: usize) -> Record {
-    let numbers = it.numbers.as_ref();
-    let benford = numbers.and_then(|numbers| numbers.benford.as_ref());
-    let types = it.types.iter().map(|(json_type, count)| format!("\"{json_type}\":{count}"));
-    let errors = it.bounds.as_ref().map_or(&[][..], |bounds| &bounds.top);
-    let top = it.top.iter().enumerate().map(|(index, (value, count))| match errors.get(index) {
-        Some(error) => format!("[{value},{count},{error}]"),
-        None => format!("[{value},{count}]"),
-    });
-    let fixed: [Cell; COLUMNS.len()] = [
-        number(it.count),
-        number(it.nulls),
-        number(it.absent),
-        Cell::Json(format!("{{{}}}", joined(types)).into()),
-        number(it.distinct),
-        it.entropy.into(),
-        it.normalized_entropy.into(),
-        numbers.map(|numbers| numbers.min).into(),
-        numbers.map(|numbers| numbers.median).into(),
-        numbers.map(|numbers| numbers.max).into(),
-        numbers.map(|numbers| numbers.mad).into(),
-        array(top),
-        benford.map(|benford| benford.chi_squared).into(),
-        benford.map(|benford| benford.deviation).into(),
-        benford.map_or(Cell::Null, |benford| array(benford.digits)),
-        numbers.and_then(|numbers| numbers.histogram.as_deref()).map_or(Cell::Null, histogram),
-        number(it.documents),
-        number(it.empty),
-    ];
-    let mut cells = Vec::with_capacity(width);
-    cells.extend(fixed);
-    if let Some(bounds) = &it.bounds {
-        cells.extend(bounds.distinct.map(number).into_iter().chain(bounds.entropy.map(number)));
-        cells.extend([numbers.map(|_| bounds.relative_error).into(), bounds.mad_error.into()]);
-    }
-    cells.extend(numbers.into_iter().flat_map(|numbers| &numbers.quantiles).copied().map(number));
-    cells.resize(width, Cell::Null);
-    Record { key: cells::key(&[path.as_str()]), window: None, cells }
-}
-
-fn histogram(Histogram { from, to, is_logarithmic, counts, .. }: &Histogram) -> Cell {
-    let counts = joined(counts);
-    Cell::Json(format!(r#"{{"from":{from},"to":{to},"is_logarithmic":{is_logarithmic},"counts":[{counts}]}}"#).into())
-}
-
-/// A path's record, read by the names of its columns.
+/// It is read by the names of its columns.
 pub struct PathRow<'a> {
     pub path: String,
+    schema: &'a Schema,
     cells: &'a [Cell],
 }
 
 impl<'a> PathRow<'a> {
-    pub fn new(record: &'a Record) -> Self {
-        Self { path: cells::paths(&record.key).collect(), cells: &record.cells }
+    pub fn all(schema: &'a Schema, rows: &'a [Vec<Cell>]) -> Vec<Self> {
+        rows.iter().map(|cells| Self { path: cells[0].text().unwrap_or_default().to_owned(), schema, cells }).collect()
     }
 
     /// Only an approximate profile has the columns of the bounds.
     fn cell(&self, column: &str) -> &'a Cell {
-        let index = COLUMNS.iter().chain(&BOUNDS).position(|name| *name == column);
+        let index = self.schema.fields.iter().position(|field| field.name == column);
         &self.cells[index.expect("a column of a profile")]
     }
 

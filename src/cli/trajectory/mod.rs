@@ -2,21 +2,17 @@
 
 mod pixels;
 mod report;
-mod view;
 
 use std::path::Path;
 
 use recant::trajectory::Network;
-use recant_formats::input::TimeStyle;
 use recant_formats::input::image::Picture;
-use recant_formats::list;
-use recant_formats::row::Key;
+use recant_plan::operators::TrajectoryView;
+use recant_plan::{Error, Result, Row, TimeStyle, list};
 
 use super::args::{Emit, RunArgs};
-use super::drive;
-use crate::failure::{Failure, Result};
+use super::console::print_notes;
 use report::Printer;
-use view::View;
 
 pub const EXAMPLES: &str = "\
 Without --time, FILE is one image: PNG, PBM, or text art with # for black and . or a space for white. A column is a \
@@ -56,28 +52,28 @@ pub struct TrajectoryArgs {
 }
 
 impl TrajectoryArgs {
-    pub fn run(mut self) -> Result<()> {
-        let view = if self.events { View::Events } else { View::Text };
+    pub fn run(&self) -> Result<()> {
+        let view = if self.events { TrajectoryView::Events } else { TrajectoryView::Text };
         match (&self.time, &self.position) {
-            (Some(time), Some(position)) => pixels::run(&mut self.run, list::columns(&self.key), time, position, view),
+            (Some(time), Some(position)) => pixels::run(&self.run, &list::columns(&self.key), time, position, view),
             _ => self.read_image(view),
         }
     }
 
-    fn read_image(&self, view: View) -> Result<()> {
+    fn read_image(&self, view: TrajectoryView) -> Result<()> {
         let path = match &self.run.input.files[..] {
             [] => Path::new("-"),
             [path] => path,
-            _ => return Err(Failure::Usage("trajectory takes one image, or rows with --time and --position".into())),
+            _ => return Err(Error::Usage("trajectory takes one image, or rows with --time and --position".into())),
         };
         if let Some(flag) = self.flag_for_rows() {
-            return Err(Failure::Usage(format!("{flag} is for pixel rows; give --time and --position too")));
+            return Err(Error::Usage(format!("{flag} is for pixel rows; give --time and --position too")));
         }
         self.run.check_paths([])?;
         let printer = Printer::open(&self.run, &[], view)?;
         let picture = Picture::read(path, self.invert)?;
-        let notes = printer.print([(Key::default(), Network::of(&picture.bitmap))], TimeStyle::Number)?;
-        drive::print_notes(picture.note.into_iter().chain(notes));
+        let notes = printer.print([(Row::default(), Network::of(&picture.bitmap))], TimeStyle::Number)?;
+        print_notes(picture.note.into_iter().chain(notes));
         Ok(())
     }
 

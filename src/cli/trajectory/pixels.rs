@@ -1,112 +1,60 @@
 //! Networks from rows, one for each black pixel.
 
-use std::iter;
-
-use recant::differential_dataflow::consolidation::consolidate;
-use recant::trajectory::{Interval, Network, Trajectories, TrajectoryRows};
-use recant::{Change, Numeric};
-use recant_formats::input::{Kind, Schema, TimeStyle};
-use recant_formats::row::{Cell, Key, Record};
+use recant::trajectory::{Interval, Network};
+use recant_connectors::{Sink, Tally};
+use recant_plan::operators::{Trajectory, TrajectoryView};
+use recant_plan::{Error, Kind, Operator, Plan, Result, RowRef, Rows, TimeStyle};
 
 use super::report::Printer;
-use super::view::View;
-use crate::cli::args::{Emit, RunArgs};
-use crate::cli::drive::{Launch, Sink};
-use crate::cli::inputs::Inputs;
-use crate::cli::intake::Rows;
-use crate::cli::job::{Job, Report, ReportKind};
-use crate::failure::{Failure, Result};
+use crate::cli::args::RunArgs;
 
-pub fn run(args: &mut RunArgs, keys: Vec<String>, time: &str, position: &str, view: View) -> Result<()> {
-    let is_live = args.emit != Emit::Result;
-    if is_live && args.output.plot.is_some() {
-        return Err(Failure::Usage("--plot draws the final network; leave out --emit".into()));
-    }
-    let values = vec![(position.to_owned(), Kind::Integer)];
-    let schema = Schema { keys: keys.clone(), time: Some(time.to_owned()), values, ..Schema::default() };
-    let launch = Launch::new(args)?;
-    let job = Job {
-        inputs: Inputs::single(args, schema, false)?,
-        report: Report { kind: ReportKind::Rows, keys: keys.clone(), columns: view.columns() },
-        dataflow: Box::new(move |_, intake| {
-            let rows = intake.next_input(None);
-            let pixels = rows.flat_map(|(key, (time, values))| Some((key, (time, integer(&values.cells[0])?))));
-            let traced = pixels.trajectories();
-            let rows = match view {
-                _ if !is_live => intervals(traced),
-                View::Text => texts(&traced),
-                View::Events => events(&traced),
-            };
-            rows.map(|(key, cells)| Record { key, window: None, cells })
-        }),
+pub fn run(args: &RunArgs, keys: &[String], time: &str, position: &str, view: TrajectoryView) -> Result<()> {
+    let plan = |view| {
+        let mut source = args.source();
+        let (keys, time, position) =
+            (source.add_keys(keys), source.add(time, Kind::Time), source.add(position, Kind::Integer));
+        Plan::source(source)?.then(Operator::Trajectory(Trajectory { keys, time, position, view }))
     };
-    if is_live {
-        return launch.run(job, args);
+    match (args.is_live(), &args.output.plot) {
+        (true, Some(_)) => Err(Error::usage("--plot draws the final network; leave out --emit")),
+        (true, None) => args.run(|_| plan(view)),
+        // A final result needs only the ink, which spares rebuilding a large component at every logical time.
+        (false, _) => args.open(&[&args.input.files], |_| plan(TrajectoryView::Intervals))?.run(|plan, _| {
+            let keys = plan.schema().key_fields();
+            Ok(FinalInk { printer: Printer::open(args, keys, view)?, keys: keys.len(), intervals: Tally::default() })
+        }),
     }
-    launch.run_into(job, args, |_| Ok(FinalInk { printer: Printer::open(args, &keys, view)?, intervals: Vec::new() }))
 }
 
-type Traced<'s> = Trajectories<'s, u64, Key>;
-type Keyed<'s> = Rows<'s, (Key, Vec<Cell>)>;
-
-/// A final result needs only the ink, which spares rebuilding a large component at every logical time.
-fn intervals(traced: Traced<'_>) -> Keyed<'_> {
-    let cells = |numbers: [i64; 3]| numbers.map(|number| Cell::Number(number.into())).to_vec();
-    traced.intervals.map(move |(key, (time, interval))| (key, cells([time, interval.low(), interval.high()])))
-}
-
-/// A picture's text is that of its components, in order. It is null while one of them is too regular to have any.
-fn texts<'s>(traced: &Traced<'s>) -> Keyed<'s> {
-    let parts = traced.components().results.map(|(key, component)| (key, component.text().ok().map(str::to_owned)));
-    parts.reduce(|_, parts, whole| {
-        let parts = parts.iter().flat_map(|(text, count)| iter::repeat_n(text.as_deref(), count.unsigned_abs()));
-        let text = parts.collect::<Option<Vec<_>>>().map(|parts| parts.join(" | "));
-        whole.push((vec![text.map_or(Cell::Null, |text| Cell::Text(text.into()))], 1));
-    })
-}
-
-fn events<'s>(traced: &Traced<'s>) -> Keyed<'s> {
-    traced.components().results.flat_map(|(key, component)| {
-        super::view::events(component.network()).into_iter().map(move |cells| (key.clone(), cells))
-    })
-}
-
-/// Gathers the records of [`intervals`], and prints their networks at the end.
+/// Gathers the intervals, and prints their networks at the end.
 struct FinalInk {
     printer: Printer,
-    intervals: Vec<(Record, isize)>,
+    keys: usize,
+    intervals: Tally,
 }
 
 impl Sink for FinalInk {
-    fn take(&mut self, _: i64, changes: Vec<Change<Record>>, _: TimeStyle) -> Result<()> {
-        if self.intervals.len() + changes.len() > self.intervals.capacity() {
-            consolidate(&mut self.intervals);
-            self.intervals.reserve(self.intervals.len());
-        }
-        self.intervals.extend(changes.into_iter().map(|change| (change.payload, change.diff)));
+    fn take(&mut self, _: i64, changes: Rows, _: TimeStyle) -> Result<()> {
+        self.intervals.add(changes);
         Ok(())
     }
 
-    fn forgo_plot(&mut self) {
+    fn interrupt(&mut self) {
         self.printer.plot = None;
     }
 
     fn finish(mut self, style: TimeStyle) -> Result<Vec<String>> {
-        consolidate(&mut self.intervals);
-        let networks = self.intervals.chunk_by(|a, b| a.0.key == b.0.key).map(|picture| {
-            (picture[0].0.key.clone(), Network::from_slices(picture.iter().filter_map(|(record, _)| slice(record))))
+        let intervals: Vec<_> = self.intervals.total().iter().map(|(row, _)| row.split_at(self.keys)).collect();
+        let networks = intervals.chunk_by(|a, b| a.0 == b.0).map(|picture| {
+            (picture[0].0.to_row(), Network::from_slices(picture.iter().filter_map(|&(_, interval)| slice(interval))))
         });
         let mut notes = self.printer.print(networks, style)?;
-        notes.extend(self.intervals.is_empty().then(|| "no pixel is black, so there is no network".to_owned()));
+        notes.extend(intervals.is_empty().then(|| "no pixel is black, so there is no network".to_owned()));
         Ok(notes)
     }
 }
 
-fn slice(record: &Record) -> Option<(i64, [Interval; 1])> {
-    let [time, low, high] = &record.cells[..] else { return None };
-    Some((integer(time)?, [Interval::new(integer(low)?, integer(high)?).ok()?]))
-}
-
-fn integer(cell: &Cell) -> Option<i64> {
-    cell.number()?.to_i64()
+fn slice(interval: RowRef) -> Option<(i64, [Interval; 1])> {
+    let mut numbers = interval.cells().map_while(|cell| cell.integer());
+    Some((numbers.next()?, [Interval::new(numbers.next()?, numbers.next()?).ok()?]))
 }

@@ -1,33 +1,29 @@
 //! Finished networks on their way out, the same whether they came from an image or from rows.
 
 use recant::trajectory::Network;
-use recant_formats::input::{Clock, TimeStyle};
-use recant_formats::output::{Column, Destination, Purpose, Role, Writer};
-use recant_formats::row::{Cell, Key};
+use recant_engine::trajectory_events;
+use recant_formats::output::{Destination, Purpose, Writer};
+use recant_plan::operators::TrajectoryView;
+use recant_plan::{Cell, Clock, Error, Field, Result, Row, Schema, TimeStyle};
 
-use super::view::View;
 use crate::chart::draw_network;
 use crate::cli::args::RunArgs;
-use crate::failure::{Failure, Result};
 
 pub struct Printer {
-    view: View,
+    view: TrajectoryView,
     clock: Clock,
     writer: Writer,
     pub plot: Option<Destination>,
 }
 
 impl Printer {
-    pub fn open(args: &RunArgs, keys: &[String], view: View) -> Result<Self> {
-        if let Some(twice) = view.columns().iter().find(|column| keys.contains(&column.name)) {
-            return Err(Failure::Usage(format!("the output would have two columns named {:?}", twice.name)));
-        }
-        let columns: Vec<_> = keys.iter().map(|key| Column::plain(key)).chain(view.columns()).collect();
+    pub fn open(args: &RunArgs, keys: &[Field], view: TrajectoryView) -> Result<Self> {
+        let columns = Schema::new(keys.to_vec(), 0, view.fields()).output_fields(false)?;
         let open = if columns.len() == 1 { Writer::open_lines } else { Writer::open };
         let plot = args.output.plot.as_deref().map(|path| Destination::open(Some(path), Purpose::Result));
         Ok(Self {
             view,
-            clock: args.input.clock()?,
+            clock: args.rules().clock()?,
             writer: open(&args.output.options(), columns, Purpose::Result)?,
             plot: plot.transpose()?,
         })
@@ -36,22 +32,23 @@ impl Printer {
     /// Returns notes for standard error. The chart is of the first network.
     pub fn print(
         mut self,
-        networks: impl IntoIterator<Item = (Key, Network)>,
+        networks: impl IntoIterator<Item = (Row, Network)>,
         style: TimeStyle,
     ) -> Result<Vec<String>> {
-        let (columns, mut notes) = (self.view.columns(), Vec::new());
+        let mut notes = Vec::new();
+        self.writer.show_times(&self.clock, style);
         for (key, network) in networks {
             if let Some(plot) = self.plot.take() {
                 notes.extend(draw_network(&network, plot)?);
             }
-            let rows = self.view.rows(&network).map_err(|why| Failure::Run(format!("{why}; --events can list it")))?;
-            for row in rows {
-                let cells = row.into_iter().zip(&columns).map(|(cell, column)| match cell {
-                    Cell::Number(time) if column.role == Role::Time => self.clock.time_cell(time, style),
-                    cell => cell,
-                });
-                self.writer.row(&key.cells().chain(cells).collect::<Vec<_>>())?;
-            }
+            let rows = match self.view {
+                TrajectoryView::Events => trajectory_events(&network),
+                _ => {
+                    let text = network.text().map_err(|why| Error::Run(format!("{why}; --events can list it")))?;
+                    vec![vec![Cell::Text(text.into())]]
+                }
+            };
+            rows.into_iter().try_for_each(|row| self.writer.row(key.cells().chain(row)))?;
         }
         if let Some(plot) = self.plot {
             draw_network(&Network::default(), plot)?;

@@ -105,7 +105,7 @@ fn processes_that_differ_say_how_and_write_nothing() {
     let folder = files("t,v\n1,2\n", "v,t\n3,2026-03-02\n").with("log", "older");
     let differ = |lines: [&str; 2], parts: &[&str]| all_fail(&folder, lines, 1, parts);
     let job = "group #.csv --agg count --emit changes -o log";
-    differ([job, &format!("{job} --key v")], &["`group --agg count --emit", "`group --agg count --key v --emit"]);
+    differ([job, &format!("{job} --key v")], &["| group: count --emit", "| group by v: count --emit"]);
     differ([job, "group #.csv --agg count"], &["--emit changes`", "--emit result`"]);
     differ([&format!("{job} -w 1"), &format!("{job} -w 3")], &["worker count of 1", "worker count of 3"]);
     differ(["join 0.csv #.csv --on v"; 2], &[r#"input 2 has the columns ["t", "v"] on process 0"#, r#"["v", "t"]"#]);

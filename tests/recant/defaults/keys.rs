@@ -28,7 +28,7 @@ fn an_instant_is_one_key_at_any_offset() {
 fn a_group_prints_the_canonical_text() {
     let cells = "k\n41.0\n41\n-0.0\n007\n7\n1.10\n1.1\nKo\u{308}ln\n Köln\n";
     let run = recant("group --key k --agg count", cells);
-    assert_eq!((run.rows(), &*run.stderr), (vec!["0,1", "007,1", "1.1,1", "1.10,1", "41,2", "7,1", "Köln,2"], ""));
+    assert_eq!((run.rows(), &*run.stderr), (vec!["0,1", "1.1,1", "1.10,1", "7,1", "007,1", "41,2", "Köln,2"], ""));
     let run = recant("group --key k --agg count --decimal-comma", "k;v\n41,0;1\n41;1\n41.000;1\n");
     assert_eq!(run.rows(), ["41,2", "41.000,1"]);
 }

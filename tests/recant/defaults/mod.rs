@@ -4,7 +4,6 @@ mod files;
 mod keys;
 mod numbers;
 mod output;
-#[cfg(feature = "parquet")]
 pub mod parquet;
 mod percentiles;
 mod sources;

@@ -10,7 +10,4 @@ mod limits;
 mod model;
 mod service;
 
-#[allow(dead_code, reason = "the server's half is not needed")]
-mod api {
-    tonic::include_proto!("recant.aggregator.v1");
-}
+use recant_server::api;

@@ -59,7 +59,6 @@ fn a_half_written_row_is_corrected() {
 }
 
 #[test]
-#[cfg(feature = "parquet")]
 fn it_asks_about_a_parquet_file_once() {
     let bytes = crate::defaults::parquet::file::<parquet::data_type::Int32Type>("int32 ms", &[5]);
     let (folder, line) =

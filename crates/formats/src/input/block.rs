@@ -1,25 +1,34 @@
-//! The unit of parallel parsing.
+//! The unit of parallel decoding.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
+use recant_plan::{Decoded, Origin};
+
 use super::debezium::{self, Event, Types};
+use super::decode::{FieldGrid, Listing};
 use super::decoding::MALFORMED;
 use super::layout::{Fields, Layout, Syntax};
 use super::value::quoted;
-use crate::row::{Origin, Row};
+use super::{arrow, document};
 
-/// Whole raw records of one file and one logical time.
+/// Whole records of one file and one logical time.
 pub struct Block {
     /// How many records came before, in all files.
     pub(super) first_row: u64,
     /// The index of its file among those of the input.
-    pub(super) source: usize,
+    pub(super) file_index: usize,
     /// Whether it takes back the rows of these records.
     pub(super) is_retraction: bool,
     pub(super) layout: Arc<Layout>,
-    pub(super) text: Vec<u8>,
-    pub(super) records: Vec<Record>,
+    pub(super) body: Body,
+}
+
+pub(super) enum Body {
+    Text(Vec<u8>, Vec<Record>),
+    /// With the number of its first row in its file, counted from 1.
+    Arrow(RecordBatch, u64),
 }
 
 /// Where a record is in its block's text, without its line break, and the line of the file on which it starts.
@@ -30,13 +39,6 @@ pub(super) struct Record {
     pub line: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BadRow {
-    pub origin: Origin,
-    /// The column, the value, the cause and the mend, but not the file or the line.
-    pub reason: String,
-}
-
 impl Record {
     fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
@@ -45,63 +47,106 @@ impl Record {
 
 impl Block {
     pub fn records(&self) -> usize {
-        self.records.len()
+        match &self.body {
+            Body::Text(_, records) => records.len(),
+            Body::Arrow(batch, _) => batch.num_rows(),
+        }
     }
 
-    pub fn file(&self) -> &str {
+    /// The index of its file among those of the input.
+    pub fn file_index(&self) -> usize {
+        self.file_index
+    }
+
+    fn decode_text(&self, text: &[u8], records: &[Record], block: u32) -> Decoded {
+        let (layout, valid_text) = (&*self.layout, str::from_utf8(text).ok());
+        let (width, delete_mark) = (layout.columns.names.len(), layout.deletes_by());
+        let (mut listing, mut grid, mut fields) = (Listing::default(), FieldGrid::default(), Fields::new());
+        listing.origins.reserve(records.len());
+        listing.weights.reserve(records.len());
+        grid.fields.reserve(width * records.len());
+        for (index, record) in (0..).zip(records) {
+            let origin = Origin { block, record: index };
+            let record = valid_text.map_or_else(|| utf8(&text[record.range()]), |text| Ok(&text[record.range()]));
+            let record = match record.and_then(|record| layout.split(record, &mut fields).map(|()| record)) {
+                Ok(record) => record,
+                Err(reason) => {
+                    listing.bad.push((origin, reason));
+                    continue;
+                }
+            };
+            listing.push(origin, delete_mark.is_some_and(|mark| mark.is_on(record.as_bytes(), layout)));
+            match layout.table() {
+                Some(table) => grid.fields.extend(table.positions.iter().map(|&position| fields[position])),
+                None => grid.fields.extend_from_slice(&fields),
+            }
+            if layout.columns.has_document {
+                let object = layout.table().map(|table| document::object(table, record, &fields, &layout.spelling));
+                grid.documents.push(object.map_or(record.into(), Into::into));
+            }
+        }
+        listing.decode(&grid, layout, self.first_row)
+    }
+
+    fn decode_events(&self, text: &[u8], records: &[Record], paths: &debezium::Paths, block: u32) -> Decoded {
+        let mut types = Types::default();
+        let read = |record: &Record| utf8(&text[record.range()]).and_then(|text| Event::read(text, paths, &mut types));
+        let (events, mut listing, mut grid) =
+            (Vec::from_iter(records.iter().map(read)), Listing::default(), FieldGrid::default());
+        for (record, event) in (0..).zip(&events) {
+            let origin = Origin { block, record };
+            let listed = match event {
+                Ok(Some(event)) => event.list(&self.layout, paths, origin, &mut listing, &mut grid),
+                Ok(None) => Ok(()),
+                Err(reason) => Err(reason.clone()),
+            };
+            listing.bad.extend(listed.err().map(|reason| (origin, reason)));
+        }
+        listing.decode(&grid, &self.layout, self.first_row)
+    }
+
+    fn decode_arrow(&self, batch: &RecordBatch, block: u32) -> Decoded {
+        let (rows, delete_mark) = (batch.num_rows(), self.layout.deletes_by());
+        let is_delete =
+            |row| delete_mark.is_some_and(|mark| mark.is_on(arrow::object(batch, row).as_bytes(), &self.layout));
+        let listing = Listing {
+            origins: (0..rows as u32).map(|record| Origin { block, record }).collect(),
+            weights: (0..rows).map(|row| if is_delete(row) { -1 } else { 1 }).collect(),
+            ..Listing::default()
+        };
+        listing.decode(batch, &self.layout, self.first_row)
+    }
+}
+
+impl recant_plan::Block for Block {
+    fn decode(&self, number: u32) -> Decoded {
+        let mut decoded = match (&self.body, &self.layout.syntax) {
+            (Body::Arrow(batch, _), _) => self.decode_arrow(batch, number),
+            (Body::Text(text, records), Syntax::Debezium(paths)) => self.decode_events(text, records, paths, number),
+            (Body::Text(text, records), _) => self.decode_text(text, records, number),
+        };
+        if self.is_retraction {
+            decoded.batch.weights = decoded.batch.weights.iter().map(|weight| -weight).collect();
+        }
+        decoded
+    }
+
+    fn file(&self) -> &str {
         &self.layout.file
     }
 
-    pub fn source(&self) -> usize {
-        self.source
-    }
-
-    pub fn line(&self, record: u32) -> u64 {
-        self.records[record as usize].line
-    }
-
-    /// Calls `each` with each record's row and diff, in order. A change event may have none, or two. `block` goes into
-    /// the origins.
-    pub fn parse(&self, block: u32, mut each: impl FnMut(Result<(Row, isize), BadRow>)) {
-        if let Syntax::Debezium(paths) = &self.layout.syntax {
-            return self.parse_events(paths, block, &mut each);
-        }
-        let sign = if self.is_retraction { -1 } else { 1 };
-        let valid_text = str::from_utf8(&self.text).ok();
-        let delete_mark = self.layout.delete_mark.as_ref().filter(|_| !self.layout.columns.identity.is_empty());
-        let mut fields = Fields::new();
-        for (index, record) in (0..).zip(&self.records) {
-            let origin = Origin { block, record: index };
-            let text = valid_text.map_or_else(|| utf8(&self.text[record.range()]), |text| Ok(&text[record.range()]));
-            match text.and_then(|text| self.layout.split(text, &mut fields).map(|()| text)) {
-                Ok(text) if delete_mark.is_some_and(|mark| mark.is_on(text.as_bytes(), &self.layout)) => {
-                    each(self.layout.delete(&fields, origin));
-                }
-                Ok(text) => {
-                    let row = self.layout.row::<false>(text, &fields, origin, self.first_row + u64::from(index));
-                    each(row.map(|(row, diff)| (row, diff * sign)));
-                }
-                Err(reason) => each(Err(BadRow { origin, reason })),
-            }
+    fn line(&self, record: u32) -> u64 {
+        match &self.body {
+            Body::Text(_, records) => records[record as usize].line,
+            Body::Arrow(_, first) => first + u64::from(record),
         }
     }
 
-    fn parse_events(&self, paths: &debezium::Paths, block: u32, each: &mut dyn FnMut(Result<(Row, isize), BadRow>)) {
-        let mut types = Types::default();
-        for (index, record) in (0..).zip(&self.records) {
-            let origin = Origin { block, record: index };
-            let event = utf8(&self.text[record.range()]).and_then(|text| Event::read(text, paths, &mut types));
-            let Some(event) = event.map_err(|reason| BadRow { origin, reason }).transpose() else { continue };
-            match event.and_then(|event| event.rows(&self.layout, paths, origin, self.first_row + u64::from(index))) {
-                Ok(rows) => rows.for_each(|row| each(Ok(row))),
-                Err(bad) => each(Err(bad)),
-            }
-        }
-    }
-
-    /// The record as one line of JSON: an object, or a string of the raw text if it cannot be parsed.
-    pub fn row_json(&self, record: u32) -> String {
-        let raw = &self.text[self.records[record as usize].range()];
+    fn to_json(&self, record: u32) -> String {
+        let raw = match &self.body {
+            Body::Text(text, records) => &text[records[record as usize].range()],
+            Body::Arrow(batch, _) => return arrow::object(batch, record as usize),
+        };
         self.layout.to_json(raw).unwrap_or_else(|| serde_json::Value::from(String::from_utf8_lossy(raw)).to_string())
     }
 }

@@ -60,11 +60,6 @@ impl Table {
         format!("the row {} has {count} field{plural} but the header has {width}; {mend}", quoted(record))
     }
 
-    #[inline(always)]
-    pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
-        self.cell(fields[self.positions[column]])
-    }
-
     /// Only quotes keep a cell's outer spaces.
     #[inline(always)]
     pub fn cell<'a>(&self, field: &'a str) -> Value<'a> {
@@ -77,8 +72,8 @@ impl Table {
     }
 
     /// A cell with its outer spaces, to be passed on.
-    pub fn verbatim<'a>(&self, fields: &[&'a str], column: usize) -> Value<'a> {
-        let field = fields[self.positions[column]];
+    #[inline(always)]
+    pub fn verbatim<'a>(&self, field: &'a str) -> Value<'a> {
         match if self.is_spaced { field.trim_start_matches(' ') } else { field } {
             "" => Value::Null,
             "\"\"" if self.has_quotes => Value::Null,

@@ -4,10 +4,9 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::rfc2822;
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::fmt::temporal::{DateTimeParser, Pieces};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
-
-pub const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+use recant_plan::{EPOCH, zone};
 
 const PLAIN_DATES: [&str; 12] = [
     "%Y-%m-%d",
@@ -95,12 +94,6 @@ pub fn parse_as(format: &str, text: &str, zone: &TimeZone) -> Result<Instant, ji
         (None, Some(name)) => Instant::in_zone(civil.date(), time, &self::zone(name)?),
         (None, None) => Instant::in_zone(civil.date(), time, zone),
     })
-}
-
-/// The zone of an IANA name or an offset. UTC needs no database, which small containers lack.
-pub fn zone(name: &str) -> Result<TimeZone, jiff::Error> {
-    let is_utc = ["UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z"].iter().any(|utc| utc.eq_ignore_ascii_case(name));
-    if is_utc { Ok(TimeZone::UTC) } else { DateTimeParser::new().parse_time_zone(name) }
 }
 
 /// Whether a date that ends in its year has the day first, if only one order makes it a date.

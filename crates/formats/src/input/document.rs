@@ -1,11 +1,77 @@
-//! A CSV record as a JSON object, for the commands that read whole documents.
+//! Whole records as documents. A CSV record becomes a JSON object first.
 
 use std::io::Write;
 
+use recant_operators::canon::Canon;
+use recant_operators::document::{Document, Node};
+use recant_plan::names::same_name;
+use recant_plan::{Cell, DocumentPart, Kind, Rules};
+use smallvec::SmallVec;
+
 use super::csv::Table;
-use super::numbers;
 use super::sample::Sample;
 use super::value::{Spelling, Value};
+use super::{json, numbers, path};
+
+/// Documents are parsed before retractions are checked, which therefore match however they are spelled.
+pub struct DocumentReader<'a> {
+    kind: &'a Kind,
+    /// Among them are the diff and the epoch, in which a retraction differs from its row.
+    left_out: Vec<ColumnName>,
+    only: Option<ColumnName>,
+}
+
+impl<'a> DocumentReader<'a> {
+    pub fn new(kind: &'a Kind, rules: &Rules) -> Self {
+        let (without, only) = match kind {
+            Kind::Document(DocumentPart::Without(column)) => (Some(column), None),
+            Kind::Document(DocumentPart::Only(column)) => (None, Some(ColumnName::new(column))),
+            _ => (None, None),
+        };
+        let left_out = rules.diff.iter().chain(&rules.epoch).chain(without).map(|name| ColumnName::new(name)).collect();
+        Self { kind, left_out, only }
+    }
+
+    pub fn read(&self, text: &str) -> recant_operators::Result<Cell> {
+        let mut document: Document = text.parse().or_else(|_| json::quote_non_finite(text).parse())?;
+        for column in &self.left_out {
+            let shorter = column.find(document.root()).map(|(keys, _)| document.without(&keys));
+            document = shorter.unwrap_or(document);
+        }
+        if let Some(column) = &self.only {
+            let part = column.find(document.root()).map_or_else(|| "null".parse(), |(_, node)| Ok(node.into()))?;
+            document = part;
+        }
+        document.check_paths()?;
+        let &Kind::Canonical { nfc, arrays, is_hashed } = self.kind else { return Ok(Cell::Document(document)) };
+        let canon = Canon::default().nfc(nfc).arrays(arrays);
+        Ok(match is_hashed {
+            true => Cell::Text(canon.fingerprint(document.root())?.to_string().into()),
+            false => Cell::Json(canon.text(document.root())?.into()),
+        })
+    }
+}
+
+/// A column as the user typed it, which is a path in JSON and a single key in CSV.
+struct ColumnName([Option<Vec<String>>; 2]);
+
+impl ColumnName {
+    fn new(name: &str) -> Self {
+        Self([path::parse(name), Some(vec![name.to_owned()])])
+    }
+
+    /// The column's keys as the document spells them, and its value.
+    fn find<'a>(&self, root: Node<'a>) -> Option<(SmallVec<[&'a str; 2]>, Node<'a>)> {
+        self.0.iter().flatten().find_map(|wanted| {
+            wanted.iter().try_fold((SmallVec::new(), root), |(mut keys, node), wanted| {
+                let alike = node.fields().filter(|(key, _)| same_name(key, wanted));
+                let (key, value) = alike.min_by_key(|(key, _)| key != wanted)?;
+                keys.push(key);
+                Some((keys, value))
+            })
+        })
+    }
+}
 
 /// Each name as the start of a JSON member.
 pub fn keys(names: &[String]) -> Vec<String> {
@@ -13,7 +79,7 @@ pub fn keys(names: &[String]) -> Vec<String> {
 }
 
 /// `record` is only a guide to the size.
-pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling) -> Box<str> {
+pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling) -> String {
     let mut json = Vec::with_capacity(record.len() + table.keys.iter().map(|key| key.len() + 4).sum::<usize>() + 2);
     json.push(b'{');
     for (((key, heading), &sample), field) in table.keys.iter().zip(&table.headings).zip(&table.samples).zip(fields) {
@@ -46,7 +112,7 @@ pub fn object(table: &Table, record: &str, fields: &[&str], spelling: &Spelling)
         written.expect("a vector takes any bytes");
     }
     json.push(b'}');
-    String::from_utf8(json).expect("all the parts are text").into()
+    String::from_utf8(json).expect("all the parts are text")
 }
 
 /// `3E2` is 300 only among numbers, and no program writes 0 as `0e12345`.

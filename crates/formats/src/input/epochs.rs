@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use recant_plan::Rules;
+
 use super::ReadOptions;
 use super::layout::{Layout, Syntax};
-
-const DEFAULT_BATCH: u64 = 10_000;
 
 pub struct Epochs {
     /// The rows in a logical time, unless a column says where they end.
@@ -26,11 +26,11 @@ pub struct Epochs {
 }
 
 impl Epochs {
-    pub fn new(options: &ReadOptions, linger: Option<Duration>) -> Self {
-        let batch = options.epoch.is_none().then(|| options.batch.unwrap_or(DEFAULT_BATCH));
+    pub fn new(options: &ReadOptions, rules: &Rules, linger: Option<Duration>) -> Self {
+        let batch = rules.rows_in_a_time();
         let resumed = options.resume.as_ref().and_then(|position| position.epoch);
         let epoch = resumed.map(|last| last.saturating_add(batch.is_some().into()));
-        let is_whole = options.known.is_snapshot();
+        let is_whole = options.known.is_snapshot;
         let (batch, linger) = (batch.filter(|_| !is_whole), linger.filter(|_| !is_whole));
         Self { batch, linger, epoch, epoch_cell: None, resumed, must_advance: false, is_whole, rows: 0, deadline: None }
     }
@@ -91,13 +91,18 @@ impl Epochs {
         }
     }
 
-    /// Counts a row, and ends the logical time if that fills a batch.
+    /// How many more rows the current batch takes.
+    pub fn room(&self) -> usize {
+        self.batch.and_then(|batch| usize::try_from(batch - self.rows).ok()).unwrap_or(usize::MAX)
+    }
+
+    /// Counts rows for which there is room, and ends the logical time if they fill a batch.
     #[inline]
-    pub fn after_row(&mut self) -> Option<i64> {
+    pub fn after_rows(&mut self, rows: usize) -> Option<i64> {
         if self.rows == 0 {
             self.deadline = self.linger.and_then(|linger| Instant::now().checked_add(linger));
         }
-        self.rows += 1;
+        self.rows += rows as u64;
         if Some(self.rows) == self.batch { self.end() } else { None }
     }
 

@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 use super::csv::{self, Table};
 use super::document;
 use super::layout::Fields;
-use super::names::Names;
 use super::numbers;
 use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
 use super::value::{listed, quoted};
+use recant_plan::names::Names;
 
 const LINES_SEARCHED: usize = 20;
 

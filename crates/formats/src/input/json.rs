@@ -10,9 +10,9 @@ use serde_json::value::RawValue;
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::Fields;
-use super::names::{Names, same_name};
 use super::path;
 use super::value::{Complaint, Value, quoted};
+use recant_plan::names::{Names, same_name};
 
 /// Up to so many keys, comparing a member with each costs less than looking it up.
 const MOST_SCANNED: usize = 32;

@@ -1,4 +1,4 @@
-//! From a record of one file to a row.
+//! The fields of one file's records, and their values.
 //!
 //! The path from a field to a cell is inlined by force: across calls, copying each `Result` through the stack costs
 //! about as much as the parsing.
@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::columns::Columns;
 use super::debezium::{self, DeleteMark, Event, Types};
-use super::schema::Columns;
 use super::value::{Complaint, Spelling, Value, quoted};
-use super::{BadRow, Kind, csv, document, json, numbers};
-use crate::row::{Cell, Key, Origin, Row, Values};
+use super::{arrow, csv, json, numbers};
 
 /// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
 pub type Fields<'a> = SmallVec<[&'a str; 16]>;
@@ -20,14 +19,25 @@ pub enum Syntax {
     Csv(csv::Table),
     Json(json::Paths),
     Debezium(debezium::Paths),
+    /// Typed columns. A single record of them is shown as a JSON object.
+    Arrow(arrow::Projection),
+}
+
+impl Syntax {
+    /// Whether a record may be a JSON object with this key, other than a change event that is read as one.
+    pub fn may_have_key(&self, name: &str) -> bool {
+        match self {
+            Self::Json(_) => true,
+            Self::Arrow(projection) => projection.names.contains(name),
+            Self::Csv(_) | Self::Debezium(_) => false,
+        }
+    }
 }
 
 /// Everything needed to read the records of one file. An error is the reason for a bad row.
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
-    /// The job's columns whose numbers are binary floats, in order.
-    pub doubles: Vec<usize>,
     pub delete_mark: Option<DeleteMark>,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
@@ -44,7 +54,9 @@ impl Layout {
         match &self.syntax {
             Syntax::Csv(table) => table.split(record, fields),
             Syntax::Json(_) if self.columns.has_document && self.columns.names.is_empty() => Ok(()),
-            Syntax::Json(paths) | Syntax::Debezium(debezium::Paths { in_row: paths, .. }) => {
+            Syntax::Json(paths)
+            | Syntax::Debezium(debezium::Paths { in_row: paths, .. })
+            | Syntax::Arrow(arrow::Projection { paths, .. }) => {
                 fields.clear();
                 fields.resize(self.columns.names.len(), "");
                 paths.extract(record, fields)
@@ -53,7 +65,7 @@ impl Layout {
     }
 
     /// Shows `look` the row in a sound record, and its fields. What is wrong with any other record is reported when
-    /// its block is parsed.
+    /// its block is decoded.
     pub fn with_fields<T>(&self, record: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Option<T> {
         let record = str::from_utf8(record).ok()?;
         if let Syntax::Debezium(paths) = &self.syntax {
@@ -65,122 +77,28 @@ impl Layout {
         Some(look(record, &fields))
     }
 
-    /// A delete under `--upsert`, which has a diff of -1 and no cells but its identity.
-    pub fn delete(&self, fields: &[&str], origin: Origin) -> Result<(Row, isize), BadRow> {
-        let cell = |&column: &usize| {
-            self.read(fields, column, |value| match self.spelling.text(value) {
-                Cell::Null => Err("cannot say which row to delete; name the table's primary key in --upsert".into()),
-                cell => Ok(cell),
-            })
-        };
-        let cells = self.columns.identity.iter().map(cell).collect::<Result<_, _>>();
-        Ok(((Key::default(), (0, Values { cells: cells.map_err(|reason| BadRow { origin, reason })?, origin })), -1))
+    /// The mark of a delete, if there is an identity to delete by.
+    pub fn deletes_by(&self) -> Option<&DeleteMark> {
+        self.delete_mark.as_ref().filter(|_| !self.columns.identity.is_empty())
     }
 
-    /// A row that `IS_EVENT` may have Debezium's marker in place of any value.
+    pub fn is_double(&self, column: usize) -> bool {
+        matches!(&self.syntax, Syntax::Arrow(projection) if projection.is_double(column))
+    }
+
+    /// One column's field, among those that [`Self::split`] gave.
     #[inline(always)]
-    pub fn row<const IS_EVENT: bool>(
-        &self,
-        record: &str,
-        fields: &[&str],
-        origin: Origin,
-        number: u64,
-    ) -> Result<(Row, isize), BadRow> {
-        let bad = |reason| BadRow { origin, reason };
-        let (columns, spelling) = (&*self.columns, &*self.spelling);
-        let mut key = Key::default();
-        for column in columns.keys.clone() {
-            key.push(spelling.key(&self.value(fields, column).map_err(bad)?).as_deref());
-        }
-        let time = match columns.time {
-            Some(column) => match self.integer(fields, column).filter(|_| spelling.reads_times_as_numbers()) {
-                Some(time) => time,
-                None => {
-                    self.read(fields, column, |value| spelling.time(value, columns.windows.as_ref())).map_err(bad)?.0
-                }
-            },
-            None => 0,
-        };
-        let mut cells = SmallVec::new();
-        if let Some(column) = columns.order {
-            let position = self.read(fields, column, |value| match columns.order_may_be_null {
-                true if spelling.is_missing(value) => Ok(Cell::Null),
-                _ => Ok(Cell::Number(spelling.position(value)?.0)),
-            });
-            cells.push(position.map_err(bad)?);
-        } else if columns.is_numbered {
-            cells.push(Cell::Number(number.into()));
-        }
-        if columns.has_document {
-            cells.push(Cell::Json(match &self.syntax {
-                Syntax::Csv(table) => document::object(table, record, fields, spelling),
-                _ => record.into(),
-            }));
-        }
-        for &(column, kind) in &columns.values {
-            cells.push(match kind {
-                _ if IS_EVENT && debezium::is_unavailable(fields[column]) => Cell::Text(debezium::UNAVAILABLE.into()),
-                Kind::Number | Kind::Nested if let Some(integer) = self.integer(fields, column) => {
-                    Cell::Number(integer.into())
-                }
-                Kind::Number => self.read(fields, column, |value| spelling.number(value)).map_err(bad)?.into(),
-                Kind::Integer => Cell::Number(self.read(fields, column, |v| spelling.integer(v)).map_err(bad)?.into()),
-                Kind::Magnitude => self.read(fields, column, |value| spelling.magnitude(value)).map_err(bad)?.into(),
-                Kind::Key if columns.identity.contains(&column) => {
-                    self.read(fields, column, |value| spelling.identity(value)).map_err(bad)?
-                }
-                Kind::Item | Kind::AsTyped if columns.is_numeric[column] && self.is_missing(fields, column) => {
-                    Cell::Null
-                }
-                Kind::Key | Kind::Item => self.read(fields, column, |value| Ok(spelling.text(value))).map_err(bad)?,
-                Kind::AsTyped if let Syntax::Csv(table) = &self.syntax => {
-                    spelling.as_typed(&table.verbatim(fields, column))
-                }
-                Kind::AsTyped => self.read(fields, column, |value| Ok(spelling.as_typed(value))).map_err(bad)?,
-                Kind::Id => self.read(fields, column, |value| spelling.id(value)).map_err(bad)?,
-                Kind::Rank => self.read(fields, column, |value| Ok(spelling.rank(value))).map_err(bad)?,
-                Kind::RowNumber => Cell::Number(number.into()),
-                Kind::Nested => {
-                    let is_csv = matches!(self.syntax, Syntax::Csv(_));
-                    self.read(fields, column, |value| spelling.nested(value, is_csv)).map_err(bad)?
-                }
-            });
-        }
-        if let Some(column) = columns.epoch.filter(|&column| self.integer(fields, column).is_none()) {
-            self.read(fields, column, |value| spelling.integer(value)).map_err(bad)?;
-        }
-        let diff = match columns.diff {
-            Some(column) => self
-                .read(fields, column, |value| {
-                    isize::try_from(spelling.integer(value)?).map_err(|_| "is too large a diff; split the row".into())
-                })
-                .map_err(bad)?,
-            None => 1,
-        };
-        Ok(((key, (time, Values { cells, origin })), diff))
-    }
-
-    fn is_missing(&self, fields: &[&str], column: usize) -> bool {
-        self.value(fields, column).is_ok_and(|value| self.spelling.is_missing(&value))
-    }
-
-    /// The short way to a column that holds just an integer.
-    #[inline(always)]
-    fn integer(&self, fields: &[&str], column: usize) -> Option<i64> {
-        let field = match &self.syntax {
-            Syntax::Csv(table) => fields[table.positions[column]],
-            _ => fields[column],
-        };
-        numbers::integer(field).filter(|_| !self.spelling.is_null(field))
+    pub fn field<'a>(&self, fields: &[&'a str], column: usize) -> &'a str {
+        fields[self.table().map_or(column, |table| table.positions[column])]
     }
 
     #[inline(always)]
-    pub fn value<'a>(&self, fields: &[&'a str], column: usize) -> Result<Value<'a>, String> {
+    pub fn value<'a>(&self, field: &'a str, column: usize) -> Result<Value<'a>, String> {
         match &self.syntax {
-            Syntax::Csv(table) => Ok(table.value(fields, column)),
-            _ => match json::value(fields[column]) {
-                Ok(Value::JsonNumber(text)) if self.doubles.binary_search(&column).is_ok() => Ok(Value::Double(text)),
-                value => value.map_err(|why| self.reason(column, &quoted(fields[column]), &why)),
+            Syntax::Csv(table) => Ok(table.cell(field)),
+            _ => match json::value(field) {
+                Ok(Value::JsonNumber(text)) if self.is_double(column) => Ok(Value::Double(text)),
+                value => value.map_err(|why| self.reason(column, &quoted(field), &why)),
             },
         }
     }
@@ -193,7 +111,17 @@ impl Layout {
         column: usize,
         meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
     ) -> Result<T, String> {
-        let value = self.value(fields, column)?;
+        self.read_field(self.field(fields, column), column, meaning)
+    }
+
+    #[inline(always)]
+    pub fn read_field<T>(
+        &self,
+        field: &str,
+        column: usize,
+        meaning: impl FnOnce(&Value) -> Result<T, Complaint>,
+    ) -> Result<T, String> {
+        let value = self.value(field, column)?;
         meaning(&value).map_err(|complaint| self.refusal(column, &value, &complaint))
     }
 
@@ -206,7 +134,7 @@ impl Layout {
     }
 
     #[cold]
-    fn reason(&self, column: usize, value: &str, complaint: &str) -> String {
+    pub fn reason(&self, column: usize, value: &str, complaint: &str) -> String {
         format!("column {}: {value} {complaint}", quoted(&self.columns.names[column]))
     }
 

@@ -1,21 +1,25 @@
-//! From files to rows, in three stages.
+//! From files to batches of columns, in three stages.
 //!
-//! 1. `source` unpacks and decodes bytes on a thread of its own, so that nothing else waits inside a read.
+//! 1. `file` unpacks and decodes bytes on a thread of its own, so that nothing else waits inside a read.
 //! 2. `framer` fixes what depends on order: headers, record boundaries, line numbers and logical times.
-//! 3. [`Block::parse`] does the rest, on any number of workers.
+//! 3. A [`Block`] is decoded a column at a time, on any number of workers.
 
+mod arrow;
 mod batch;
 mod block;
 mod canonical;
-mod clock;
+mod cells;
+mod columns;
 mod csv;
 pub mod dates;
 mod debezium;
+mod decode;
 mod decoding;
 mod document;
 mod doubts;
 mod elements;
 mod epochs;
+mod file;
 mod framer;
 mod header;
 pub mod image;
@@ -23,12 +27,10 @@ pub mod interrupt;
 mod json;
 mod known;
 mod layout;
-mod names;
 pub mod numbers;
 mod options;
 mod outbox;
 mod packing;
-#[cfg(feature = "parquet")]
 mod parquet;
 pub mod path;
 mod pending;
@@ -37,26 +39,19 @@ mod reader;
 mod repeats;
 mod sample;
 mod scanner;
-mod schema;
-mod source;
 mod survey;
 mod typed;
 mod units;
 mod upgrade;
 mod value;
 
-pub use batch::BatchReader;
-pub use block::{BadRow, Block};
+pub use batch::{BatchReader, Framed};
+pub use block::Block;
 pub use canonical::of_text as canonical_text;
-pub use clock::{Clock, TimeStyle, TimeUnit};
-pub use debezium::DELETED;
-pub use debezium::TableName;
-pub use debezium::{Action, Live, Stamp, UNAVAILABLE};
+pub use debezium::{DELETED, TableName};
 pub use json::quote_non_finite;
-pub use known::{KnownOptions, Side};
-pub use names::{Names, same_name};
-pub use options::{Format as InputFormat, Quote, ReadOptions};
+pub use known::KnownOptions;
+pub use options::{Format as InputFormat, Quote, ReadOptions, delimiter};
 pub use position::{Bookmark, FirstBookmark, Position};
 pub use reader::{Event, Reader};
-pub use schema::{Kind, Order, Outline, Schema};
 pub use upgrade::Upgrade;

@@ -17,6 +17,15 @@ pub fn integer(text: &str) -> Option<i64> {
 /// Reads a short run of digits with an optional minus and decimal mark. With integers, that is nearly every number.
 #[inline(always)]
 pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
+    Some(match plain_digits(text, decimal_mark)? {
+        (integer, 0) => integer.into(),
+        (digits, places) => Number::decimal(digits.into(), -(places as i32)),
+    })
+}
+
+/// As [`plain`]: the digits, and how many of them follow the mark.
+#[inline(always)]
+pub fn plain_digits(text: &str, decimal_mark: u8) -> Option<(i64, usize)> {
     let (sign, digits) = match text.as_bytes() {
         [b'-', digits @ ..] => (-1, digits),
         digits => (1, digits),
@@ -34,10 +43,7 @@ pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
             return None;
         }
     }
-    Some(match decimals {
-        None => (sign * mantissa).into(),
-        Some(decimals) => Number::decimal((sign * mantissa).into(), -(decimals as i32)),
-    })
+    Some((sign * mantissa, decimals.unwrap_or(0)))
 }
 
 /// Reads any spelling of a number, which has no outer spaces.

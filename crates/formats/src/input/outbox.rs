@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::SyncSender;
 
-use super::block::Record;
+use arrow_array::RecordBatch;
+use recant_plan::{Error, Outline, Result};
+
+use super::block::{Body, Record};
 use super::layout::Layout;
-use super::{Block, Bookmark, Event, Outline};
-use crate::error::{Error, Result};
+use super::{Block, Bookmark, Event};
 
 const BLOCK_BYTES: usize = 64 << 10;
 
 /// The end is a message too, so that a thread that dies cannot pass for a complete input.
 pub enum Message {
+    /// Comes before the first block, if the reader waits for it.
+    Outline(Outline),
     Event(Event),
     End(Ending),
 }
@@ -29,11 +32,14 @@ pub struct Ending {
 
 /// Gathered records point into the caller's bytes, which must stay as they are until the next flush.
 pub struct Outbox {
-    events: SyncSender<Result<Message>>,
+    /// Says whether anybody still listens.
+    send: Box<dyn Fn(Result<Message>) -> bool + Send>,
     /// Whether anybody cares where logical times end.
     pub cuts: bool,
     /// The index of the file being read.
-    pub source: usize,
+    pub file_index: usize,
+    /// The typed columns that the gathered records stand for, if they do, and the line of their first row.
+    pub batch: Option<(RecordBatch, u64)>,
     rows_sent: u64,
     /// The number of the last row that was sent.
     last_row: u64,
@@ -42,8 +48,9 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(events: SyncSender<Result<Message>>, cuts: bool, rows_sent: u64) -> Self {
-        Self { events, cuts, source: 0, rows_sent, last_row: 0, block_start: 0, records: Vec::new() }
+    pub fn new(send: impl Fn(Result<Message>) -> bool + Send + 'static, cuts: bool, rows_sent: u64) -> Self {
+        let (file_index, batch, last_row, block_start, records) = Default::default();
+        Self { send: Box::new(send), cuts, file_index, batch, rows_sent, last_row, block_start, records }
     }
 
     pub fn rows_sent(&self) -> u64 {
@@ -71,25 +78,40 @@ impl Outbox {
     /// Sends the gathered records, if any, as a block.
     pub fn flush(&mut self, bytes: &[u8], layout: &Arc<Layout>) -> Result<()> {
         let Some(last) = self.records.last() else { return Ok(()) };
-        let text = bytes[self.block_start..][..last.end as usize].to_vec();
-        let block = self.block(text, self.records.clone(), self.rows_sent, layout);
-        self.rows_sent += self.records.len() as u64;
+        let body = match &self.batch {
+            Some((batch, first)) => {
+                let line = self.records[0].line;
+                Body::Arrow(batch.slice((line - first) as usize, self.records.len()), line)
+            }
+            None => Body::Text(bytes[self.block_start..][..last.end as usize].to_vec(), self.records.clone()),
+        };
         self.records.clear();
+        self.send_rows(body, layout)
+    }
+
+    /// Sends the next rows of the input as a block.
+    pub(super) fn send_rows(&mut self, body: Body, layout: &Arc<Layout>) -> Result<()> {
+        let block = self.block(body, self.rows_sent, layout);
+        self.rows_sent += block.records() as u64;
         self.send_block(block)
     }
 
     /// A block of one record, which is the row with this `number`.
     pub fn lone_block(&self, record: &[u8], line: u64, number: u64, layout: &Arc<Layout>) -> Block {
-        self.block(record.to_vec(), vec![Record { start: 0, end: record.len() as u32, line }], number, layout)
+        self.block(
+            Body::Text(record.to_vec(), vec![Record { start: 0, end: record.len() as u32, line }]),
+            number,
+            layout,
+        )
     }
 
     pub fn send_block(&mut self, block: Block) -> Result<()> {
-        self.last_row = block.first_row + block.records.len() as u64 - 1;
+        self.last_row = block.first_row + block.records() as u64 - 1;
         self.send(Event::Block(Arc::new(block)))
     }
 
-    fn block(&self, text: Vec<u8>, records: Vec<Record>, first_row: u64, layout: &Arc<Layout>) -> Block {
-        Block { first_row, source: self.source, is_retraction: false, layout: Arc::clone(layout), text, records }
+    fn block(&self, body: Body, first_row: u64, layout: &Arc<Layout>) -> Block {
+        Block { first_row, file_index: self.file_index, is_retraction: false, layout: Arc::clone(layout), body }
     }
 
     /// The logical time's records must have been flushed.
@@ -110,14 +132,18 @@ impl Outbox {
     }
 
     pub fn outline(&self, outline: Outline) -> Result<()> {
-        self.send(Event::Outline(outline))
+        self.post(Message::Outline(outline))
     }
 
     pub fn finish(self, outcome: Result<Ending>) {
-        self.events.send(outcome.map(Message::End)).ok();
+        (self.send)(outcome.map(Message::End));
     }
 
     fn send(&self, event: Event) -> Result<()> {
-        self.events.send(Ok(Message::Event(event))).map_err(|_| Error::PipeClosed)
+        self.post(Message::Event(event))
+    }
+
+    fn post(&self, message: Message) -> Result<()> {
+        if (self.send)(Ok(message)) { Ok(()) } else { Err(Error::PipeClosed) }
     }
 }

@@ -3,13 +3,13 @@
 use std::fmt::Display;
 
 use super::elements::Elements;
+use super::file::{Chunk, InputFile};
 use super::scanner::{Scan, Scanner};
-use super::source::Source;
-use crate::error::Error;
+use recant_plan::Error;
 
 /// Offsets of 64 bits count from the start of the file, and others from the start of `bytes`.
 pub struct Pending<'a> {
-    pub source: &'a Source,
+    pub source: &'a InputFile,
     pub bytes: Vec<u8>,
     /// Whether `bytes` will grow no more.
     pub is_all: bool,
@@ -20,6 +20,8 @@ pub struct Pending<'a> {
     pub taken: u64,
     /// The rows passed over because they were taken before, until that has been reported.
     pub skipped: u64,
+    /// Typed columns that have arrived.
+    pub typed: Option<Chunk>,
     discarded: u64,
 }
 
@@ -49,7 +51,7 @@ impl Boundaries {
 }
 
 impl<'a> Pending<'a> {
-    pub fn new(source: &'a Source, taken: u64) -> Self {
+    pub fn new(source: &'a InputFile, taken: u64) -> Self {
         Self {
             source,
             bytes: Vec::new(),
@@ -58,6 +60,7 @@ impl<'a> Pending<'a> {
             boundaries: Boundaries::Lines(Scanner::lines()),
             taken,
             skipped: 0,
+            typed: None,
             discarded: 0,
         }
     }

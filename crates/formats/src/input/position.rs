@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::TimeStyle;
 use super::debezium::TableName;
 use super::known::FileName;
+use recant_plan::TimeStyle;
 
 /// Where the inputs stood at the end of a logical time. The default is the very start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,18 +1,20 @@
 //! The handle through which a command takes its input.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::Duration;
 
-use super::framer::Framer;
+use recant_plan::{Error, Outline, Result, Source, TimeStyle};
+
+use super::columns::Columns;
+use super::file::{self, InputFile};
+use super::framer::{Framer, shows_outline};
 use super::outbox::{Ending, Message, Outbox};
-use super::schema::Columns;
-use super::source::{self, Source};
 use super::value::{Spelling, counted};
-use super::{Block, Bookmark, Outline, ReadOptions, Schema, TimeStyle};
-use crate::error::{Error, Result};
+use super::{Block, Bookmark, ReadOptions};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
 const QUEUED_CHUNKS: usize = 4;
@@ -20,11 +22,9 @@ const QUEUED_EVENTS: usize = 32;
 /// Without cuts the workers take so many blocks at once, and the next round must be ready when they are done.
 const QUEUED_BLOCKS: usize = 64;
 /// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
-const STACK_BYTES: usize = if cfg!(feature = "parquet") { 256 << 20 } else { 2 << 20 };
+const STACK_BYTES: usize = 256 << 20;
 
 pub enum Event {
-    /// Comes before the first block, if the schema `shares_flags`.
-    Outline(Outline),
     Block(Arc<Block>),
     /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
     EndOfTime {
@@ -45,7 +45,9 @@ pub enum Event {
 pub struct Reader {
     events: Receiver<Result<Message>>,
     ending: Option<Ending>,
-    has_events: bool,
+    outline: Option<Outline>,
+    /// Those that came while the outline was waited for.
+    early: VecDeque<Event>,
     total_bytes: Option<u64>,
     bytes_read: Arc<AtomicU64>,
     spelling: Arc<Spelling>,
@@ -55,46 +57,56 @@ impl Reader {
     /// `live`: output is emitted for each logical time, so a pipe lingers by default.
     /// `cuts`: logical times can affect the result. If not, no [`Event::EndOfTime`] comes and blocks may span them.
     /// `input`: which of the bookmarks in `options.resume` is its own.
-    pub fn open(options: &ReadOptions, input: usize, schema: Schema, live: bool, cuts: bool) -> Result<Self> {
-        let clock = options.clock()?;
+    pub fn open(options: &ReadOptions, input: usize, source: &Source, live: bool, cuts: bool) -> Result<Self> {
+        let clock = source.clock()?;
         let linger = options.linger.as_deref().map(|text| clock.wait("--linger", text)).transpose()?;
-        let (columns, _) = Columns::new(&schema, options, &[]);
-        // Two files may differ only in a column that is not read, and a resumed run must tell them apart.
-        let wanted = (!schema.needs_every_column() && options.resume.is_none()).then_some(&columns.names[..]);
-        let sources = Source::all(options, wanted)?;
+        let sources = InputFile::all(options, source)?;
         let total_bytes: Option<u64> = sources.iter().map(|source| source.size).sum();
-        let lingers_by_default = live && total_bytes.is_none() && options.epoch.is_none();
+        let lingers_by_default = live && total_bytes.is_none() && source.rules.epoch.is_none();
         let linger = linger.or(lingers_by_default.then_some(PIPE_LINGER));
 
         let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
         let (event_sender, events) = sync_channel(if cuts { QUEUED_EVENTS } else { QUEUED_BLOCKS });
         let mut bookmark = options.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
-        let is_snapshot = options.known.is_snapshot();
+        let is_snapshot = options.known.is_snapshot;
         if is_snapshot {
             // Its rows are numbered as in a fresh run.
             bookmark.rows = 0;
         }
-        let spelling = Arc::new(Spelling::new(options, clock, bookmark.time_style));
+        let spelling = Arc::new(Spelling::new(&source.rules, bookmark.time_style)?);
         let reader = Self {
             events,
             ending: None,
-            has_events: sources.iter().any(|source| source.is_debezium),
+            outline: (!shows_outline(source, &sources)).then(|| Columns::new(source, &[]).1),
+            early: VecDeque::new(),
             total_bytes,
             bytes_read: Arc::default(),
             spelling: spelling.clone(),
         };
-        let outbox = Outbox::new(event_sender, cuts, bookmark.rows);
+        let outbox = Outbox::new(move |message| event_sender.send(message).is_ok(), cuts, bookmark.rows);
         if let Some(epoch) = options.resume.as_ref().and_then(|position| position.epoch).filter(|_| !is_snapshot)
             && let Some(pipe) = sources.iter().find(|source| source.regular_file().is_none())
         {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
         }
-        let framer = Framer::new(options, schema, spelling, linger, bookmark, chunks, outbox);
+        let framer = Framer::new(options, source, spelling, linger, bookmark, chunks, outbox);
         let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
-        spawn("source", move || source::pump(&pumped, &bytes_read, &chunk_sender))?;
+        spawn("source", move || file::pump(&pumped, &bytes_read, &chunk_sender))?;
         spawn("framer", move || framer.run(&sources))?;
         Ok(reader)
+    }
+
+    /// What the input has. It waits for the first file's header, if the source depends on that or the file has types.
+    pub fn outline(&mut self) -> Result<&Outline> {
+        while self.outline.is_none() {
+            match self.events.recv().map_err(|_| stopped())?? {
+                Message::Outline(outline) => self.outline = Some(outline),
+                Message::Event(event) => self.early.push_back(event),
+                Message::End(_) => return Err(stopped()),
+            }
+        }
+        self.outline.as_ref().ok_or_else(stopped)
     }
 
     /// The next event, or `None` at the end. An error comes after all the blocks before it.
@@ -108,31 +120,26 @@ impl Reader {
 
     /// As [`Self::next_event`], or `None` if that would take longer than `patience`.
     pub fn next_within(&mut self, patience: Duration) -> Option<Result<Option<Event>>> {
-        if self.ending.is_some() {
-            return Some(Ok(None));
+        if self.ending.is_some() || !self.early.is_empty() {
+            return Some(Ok(self.early.pop_front()));
         }
         let message = match self.events.recv_timeout(patience) {
             Ok(message) => message,
             Err(RecvTimeoutError::Timeout) => return None,
-            Err(RecvTimeoutError::Disconnected) => Err(Error::Run("reading stopped before the input ended".into())),
+            Err(RecvTimeoutError::Disconnected) => Err(stopped()),
         };
-        Some(message.map(|message| match message {
-            Message::Event(event) => Some(event),
-            Message::End(ending) => {
-                self.ending = Some(ending);
-                None
-            }
-        }))
+        match message {
+            Ok(Message::Event(event)) => return Some(Ok(Some(event))),
+            Ok(Message::Outline(outline)) => self.outline = Some(outline),
+            Ok(Message::End(ending)) => self.ending = Some(ending),
+            Err(error) => return Some(Err(error)),
+        }
+        self.next_within(patience)
     }
 
     /// There is one once [`Self::next_event`] has given `None`.
     pub fn ending(&self) -> Option<&Ending> {
         self.ending.as_ref()
-    }
-
-    /// Whether its rows may be change events.
-    pub fn has_events(&self) -> bool {
-        self.has_events
     }
 
     /// The size of the files as stored, unless one is a pipe.
@@ -148,6 +155,10 @@ impl Reader {
     pub fn time_style(&self) -> Option<TimeStyle> {
         self.spelling.time_style.get().copied()
     }
+}
+
+fn stopped() -> Error {
+    Error::run("reading stopped before the input ended")
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {

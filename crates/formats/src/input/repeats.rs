@@ -1,10 +1,10 @@
 //! The header again, further down, as in files that were joined end to end.
 
+use super::columns::Columns;
 use super::csv::Table;
 use super::decoding::BYTE_ORDER_MARK;
 use super::layout::Fields;
-use super::names::folded;
-use super::schema::Columns;
+use recant_plan::names::folded;
 
 const REORDERED: &str = "this is the header again, with its columns in another order; name the files one by one";
 const LONE_WORD: &str = "this is the name of the file's one column, and may be a value or the header again; pass --footer 0 \

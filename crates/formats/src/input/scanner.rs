@@ -48,9 +48,9 @@ impl Scanner {
         }
     }
 
-    /// As [`Self::lines`], where the first line is at `start`.
-    pub fn lines_from(start: usize) -> Self {
-        Self { start, position: start, ..Self::lines() }
+    /// As [`Self::lines`], where the first line has this number.
+    pub fn lines_from(line: u64) -> Self {
+        Self { line, start_line: line, ..Self::lines() }
     }
 
     /// A scanner of CSV records from where this one stands, which must be between records.

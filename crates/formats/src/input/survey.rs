@@ -1,9 +1,10 @@
 //! Checks of the input as a whole, which look at records only until they are settled.
 
+use super::columns::Columns;
 use super::layout::Layout;
-use super::schema::Columns;
 use super::value::{Spelling, listed, quoted};
-use super::{ReadOptions, TimeStyle, json, units};
+use super::{json, units};
+use recant_plan::TimeStyle;
 
 const LEVELS_LISTED: usize = 4;
 
@@ -21,10 +22,10 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(options: &ReadOptions, columns: &Columns, spelling: &Spelling) -> Self {
+    pub fn new(columns: &Columns, spelling: &Spelling) -> Self {
         Self {
             awaits_time: columns.time.or(columns.order).is_some() && spelling.time_style.get().is_none(),
-            checks_unit: options.time_unit.is_none(),
+            checks_unit: columns.rules.time_unit.is_none(),
             unseen: columns.names.iter().cloned().enumerate().collect(),
             has_warned_of_missing: false,
             first_document: None,
@@ -63,8 +64,9 @@ impl Survey {
             layout.spelling.time_style.get_or_init(|| style);
         }
         let Some(column) = layout.columns.time.filter(|_| self.awaits_time) else { return Ok(()) };
-        let Columns { windows, timed_length, names, .. } = &*layout.columns;
-        let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.time(value, windows.as_ref())) else {
+        let Columns { timing, names, .. } = &*layout.columns;
+        let windows = timing.windows.as_ref().filter(|_| !timing.is_exact);
+        let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.time(value, windows)) else {
             return Ok(());
         };
         self.awaits_time = false;
@@ -72,7 +74,7 @@ impl Survey {
         if self.checks_unit && style == TimeStyle::Number {
             layout.read(fields, column, |value| {
                 let time = layout.spelling.number(value)?.unwrap_or_default();
-                units::check_is_milliseconds(time, &names[column], *timed_length)
+                units::check_is_milliseconds(time, &names[column], timing.length.filter(|_| timing.has_unit))
             })?;
         }
         Ok(())

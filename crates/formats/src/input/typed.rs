@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use jiff::SignedDuration;
 
-use super::dates::EPOCH;
+use recant_plan::EPOCH;
 
 /// These bound the work for one decimal, far beyond what a float can tell apart.
 const MOST_DECIMAL_BYTES: usize = 512;

@@ -15,7 +15,7 @@ const SPREADSHEET_DAYS: Range<i64> = 30_000..60_000;
 const YEARS_AND_DAYS: Range<i64> = 1900..100_000;
 const DATE_FORMATS: [(usize, &str); 4] = [(6, "%Y%m"), (8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")];
 
-/// `timed_length` is the schema's. Without one, times are plain numbers, and it does no harm that they spell dates.
+/// `timed_length` is that of a window which was given with a unit. Without one, times are plain numbers, and it does no harm that they spell dates.
 pub fn check_is_milliseconds(time: Number, column: &str, timed_length: Option<i64>) -> Result<(), Complaint> {
     let whole = time.to_i64().unwrap_or(time.to_f64() as i64);
     let is_named_as_date = ["date", "day"].iter().any(|word| column.to_lowercase().contains(word));

@@ -1,54 +1,59 @@
 //! Turns the rows of a store of version 1 into what their cells are read as today, so that a correction finds them.
 
+use recant_plan::{Cell, Kind, Operator, Plan, Result, Source};
+
 use super::canonical::trimmed;
-use super::schema::Columns;
+use super::columns::Columns;
 use super::value::{Spelling, Value};
-use super::{Kind, ReadOptions, Schema};
-use crate::error::Result;
-use crate::row::{Cell, Key};
 
 pub struct Upgrade {
     spelling: Spelling,
-    /// How each of a row's first cells is read. Any others are passed on as they were typed.
-    kinds: Vec<(Kind, IsNumeric)>,
+    /// For each of a row's first cells, which stored cell it comes from and how it is read.
+    cells: Vec<(usize, (Kind, IsNumeric))>,
+    /// How many stored cells those stand for. Any others are passed on as they were typed.
+    stored: usize,
 }
 
 /// Whether the job also reads the column as a number or a time.
 type IsNumeric = bool;
 
 impl Upgrade {
-    pub fn new(options: &ReadOptions, schema: &Schema) -> Result<Self> {
-        let (columns, _) = Columns::new(schema, options, &[]);
-        let leading = usize::from(schema.order.is_some()) + usize::from(schema.document);
-        let named =
-            columns.values[..schema.values.len()].iter().map(|&(column, kind)| (kind, columns.is_numeric[column]));
-        let kinds = std::iter::repeat_n((Kind::Number, true), leading).chain(named).collect();
-        Ok(Self { spelling: Spelling::new(options, options.clock()?, None), kinds })
-    }
-
-    /// A store does not say which keys were quoted, so all lose their outer spaces.
-    pub fn key(&self, key: &Key) -> Key {
-        let mut upgraded = Key::default();
-        key.cells().for_each(|cell| upgraded.push(self.spelling.key(&as_value(&cell, &mut String::new())).as_deref()));
-        upgraded
-    }
-
-    pub fn identity(&self, cells: &mut [Cell]) {
-        cells.iter_mut().for_each(|cell| *cell = self.cell(cell, (Kind::Key, false)));
-    }
-
-    pub fn cells(&self, cells: &mut [Cell]) {
-        for (index, cell) in cells.iter_mut().enumerate() {
-            *cell = self.cell(cell, self.kinds.get(index).copied().unwrap_or((Kind::AsTyped, false)));
+    /// One for each source of the plan.
+    pub fn all(plan: &Plan) -> Result<Vec<Self>> {
+        let mut all = plan.sources().into_iter().map(Self::new).collect::<Result<Vec<_>>>()?;
+        if let (Operator::Aggregate(aggregate), [input]) = (plan.operator(), plan.inputs())
+            && let Some(source) = input.as_source()
+        {
+            // Version 1 stored a column once for each way in which a measure read or spelled it.
+            let mut stored = Vec::new();
+            for measure in &aggregate.measures {
+                let read = measure.column.map(|column| (column, measure.spelling.as_str(), measure.function.reads()));
+                stored.extend(read.filter(|read| !stored.contains(read)));
+            }
+            let first = source.columns.len() - all[0].cells.len();
+            for (column, (index, (kind, _))) in (first..).zip(&mut all[0].cells) {
+                *index = stored.iter().position(|read| read.0 == column && read.2 == *kind).unwrap_or(*index);
+            }
+            all[0].stored = stored.len();
         }
+        Ok(all)
     }
 
-    fn cell(&self, cell: &Cell, (kind, is_numeric): (Kind, IsNumeric)) -> Cell {
+    fn new(source: &Source) -> Result<Self> {
+        let (columns, _) = Columns::new(source, &[]);
+        let others =
+            columns.cells.iter().skip_while(|(_, kind)| *kind == Kind::Key).filter(|(_, kind)| *kind != Kind::Time);
+        let read = |(column, kind): &(usize, Kind)| (kind.clone(), columns.is_numeric.get(*column) == Some(&true));
+        let cells: Vec<_> = others.map(read).enumerate().collect();
+        Ok(Self { spelling: Spelling::new(&source.rules, None)?, stored: cells.len(), cells })
+    }
+
+    fn cell(&self, cell: &Cell, (kind, is_numeric): &(Kind, IsNumeric)) -> Cell {
         let (spelling, digits) = (&self.spelling, &mut String::new());
         let value = as_value(cell, digits);
         match (cell, kind) {
             (Cell::Document(document), _) => Cell::Document(document.shortest_decimal()),
-            (_, Kind::Item) if is_numeric && spelling.is_missing(&value) => Cell::Null,
+            (_, Kind::Item) if *is_numeric && spelling.is_missing(&value) => Cell::Null,
             (_, Kind::Key | Kind::Item) => spelling.text(&value),
             (Cell::Number(number), _) => Cell::Number(number.shortest_decimal()),
             (_, Kind::Id) => spelling.id(&value).unwrap_or_else(|_| cell.clone()),
@@ -58,6 +63,18 @@ impl Upgrade {
             (Cell::Json(_), Kind::AsTyped) => spelling.as_typed(&value),
             _ => cell.clone(),
         }
+    }
+}
+
+impl recant_plan::Upgrade for Upgrade {
+    /// A store does not say which keys were quoted, so all lose their outer spaces.
+    fn key(&self, cell: &Cell) -> Cell {
+        self.cell(cell, &(Kind::Key, false))
+    }
+
+    fn cells(&self, cells: &[Cell]) -> Vec<Cell> {
+        let named = self.cells.iter().filter_map(|(index, read)| Some(self.cell(cells.get(*index)?, read)));
+        named.chain(cells.iter().skip(self.stored).map(|cell| self.cell(cell, &(Kind::AsTyped, false)))).collect()
     }
 }
 

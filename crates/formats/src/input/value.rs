@@ -8,8 +8,8 @@ use recant_operators::sketch::HdrHistogram;
 use recant_operators::{Number, Windows};
 
 use super::dates::Instant;
-use super::{Clock, ReadOptions, TimeStyle, canonical, dates, json, numbers};
-use crate::row::Cell;
+use super::{canonical, dates, json, numbers};
+use recant_plan::{Cell, Clock, Rules, TimeStyle};
 
 /// Null in a number or time column, in any case. In a key they are text.
 const NULL_WORDS: [&str; 5] = ["", "NA", "N/A", "#N/A", "null"];
@@ -30,7 +30,7 @@ pub enum Value<'a> {
 /// What is wrong with a value and how to mend it, as the rest of a sentence that starts with the value.
 pub type Complaint = Cow<'static, str>;
 
-/// The flags that say how values are spelled.
+/// The rules that say how values are spelled.
 pub struct Spelling {
     clock: Clock,
     time_format: Option<String>,
@@ -44,19 +44,28 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    pub fn new(options: &ReadOptions, clock: Clock, time_style: Option<TimeStyle>) -> Self {
-        let decimal_mark = if options.decimal_comma { b',' } else { b'.' };
+    pub fn new(rules: &Rules, time_style: Option<TimeStyle>) -> recant_plan::Result<Self> {
+        let (clock, decimal_mark) = (rules.clock()?, if rules.decimal_comma { b',' } else { b'.' });
         let mut spelling = Self {
             clock,
-            time_format: options.time_format.clone(),
-            has_time_unit: options.time_unit.is_some(),
+            time_format: rules.time_format.clone(),
+            has_time_unit: rules.time_unit.is_some(),
             decimal_mark,
-            is_mark_named: options.decimal_comma || options.decimal_point,
+            is_mark_named: rules.decimal_comma || rules.decimal_point,
             nulls: Vec::new(),
             time_style: time_style.map_or_else(OnceLock::new, OnceLock::from),
         };
-        spelling.nulls = options.null.iter().map(|null| spelling.canonical(null.trim()).into_owned()).collect();
-        spelling
+        spelling.nulls = rules.null.iter().map(|null| spelling.canonical(null.trim()).into_owned()).collect();
+        Ok(spelling)
+    }
+
+    pub fn names_nulls(&self) -> bool {
+        !self.nulls.is_empty()
+    }
+
+    /// The clock, unless times are read by a format of their own.
+    pub fn plain_clock(&self) -> Option<&Clock> {
+        self.time_format.is_none().then_some(&self.clock)
     }
 
     /// The canonical text, or `None` for a null.
@@ -95,7 +104,7 @@ impl Spelling {
     }
 
     #[inline(always)]
-    fn canonical<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    pub fn canonical<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.has_decimal_point() { canonical::of_text(text) } else { canonical::with_decimal_comma(text) }
     }
 
@@ -119,6 +128,10 @@ impl Spelling {
         self.time_format.is_none() && (self.has_time_unit || self.time_style.get() != Some(&TimeStyle::Text))
     }
 
+    pub fn reads_positions_as_numbers(&self) -> bool {
+        self.time_format.is_none() && self.time_style.get() != Some(&TimeStyle::Text)
+    }
+
     pub fn id(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
             Value::JsonNumber(_) | Value::Double(_) => self.number(value).map(Cell::from),
@@ -130,15 +143,6 @@ impl Spelling {
     #[inline(always)]
     pub fn text(&self, value: &Value) -> Cell {
         self.key(value).map_or(Cell::Null, |text| Cell::Text((&*text).into()))
-    }
-
-    /// One of the columns of `--upsert`.
-    #[inline(always)]
-    pub fn identity(&self, value: &Value) -> Result<Cell, Complaint> {
-        match self.text(value) {
-            Cell::Null => Err("cannot say which row it replaces; fill it in, or name other columns in --upsert".into()),
-            cell => Ok(cell),
-        }
     }
 
     pub fn as_typed(&self, value: &Value) -> Cell {

@@ -2,43 +2,50 @@
 
 use std::io::{self, Write};
 
-use super::{Column, Role};
-use crate::row::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use recant_plan::{Cell, Field, Type};
+
+use super::shown;
 
 pub struct Csv {
-    roles: Vec<Role>,
+    kinds: Vec<Type>,
     guard_formulas: bool,
-    guarded: u64,
+    guarded: AtomicU64,
 }
 
 impl Csv {
-    pub fn new(columns: &[Column], guard_formulas: bool) -> Self {
-        Self { roles: columns.iter().map(|column| column.role).collect(), guard_formulas, guarded: 0 }
+    pub fn new(columns: &[Field], guard_formulas: bool) -> Self {
+        Self { kinds: columns.iter().map(|column| column.kind).collect(), guard_formulas, guarded: 0.into() }
     }
 
-    pub fn row(&mut self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
-        // Readers skip a blank line, and the row would be lost.
-        if let [Cell::Null] = cells {
-            return out.write_all(b"\"\"\n");
-        }
-        for (index, cell) in cells.iter().enumerate() {
+    /// Takes each cell, or its text.
+    #[inline]
+    pub fn row<'a>(&self, cells: impl Iterator<Item = Result<&'a str, Cell>>, out: &mut Vec<u8>) -> io::Result<()> {
+        let start = out.len();
+        for (index, (cell, &kind)) in cells.zip(&self.kinds).enumerate() {
             if index > 0 {
-                out.write_all(b",")?;
+                out.push(b',');
             }
             match cell {
-                Cell::Null => {}
-                Cell::Number(number) => write!(out, "{}", self.roles[index].show(*number))?,
-                Cell::Text(text) => self.text(text, out)?,
-                Cell::Json(json) => self.text(json, out)?,
-                Cell::Document(document) => self.text(&document.to_string(), out)?,
+                Ok(text) => self.text(text, out),
+                Err(Cell::Null) => {}
+                Err(Cell::Number(number)) if let Some(integer) = number.to_i64().filter(|_| kind != Type::Float) => {
+                    out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+                }
+                Err(Cell::Number(number)) => write!(out, "{}", shown::number(number, kind))?,
+                Err(Cell::Text(text)) => self.text(&text, out),
+                Err(Cell::Json(json)) => self.text(&json, out),
+                Err(Cell::Document(document)) => self.text(&document.to_string(), out),
             }
         }
-        out.write_all(b"\n")
+        // Readers skip a blank line, and a row of one null would be lost.
+        out.write_all(if out.len() == start { b"\"\"\n" } else { b"\n" })
     }
 
     /// What the user should know about text that was changed.
     pub fn note(&self) -> Option<String> {
-        let cells = match self.guarded {
+        let cells = match self.guarded.load(Ordering::Relaxed) {
             0 => return None,
             1 => "1 cell".to_owned(),
             count => format!("{count} cells"),
@@ -46,20 +53,18 @@ impl Csv {
         Some(format!("put a ' before {cells} that a spreadsheet would run as a formula; --verbatim leaves it out"))
     }
 
-    fn text(&mut self, text: &str, out: &mut impl Write) -> io::Result<()> {
-        let quote: &[u8] = if needs_quotes(text) { b"\"" } else { b"" };
-        out.write_all(quote)?;
+    #[inline]
+    fn text(&self, text: &str, out: &mut Vec<u8>) {
+        let is_quoted = needs_quotes(text);
+        out.extend(is_quoted.then_some(b'"'));
         if self.guard_formulas && is_formula(text) {
-            self.guarded += 1;
-            out.write_all(b"'")?;
+            self.guarded.fetch_add(1, Ordering::Relaxed);
+            out.push(b'\'');
         }
-        for (index, piece) in text.as_bytes().split(|&byte| byte == b'"').enumerate() {
-            if index > 0 {
-                out.write_all(b"\"\"")?;
-            }
-            out.write_all(piece)?;
+        match is_quoted {
+            true => out.extend(text.replace('"', "\"\"").bytes().chain([b'"'])),
+            false => out.extend_from_slice(text.as_bytes()),
         }
-        out.write_all(quote)
     }
 }
 

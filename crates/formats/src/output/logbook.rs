@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::destination::regular_file;
-use crate::error::{Error, Result};
+use recant_plan::{Error, Result};
 
 /// What a log held at a save. This is part of the stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

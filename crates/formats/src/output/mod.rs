@@ -1,6 +1,6 @@
 //! Rows in a [`Format`], to a [`Destination`].
 
-mod column;
+pub mod arrow;
 mod csv;
 mod destination;
 mod escape;
@@ -8,10 +8,10 @@ pub mod export;
 pub mod jsonl;
 mod logbook;
 mod options;
+mod shown;
 mod table;
 mod writer;
 
-pub use column::{Column, Role};
 pub use destination::{Destination, Purpose};
 pub use escape::visible;
 pub use export::{Entry, Exporter, Shape};

@@ -10,6 +10,9 @@ pub enum Format {
     Table,
     Csv,
     Jsonl,
+    Parquet,
+    /// The IPC file format.
+    Arrow,
     Protobuf,
     Prometheus,
     PrometheusProtobuf,
@@ -17,11 +20,18 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether it tells keys, windows and aggregates apart, and so is for an [`Exporter`](super::Exporter).
+    pub fn is_export(self) -> bool {
+        matches!(self, Self::Protobuf | Self::Prometheus | Self::PrometheusProtobuf | Self::Otlp)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Table => "table",
             Self::Csv => "csv",
             Self::Jsonl => "jsonl",
+            Self::Parquet => "parquet",
+            Self::Arrow => "arrow",
             Self::Protobuf => "protobuf",
             Self::Prometheus => "prometheus",
             Self::PrometheusProtobuf => "prometheus-protobuf",
@@ -57,6 +67,8 @@ impl WriteOptions {
         match self.format {
             Some(format) => format,
             None if ["jsonl", "ndjson", "json"].into_iter().any(named_as) => Format::Jsonl,
+            None if named_as("parquet") => Format::Parquet,
+            None if ["arrow", "feather"].into_iter().any(named_as) => Format::Arrow,
             None if on_terminal => Format::Table,
             None => Format::Csv,
         }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::visible;
-use super::{Column, Role};
-use crate::row::Cell;
+use super::shown;
+use recant_plan::{Cell, Field, Type};
 
 /// Bounds the memory of a long result.
 const ROWS_IN_A_BLOCK: usize = 10_000;
@@ -26,16 +26,16 @@ pub struct Table {
 struct Layout {
     width: usize,
     right_aligned: bool,
-    role: Role,
+    kind: Type,
 }
 
 impl Table {
-    pub fn new(columns: &[Column]) -> Self {
+    pub fn new(columns: &[Field]) -> Self {
         let names: Vec<String> = columns.iter().map(|column| visible(&column.name).into()).collect();
         let layout = names
             .iter()
             .zip(columns)
-            .map(|(name, column)| Layout { width: name.width(), right_aligned: false, role: column.role })
+            .map(|(name, column)| Layout { width: name.width(), right_aligned: false, kind: column.kind })
             .collect();
         Self { names, layout, printed_layout: None, pending: Vec::new() }
     }
@@ -50,7 +50,7 @@ impl Table {
         let texts = cells.iter().zip(&mut self.layout).map(|(cell, layout)| {
             let text = match cell {
                 Cell::Null => String::new(),
-                Cell::Number(number) => layout.role.show(*number).to_string(),
+                Cell::Number(number) => shown::number(*number, layout.kind).to_string(),
                 Cell::Text(text) => visible(text).into(),
                 Cell::Json(json) => visible(json).into(),
                 Cell::Document(document) => visible(&document.to_string()).into(),

@@ -41,6 +41,13 @@ pub(crate) struct Decimal {
 }
 
 impl Number {
+    /// Digits and a power of ten from which [`decimal`](Self::decimal) makes this number, unless it is a binary float.
+    /// The digits may end in zeros.
+    #[inline]
+    pub fn to_decimal(self) -> Option<(i128, i32)> {
+        self.as_decimal().map(|Decimal { digits, exponent }| (digits, exponent))
+    }
+
     /// `digits` × 10<sup>`exponent`</sup>. It is the nearest float if it has more than 38 significant digits, or is
     /// beyond the range of the floats.
     ///
@@ -53,9 +60,17 @@ impl Number {
     #[inline]
     pub fn decimal(digits: i128, exponent: i32) -> Self {
         match (Decimal { digits, exponent }).millionths() {
-            Some(millionths) if millionths % MILLION == 0 => (millionths / MILLION).into(),
-            Some(millionths) => Self::scaled(millionths.into(), COMMON_EXPONENT),
+            Some(millionths) => Self::millionths(millionths),
             None => Decimal { digits, exponent }.canonical(),
+        }
+    }
+
+    /// So many millionths, exactly.
+    #[inline(always)]
+    pub fn millionths(millionths: i64) -> Self {
+        match millionths % MILLION {
+            0 => (millionths / MILLION).into(),
+            _ => Self::scaled(millionths.into(), COMMON_EXPONENT),
         }
     }
 

@@ -100,8 +100,9 @@ impl Windows {
         watermark.held_back(move |level| windows.first_open_start(level))
     }
 
+    /// The event times around `time` that are all in the same windows, or why it is in none.
     #[inline]
-    pub(super) fn pane(&self, time: i64) -> Result<Range<i64>, Rejection> {
+    pub fn pane(&self, time: i64) -> Result<Range<i64>, Rejection> {
         if !self.times.contains(&time) {
             return Err(Rejection::Unrepresentable);
         }
@@ -151,7 +152,7 @@ impl Windows {
     }
 
     /// The start of the earliest window that `watermark` leaves open.
-    pub(crate) fn first_open_start(&self, watermark: i64) -> i64 {
+    pub fn first_open_start(&self, watermark: i64) -> i64 {
         match &self.kind {
             _ if watermark == END => END,
             Kind::Sliding(sliding) => sliding.first_open_start(watermark).min(END - 1),

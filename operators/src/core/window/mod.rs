@@ -21,6 +21,7 @@ use differential_dataflow::{Data, ExchangeData, VecCollection};
 pub(crate) use assign::Assign;
 pub use calendar::Calendar;
 pub(crate) use fill::Fill;
+pub use fixed::merge_panes;
 pub use grid::Windows;
 pub use session::Session;
 pub use sliding::{Sliding, Tumbling};

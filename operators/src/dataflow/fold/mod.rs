@@ -9,5 +9,5 @@ mod slot;
 
 pub(crate) use combine::{Combine, Placed};
 pub(crate) use netting::{Fingerprint, fingerprint, netted, netted_for};
-pub(crate) use partial::Partial;
+pub use partial::Partial;
 pub(crate) use slot::Slot;

@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 use crate::aggregate::{Aggregate, Context};
 
 /// An aggregate's state, and the net number of rows in it.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Partial<S> {
-    pub(super) rows: i64,
-    pub(super) state: S,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Partial<S> {
+    /// The inserts less the retractions.
+    pub rows: i64,
+    /// What the aggregate has made of them.
+    pub state: S,
 }
 
 impl<S: 'static> Partial<S> {

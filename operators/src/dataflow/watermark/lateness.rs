@@ -51,6 +51,11 @@ impl Lateness {
         self.allowed
     }
 
+    /// The [maximum jump](Self::max_jump), if there is one.
+    pub fn jump(&self) -> Option<u64> {
+        self.max_jump
+    }
+
     /// Ignores rows outside `times`, so that one whose window cannot be represented does not move the watermark.
     ///
     /// The default is to ignore times above 7 * 2<sup>60</sup>, which serves any window shorter than 2<sup>60</sup>.

@@ -36,7 +36,8 @@ fn a_silent_pipe_still_ends_its_logical_time() {
     use recant_formats::input::Event;
 
     let (pipe, mut writer) = std::io::pipe().unwrap();
-    let mut reader = super::open(super::job(&format!("/dev/fd/{} --number v --cuts", pipe.as_raw_fd())));
+    let mut reader =
+        super::open(&super::job(&format!("/dev/fd/{} --number v --cuts", pipe.as_raw_fd())), None, ".".as_ref());
     for (expected, text) in [(0, "k,v\na,1\n"), (1, "b,2\r")] {
         writer.write_all(text.as_bytes()).unwrap();
         assert!(matches!(reader.next_event(), Ok(Some(Event::Block(block))) if block.records() == 1));

@@ -11,8 +11,8 @@ use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use clap::Parser;
-use recant_formats::input::{Event, Kind, Position, Reader, Schema};
-use recant_formats::row::Cell;
+use recant_formats::input::{Block, Event, Position, Reader};
+use recant_plan::{Block as _, Cell, Decoded, DocumentPart, Kind, Source};
 
 use super::InputArgs;
 
@@ -38,11 +38,34 @@ fn job(flags: &str) -> Job {
     Job::parse_from(["test"].into_iter().chain(flags.split_whitespace()))
 }
 
-fn open(job: Job) -> Reader {
-    let numbers = job.number.into_iter().map(|name| (name, Kind::Number));
-    let values = numbers.chain(job.item.into_iter().map(|name| (name, Kind::Item))).collect();
-    let schema = Schema { keys: job.key, time: job.time, document: job.document, values, ..Schema::default() };
-    Reader::open(&job.input, 0, schema, true, job.cuts).unwrap()
+fn open(job: &Job, resume: Option<Position>, folder: &Path) -> Reader {
+    let mut source = Source { rules: job.input.rules(None), ..Source::new("input") };
+    source.add_keys(&job.key);
+    job.time.iter().for_each(|time| _ = source.add(time, Kind::Time));
+    if job.document {
+        source.add("document", Kind::Document(DocumentPart::Whole));
+    }
+    job.number.iter().for_each(|name| _ = source.add(name, Kind::Number));
+    job.item.iter().for_each(|name| _ = source.add(name, Kind::Item));
+    let mut options = job.input.options(0, &job.input.files);
+    (options.resume, options.known.folder) = (resume, folder.to_owned());
+    Reader::open(&options, 0, &source, true, job.cuts).unwrap()
+}
+
+/// One for each row and each bad record, in order. An identity follows its row's cells.
+fn lines_of(block: &Block) -> impl Iterator<Item = String> {
+    let Decoded { batch, identities, bad, .. } = block.decode(0);
+    let rows = batch.weights.iter().enumerate().map(|(index, diff)| {
+        let identity = identities.iter().nth(index).into_iter().flat_map(|(row, _)| row.cells());
+        let cells = batch.cells(index).chain(identity).map(|cell| shown(&cell)).collect::<Vec<_>>().join(" ");
+        (batch.origins[index], if *diff == 1 { cells } else { format!("{cells} x{diff}") })
+    });
+    let bad = bad.into_iter().map(|(origin, reason)| {
+        (origin, format!("bad {}: {reason} in {}", block.line(origin.record), block.to_json(origin.record)))
+    });
+    let mut lines: Vec<_> = rows.chain(bad).collect();
+    lines.sort_by_key(|(origin, _)| *origin);
+    lines.into_iter().map(|(_, line)| line)
 }
 
 fn shown(cell: &Cell) -> String {
@@ -68,29 +91,14 @@ fn read_from(
     flags: &str,
 ) -> (Vec<String>, Vec<(usize, Position)>) {
     let mut job = job(flags);
-    (job.input.resume, job.input.known.folder) = (resume, directory.to_owned());
     for (name, bytes) in files {
         fs::write(directory.join(name), bytes).unwrap();
         job.input.files.push(directory.join(name));
     }
-    let has_time = job.time.is_some();
-    let (mut reader, mut lines, mut positions) = (open(job), Vec::new(), Vec::new());
+    let (mut reader, mut lines, mut positions) = (open(&job, resume, directory), Vec::new(), Vec::new());
     while let Some(event) = reader.next_event().transpose() {
         match event {
-            Ok(Event::Block(block)) => block.parse(0, |parsed| {
-                lines.push(match parsed {
-                    Ok(((key, (time, values)), diff)) => {
-                        let time = has_time.then(|| Cell::Number(time.into()));
-                        let cells: Vec<_> = key.cells().chain(time).chain(values.cells).map(|c| shown(&c)).collect();
-                        if diff == 1 { cells.join(" ") } else { format!("{} x{diff}", cells.join(" ")) }
-                    }
-                    Err(bad) => {
-                        let record = bad.origin.record;
-                        format!("bad {}: {} in {}", block.line(record), bad.reason, block.row_json(record))
-                    }
-                });
-            }),
-            Ok(Event::Outline(outline)) => lines.push(format!("{outline:?}")),
+            Ok(Event::Block(block)) => lines.extend(lines_of(&block)),
             Ok(Event::EndOfTime { epoch, bookmark }) => {
                 lines.push(format!("end {epoch}"));
                 positions.push((lines.len(), Position { epoch: Some(epoch), inputs: bookmark.into_iter().collect() }));

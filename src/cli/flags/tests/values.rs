@@ -1,4 +1,4 @@
-use recant_formats::input::TimeStyle;
+use recant_plan::TimeStyle;
 
 use super::{check, csv, job, shown};
 
@@ -72,20 +72,20 @@ fn doubtful_times_name_the_flag() {
 
 #[test]
 fn durations_are_whole_numbers_of_units() {
-    let clock = job("").input.clock().unwrap();
+    let clock = job("").input.rules(None).clock().unwrap();
     let cases =
         [("500ms", 500), ("1h30m", 5_400_000), ("7d", 604_800_000), ("-5m", -300_000), ("1.5s", 1500), ("9", 9)];
     for (text, units) in cases {
         assert_eq!(clock.duration("--size", text), Ok(units));
     }
     for text in ["", "soon", "1us", "0.5", "1mo", "1M", "99999999999999999999"] {
-        assert!(matches!(clock.duration("--size", text), Err(recant_formats::Error::Usage(_))), "{text}");
+        assert!(matches!(clock.duration("--size", text), Err(recant_plan::Error::Usage(_))), "{text}");
     }
 }
 
 #[test]
 fn times_print_in_the_zone() {
-    let text = |flags, time| shown(&job(flags).input.clock().unwrap().cell(time, TimeStyle::Text));
+    let text = |flags, time| shown(&job(flags).input.rules(None).clock().unwrap().cell(time, TimeStyle::Text));
     assert_eq!(text("", -1), "<1969-12-31T23:59:59.999Z>");
     assert_eq!(text("--timezone UTC", 0), "<1970-01-01T00:00:00Z>");
     assert_eq!(text("--timezone Asia/Tokyo", 0), "<1970-01-01T09:00:00+09:00>");

@@ -6,17 +6,17 @@ mod pairs;
 mod paths;
 mod words;
 
-use recant_formats::output::{Column, Table};
-use recant_formats::row::{Cell, Record};
+use recant_formats::output::Table;
+use recant_plan::{Cell, Field, Operator, Plan, Type};
 
-use crate::cli::job::ReportKind;
+use super::paths::PathRow;
 
-/// The text that takes the place of the table of records, for the kinds that have one.
-pub fn view<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>) -> Option<String> {
-    let sections = match *kind {
-        ReportKind::Profile { is_approximate } => paths::sections(records, is_approximate),
-        ReportKind::FieldPairs => pairs::sections(records),
-        ReportKind::Motifs => motifs::sections(records),
+/// The text that takes the place of the table of `rows`, for the plans that have one.
+pub fn view(plan: &Plan, rows: impl FnOnce() -> Vec<Vec<Cell>>) -> Option<String> {
+    let sections = match plan.operator() {
+        Operator::Profile(profile) => paths::sections(PathRow::all(plan.schema(), &rows()), profile.is_approximate),
+        Operator::FieldPairs(_) => pairs::sections(&rows()),
+        Operator::Motifs(_) => motifs::sections(&rows()),
         _ => return None,
     };
     Some(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n"))
@@ -26,7 +26,8 @@ pub fn view<'a>(kind: &ReportKind, records: impl Iterator<Item = &'a Record>) ->
 /// without rows.
 fn table(names: &[&str], rows: Vec<Vec<String>>) -> String {
     let used: Vec<_> = (0..names.len()).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
-    let columns: Vec<_> = used.iter().map(|&column| Column::plain(names[column].trim_start_matches('>'))).collect();
+    let columns: Vec<_> =
+        used.iter().map(|&column| Field::new(names[column].trim_start_matches('>'), Type::Text)).collect();
     let mut table = Table::new(&columns).right_aligned(used.iter().map(|&column| names[column].starts_with('>')));
     let mut text = Vec::new();
     let cells =

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use recant_formats::row::Record;
+use recant_plan::Cell;
 
 use super::table;
 use super::words::{count, counted};
@@ -16,8 +16,8 @@ const MOST_SHAPES_OF_A_FAMILY: usize = 5;
 /// Of the last column.
 const WIDTH: usize = 56;
 
-pub fn sections<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
-    let (repeated, near) = records.filter_map(MotifRow::new).partition(|row| row.is_repeat);
+pub fn sections(rows: &[Vec<Cell>]) -> Vec<String> {
+    let (repeated, near) = rows.iter().filter_map(|row| MotifRow::new(row)).partition(|row| row.is_repeat);
     [repeats(repeated), families(near), vec!["--output csv lists every motif.\n".into()]].concat()
 }
 

@@ -1,6 +1,6 @@
 //! The pairs of fields that depend on each other the most.
 
-use recant_formats::row::Record;
+use recant_plan::Cell;
 
 use super::table;
 use super::words::{count, counted, percent};
@@ -9,8 +9,8 @@ use crate::cli::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
 
 const MOST_PAIRS: usize = 30;
 
-pub fn sections<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<String> {
-    let pairs: Vec<_> = records.filter_map(PairRow::new).collect();
+pub fn sections(rows: &[Vec<Cell>]) -> Vec<String> {
+    let pairs: Vec<_> = rows.iter().filter_map(|row| PairRow::new(row)).collect();
     if pairs.is_empty() {
         return vec!["No document has two fields outside arrays.\n".into()];
     }

@@ -1,7 +1,6 @@
 //! The shape of the documents, their numbers, and the leading digits of those.
 
 use recant::profile::Benford;
-use recant_formats::row::Record;
 use unicode_width::UnicodeWidthStr;
 
 use super::outline::{Line, outline};
@@ -16,8 +15,7 @@ const DEEPEST: usize = 12;
 /// What people type for a missing number, as JSON.
 const MISSING: [&str; 3] = [r#""NA""#, r#""N/A""#, r#""null""#];
 
-pub fn sections<'a>(records: impl Iterator<Item = &'a Record>, is_approximate: bool) -> Vec<String> {
-    let rows: Vec<_> = records.map(PathRow::new).collect();
+pub fn sections(rows: Vec<PathRow>, is_approximate: bool) -> Vec<String> {
     let Some(root) = rows.first().filter(|row| row.path == "$") else { return vec!["No documents.\n".into()] };
     let mut lines = outline(root, &rows);
     lines.insert(0, (0, Line::Path("$", root)));

@@ -2,11 +2,11 @@
 
 use memchr::memmem::Finder;
 
+use crate::input::columns::Columns;
 use crate::input::json;
 use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::names::same_name;
-use crate::input::schema::Columns;
 use crate::input::value::Value;
+use recant_plan::names::same_name;
 
 pub const DELETED: &str = "__deleted";
 
@@ -23,10 +23,10 @@ impl DeleteMark {
         match syntax {
             _ if names.iter().any(|name| columns.reads(name)) => None,
             Syntax::Csv(table) => table.names.iter().position(|name| same_name(name, DELETED)).map(Self::Position),
-            Syntax::Json(_) => {
+            _ if syntax.may_have_key(DELETED) || syntax.may_have_key("payload") => {
                 Some(Self::Json(Box::new((Finder::new(DELETED), json::Paths::new(&names, &[], false).ok()?))))
             }
-            Syntax::Debezium(_) => None,
+            _ => None,
         }
     }
 

@@ -1,7 +1,6 @@
 //! Debezium's change events. Reading one needs nothing but the event: the upsert operator has all the state.
 
 mod flattened;
-mod live;
 mod partial;
 mod rows;
 mod tables;
@@ -10,7 +9,8 @@ mod types;
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
+use recant_plan::{Action, Stamp};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::json;
@@ -18,8 +18,7 @@ use super::layout::Fields;
 use super::value::{Value, quoted};
 pub use flattened::DELETED;
 pub use flattened::DeleteMark;
-pub use live::{Live, Stamp};
-pub use partial::{UNAVAILABLE, is_unavailable};
+pub use partial::is_unavailable;
 pub use tables::{TableName, Tables};
 pub use types::Types;
 
@@ -38,15 +37,6 @@ impl Paths {
     pub fn wants(&self, table: &TableName) -> bool {
         self.table.as_ref().is_none_or(|name| table.is(name))
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Action {
-    Create,
-    /// An update, or a row of a snapshot.
-    Put,
-    Delete,
-    Truncate,
 }
 
 pub struct Event<'a> {

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::input::json;
-use crate::row::{Cell, Key, Row};
+use recant_plan::UNAVAILABLE;
 
-/// What stands in for the value.
-pub const UNAVAILABLE: &str = "__debezium_unavailable_value";
-/// The same in a column of bytes.
+use crate::input::json;
+
+/// The marker in a column of bytes.
 const IN_BASE64: &str = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
 /// Its start in an array of integers.
 const IN_INTEGERS: &str = "95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118";
@@ -45,42 +44,4 @@ pub fn mark<'a>(row: &'a str, before: Option<&str>) -> Cow<'a, str> {
         })
     });
     marked.map_or(row.into(), Cow::from)
-}
-
-/// Fills the marked places of `new` from the row that it replaces. Returns false if there is nothing to fill one from.
-pub fn complete((key, (_, values)): &mut Row, old: Option<&Row>) -> bool {
-    let is_marked = |cell: &Cell| matches!(cell, Cell::Text(text) if text == UNAVAILABLE);
-    if key.cells().any(|cell| is_marked(&cell)) {
-        let Some((old_key, _)) = old else { return false };
-        let mut filled = Key::default();
-        for (new, old) in key.cells().zip(old_key.cells()) {
-            let cell = if is_marked(&new) { old } else { new };
-            filled.push(if let Cell::Text(text) = &cell { Some(text) } else { None });
-        }
-        *key = filled;
-    }
-    values.cells.iter_mut().enumerate().all(|(index, cell)| {
-        let old = old.map(|(_, (_, values))| &values.cells[index]);
-        let filled = match &*cell {
-            _ if is_marked(cell) => old.cloned(),
-            Cell::Json(json) if json.contains(UNAVAILABLE) => {
-                fill_object(json, old).map(|json| Cell::Json(json.into()))
-            }
-            _ => return true,
-        };
-        filled.map(|filled| *cell = filled).is_some()
-    })
-}
-
-fn fill_object(object: &str, old: Option<&Cell>) -> Option<String> {
-    if !json::members(object).values().any(|value| is_unavailable(value.get())) {
-        return Some(object.to_owned());
-    }
-    let old = old?.json().to_string();
-    let old = json::members(&old);
-    let filled = json::rewrite_members(object, |key, value| match is_unavailable(value) {
-        true => old.get(key).map(|old| old.get().to_owned().into()).ok_or_else(String::new),
-        false => Ok(value.into()),
-    });
-    filled.ok()
 }

@@ -1,58 +1,49 @@
 //! From an event to the rows that are offered to the upsert.
 
+use recant_plan::names::same_name;
+use recant_plan::{Action, Cell, Origin, Stamp};
+
 use super::tables::TABLE_COLUMNS;
-use super::{Action, Event, Paths, Stamp, hash};
-use crate::input::BadRow;
-use crate::input::layout::Layout;
-use crate::input::names::same_name;
-use crate::row::{Cell, Key, Origin, Row, Values};
+use super::{Event, Paths, hash};
+use crate::input::decode::{FieldGrid, Listing};
+use crate::input::layout::{Fields, Layout};
 
 impl Event<'_> {
-    /// Each row ends with its identity and its [`Stamp`]. A delete has no other cells, and a diff of -1. So has a
-    /// truncate, whose identity is null but for the columns that name its table.
-    ///
-    /// An update that changes the identity gives a delete too, which is the first of the two.
-    pub fn rows(
-        &self,
+    /// Adds its row. An update that changes the identity adds a delete first.
+    pub fn list<'a>(
+        &'a self,
         layout: &Layout,
         paths: &Paths,
         origin: Origin,
-        number: u64,
-    ) -> Result<impl Iterator<Item = (Row, isize)> + use<>, BadRow> {
-        let (columns, bad) = (&layout.columns, |reason| BadRow { origin, reason });
-        let fields = self.fields(paths, columns.names.len()).map_err(bad)?;
-        let (row, diff) = match self.stamp.action {
-            Action::Create | Action::Put => layout.row::<true>(&self.row, &fields, origin, number)?,
-            Action::Delete => layout.delete(&fields, origin)?,
-            Action::Truncate => {
-                let part =
-                    |&column: &usize| match TABLE_COLUMNS.iter().any(|own| same_name(own, &columns.names[column])) {
-                        true => layout.read(&fields, column, |value| Ok(layout.spelling.text(value))),
-                        false => Ok(Cell::Null),
-                    };
-                let cells = columns.identity.iter().map(part).collect::<Result<_, _>>().map_err(bad)?;
-                ((Key::default(), (0, Values { cells, origin })), -1)
-            }
+        listing: &mut Listing,
+        grid: &mut FieldGrid<'a>,
+    ) -> Result<(), String> {
+        let columns = &layout.columns;
+        let (mut fields, mut stamp) = (self.fields(paths, columns.names.len())?, self.stamp);
+        let mut add = |fields: &Fields<'a>, row: &'a str, stamp: Stamp| {
+            listing.push(origin, matches!(stamp.action, Action::Delete | Action::Truncate));
+            listing.stamps.push(stamp);
+            grid.fields.extend_from_slice(fields);
+            grid.documents.push(row.into());
         };
-        let (moved, stamp) = match self.old_identity(layout, paths, origin) {
-            Some((old, image)) if !row.1.1.cells.ends_with(&old.1.1.cells) => {
-                let delete = Stamp { action: Action::Delete, image, ..self.stamp };
-                (Some((stamped(old, delete), -1)), Stamp { action: Action::Create, ..self.stamp })
-            }
-            _ => (None, self.stamp),
-        };
-        Ok(moved.into_iter().chain([(stamped(row, stamp), diff)]))
-    }
-
-    /// The delete of the row before an update, and that row's hash, if the event has its identity.
-    fn old_identity(&self, layout: &Layout, paths: &Paths, origin: Origin) -> Option<(Row, u64)> {
-        let before = self.before.as_deref()?;
-        let fields = self.fields_of(before, paths, layout.columns.names.len()).ok()?;
-        Some((layout.delete(&fields, origin).ok()?.0, hash(before)))
+        if stamp.action == Action::Truncate {
+            let names_table = |column: usize| TABLE_COLUMNS.iter().any(|own| same_name(own, &columns.names[column]));
+            columns.identity.iter().filter(|&&column| !names_table(column)).for_each(|&column| fields[column] = "");
+        }
+        if let Some(before) = self.before.as_deref()
+            && let Ok(old) = self.fields_of(before, paths, columns.names.len())
+            && identity(&old, layout).is_some_and(|old| Some(old) != identity(&fields, layout))
+        {
+            add(&old, before, Stamp { action: Action::Delete, image: hash(before), ..stamp });
+            stamp.action = Action::Create;
+        }
+        add(&fields, &self.row, stamp);
+        Ok(())
     }
 }
 
-fn stamped(mut row: Row, stamp: Stamp) -> Row {
-    row.1.1.cells.extend(stamp.cells());
-    row
+/// If the row has all of it.
+fn identity(fields: &[&str], layout: &Layout) -> Option<Vec<Cell>> {
+    let part = |&column: &usize| layout.read(fields, column, |value| Ok(layout.spelling.text(value))).ok();
+    layout.columns.identity.iter().map(|column| part(column).filter(|cell| *cell != Cell::Null)).collect()
 }

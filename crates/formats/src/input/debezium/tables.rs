@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::names::same_name;
 use crate::input::value::{listed, quoted};
+use recant_plan::names::same_name;
 
 /// The envelope's columns that name a table, in the order of [`TableName`].
 pub const TABLE_COLUMNS: [&str; 3] = ["source.db", "source.schema", "source.table"];

@@ -4,11 +4,11 @@ use memchr::memchr;
 use memchr::memmem::Finder;
 
 use super::{Check, Verdict};
+use crate::input::columns::DIFF;
+use crate::input::json;
 use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::names::same_name;
-use crate::input::schema::DIFF;
 use crate::input::value::Value;
-use crate::input::{ReadOptions, json};
+use recant_plan::names::same_name;
 
 const RETRACTION: &str = "the column \"diff\" holds -1, but every row would count as +1; pass --diff diff if it marks \
                           retractions, or --no-diff if it is data";
@@ -18,8 +18,8 @@ const DELETE: &str = "the column \"__deleted\" marks this row as a delete, but i
                       with the table's key, or --no-diff if it is data";
 
 /// A column named `diff` that holds a -1.
-pub fn unread_diff(options: &ReadOptions, layout: &Layout) -> Option<Check> {
-    if !options.looks_for_changes() || layout.columns.reads(DIFF) {
+pub fn unread_diff(layout: &Layout) -> Option<Check> {
+    if !layout.columns.rules.looks_for_changes() || layout.columns.reads(DIFF) {
         return None;
     }
     let verdict = |value: &Value, layout: &Layout| match layout.spelling.integer(value) {
@@ -36,7 +36,7 @@ pub fn unread_diff(options: &ReadOptions, layout: &Layout) -> Option<Check> {
                     .map_or(Ok(Verdict::SoFarSound), |value| verdict(&value, layout))
             }))
         }
-        Syntax::Json(_) => {
+        syntax if syntax.may_have_key(DIFF) => {
             let (paths, mut key) = (json::Paths::new(&[DIFF.to_owned()], &[], false).ok()?, None);
             Some(Box::new(move |record, layout| {
                 let key = key.get_or_insert_with(|| diff_key(record));
@@ -47,7 +47,7 @@ pub fn unread_diff(options: &ReadOptions, layout: &Layout) -> Option<Check> {
                 value.map_or(Ok(Verdict::SoFarSound), |value| verdict(&value, layout))
             }))
         }
-        Syntax::Debezium(_) => None,
+        _ => None,
     }
 }
 
@@ -58,8 +58,11 @@ fn diff_key(first: &[u8]) -> Finder<'static> {
 }
 
 /// Flattened events with no key to delete by.
-pub fn unread_deletes(options: &ReadOptions, layout: &Layout) -> Option<Check> {
-    layout.delete_mark.as_ref().filter(|_| options.looks_for_changes() && layout.columns.identity.is_empty())?;
+pub fn unread_deletes(layout: &Layout) -> Option<Check> {
+    layout
+        .delete_mark
+        .as_ref()
+        .filter(|_| layout.columns.rules.looks_for_changes() && layout.columns.identity.is_empty())?;
     Some(Box::new(|record, layout| match layout.delete_mark.as_ref().is_some_and(|mark| mark.is_on(record, layout)) {
         true => Err(DELETE.into()),
         false => Ok(Verdict::SoFarSound),
@@ -67,10 +70,13 @@ pub fn unread_deletes(options: &ReadOptions, layout: &Layout) -> Option<Check> {
 }
 
 /// Debezium's events read as plain JSON. A job that reads `op` knows what they are.
-pub fn unread_events(options: &ReadOptions, layout: &Layout) -> Option<Check> {
+pub fn unread_events(layout: &Layout) -> Option<Check> {
     let names = ["op", "before", "after", "payload.op", "payload.before", "payload.after"].map(str::to_owned);
     let reads_op = layout.columns.reads("op") || layout.columns.reads("payload.op");
-    if !options.looks_for_changes() || reads_op || !matches!(layout.syntax, Syntax::Json(_)) {
+    if !layout.columns.rules.looks_for_changes()
+        || reads_op
+        || !["op", "payload"].iter().any(|key| layout.syntax.may_have_key(key))
+    {
         return None;
     }
     let paths = json::Paths::new(&names, &[], false).ok()?;

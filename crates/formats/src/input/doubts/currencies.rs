@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use memchr::{memchr, memchr3};
 
 use crate::input::layout::Layout;
-use crate::input::names::folded;
 use crate::input::numbers;
 use crate::input::value::{Value, quoted};
+use recant_plan::names::folded;
 
 /// The first currency sign in each column of numbers, by the column's name.
 #[derive(Default)]
@@ -24,7 +24,9 @@ impl Currencies {
             Some(table) => (table.names.iter().zip(fields))
                 .try_for_each(|(name, field)| self.see(name, &table.cell(field), layout)),
             None => (0..columns.names.len()).filter(|&column| columns.is_numeric[column]).try_for_each(|column| {
-                layout.value(fields, column).map_or(Ok(()), |value| self.see(&columns.names[column], &value, layout))
+                layout
+                    .value(layout.field(fields, column), column)
+                    .map_or(Ok(()), |value| self.see(&columns.names[column], &value, layout))
             }),
         });
         checked.unwrap_or(Ok(()))

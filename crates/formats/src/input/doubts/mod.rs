@@ -10,11 +10,11 @@ mod marks;
 
 use memchr::memchr2;
 
+use super::columns::Columns;
 use super::csv::Table;
 use super::debezium::{self, Envelope, TableName, Tables};
 use super::layout::{Layout, Syntax};
 use super::sample::SAMPLE_ROWS;
-use super::schema::Columns;
 use super::value::quoted;
 use super::{ReadOptions, dates};
 use currencies::Currencies;
@@ -45,18 +45,23 @@ impl Doubts {
 
     pub fn start_file(&mut self, options: &ReadOptions, layout: &Layout) {
         let checks = [
-            changes::unread_diff(options, layout),
-            changes::unread_events(options, layout),
-            changes::unread_deletes(options, layout),
+            changes::unread_diff(layout),
+            changes::unread_events(layout),
+            changes::unread_deletes(layout),
             marks::points(layout),
             marks::commas(layout),
             quotes(options, layout),
-            day_orders(options, layout),
+            day_orders(layout),
         ];
         self.checks = checks.into_iter().flatten().collect();
         if layout.spelling.is_mark_named {
             self.currencies.get_or_insert_default();
         }
+    }
+
+    /// Whether [`Self::check`] has nothing to look for, in a file that has no change events.
+    pub fn are_settled(&self) -> bool {
+        self.checks.is_empty() && self.currencies.is_none()
     }
 
     #[inline]
@@ -108,8 +113,8 @@ fn quotes(options: &ReadOptions, layout: &Layout) -> Option<Check> {
 
 /// `13/01/2024` and `01/13/2024` each have one meaning, but a file with both has had days and months swapped, and so
 /// none of its dates can be trusted. A file whose first rows have no such date is spared the check.
-fn day_orders(options: &ReadOptions, layout: &Layout) -> Option<Check> {
-    let column = layout.columns.time.or(layout.columns.order).filter(|_| options.time_format.is_none())?;
+fn day_orders(layout: &Layout) -> Option<Check> {
+    let column = layout.columns.time.or(layout.columns.order).filter(|_| layout.columns.rules.time_format.is_none())?;
     let (mut rows, mut first) = (0, None::<(bool, String)>);
     Some(Box::new(move |record, layout| {
         rows += 1;

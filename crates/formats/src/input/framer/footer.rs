@@ -98,7 +98,7 @@ fn last_rows(rows: usize, file: &Pending, table: &Table, layout: &Layout) -> Opt
     }
     // The flag is for both sides of a join, and the side that has no footer must lose no row.
     let is_data = |range: &Range<usize>| is_total(&file.bytes[range.clone()], table, layout) == Some(false);
-    if file.is_all && layout.columns.shares_flags && last.iter().all(is_data) {
+    if file.is_all && layout.columns.shares_rules && last.iter().all(is_data) {
         return None;
     }
     Some(last.front().map_or(boundaries.start().0, |range| range.start))

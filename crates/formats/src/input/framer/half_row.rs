@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Framer;
-use crate::error::{Error, Result};
 use crate::input::Block;
 use crate::input::known::KnownFiles;
 use crate::input::layout::Layout;
 use crate::input::pending::Pending;
-use crate::row::Row;
+use recant_plan::{Block as _, Decoded, Error, Result, Rows};
 
 impl Framer {
     /// Sends the record at `whole` in place of the start of it that was taken.
@@ -31,13 +30,12 @@ impl Framer {
         let half = file.between(file.offset(whole.start), file.taken);
         let [old, new] = [half, &file.bytes[whole]].map(|text| self.outbox.lone_block(text, line, number, layout));
         let width = layout.columns.identity.len();
-        let identity = |((_, (_, values)), _): (Row, isize)| values.cells[values.cells.len() - width..].to_vec();
         let retraction = match only_row(&old).filter(|_| layout.to_json(half).is_some()) {
             // It was a bad row, and was never applied.
             None => None,
             // A retraction may have matched nothing, and an upsert may have displaced the row of another key.
             Some((_, diff)) if diff < 0 => return Err(refusal()),
-            Some(row) if width > 0 && Some(identity(row.clone())) != only_row(&new).map(identity) => {
+            Some((identity, _)) if width > 0 && only_row(&new).is_none_or(|(other, _)| other != identity) => {
                 return Err(refusal());
             }
             Some(_) => (width == 0).then_some(Block { is_retraction: true, ..old }),
@@ -47,8 +45,10 @@ impl Framer {
     }
 }
 
-fn only_row(block: &Block) -> Option<(Row, isize)> {
-    let mut row = None;
-    block.parse(0, |parsed| row = parsed.ok());
-    row
+/// Its identity, if it has one, and its diff.
+fn only_row(block: &Block) -> Option<(Rows, isize)> {
+    let Decoded { batch, identities, .. } = block.decode(0);
+    let (&diff, mut identity) = (batch.weights.last()?, Rows::default());
+    identities.iter().last().into_iter().for_each(|(row, _)| identity.push(row, 1));
+    Some((identity, diff))
 }

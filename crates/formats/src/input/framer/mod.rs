@@ -1,29 +1,30 @@
 //! The one sequential pass over the input, which turns chunks of bytes into blocks of records.
 
+mod batches;
 mod footer;
 mod half_row;
 mod opening;
 
-use std::mem;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
+use std::{io, mem};
 
+use super::columns::{Columns, needs_header};
 use super::decoding::BYTE_ORDER_MARK;
 use super::doubts::Doubts;
 use super::epochs::Epochs;
+use super::file::{Chunk, InputFile, Shape};
 use super::known::KnownFiles;
 use super::layout::{Layout, Syntax};
 use super::outbox::{Ending, Outbox};
 use super::pending::Pending;
 use super::repeats::Repeats;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
-use super::schema::{Columns, Schema};
-use super::source::{Chunk, Source};
 use super::survey::Survey;
 use super::value::{Spelling, counted};
 use super::{Bookmark, ReadOptions, interrupt, json};
-use crate::error::{Error, Result};
+use recant_plan::{Error, Result, Source};
 
 const TOO_LONG: &str = "the record is longer than 64 MiB; look for an unclosed quote or missing line breaks";
 /// How often a silent pipe is left to look for a signal.
@@ -34,12 +35,12 @@ const GRACE: Duration = Duration::from_millis(250);
 pub struct Framer {
     options: ReadOptions,
     columns: Arc<Columns>,
-    /// A schema whose columns depend on those of the input, until the first file has shown them.
-    unsettled: Option<Schema>,
+    /// The source, until the first file has shown its outline, if that is waited for.
+    unsettled: Option<Source>,
     /// The columns that settled it, in this run or an earlier one.
     found: Vec<String>,
     spelling: Arc<Spelling>,
-    chunks: Receiver<Chunk>,
+    chunks: Receiver<io::Result<Chunk>>,
     epochs: Epochs,
     survey: Survey,
     doubts: Doubts,
@@ -60,23 +61,23 @@ pub struct Framer {
 impl Framer {
     pub fn new(
         options: &ReadOptions,
-        schema: Schema,
+        source: &Source,
         spelling: Arc<Spelling>,
         linger: Option<Duration>,
         bookmark: Bookmark,
-        chunks: Receiver<Chunk>,
+        chunks: Receiver<io::Result<Chunk>>,
         outbox: Outbox,
     ) -> Self {
-        let (columns, _) = Columns::new(&schema, options, &[]);
+        let (columns, _) = Columns::new(source, &[]);
         Self {
             options: options.clone(),
-            survey: Survey::new(options, &columns, &spelling),
+            survey: Survey::new(&columns, &spelling),
             doubts: Doubts::new(bookmark.tables),
             repeats: None,
             columns: Arc::new(columns),
             spelling,
-            unsettled: schema.shares_flags.then_some(schema),
-            epochs: Epochs::new(options, linger),
+            unsettled: Some(source.clone()),
+            epochs: Epochs::new(options, &source.rules, linger),
             chunks,
             outbox,
             found: bookmark.columns,
@@ -88,32 +89,36 @@ impl Framer {
         }
     }
 
-    pub fn run(mut self, sources: &[Source]) {
+    pub fn run(mut self, sources: &[InputFile]) {
+        self.unsettled.take_if(|source| !shows_outline(source, sources));
         let outcome = self.read_all(sources);
         self.outbox.finish(outcome);
     }
 
-    fn read_all(&mut self, sources: &[Source]) -> Result<Ending> {
+    fn read_all(&mut self, sources: &[InputFile]) -> Result<Ending> {
         let mut is_blank = true;
         for (index, source) in sources.iter().enumerate() {
-            self.outbox.source = index;
+            self.outbox.file_index = index;
             let mut file = self.open(source, sources)?;
             if let Some(layout) = self.layout(&mut file)? {
                 is_blank = false;
-                self.read_rows(&mut file, &layout)?;
+                match source.shape {
+                    Shape::Parquet => self.read_batches(&mut file, &layout)?,
+                    _ => self.read_rows(&mut file, &layout)?,
+                }
             }
             if self.has_stopped {
                 break;
             }
             self.known.iter_mut().for_each(KnownFiles::close);
         }
-        self.settle_columns(&[], "")?;
+        self.settle_columns(&[], Vec::new(), "")?;
         match self.survey.missing_column() {
             Some(message) if !self.is_part && !self.has_stopped => return Err(Error::Run(message)),
             // The rows that have the column may be those that this run has not read.
             _ => self.survey.warn_of_missing_column(),
         }
-        if let Some(message) = self.options.table.last().and_then(|name| self.doubts.tables.missing(name))
+        if let Some(message) = self.columns.rules.table.as_ref().and_then(|name| self.doubts.tables.missing(name))
             && !self.is_part
             && !self.has_stopped
         {
@@ -129,9 +134,9 @@ impl Framer {
         Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
     }
 
-    fn open<'a>(&mut self, source: &'a Source, sources: &[Source]) -> Result<Pending<'a>> {
+    fn open<'a>(&mut self, source: &'a InputFile, sources: &[InputFile]) -> Result<Pending<'a>> {
         let have_keys = match &self.unsettled {
-            Some(schema) => !Columns::new(schema, &self.options, &self.found).0.identity.is_empty(),
+            Some(source) => !Columns::new(source, &self.found).0.identity.is_empty(),
             None => !self.columns.identity.is_empty(),
         };
         let taken = self.known.as_mut().map_or(Ok(0), |known| known.open(source, sources, have_keys))?;
@@ -145,7 +150,7 @@ impl Framer {
             self.outbox.flush(&file.bytes, layout)?;
             outcome?;
             self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
-            let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot();
+            let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot;
             self.has_stopped |= can_stop && interrupt::is_requested();
             if file.is_all || self.has_stopped {
                 return self.report_skipped(file);
@@ -212,7 +217,7 @@ impl Framer {
                 self.outbox.gather(&file.bytes, range, line, layout)?;
             }
             file.taken = file.scanned();
-            let ended = self.epochs.after_row();
+            let ended = self.epochs.after_rows(1);
             if ended.is_some() && self.cut(ended, file, layout)? {
                 return Ok(());
             }
@@ -273,7 +278,13 @@ impl Framer {
             let wake = self.epochs.deadline().into_iter().chain(give_up).fold(now + SIGNAL_POLL, Instant::min);
             match self.chunks.recv_timeout(wake.saturating_duration_since(now)) {
                 Ok(chunk) => {
-                    let chunk = chunk.map_err(|error| file.source.failure(&error))?;
+                    let chunk = match chunk.map_err(|error| file.source.failure(&error))? {
+                        Chunk::Bytes(bytes) => bytes,
+                        typed => {
+                            file.typed = Some(typed);
+                            return Ok(true);
+                        }
+                    };
                     file.is_all = chunk.is_empty();
                     // Ctrl-C ends the pipe's writer too, wherever it is.
                     file.is_cut_short = file.is_all && is_pipe && interrupt::is_requested();
@@ -309,7 +320,12 @@ impl Framer {
     }
 }
 
+/// Whether these `files` have an outline to wait for: columns that the source depends on, or types.
+pub fn shows_outline(source: &Source, files: &[InputFile]) -> bool {
+    needs_header(source) || files.iter().all(|file| file.shape == Shape::Parquet)
+}
+
 /// When a pipe that is silent from now on will count as idle. A snapshot is waited for, however slow it is.
 fn idle_deadline(options: &ReadOptions) -> Option<Instant> {
-    Instant::now().checked_add(options.idle.filter(|_| !options.known.is_snapshot())?)
+    Instant::now().checked_add(options.idle.filter(|_| !options.known.is_snapshot)?)
 }

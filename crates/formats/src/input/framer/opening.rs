@@ -1,29 +1,28 @@
 //! The start of a file, which shows its syntax and its columns.
 
-use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexSet;
 
 use super::{Framer, TOO_LONG};
-use crate::error::{Error, Result};
+use crate::input::columns::{Columns, needs_header};
 use crate::input::csv::Table;
 use crate::input::debezium::DeleteMark;
 use crate::input::elements::Elements;
+use crate::input::file::Shape;
 use crate::input::header::{Header, Rule, Search, positions};
 use crate::input::layout::{Layout, Syntax};
-use crate::input::names::{Names, same_name};
 use crate::input::options::Quote;
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::repeats::Repeats;
 use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS, Sample};
-use crate::input::scanner::{MOST_RECORD_BYTES, Scan, Scanner};
-use crate::input::schema::{Columns, is_in};
-use crate::input::source::Shape;
+use crate::input::scanner::{MOST_RECORD_BYTES, Scan};
 use crate::input::survey::Survey;
-use crate::input::value::{counted, listed, quoted};
-use crate::input::{debezium, json, path};
+use crate::input::value::{counted, quoted};
+use crate::input::{debezium, json};
+use recant_plan::names::{Names, same_name};
+use recant_plan::{Error, Outline, Result, Type};
 
 /// Enough to know each format that is refused by its first bytes.
 const SIGNATURE_BYTES: usize = 5;
@@ -34,18 +33,18 @@ const LULL: Duration = Duration::from_millis(10);
 impl Framer {
     /// Reads as far as the first row, and gets ready to check the rows. A blank file has no layout.
     pub(super) fn layout(&mut self, file: &mut Pending) -> Result<Option<Arc<Layout>>> {
-        let mut doubles = Vec::new();
-        let Some(syntax) = self.syntax(file, &mut doubles)? else { return Ok(None) };
+        let syntax = if file.source.shape == Shape::Parquet { self.arrow_syntax(file) } else { self.syntax(file) };
+        let Some(syntax) = syntax? else { return Ok(None) };
         let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
         let delete_mark = DeleteMark::new(&syntax, &columns);
-        let layout = Layout { file: file.source.name.clone(), syntax, doubles, delete_mark, columns, spelling };
+        let layout = Layout { file: file.source.name.clone(), syntax, delete_mark, columns, spelling };
         self.survey.start_file(&layout);
         self.doubts.start_file(&self.options, &layout);
         self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.options.footer));
         Ok(Some(Arc::new(layout)))
     }
 
-    fn syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
+    fn syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
         let mut blank = 0;
         let shows_format = |start: &[u8]| start.len() >= SIGNATURE_BYTES || start.contains(&b'\n');
         while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && !shows_format(&file.bytes[blank..]) {
@@ -54,7 +53,6 @@ impl Framer {
         }
         let refusal = match (file.source.shape, &file.bytes[blank..]) {
             (_, []) if file.is_all => return Ok(None),
-            (Shape::Parquet, _) => return self.parquet_syntax(file, doubles),
             (_, [0x1f, 0x8b, ..]) => "this is gzip data; unpack it, or name it *.gz",
             (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => "this is zstd data; unpack it, or name it *.zst",
             (_, [b'P', b'A', b'R', b'1', 0x15, ..]) => "this is Parquet; pass --input parquet",
@@ -83,7 +81,7 @@ impl Framer {
     fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
         let Some(Header { mut table, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
         if self.unsettled.is_some() {
-            self.settle_columns(&table.names, &file.source.name)?;
+            self.settle_columns(&table.names, Vec::new(), &file.source.name)?;
             table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
         }
         if titles > 0 {
@@ -116,51 +114,13 @@ impl Framer {
         Ok(if shows_nothing { Vec::new() } else { Sample::of_columns(records, table, &self.spelling) })
     }
 
-    /// Also finds the job's columns that are `doubles`.
-    fn parquet_syntax(&mut self, file: &mut Pending, doubles: &mut Vec<usize>) -> Result<Option<Syntax>> {
-        let end = loop {
-            match file.boundaries.next(&file.bytes, false) {
-                Scan::Record { range, .. } => break range.end,
-                _ if file.is_all => return Ok(None),
-                _ => self.receive(file, None)?,
-            };
-        };
-        let name = &file.source.name;
-        let (names, double_paths): (Vec<String>, Vec<Vec<String>>) =
-            serde_json::from_slice(&file.bytes[..end]).map_err(|e| Error::io(name, e.into()))?;
-        self.settle_columns(&names, name)?;
-        let index = Names::new(&names);
-        let is_missing = |column: &&String| !index.contains(column) && !names.iter().any(|name| is_in(column, name));
-        if let Some(column) = self.columns.names.iter().find(is_missing) {
-            let (column, names) = (quoted(column), listed(&names));
-            return Err(Error::Run(format!("{name}: no column {column} among {names}; check the name")));
-        }
-        if !self.options.floats_as_decimals {
-            let firsts = Names::new(&double_paths.iter().filter_map(|keys| keys.first().cloned()).collect::<Vec<_>>());
-            let leads_to_double = |keys: &[String]| {
-                let are_keys = |other: &[String]| {
-                    keys.len() == other.len() && keys.iter().zip(other).all(|(a, b)| same_name(a, b))
-                };
-                firsts.positions(&keys[0]).iter().any(|&path| are_keys(&double_paths[path]))
-            };
-            let is_double = |column: &String| {
-                leads_to_double(slice::from_ref(column))
-                    || path::parse(column).is_some_and(|keys| leads_to_double(&keys))
-            };
-            doubles.extend((0..self.columns.names.len()).filter(|&column| is_double(&self.columns.names[column])));
-        }
-        file.boundaries = Boundaries::Lines(Scanner::lines_from(end + 1));
-        let paths = json::Paths::new(&self.columns.names, &names, self.columns.is_complete).map_err(Error::Usage)?;
-        Ok(Some(Syntax::Json(paths)))
-    }
-
     fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {
         if file.source.shape == Shape::JsonArray {
             file.boundaries = Boundaries::Json(Elements::new());
         }
         if self.unsettled.is_some() {
             let names = self.json_columns(file)?;
-            self.settle_columns(&names, &file.source.name)?;
+            self.settle_columns(&names, Vec::new(), &file.source.name)?;
         }
         let paths = json::Paths::new(&self.columns.names, &[], self.columns.is_complete).map_err(Error::Usage)?;
         if !file.source.is_debezium {
@@ -170,30 +130,31 @@ impl Framer {
             return Err(file.failure(1, "change events apply by key; name this table's key columns in --upsert"));
         }
         let in_envelope = json::Paths::new(&self.columns.names, &[], false).map_err(Error::Usage)?;
-        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope, table: self.options.table.last().cloned() }))
+        Ok(Syntax::Debezium(debezium::Paths { in_row: paths, in_envelope, table: self.columns.rules.table.clone() }))
     }
 
-    /// Completes an unsettled schema from the columns that the file has. Those of a resumed input are as they were.
-    pub(super) fn settle_columns(&mut self, found: &[String], file: &str) -> Result<()> {
-        let Some(schema) = self.unsettled.take() else { return Ok(()) };
+    /// Completes an unsettled source from the columns that the file has. Those of a resumed input are as they were.
+    pub(super) fn settle_columns(&mut self, found: &[String], types: Vec<(String, Type)>, file: &str) -> Result<()> {
+        let Some(source) = self.unsettled.take() else { return Ok(()) };
+        let found = if needs_header(&source) { found } else { &[] };
         if self.found.is_empty() {
             self.found = found.to_vec();
         }
         let is_flag =
-            |name: &String| self.options.diff.iter().chain(&self.options.epoch).any(|flag| same_name(flag, name));
+            |name: &String| source.rules.diff.iter().chain(&source.rules.epoch).any(|flag| same_name(flag, name));
         let known = Names::new(&self.found);
         if self.found != found
-            && let Some(new) = found.iter().find(|name| (schema.keeps_all || is_flag(name)) && !known.contains(name))
+            && let Some(new) = found.iter().find(|name| (source.keeps_all || is_flag(name)) && !known.contains(name))
         {
             return Err(Error::Run(format!(
                 "{file}: the rows in the state have no column {}; leave it out, or start a new state",
                 quoted(new)
             )));
         }
-        let (columns, outline) = Columns::new(&schema, &self.options, &self.found);
-        self.survey = Survey::new(&self.options, &columns, &self.spelling);
+        let (columns, outline) = Columns::new(&source, &self.found);
+        self.survey = Survey::new(&columns, &self.spelling);
         self.columns = Arc::new(columns);
-        self.outbox.outline(outline)
+        self.outbox.outline(Outline { types, ..outline })
     }
 
     /// The keys of the rows at the start of the file, in the order in which they first appear. A live run cannot wait
@@ -205,7 +166,7 @@ impl Framer {
                 Scan::Record { range, .. } if range.start < JSON_SAMPLE_BYTES => {
                     let record = String::from_utf8_lossy(&file.bytes[range]);
                     names.extend(match file.source.is_debezium {
-                        true => debezium::column_names(&record, self.options.table.last().cloned()),
+                        true => debezium::column_names(&record, self.columns.rules.table.clone()),
                         false => json::top_level_columns(&record),
                     });
                 }
@@ -225,7 +186,7 @@ impl Framer {
         let delimiters = match self.options.delimiter {
             Some(delimiter) => vec![delimiter],
             None if file.source.is_tsv => b"\t,;|".to_vec(),
-            None if self.options.decimal_comma => b";\t|,".to_vec(),
+            None if self.columns.rules.decimal_comma => b";\t|,".to_vec(),
             None => b",;\t|".to_vec(),
         };
         loop {

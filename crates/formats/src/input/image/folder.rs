@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Picture, Refusal};
-use crate::error::{Error, Result};
+use recant_plan::{Error, Result};
 
 pub struct Labelled {
     pub label: String,

@@ -12,8 +12,8 @@ use encoding_rs::{Encoding, UTF_8};
 use image::ImageFormat;
 use recant_operators::trajectory::Bitmap;
 
-use crate::error::{Error, Result};
 pub use folder::labelled_images;
+use recant_plan::{Error, Result};
 
 /// A page of A4 at 400 dpi fits.
 const MOST_PIXELS: u64 = 4096 * 4096;

@@ -8,13 +8,13 @@ mod recognize;
 use blake3::Hasher;
 
 pub use name::FileName;
-pub use options::{KnownOptions, Side};
+pub use options::KnownOptions;
 
+use super::file::InputFile;
 use super::pending::Pending;
 use super::position::{KnownFile, Status, Taken};
-use super::source::Source;
-use crate::error::{Error, Result};
 use prefixes::{HEAD_BYTES, Prefixes};
+use recant_plan::{Error, Result};
 
 /// Earlier contents of a name serve only to notice a copy of them, and a log that grows leaves one with each run.
 const MOST_REPLACED: usize = 1000;
@@ -38,7 +38,7 @@ struct Open {
 
 impl KnownFiles {
     pub fn new(options: KnownOptions, mut files: Vec<KnownFile>) -> Self {
-        if options.is_snapshot() {
+        if options.is_snapshot {
             // The rows of earlier files are about to go, so none is left to correct.
             files.iter_mut().for_each(|file| file.unfinished_row = None);
         }
@@ -51,12 +51,12 @@ impl KnownFiles {
 
     /// Starts on one of the files of a `run`, and returns the length of the start of it that has been taken. Rows that
     /// `have_keys` replace each other, so they can be read again.
-    pub fn open(&mut self, source: &Source, run: &[Source], have_keys: bool) -> Result<u64> {
+    pub fn open(&mut self, source: &InputFile, run: &[InputFile], have_keys: bool) -> Result<u64> {
         let Some(name) = self.name(source)? else { return Ok(0) };
         self.forget_oldest_replaced();
-        let prefixes = Prefixes::find(source, if self.options.is_snapshot() { &[] } else { &self.files })?;
+        let prefixes = Prefixes::find(source, if self.options.is_snapshot { &[] } else { &self.files })?;
         let same = self.same_file(&name, source, &prefixes);
-        if same.is_none() && !self.options.is_snapshot() && !self.options.is_appended() && !have_keys {
+        if same.is_none() && !self.options.is_snapshot && !self.options.is_appended && !have_keys {
             self.check_is_new(&name, source, run, &prefixes)?;
         }
         if let Some(own) = self.last_at(&name).filter(|&own| Some(own) != same) {
@@ -112,15 +112,15 @@ impl KnownFiles {
         }
     }
 
-    fn name(&self, source: &Source) -> Result<Option<FileName>> {
+    fn name(&self, source: &InputFile) -> Result<Option<FileName>> {
         let name = source.regular_file().map(|path| FileName::new(path, &self.options.folder));
         name.transpose().map_err(|error| Error::io(&source.name, error))
     }
 
     /// Records that `name` no longer holds the file of the entry `own`, which may come later in this `run`.
-    fn displace(&mut self, own: usize, name: &FileName, run: &[Source]) -> Result<()> {
+    fn displace(&mut self, own: usize, name: &FileName, run: &[InputFile]) -> Result<()> {
         let file = &self.files[own];
-        if file.status == Status::Current && !self.options.is_snapshot() && self.is_rotated(name, file, run)? {
+        if file.status == Status::Current && !self.options.is_snapshot && self.is_rotated(name, file, run)? {
             self.files[own].status = Status::Moved;
         } else {
             self.files[own].replace();

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use blake3::Hasher;
 
-use crate::error::Result;
+use crate::input::file::InputFile;
 use crate::input::position::KnownFile;
-use crate::input::source::Source;
+use recant_plan::Result;
 
 pub const HEAD_BYTES: u64 = 4096;
 
@@ -20,7 +20,7 @@ pub struct Prefixes {
 
 impl Prefixes {
     /// Reads the file only as far as the longest of `known` that could match.
-    pub fn find(source: &Source, known: &[KnownFile]) -> Result<Self> {
+    pub fn find(source: &InputFile, known: &[KnownFile]) -> Result<Self> {
         let found = source.open(&Arc::default()).and_then(|file| Self::read(file, known));
         found.map_err(|error| source.failure(&error))
     }

@@ -4,9 +4,9 @@ use std::slice;
 
 use super::prefixes::Prefixes;
 use super::{FileName, KnownFiles};
-use crate::error::{Error, Result};
+use crate::input::file::{InputFile, Shape};
 use crate::input::position::{KnownFile, Status};
-use crate::input::source::{Shape, Source};
+use recant_plan::{Error, Result};
 
 impl KnownFiles {
     /// The entry of what `name` held when it was last read.
@@ -16,7 +16,7 @@ impl KnownFiles {
     }
 
     /// The entry of the file that this one is, though it may have grown or been rotated since.
-    pub(super) fn same_file(&self, name: &FileName, source: &Source, prefixes: &Prefixes) -> Option<usize> {
+    pub(super) fn same_file(&self, name: &FileName, source: &InputFile, prefixes: &Prefixes) -> Option<usize> {
         let own = self.last_at(name).filter(|&own| prefixes.indexes().any(|index| index == own));
         let bases = self.bases(name);
         prefixes.indexes().rfind(|&index| match &self.files[index] {
@@ -31,7 +31,13 @@ impl KnownFiles {
     }
 
     /// Refuses a file that is no known one, but may hold the rows of one.
-    pub(super) fn check_is_new(&self, name: &FileName, file: &Source, run: &[Source], starts: &Prefixes) -> Result<()> {
+    pub(super) fn check_is_new(
+        &self,
+        name: &FileName,
+        file: &InputFile,
+        run: &[InputFile],
+        starts: &Prefixes,
+    ) -> Result<()> {
         let nameless = || self.files.iter().filter(|known| known.name.is_none());
         let doubt = if let Some(own) = self.last_at(name)
             && !self.is_rotated(name, &self.files[own], run)?
@@ -63,7 +69,7 @@ impl KnownFiles {
 
     /// Whether the file that was at `name` has been given under a rotated name, in this `run` or before. One that only
     /// lies in the folder may be the backup of a file that was then edited.
-    pub(super) fn is_rotated(&self, name: &FileName, file: &KnownFile, run: &[Source]) -> Result<bool> {
+    pub(super) fn is_rotated(&self, name: &FileName, file: &KnownFile, run: &[InputFile]) -> Result<bool> {
         if file.status == Status::Rotated {
             return Ok(true);
         }

@@ -10,7 +10,7 @@ use std::path::{self, Path, PathBuf};
 
 use draft::Draft;
 
-use crate::error::{Error, Result};
+use recant_plan::{Error, Result};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// As many as Linux follows.
@@ -66,6 +66,12 @@ impl Destination {
 
     pub fn is_terminal(&self) -> bool {
         self.is_terminal
+    }
+
+    /// For a binary `format`.
+    pub fn refuse_terminal(&self, format: super::Format) -> Result<()> {
+        let refusal = format!("--output {format} is binary, and would garble the terminal; add -o FILE, or a pipe");
+        if self.is_terminal { Err(Error::Usage(refusal)) } else { Ok(()) }
     }
 
     /// Whether the bytes end in a regular file, even by way of standard output.

@@ -1,4 +1,4 @@
-//! The formats that tell keys, windows and aggregates apart, and so take whole records and not rows of cells.
+//! The formats that tell keys, windows and aggregates apart, and so are for the results of aggregates.
 
 pub mod labels;
 pub mod otlp;
@@ -10,27 +10,25 @@ pub mod text;
 use std::io::Write;
 
 use super::escape::visible;
-use super::{Column, Destination, Format, Purpose, WriteOptions};
-use crate::error::{Error, Result};
-use crate::input::{Clock, TimeStyle};
-use crate::row::Record;
+use super::{Destination, Format, Purpose, WriteOptions};
 use otlp::Otlp;
 use prometheus::{Native, Prometheus};
 use protobuf::Protobuf;
+use recant_plan::{Cell, Clock, Error, Result, Schema, TimeStyle};
+pub use sample::is_metric;
 use text::Text;
 
-/// What a job's records hold.
+/// What a job's rows hold.
 pub struct Shape {
-    pub keys: Vec<String>,
-    pub measures: Vec<Column>,
+    pub schema: Schema,
     pub clock: Clock,
     pub is_change_log: bool,
 }
 
-/// A record, and how it reached the output.
+/// A row, and how it reached the output.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    pub record: &'a Record,
+    pub cells: &'a [Cell],
     /// The epoch and the diff, in a change log.
     pub change: Option<[i64; 2]>,
     pub style: TimeStyle,
@@ -59,20 +57,18 @@ impl Exporter {
     pub fn open(options: &WriteOptions, shape: Shape, purpose: Purpose) -> Result<Option<Self>> {
         let Some(format) = options.format else { return Ok(None) };
         let encoder: Box<dyn Encode> = match format {
-            Format::Table | Format::Csv | Format::Jsonl => return Ok(None),
             Format::Protobuf => Box::new(Protobuf::new(&shape)?),
             Format::Prometheus => Box::new(Prometheus::<Text>::new(&shape)),
             Format::PrometheusProtobuf => Box::new(Prometheus::<Native>::new(&shape)),
             Format::Otlp => Box::new(Otlp::new(&shape)?),
+            _ => return Ok(None),
         };
         if format != Format::Protobuf {
             sample::check(&shape, format)?;
         }
         let destination = Destination::open(options.file.as_deref(), purpose)?;
-        if format != Format::Prometheus && destination.is_terminal() {
-            return Err(Error::Usage(format!(
-                "--output {format} is binary, and would garble the terminal; add -o FILE, or a pipe"
-            )));
+        if format != Format::Prometheus {
+            destination.refuse_terminal(format)?;
         }
         Ok(Some(Self { shape, encoder, ready: Vec::new(), destination }))
     }
@@ -82,7 +78,7 @@ impl Exporter {
         self.send()
     }
 
-    /// Ends a logical time: readers can see every record so far.
+    /// Ends a logical time: readers can see every row so far.
     pub fn flush(&mut self) -> Result<()> {
         self.encoder.end_of_time(&mut self.ready);
         self.send()?;
@@ -109,6 +105,10 @@ impl Exporter {
 }
 
 impl Shape {
+    pub fn key_names(&self) -> Vec<String> {
+        self.schema.key_fields().iter().map(|field| field.name.clone()).collect()
+    }
+
     fn nanos_per_unit(&self) -> Result<i64> {
         Ok(1_000_000_000 / self.clock.duration("--time-unit", "1s")?)
     }

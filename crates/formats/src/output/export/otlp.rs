@@ -1,4 +1,4 @@
-//! Records as OpenTelemetry metrics: a metric for each aggregate, and a message for each logical time.
+//! Rows as OpenTelemetry metrics: a metric for each aggregate, and a message for each logical time.
 
 use std::mem;
 use std::ops::Range;
@@ -7,9 +7,8 @@ use recant_operators::Window;
 
 use super::sample::{Sample, refused};
 use super::{Encode, Entry, Shape};
-use crate::error::{Error, Result};
 use crate::export::OtlpMetrics;
-use crate::row::Cell;
+use recant_plan::{Error, Result};
 
 pub struct Otlp {
     metrics: OtlpMetrics,
@@ -33,13 +32,12 @@ impl Otlp {
 }
 
 impl Encode for Otlp {
-    fn entry(&mut self, shape: &Shape, Entry { record, .. }: Entry, _: &mut Vec<u8>) -> Result<()> {
-        let window = record.window.map(|window| self.nanos(window)).transpose()?;
-        let keys: Vec<_> = record.key.cells().collect();
-        let attributes: Vec<_> = (shape.keys.iter().zip(&keys))
-            .filter_map(|(name, key)| if let Cell::Text(text) = key { Some((&**name, &**text)) } else { None })
-            .collect();
-        for (column, cell) in shape.measures.iter().zip(&record.cells) {
+    fn entry(&mut self, shape: &Shape, Entry { cells, .. }: Entry, _: &mut Vec<u8>) -> Result<()> {
+        let (keys, window, values) = shape.schema.split(cells);
+        let window = window.map(|window| self.nanos(window)).transpose()?;
+        let attributes = shape.schema.key_fields().iter().zip(keys);
+        let attributes: Vec<_> = attributes.filter_map(|(field, key)| Some((&*field.name, key.text()?))).collect();
+        for (column, cell) in shape.schema.value_fields().iter().zip(values) {
             match Sample::of(column, cell)? {
                 Some(Sample::Gauge(value)) => self.metrics.gauge(&column.name, &attributes, window.clone(), value),
                 Some(Sample::Histogram(sketch)) => {

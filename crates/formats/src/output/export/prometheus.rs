@@ -1,4 +1,4 @@
-//! Records as Prometheus series. The aggregate is a label, so that no column's name can spoil a metric's.
+//! Rows as Prometheus series. The aggregate is a label, so that no column's name can spoil a metric's.
 
 use std::mem;
 
@@ -9,9 +9,9 @@ use recant_operators::sketch::DdSketch;
 use super::labels::{self, AGGREGATE, BOUNDS, EMPTY_KEYS};
 use super::sample::{Sample, refused};
 use super::{Encode, Entry, Shape};
-use crate::error::Result;
 use crate::export::{ExportError, PrometheusMetrics};
-use crate::row::Cell;
+use recant_plan::Cell;
+use recant_plan::Result;
 
 pub const GAUGES: &str = "recant_value";
 pub const HISTOGRAMS: &str = "recant_distribution";
@@ -32,8 +32,9 @@ pub struct Prometheus<E> {
 
 impl<E: Exposition> Prometheus<E> {
     pub fn new(shape: &Shape) -> Self {
-        let key_labels = labels::names(&shape.keys);
-        let renamed = shape.keys.iter().zip(&key_labels).filter(|(key, label)| key != label);
+        let keys = shape.key_names();
+        let key_labels = labels::names(&keys);
+        let renamed = keys.iter().zip(&key_labels).filter(|(key, label)| key != label);
         let notes = renamed.map(|(key, label)| format!("the key {key:?} is the label {label}")).collect();
         Self { exposition: E::default(), key_labels, notes }
     }
@@ -53,12 +54,12 @@ impl<E: Exposition> Encode for Prometheus<E> {
     }
 }
 
-/// Adds the series of one record.
+/// Adds the series of one row.
 pub fn expose(exposition: &mut impl Exposition, key_labels: &[String], shape: &Shape, entry: Entry) -> Result<()> {
     let identity = identity(key_labels, shape, entry);
     let mut labels = vec![(AGGREGATE, "")];
     labels.extend(identity.iter().map(|(name, text)| (*name, text.as_str())));
-    for (column, cell) in shape.measures.iter().zip(&entry.record.cells) {
+    for (column, cell) in shape.schema.value_fields().iter().zip(shape.schema.split(entry.cells).2) {
         labels[0].1 = &column.name;
         match Sample::of(column, cell)? {
             Some(Sample::Gauge(value)) => exposition.gauge(&labels, value),
@@ -71,10 +72,11 @@ pub fn expose(exposition: &mut impl Exposition, key_labels: &[String], shape: &S
     Ok(())
 }
 
-/// The labels that tell this record's series from those of any other.
+/// The labels that tell this row's series from those of any other.
 fn identity<'a>(key_labels: &'a [String], shape: &Shape, entry: Entry) -> Vec<(&'a str, CompactString)> {
-    let keys = key_labels.iter().map(String::as_str).zip(entry.record.key.cells());
-    let bounds = entry.record.window.iter().flat_map(|window| [window.start, window.end]);
+    let (keys, window, _) = shape.schema.split(entry.cells);
+    let keys = key_labels.iter().map(String::as_str).zip(keys.iter().cloned());
+    let bounds = window.iter().flat_map(|window| [window.start, window.end]);
     let bounds = BOUNDS.into_iter().zip(bounds.map(|time| shape.clock.cell(time, entry.style)));
     let (mut labels, mut empty) = (Vec::new(), Vec::new());
     for (name, cell) in keys.chain(bounds) {

@@ -1,16 +1,15 @@
-//! Records as length-delimited `recant.v1.ResultRow` messages.
+//! Rows as length-delimited `recant.v1.ResultRow` messages.
 
 use super::sample::sketch_bytes;
 use super::{Encode, Entry, Shape};
-use crate::error::{Error, Result};
 use crate::export::v1::value::Kind;
 use crate::export::v1::{self, Message, SketchKind, TimeUnit};
-use crate::output::{Column, Role};
-use crate::row::{Cell, Record};
+use recant_plan::{self as plan, Cell, Field, Type};
+use recant_plan::{Error, Result};
 
 #[derive(Clone)]
 pub struct Protobuf {
-    /// Filled anew for each record, around the names that stay.
+    /// Filled anew for each row, around the names that stay.
     row: v1::ResultRow,
     unit: TimeUnit,
 }
@@ -18,10 +17,10 @@ pub struct Protobuf {
 impl Protobuf {
     pub fn new(shape: &Shape) -> Result<Self> {
         let mut row = v1::ResultRow::default();
-        for name in &shape.keys {
+        for name in &shape.key_names() {
             row.keys.push_mut(v1::Key::default()).name.clone_from(name);
         }
-        for column in &shape.measures {
+        for column in shape.schema.value_fields() {
             row.values.push_mut(v1::NamedValue::default()).name.clone_from(&column.name);
         }
         let unit = match shape.nanos_per_unit()? {
@@ -34,14 +33,14 @@ impl Protobuf {
     }
 
     /// `change` is the epoch and the diff, in a change log.
-    pub fn row(&mut self, shape: &Shape, record: &Record, change: Option<[i64; 2]>) -> Result<&v1::ResultRow> {
-        let row = &mut self.row;
+    pub fn row(&mut self, shape: &Shape, cells: &[Cell], change: Option<[i64; 2]>) -> Result<&v1::ResultRow> {
+        let (row, (keys, window, values)) = (&mut self.row, shape.schema.split(cells));
         (row.epoch, row.diff) = change.map_or((None, 1), |[epoch, diff]| (Some(epoch), diff));
-        row.window = record.window.map(|window| v1::Window::new(window, self.unit));
-        for (key, cell) in row.keys.iter_mut().zip(record.key.cells()) {
-            key.text = if let Cell::Text(text) = cell { Some(text.into()) } else { None };
+        row.window = window.map(|window| v1::Window::new(window, self.unit));
+        for (key, cell) in row.keys.iter_mut().zip(keys) {
+            key.text = cell.text().map(Into::into);
         }
-        for ((named, column), cell) in row.values.iter_mut().zip(&shape.measures).zip(&record.cells) {
+        for ((named, column), cell) in row.values.iter_mut().zip(shape.schema.value_fields()).zip(values) {
             named.value = Some(value(column, cell)?.into());
         }
         Ok(row)
@@ -50,12 +49,12 @@ impl Protobuf {
 
 impl Encode for Protobuf {
     fn entry(&mut self, shape: &Shape, entry: Entry, out: &mut Vec<u8>) -> Result<()> {
-        let row = self.row(shape, entry.record, entry.change)?;
+        let row = self.row(shape, entry.cells, entry.change)?;
         row.encode_length_delimited(out).map_err(|error| Error::Run(error.to_string()))
     }
 }
 
-fn value(column: &Column, cell: &Cell) -> Result<Kind> {
+fn value(column: &Field, cell: &Cell) -> Result<Kind> {
     let text = match cell {
         Cell::Null => return Ok(Kind::Null(v1::Null::default())),
         Cell::Number(number) => return Ok(Kind::Number((*number).into())),
@@ -63,12 +62,12 @@ fn value(column: &Column, cell: &Cell) -> Result<Kind> {
         Cell::Document(document) => return Ok(Kind::Json(document.to_string())),
         Cell::Text(text) => text.as_str(),
     };
-    let kind = match column.role {
-        Role::Plain | Role::Float | Role::Json | Role::Position | Role::Time => return Ok(Kind::Text(text.into())),
-        Role::DdSketch => SketchKind::Ddsketch,
-        Role::HyperLogLog => SketchKind::Hyperloglog,
-        Role::HdrHistogram => SketchKind::HdrHistogram,
-        Role::TDigest => SketchKind::Tdigest,
+    let kind = match column.kind {
+        Type::Sketch(plan::SketchKind::DdSketch) => SketchKind::Ddsketch,
+        Type::Sketch(plan::SketchKind::HyperLogLog) => SketchKind::Hyperloglog,
+        Type::Sketch(plan::SketchKind::HdrHistogram) => SketchKind::HdrHistogram,
+        Type::Sketch(plan::SketchKind::TDigest) => SketchKind::Tdigest,
+        _ => return Ok(Kind::Text(text.into())),
     };
     Ok(Kind::Sketch(v1::Sketch::new(kind, sketch_bytes(column, text)?)))
 }

@@ -1,4 +1,4 @@
-//! What metrics can carry of a record: numbers and DDSketches.
+//! What metrics can carry of a row: numbers and DDSketches.
 
 use std::fmt::Display;
 
@@ -7,14 +7,18 @@ use recant_operators::Number;
 use recant_operators::sketch::DdSketch;
 
 use super::Shape;
-use crate::error::{Error, Result};
 use crate::export::ExportError;
-use crate::output::{Column, Format, Role};
-use crate::row::Cell;
+use crate::output::Format;
+use recant_plan::{Cell, Field, SketchKind, Type};
+use recant_plan::{Error, Result};
 
 pub enum Sample {
     Gauge(Number),
     Histogram(DdSketch),
+}
+
+pub fn is_metric(kind: Type) -> bool {
+    kind.is_number() || kind == Type::Sketch(SketchKind::DdSketch)
 }
 
 /// Refuses a job that metrics cannot carry whole.
@@ -25,12 +29,12 @@ pub fn check(shape: &Shape, format: Format) -> Result<()> {
              --output protobuf"
         )));
     }
-    for Column { name, role } in &shape.measures {
-        let mend = match role {
-            Role::Plain | Role::Float | Role::DdSketch => continue,
-            Role::Json | Role::Position | Role::Time => "leave it out",
-            Role::HyperLogLog => "ask for distinct:COL instead",
-            Role::HdrHistogram | Role::TDigest => "ask for ddsketch:COL instead",
+    for Field { name, kind, .. } in shape.schema.value_fields() {
+        let mend = match kind {
+            _ if is_metric(*kind) => continue,
+            Type::Sketch(SketchKind::HyperLogLog) => "ask for distinct:COL instead",
+            Type::Sketch(_) => "ask for ddsketch:COL instead",
+            _ => "leave it out",
         };
         return Err(Error::Usage(format!(
             "--output {format} cannot carry the column {name:?}; {mend}, or use --output protobuf"
@@ -41,11 +45,11 @@ pub fn check(shape: &Shape, format: Format) -> Result<()> {
 
 impl Sample {
     /// `None` for a null.
-    pub fn of(column: &Column, cell: &Cell) -> Result<Option<Self>> {
+    pub fn of(column: &Field, cell: &Cell) -> Result<Option<Self>> {
         Ok(Some(match cell {
             Cell::Null => return Ok(None),
             Cell::Number(number) => Self::Gauge(*number),
-            Cell::Text(text) if column.role == Role::DdSketch => {
+            Cell::Text(text) if column.kind == Type::Sketch(SketchKind::DdSketch) => {
                 let sketch = DdSketch::from_bytes(&sketch_bytes(column, text)?);
                 Self::Histogram(sketch.map_err(|error| failure(column, error))?)
             }
@@ -54,17 +58,17 @@ impl Sample {
     }
 }
 
-pub fn sketch_bytes(column: &Column, text: &str) -> Result<Vec<u8>> {
+pub fn sketch_bytes(column: &Field, text: &str) -> Result<Vec<u8>> {
     BASE64_STANDARD.decode(text).map_err(|error| failure(column, error))
 }
 
-pub fn refused(column: &Column, error: ExportError) -> Error {
+pub fn refused(column: &Field, error: ExportError) -> Error {
     match error {
         ExportError::TooFine => Error::Usage(format!("{error}; raise --accuracy, or use --output prometheus")),
         _ => failure(column, format!("{error}; run without --trust-diffs to find the unmatched retraction")),
     }
 }
 
-fn failure(column: &Column, reason: impl Display) -> Error {
+fn failure(column: &Field, reason: impl Display) -> Error {
     Error::Run(format!("the output column {:?}: {reason}", column.name))
 }

@@ -1,66 +1,140 @@
-//! A command's rows, in the chosen format, on their way to a destination.
+//! A job's rows, in the chosen format, on their way to a destination.
 
 #[cfg(test)]
 mod tests;
 
 use std::io::{self, Write};
+use std::ops::Range;
+use std::{iter, thread};
+
+use recant_plan::{Cell, Clock, Error, Field, Result, RowRef, Rows, TimeStyle, Type};
 
 use super::csv::Csv;
 use super::escape::visible;
 use super::jsonl::Jsonl;
+use super::shown::Times;
 use super::table::Table;
-use super::{Column, Destination, Format, Purpose, WriteOptions};
-use crate::error::{Error, Result};
-use crate::row::Cell;
+use super::{Destination, Format, Purpose, WriteOptions, arrow};
+
+/// So many rows are worth a thread.
+const ROWS_AT_ONCE: usize = 1 << 15;
 
 /// Writes nothing until the first row, flush or finish, so a run that fails early prints no header.
 pub struct Writer {
     destination: Destination,
     encoder: Encoder,
-    /// The CSV header, until it is written.
-    header: Option<Vec<Cell>>,
+    fields: Vec<Field>,
+    times: Times,
+    owes_header: bool,
+    line: Vec<u8>,
 }
 
 enum Encoder {
     Table(Table),
+    Lines(LineFormat),
+    /// Parquet or Arrow. The rows wait, since a column's type may depend on all of them.
+    Columns(Format, Rows),
+}
+
+/// A format in which a row's text depends on no other row.
+enum LineFormat {
     Csv(Csv),
     Jsonl(Jsonl),
-    Lines,
+    /// One column, as it is.
+    Bare,
 }
 
 impl Writer {
-    pub fn open(options: &WriteOptions, columns: Vec<Column>, purpose: Purpose) -> Result<Self> {
-        let destination = Destination::open(options.file.as_deref(), purpose)?;
+    pub fn open(options: &WriteOptions, fields: Vec<Field>, purpose: Purpose) -> Result<Self> {
+        let named = options.choose_format(false);
+        let is_binary = matches!(named, Format::Parquet | Format::Arrow);
+        if is_binary && purpose == Purpose::Sequel {
+            return Err(Error::Usage(format!(
+                "a later run cannot add to a log in {named}; with --state, use csv or jsonl"
+            )));
+        }
+        let destination =
+            Destination::open(options.file.as_deref(), if is_binary { Purpose::Result } else { purpose })?;
         let format = options.choose_format(destination.is_terminal());
         let encoder = match format {
-            Format::Table => Encoder::Table(Table::new(&columns)),
-            Format::Csv => Encoder::Csv(Csv::new(&columns, destination.is_file() && !options.verbatim)),
-            Format::Jsonl => Encoder::Jsonl(Jsonl::new(&columns)),
-            Format::Protobuf | Format::Prometheus | Format::PrometheusProtobuf | Format::Otlp => {
-                return Err(Error::Usage(format!("--output {format} is for window and group; use csv or jsonl")));
+            Format::Table => Encoder::Table(Table::new(&fields)),
+            Format::Csv => {
+                Encoder::Lines(LineFormat::Csv(Csv::new(&fields, destination.is_file() && !options.verbatim)))
             }
+            Format::Jsonl => Encoder::Lines(LineFormat::Jsonl(Jsonl::new(&fields))),
+            _ if format.is_export() => {
+                return Err(Error::Usage(format!(
+                    "--output {format} is for window and group; use table, csv or jsonl"
+                )));
+            }
+            _ => destination.refuse_terminal(format).map(|()| Encoder::Columns(format, Rows::default()))?,
         };
-        let names = columns.into_iter().map(|column| Cell::Text(column.name.into()));
-        Ok(Self { destination, encoder, header: (format == Format::Csv).then(|| names.collect()) })
+        Ok(Self {
+            destination,
+            encoder,
+            fields,
+            times: Times::default(),
+            owes_header: format == Format::Csv,
+            line: Vec::new(),
+        })
     }
 
     /// For one column of text that has no line breaks. Unless a format is asked for, it is printed as it is.
-    pub fn open_lines(options: &WriteOptions, columns: Vec<Column>, purpose: Purpose) -> Result<Self> {
-        let writer = Self::open(options, columns, purpose)?;
-        let is_asked_for = options.format.is_some() || matches!(writer.encoder, Encoder::Jsonl(_));
-        Ok(if is_asked_for { writer } else { Self { encoder: Encoder::Lines, header: None, ..writer } })
+    pub fn open_lines(options: &WriteOptions, fields: Vec<Field>, purpose: Purpose) -> Result<Self> {
+        let writer = Self::open(options, fields, purpose)?;
+        let is_asked_for = options.format.is_some() || options.choose_format(false) != Format::Csv;
+        Ok(if is_asked_for {
+            writer
+        } else {
+            Self { encoder: Encoder::Lines(LineFormat::Bare), owes_header: false, ..writer }
+        })
+    }
+
+    /// Says what the times in the rows from now on mean, and how they are shown.
+    pub fn show_times(&mut self, clock: &Clock, style: TimeStyle) {
+        self.times = Times { clock: clock.clone(), style };
     }
 
     /// Prints the text of `view` in place of a table, if the format is that and there is one. Says whether it did.
     pub fn replace_table(&mut self, view: impl FnOnce() -> Option<String>) -> Result<bool> {
         let Some(text) = matches!(self.encoder, Encoder::Table(_)).then(view).flatten() else { return Ok(false) };
-        self.encoder = Encoder::Lines;
+        self.encoder = Encoder::Lines(LineFormat::Bare);
         self.destination.write_all(text.as_bytes()).map(|()| true).map_err(|error| self.failure(error))
     }
 
     /// Takes one cell for each column.
-    pub fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        self.write_header().and_then(|()| self.write_row(cells)).map_err(|error| self.failure(error))
+    pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) -> Result<()> {
+        self.write_header().and_then(|()| self.write_row(cells.into_iter())).map_err(|error| self.failure(error))
+    }
+
+    /// Writes each row as many times as its count says, on so many `threads`.
+    pub fn table(&mut self, rows: Rows, threads: usize) -> Result<()> {
+        self.write_header().map_err(|error| self.failure(error))?;
+        let format = match &mut self.encoder {
+            Encoder::Lines(format) if !self.destination.is_terminal() => &*format,
+            Encoder::Columns(_, kept) if kept.is_empty() => {
+                *kept = rows;
+                return Ok(());
+            }
+            _ => return repeated(&rows, 0..rows.len()).try_for_each(|row| self.row(row.cells())),
+        };
+        let (fields, times) = (&self.fields, &self.times);
+        let text = &|piece: &Range<usize>| {
+            let mut text = Vec::new();
+            repeated(&rows, piece.clone())
+                .try_for_each(|row| format.packed_row(row, fields, times, &mut text))
+                .map(|()| text)
+        };
+        for round in pieces(&rows).chunks(threads) {
+            let written = thread::scope(|scope| {
+                let spawn = |piece| thread::Builder::new().spawn_scoped(scope, move || text(piece));
+                let others = round[1..].iter().map(spawn).collect::<io::Result<Vec<_>>>()?;
+                let others = others.into_iter().map(|other| other.join().expect("making text does not panic"));
+                iter::once(text(&round[0])).chain(others).try_for_each(|text| self.destination.write_all(&text?))
+            });
+            written.map_err(|error| Error::io(self.destination.name(), error))?;
+        }
+        Ok(())
     }
 
     /// Ends a logical time: readers can see every row so far.
@@ -70,37 +144,54 @@ impl Writer {
 
     /// Puts the output in place, and returns notes for standard error.
     pub fn finish(mut self) -> Result<Vec<String>> {
+        if let Encoder::Columns(format, rows) = &self.encoder {
+            let table = arrow::Table::new(&self.fields, rows, &self.times.clock, self.times.style);
+            table.write(*format, &mut self.destination).map_err(|error| self.failure(error))?;
+        }
         self.flush()?;
         self.destination.finish()?;
-        Ok(match self.encoder {
-            Encoder::Csv(csv) => csv.note().into_iter().collect(),
-            Encoder::Table(_) | Encoder::Jsonl(_) | Encoder::Lines => Vec::new(),
+        Ok(if let Encoder::Lines(LineFormat::Csv(csv)) = self.encoder {
+            Vec::from_iter(csv.note())
+        } else {
+            Vec::new()
         })
     }
 
     fn write_header(&mut self) -> io::Result<()> {
-        match self.header.take() {
-            Some(names) if !self.destination.is_begun()? => self.write_row(&names),
-            _ => Ok(()),
+        if std::mem::take(&mut self.owes_header) && !self.destination.is_begun()? {
+            let names: Vec<_> = self.fields.iter().map(|field| Cell::from(&*field.name)).collect();
+            self.write_row(names.into_iter())?;
         }
+        Ok(())
     }
 
     fn write_pending(&mut self) -> io::Result<()> {
         match &mut self.encoder {
             Encoder::Table(table) => table.print_block(&mut self.destination),
-            Encoder::Csv(_) | Encoder::Jsonl(_) | Encoder::Lines => self.write_header(),
+            _ => self.write_header(),
         }
     }
 
-    fn write_row(&mut self, cells: &[Cell]) -> io::Result<()> {
-        // A table escapes its own text. The other formats are exact, except where a terminal would obey them.
-        if self.destination.is_terminal() && !matches!(self.encoder, Encoder::Table(_)) {
-            let mut line = Vec::new();
-            self.encoder.row(cells, &mut line)?;
-            let line = String::from_utf8_lossy(&line);
-            return writeln!(self.destination, "{}", visible(line.trim_end_matches('\n')));
+    fn write_row(&mut self, cells: impl Iterator<Item = Cell>) -> io::Result<()> {
+        if let Encoder::Columns(_, rows) = &mut self.encoder {
+            cells.for_each(|cell| rows.push_cell(&cell));
+            rows.end_row(1);
+            return Ok(());
         }
-        self.encoder.row(cells, &mut self.destination)
+        let cells = cells.zip(&self.fields).map(|(cell, field)| self.times.shown(cell, field.kind));
+        self.line.clear();
+        match &mut self.encoder {
+            Encoder::Table(table) => return table.row(&cells.collect::<Vec<_>>(), &mut self.destination),
+            Encoder::Lines(format) => format.row(cells, &mut self.line)?,
+            Encoder::Columns(..) => {}
+        }
+        // A table escapes its own text. The other formats are exact, except where a terminal would obey them.
+        match self.destination.is_terminal() {
+            true => {
+                writeln!(self.destination, "{}", visible(String::from_utf8_lossy(&self.line).trim_end_matches('\n')))
+            }
+            false => self.destination.write_all(&self.line),
+        }
     }
 
     fn failure(&self, error: io::Error) -> Error {
@@ -108,16 +199,43 @@ impl Writer {
     }
 }
 
-impl Encoder {
-    fn row(&mut self, cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
+impl LineFormat {
+    fn row(&self, mut cells: impl Iterator<Item = Cell>, out: &mut Vec<u8>) -> io::Result<()> {
         match self {
-            Self::Table(table) => table.row(cells, out),
-            Self::Csv(csv) => csv.row(cells, out),
+            Self::Csv(csv) => csv.row(cells.map(Err), out),
             Self::Jsonl(jsonl) => jsonl.row(cells, out),
-            Self::Lines => cells.iter().try_for_each(|cell| match cell {
+            Self::Bare => cells.try_for_each(|cell| match cell {
                 Cell::Text(text) => writeln!(out, "{text}"),
                 other => writeln!(out, "{}", other.json()),
             }),
         }
     }
+
+    fn packed_row(&self, row: RowRef, fields: &[Field], times: &Times, out: &mut Vec<u8>) -> io::Result<()> {
+        let kinds = fields.iter().map(|field| field.kind);
+        let shown = |(cell, kind): (Cell, Type)| times.shown(cell, kind);
+        match self {
+            Self::Csv(csv) => {
+                csv.row(row.texts_or_cells().zip(kinds).map(|(it, kind)| it.map_err(|cell| shown((cell, kind)))), out)
+            }
+            _ => self.row(row.cells().zip(kinds).map(shown), out),
+        }
+    }
+}
+
+fn repeated(rows: &Rows, indexes: Range<usize>) -> impl Iterator<Item = RowRef<'_>> {
+    indexes.map(|index| rows.get(index)).flat_map(|(row, count)| iter::repeat_n(row, count.max(0).unsigned_abs()))
+}
+
+/// The indexes of the rows, in stretches that print about [`ROWS_AT_ONCE`].
+fn pieces(rows: &Rows) -> Vec<Range<usize>> {
+    let (mut pieces, mut start, mut printed) = (Vec::new(), 0, 0);
+    for (index, (_, count)) in rows.iter().enumerate() {
+        printed += count.max(0).unsigned_abs();
+        if printed >= ROWS_AT_ONCE || index + 1 == rows.len() {
+            pieces.push(start..index + 1);
+            (start, printed) = (index + 1, 0);
+        }
+    }
+    pieces
 }

@@ -23,7 +23,7 @@ fn written(
 ) -> (String, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("out");
-    let columns = names.iter().map(|&name| Column { name: name.into(), role: crate::output::Role::Plain }).collect();
+    let columns = names.iter().map(|&name| Field::new(name, Type::Any)).collect();
     let mut writer = Writer::open(&WriteOptions { file: Some(file.clone()), ..options }, columns, purpose).unwrap();
     fill(&mut writer);
     let notes = writer.finish().unwrap();
@@ -31,7 +31,10 @@ fn written(
 }
 
 fn result(format: Format, names: &[&str], rows: &[&[Cell]]) -> String {
-    written(options(format), Purpose::Result, names, |writer| rows.iter().for_each(|row| writer.row(row).unwrap())).0
+    written(options(format), Purpose::Result, names, |writer| {
+        rows.iter().for_each(|row| writer.row(row.to_vec()).unwrap())
+    })
+    .0
 }
 
 #[test]
@@ -56,7 +59,7 @@ fn the_header_appears_without_rows() {
 fn formulas_are_guarded_in_a_file_unless_verbatim() {
     let write = |verbatim, purpose| {
         written(WriteOptions { verbatim, ..options(Format::Csv) }, purpose, &["@x"], |writer| {
-            ["=f(1,2)", "-1.5", "+a", "\tb"].iter().for_each(|cell| writer.row(&[text(cell)]).unwrap());
+            ["=f(1,2)", "-1.5", "+a", "\tb"].iter().for_each(|cell| writer.row([text(cell)]).unwrap());
         })
     };
     let (guarded, notes) = write(false, Purpose::Result);
@@ -92,7 +95,7 @@ fn a_table_aligns_numbers_right_and_text_by_its_width_on_screen() {
 fn a_live_table_repeats_its_header_only_when_a_column_grows() {
     let (table, _) = written(options(Format::Table), Purpose::Log, &["n"], |writer| {
         for count in [1, 2, 30, 4] {
-            writer.row(&[number(count)]).unwrap();
+            writer.row([number(count)]).unwrap();
             writer.flush().unwrap();
         }
     });

@@ -1,0 +1,66 @@
+//! How a plan is run. None of this changes its result.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use recant_engine::Emit;
+use recant_formats::input::ReadOptions;
+use recant_formats::output::{Purpose, WriteOptions};
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// One for each source of the plan.
+    pub inputs: Vec<ReadOptions>,
+    pub skips_bad_rows: bool,
+    /// Where late and skipped rows are saved.
+    pub rejects: Option<PathBuf>,
+    pub emit: Emit,
+    pub output: WriteOptions,
+    /// Whether the console gets the [`Stats`](crate::Stats).
+    pub is_timed: bool,
+    pub workers: usize,
+    /// The folder that keeps the job from one run to the next.
+    pub state: Option<PathBuf>,
+    /// Whether the end of this run's input is the end of the stored job's.
+    pub finishes: bool,
+    /// The names by which a store of version 1 may know the job: its flags, in that version's spellings.
+    pub former_names: Vec<String>,
+    /// The addresses of all the processes, if there are several, and the index of this one.
+    pub peers: Vec<String>,
+    pub process: usize,
+    pub peer_timeout: Option<Duration>,
+    /// How long this process may be silent before the others stop waiting for it.
+    pub idle: Option<String>,
+}
+
+impl RunOptions {
+    /// Whether output is written as logical times end, and not only at the end.
+    pub fn is_live(&self) -> bool {
+        self.emit != Emit::Result
+    }
+
+    pub(crate) fn has_peers(&self) -> bool {
+        !self.peers.is_empty()
+    }
+
+    pub(crate) fn has_snapshot(&self) -> bool {
+        self.inputs.iter().any(|input| input.known.is_snapshot)
+    }
+
+    pub(crate) fn purpose(&self) -> Purpose {
+        match (self.is_live(), &self.state) {
+            (false, _) => Purpose::Result,
+            (true, None) => Purpose::Log,
+            (true, Some(_)) => Purpose::Sequel,
+        }
+    }
+
+    /// The one name of an ordinary file, which need not exist yet.
+    pub fn identity(path: &Path) -> Option<PathBuf> {
+        match path.canonicalize() {
+            _ if path == "-" => None,
+            Ok(found) => found.is_file().then_some(found),
+            Err(_) => std::path::absolute(path).ok(),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Meets the other processes, and checks that they are about to do the same.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use recant_engine::Emit;
+use recant_plan::{Error, Plan, Result};
+use recant_runtime::{Cluster, Connected, Peers, Runner, Store};
+
+use super::saved::Saved;
+use crate::console::Console;
+use crate::options::RunOptions;
+use crate::zone;
+
+/// How often to name a process that keeps this one waiting again and again.
+const REMINDER: Duration = Duration::from_secs(60);
+
+pub fn connect(plan: &Plan, options: &RunOptions, console: &Arc<dyn Console>) -> Result<Connected> {
+    // The session reports what is rejected, once, where it knows the line.
+    let mut runner = Runner::with_workers(options.workers).ignore_rejections();
+    if let Some(folder) = &options.state {
+        runner = runner.store(open_store(folder, plan, &options.former_names)?.saved_by_hand());
+    }
+    if options.has_peers() {
+        let cluster =
+            options.peer_timeout.into_iter().fold(Cluster::new(&options.peers, options.process), Cluster::deadline);
+        runner = runner.cluster(cluster.job(shared_job(plan, options)).on_wait(reminder(options, console)));
+    }
+    runner.connect().map_err(Error::run)
+}
+
+/// A store is known by its plan, unless it began in version 1.
+fn open_store(folder: &Path, plan: &Plan, former_names: &[String]) -> Result<Store> {
+    let is_old =
+        |store: &Store| Saved::from_bookmark(store.latest_bookmark()).is_ok_and(|saved| saved.began_in_version_1);
+    let former = || former_names.iter().find_map(|name| Store::open(folder, name).ok().filter(is_old));
+    Store::open(folder, &plan.to_string()).or_else(|error| former().ok_or(Error::run(error)))
+}
+
+/// The plan, with the options that leave its result alone, but not its dataflow and its commits.
+fn shared_job(plan: &Plan, options: &RunOptions) -> String {
+    let emit = match options.emit {
+        Emit::Result => "result",
+        Emit::Changes => "changes",
+        Emit::Closed => "closed",
+    };
+    let mut job = format!("{plan} --emit {emit}");
+    job.extend(options.finishes.then_some(" --finish"));
+    let sides = [" --snapshot=left", " --snapshot=right"].into_iter().zip(&options.inputs);
+    job.extend(sides.filter(|(_, input)| input.known.is_snapshot).map(|(flag, _)| flag));
+    job.extend(zone::rules(plan.clock().zone()).map(|rules| format!(" (with the zone rules {rules})")));
+    job
+}
+
+/// The plan must have its inputs' outlines.
+pub fn check_files(peers: &Peers, plan: &Plan, options: &RunOptions) -> Result<()> {
+    check_columns(peers, plan)?;
+    check_rejects(peers, options)
+}
+
+fn reminder(options: &RunOptions, console: &Arc<dyn Console>) -> impl Fn(usize) + Send + Sync + 'static {
+    let (addresses, console) = (options.peers.clone(), console.clone());
+    let named = Mutex::new(BTreeMap::<usize, Instant>::new());
+    move |process| {
+        if let Ok(mut named) = named.lock()
+            && named.get(&process).is_none_or(|at| at.elapsed() > REMINDER)
+        {
+            named.insert(process, Instant::now());
+            console.note(&format!("waiting for process {process} ({})", addresses[process]));
+        }
+    }
+}
+
+/// Where a job has several inputs, their headers shape its dataflow as the flags do.
+fn check_columns(peers: &Peers, plan: &Plan) -> Result<()> {
+    for (side, source) in plan.sources().into_iter().enumerate() {
+        let kept = source.outline.iter().flat_map(|outline| &outline.kept);
+        let columns: Vec<_> = kept.map(|name| name.trim().to_lowercase()).collect();
+        let diff = if source.is_checked() { " and that of --diff" } else { "" };
+        let all = peers.all_gather(&format!("the columns {columns:?}{diff}")).map_err(Error::run)?;
+        if let Some(other) = all.iter().position(|columns| *columns != all[0]) {
+            return Err(Error::Run(format!(
+                "input {} has {} on process 0, but {} on process {other}; give them the same header",
+                side + 1,
+                all[0],
+                all[other]
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Of two processes that write one file, one would lose its rows.
+fn check_rejects(peers: &Peers, options: &RunOptions) -> Result<()> {
+    let files = peers
+        .all_gather(&options.rejects.as_deref().and_then(RunOptions::identity).map(|file| file.display().to_string()))
+        .map_err(Error::run)?;
+    let host = |process: usize| Some(options.peers.get(process)?.rsplit_once(':')?.0);
+    let mut writers = BTreeMap::new();
+    for (process, file) in files.iter().enumerate().filter_map(|(process, file)| Some((process, file.as_ref()?))) {
+        if let Some(other) = writers.insert((host(process), file), process) {
+            return Err(Error::Usage(format!(
+                "processes {other} and {process} both have --rejects {file}; give each a file of its own"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The end of a run: what it closes, saves and writes once its input has ended, or a signal has stopped it.
+
+use recant_formats::input::interrupt;
+use recant_formats::output::visible;
+use recant_plan::{Error, Result};
+
+use super::driver::Driver;
+use crate::results::Sink;
+
+const MOST_NOTES: usize = 10;
+
+impl Driver {
+    /// Returns the error for a signal to any process.
+    pub(super) fn end(&mut self, mut sink: Option<impl Sink>) -> Result<Option<Error>> {
+        let inputs = &self.schedule.inputs;
+        let all = self
+            .session
+            .runner()
+            .peers()
+            .all_gather(&(interrupt::signal(), inputs.total_bytes(), inputs.is_blank()))
+            .map_err(Error::run)?;
+        let file = self.options.output.regular_file();
+        if let Some(number) = all.iter().find_map(|&(signal, ..)| signal) {
+            // Files can be read again, so a part of their result is of no use, and could pass for the whole.
+            let has_pipe = all.iter().any(|(_, bytes, _)| bytes.is_none());
+            let outcome = self.stop(sink, file.is_none() && (has_pipe || self.options.is_live()))?;
+            return Ok(Some(Error::Signal { number, outcome }));
+        }
+        if let Some(file) = file.filter(|file| file.exists() && sink.is_some() && self.state.is_none())
+            && all.iter().all(|&(.., is_blank)| is_blank)
+        {
+            return Err(Error::Run(format!(
+                "the input is empty, so {} is left as it is; check what feeds this run, or remove that file",
+                file.display()
+            )));
+        }
+        self.end_input(&mut sink)?;
+        self.conclude(sink).map(|()| None)
+    }
+
+    /// A state that is not to be finished can still show its open windows in a result, by an end that is not saved.
+    fn end_input(&mut self, sink: &mut Option<impl Sink>) -> Result<()> {
+        // It takes a logical time of its own to say that the last file has ended.
+        if self.state.as_ref().is_some_and(|state| state.saved.has_holds) {
+            self.commit(self.schedule.position().epoch.unwrap_or(0), true, sink)?;
+        }
+        if let Some(state) = &mut self.state {
+            state.amend(&mut self.session, self.schedule.last_position())?;
+        }
+        if self.state.is_none() || self.options.finishes || !self.options.is_live() {
+            self.session.finish()?;
+        }
+        self.console.end_progress();
+        self.write(0, sink)?;
+        match &mut self.state {
+            Some(state) if self.options.finishes => state.save(&mut self.session, self.schedule.last_position()),
+            _ => Ok(()),
+        }
+    }
+
+    /// After a signal, no window closes and no file is replaced. Says what became of the output.
+    fn stop(&mut self, sink: Option<impl Sink>, may_print: bool) -> Result<&'static str> {
+        // Only process 0 knows where the output goes. An end of input would apply a snapshot that has not arrived.
+        let prints = self.session.runner().peers().all_gather(&may_print).map_err(Error::run)?[0]
+            && !self.options.has_snapshot();
+        let mut sink = sink.filter(|_| prints);
+        sink.iter_mut().for_each(Sink::interrupt);
+        let shows_result = prints && !self.options.is_live();
+        if shows_result {
+            self.session.finish()?;
+            self.write(0, &mut sink)?;
+        } else if !self.options.is_live() {
+            self.rejects.forgo_file();
+        }
+        self.console.end_progress();
+        self.conclude(sink)?;
+        Ok(if shows_result || self.options.is_live() {
+            "the output covers only the rows read so far"
+        } else {
+            "no result was written"
+        })
+    }
+
+    fn conclude(&mut self, sink: Option<impl Sink>) -> Result<()> {
+        let (style, mut notes) = (self.schedule.time_style()?, self.rejects.finish()?);
+        // No result stands without everybody's rejects, and nobody succeeds without the result.
+        self.session.runner().peers().all_gather(&()).map_err(Error::run)?;
+        if let Some(sink) = sink {
+            notes.extend(sink.finish(style)?);
+            let mut of_result = self.session.notes();
+            notes.extend(of_result.by_ref().take(MOST_NOTES).map(|note| visible(note).into()));
+            notes.extend(
+                Some(of_result.count()).filter(|&more| more > 0).map(|more| format!("and {more} more like these")),
+            );
+        }
+        self.session.runner().peers().all_gather(&()).map_err(Error::run)?;
+        notes.iter().for_each(|note| self.console.note(note));
+        if self.options.is_timed {
+            (self.stats.late_rows, self.stats.peak_bytes) =
+                (self.rejects.late(), self.session.runner().state().peak_bytes());
+            self.console.show_stats(&self.stats);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! From a plan to a running job: the peers, the state, the inputs and the outputs, in that order.
+
+mod connect;
+mod driver;
+mod ending;
+mod rejects;
+mod saved;
+mod schedule;
+mod state;
+
+use std::sync::Arc;
+
+use recant_engine::store::Storage;
+use recant_engine::{Emit, Session};
+use recant_plan::{Error, Outline, Plan, Result};
+use recant_runtime::Connected;
+
+use crate::console::Console;
+use crate::input::Inputs;
+use crate::options::RunOptions;
+use crate::results::Sink;
+use crate::{session, zone};
+use connect::{check_files, connect};
+use driver::Driver;
+use saved::Saved;
+use state::State;
+
+/// A plan whose inputs are open.
+pub struct Job {
+    plan: Plan,
+    options: RunOptions,
+    inputs: Inputs,
+    console: Arc<dyn Console>,
+    /// With a state, the processes must first agree on a save, because that says where their inputs resume.
+    resumed: Option<(Connected, Saved)>,
+}
+
+impl Job {
+    /// `plan` is told whether the job began in a store of version 1, and so must keep the defaults of that version.
+    pub fn open(
+        mut options: RunOptions,
+        console: Arc<dyn Console>,
+        plan: impl Fn(bool) -> Result<Plan>,
+    ) -> Result<Self> {
+        let mut unbound = plan(false)?;
+        check(&unbound, &options)?;
+        let mut resumed = options.state.is_some().then(|| resume(&unbound, &mut options, &console)).transpose()?;
+        if resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1) {
+            unbound = plan(true)?;
+        }
+        let inputs = Inputs::open(&unbound, &options)?;
+        let mut outlines: Vec<Outline> = inputs.outlines().cloned().collect();
+        if let Some((_, saved)) = &mut resumed {
+            if saved.position.epoch.is_none() {
+                saved.types = outlines.iter().map(|outline| outline.types.clone()).collect();
+            }
+            saved.types.resize(outlines.len(), Vec::new());
+            outlines.iter_mut().zip(&saved.types).for_each(|(outline, types)| outline.types.clone_from(types));
+        }
+        Ok(Self { plan: unbound.bind(&mut outlines.into_iter())?, options, inputs, console, resumed })
+    }
+
+    /// With what its inputs have shown.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn began_in_version_1(&self) -> bool {
+        self.resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1)
+    }
+
+    /// Only process 0 opens its sink.
+    pub fn run<S: Sink>(self, open_sink: impl FnOnce(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
+        let Self { plan, options, inputs, console, resumed } = self;
+        let (connected, saved) = resumed.unzip();
+        let connected = connected.map_or_else(|| connect(&plan, &options, &console), Ok)?;
+        let peers = connected.peers().clone();
+        check_files(&peers, &plan, &options)?;
+
+        let (abort, writes_output) = (|failure: &Error| peers.abort(failure), peers.process() == 0);
+        let state =
+            saved.map(|saved| State::open(saved, &options, &plan, writes_output)).transpose().inspect_err(abort)?;
+        let sink = writes_output.then(|| open_sink(&plan, &options)).transpose().inspect_err(abort)?;
+        let storage = state.as_ref().map(|state| storage(&plan, &options, &state.saved)).transpose()?;
+        let session = Session::builder(plan).emit(options.emit).skip_bad_rows().held(inputs.holds.is_some());
+        let driver = Driver::start(session.on(connected, storage), inputs, state, options, console);
+        let mut driver = driver.inspect_err(abort)?;
+        // The others must hear why this process stops before they see its workers go.
+        let signal = driver.drive(sink).inspect_err(abort)?;
+        signal.map_or(Ok(()), Err)
+    }
+}
+
+fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
+    let sources = plan.sources();
+    let has_unordered_watermark = sources.iter().any(|it| it.timing.lateness.is_some() && it.rules.epoch.is_none());
+    let faults = [
+        (options.inputs.len() != sources.len(), "each source of the plan needs one input"),
+        (
+            options.emit == Emit::Closed && plan.windowing().is_none(),
+            "--emit closed is for windows; use result or changes",
+        ),
+        (
+            options.has_peers() && has_unordered_watermark,
+            "--lateness with --peers needs --epoch, to say which rows of the processes came first",
+        ),
+    ];
+    faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |(_, why)| Err(Error::usage(why)))
+}
+
+/// Also tells the inputs where to go on from.
+fn resume(plan: &Plan, options: &mut RunOptions, console: &Arc<dyn Console>) -> Result<(Connected, Saved)> {
+    let connected = connect(plan, options, console)?;
+    let mut saved = Saved::from_bookmark(connected.bookmark())?;
+    let kept = zone::keep_rules(&mut saved.zone_rules, plan.clock().zone(), saved.position.epoch.is_some());
+    kept.inspect_err(|failure| connected.peers().abort(failure))?;
+
+    let may_correct = saved.has_corrections || options.has_snapshot() || saved.position.has_unfinished_row();
+    saved.has_corrections = connected.peers().all_gather(&may_correct).map_err(Error::run)?.contains(&true);
+    for input in &mut options.inputs {
+        // A float and its shortest decimal must stay one value, or a retraction would not find its row.
+        input.floats_as_decimals = saved.began_in_version_1;
+        (input.resume, input.known.folder) = (Some(saved.position.clone()), options.state.clone().unwrap_or_default());
+    }
+    Ok((connected, saved))
+}
+
+fn storage(plan: &Plan, options: &RunOptions, saved: &Saved) -> Result<Storage> {
+    let mut storage =
+        Storage { has_corrections: saved.has_corrections, weights: saved.weights, ..session::storage(plan)? };
+    storage
+        .sources
+        .iter_mut()
+        .zip(&options.inputs)
+        .for_each(|(source, input)| source.is_snapshot = input.known.is_snapshot);
+    Ok(storage)
+}

@@ -1,0 +1,107 @@
+//! Files, text and Arrow batches for a session that a program drives itself.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use recant_engine::store::{Storage, StoredSource};
+use recant_engine::{Rejected, Session};
+use recant_formats::input::{BatchReader, Event, Framed, InputFormat, ReadOptions, Reader, Upgrade};
+use recant_formats::output::arrow::Table;
+use recant_plan::{Error, Field, Plan, Result, Rows, Source, Type};
+
+use crate::input::BLOCKS_PER_ROUND;
+
+/// Ways into and out of a [`Session`]. Each `source` is the name of one of its plan's sources.
+pub trait SessionIo {
+    /// Reads a whole file of CSV, JSON or Parquet, as its extension says, and commits each of its logical times.
+    /// Returns the rows that were turned away.
+    fn read(&mut self, source: &str, file: impl AsRef<Path>) -> Result<Vec<Rejected>>;
+
+    /// Adds rows to the open logical time. CSV begins with its header.
+    fn push_text(&mut self, source: &str, format: InputFormat, text: impl AsRef<[u8]>) -> Result<()>;
+
+    /// Adds rows to the open logical time. Columns are found by their names.
+    fn push_arrow(&mut self, source: &str, batch: &RecordBatch) -> Result<()>;
+
+    /// As [`Session::changes`], with the retractions first and a last column `diff`. There is at least one batch.
+    /// A column whose type the plan leaves open gets the narrowest that holds these rows.
+    fn arrow_changes(&mut self) -> Result<Vec<RecordBatch>>;
+}
+
+impl SessionIo for Session {
+    fn read(&mut self, source: &str, file: impl AsRef<Path>) -> Result<Vec<Rejected>> {
+        let (index, source) = named(self, source)?;
+        let options = ReadOptions {
+            files: vec![file.as_ref().to_owned()],
+            input: source.rules.has_events.then_some(InputFormat::Debezium),
+            ..ReadOptions::default()
+        };
+        let (mut reader, mut rejected) = (Reader::open(&options, 0, &source, false, true)?, Vec::new());
+        while let Some(event) = reader.next_event()? {
+            reader.time_style().into_iter().for_each(|style| self.set_time_style(style));
+            match event {
+                Event::Block(block) => self.push(index, block, None)?,
+                Event::EndOfTime { .. } => rejected.extend(self.commit()?),
+                Event::Idle | Event::Interrupted | Event::Note(_) => continue,
+            }
+            if self.open_blocks() % BLOCKS_PER_ROUND == BLOCKS_PER_ROUND - 1 {
+                self.runner_mut().feed().map_err(Error::run)?;
+            }
+        }
+        Ok(rejected)
+    }
+
+    fn push_text(&mut self, source: &str, format: InputFormat, text: impl AsRef<[u8]>) -> Result<()> {
+        if format == InputFormat::Parquet {
+            return Err(Error::usage("Parquet is no text; read it from a file"));
+        }
+        push(self, source, format, |reader| reader.read(text.as_ref()))
+    }
+
+    fn push_arrow(&mut self, source: &str, batch: &RecordBatch) -> Result<()> {
+        push(self, source, InputFormat::Parquet, |reader| reader.read_arrow(batch))
+    }
+
+    fn arrow_changes(&mut self) -> Result<Vec<RecordBatch>> {
+        let mut rows = Rows::default();
+        for (row, diff) in self.changes()?.retractions_first() {
+            rows.push_cells(row);
+            rows.push_cell(&(diff as i64).into());
+            rows.end_row(1);
+        }
+        let fields = [&self.plan().schema().fields[..], &[Field::new("diff", Type::Integer)]].concat();
+        Ok(Table::new(&fields, &rows, &self.plan().clock(), self.time_style()).batches().collect())
+    }
+}
+
+fn named(session: &Session, name: &str) -> Result<(usize, Source)> {
+    let index = session.source(name)?;
+    match session.plan().sources()[index] {
+        source if source.keeps_all || source.shares_rules => {
+            Err(Error::Usage(format!("the columns of the source {name:?} depend on a header; name each of them")))
+        }
+        source => Ok((index, source.clone())),
+    }
+}
+
+fn push(
+    session: &mut Session,
+    name: &str,
+    format: InputFormat,
+    read: impl FnOnce(&BatchReader) -> Result<Framed>,
+) -> Result<()> {
+    let (index, source) = named(session, name)?;
+    if format == InputFormat::Debezium && !source.rules.has_events {
+        return Err(Error::Usage(format!("the rules of the source {name:?} do not say that it has events")));
+    }
+    let framed = read(&BatchReader::new(name, ReadOptions { input: Some(format), ..ReadOptions::default() }, source)?)?;
+    framed.time_style.into_iter().for_each(|style| session.set_time_style(style));
+    framed.blocks.into_iter().try_for_each(|block| session.push(index, block, None))
+}
+
+/// For a plan whose store may be of version 1, and whose sources are no snapshots.
+pub fn storage(plan: &Plan) -> Result<Storage> {
+    let source = |upgrade| StoredSource { upgrade: Arc::new(upgrade), is_snapshot: false };
+    Ok(Storage { sources: Upgrade::all(plan)?.into_iter().map(source).collect(), ..Storage::default() })
+}

@@ -1,0 +1,197 @@
+//! From a source's blocks to its changes: decoding, the watermark, upserts or the check on retractions, and the store.
+
+mod check;
+mod fingerprint;
+mod late;
+mod live;
+mod marks;
+mod partial;
+mod snapshot;
+mod upsert;
+
+use std::sync::Arc;
+
+use differential_dataflow::collection::concatenate;
+use recant_operators::{Rejection, WatermarkRows};
+use recant_plan::{Batch, Block, Decoded, Origin, Plan, Source};
+
+use crate::edge::{Batches, Changes, Level, unbatched};
+use crate::findings::{Finding, weigh};
+use crate::store::RowShape;
+use crate::store::journals::{Journals, SourceJournals, from_stored, to_stored};
+use late::split_late;
+
+pub type Findings<'s> = Changes<'s, (Origin, Finding)>;
+
+#[derive(Clone)]
+pub struct Parcel {
+    /// Its number within the logical time.
+    pub number: u32,
+    /// Whose hold on the watermark its rows move, if several feeds share its source.
+    pub feed: Option<u64>,
+    pub block: Arc<dyn Block>,
+}
+
+/// The feeds of a source, such as files or partitions, as [`held_by_slowest`](Level::held_by_slowest) takes them.
+#[derive(Clone)]
+pub struct Holds<'s> {
+    pub open: Changes<'s, (u64, i64)>,
+    pub times: Changes<'s, (u64, i64)>,
+}
+
+/// One source, while its part of the dataflow is built.
+pub struct Admission<'a, 's> {
+    source: &'a Source,
+    shape: RowShape,
+    /// With the source's index among them.
+    journals: Option<(&'a mut Journals<'s>, usize)>,
+    findings: &'a mut Vec<Findings<'s>>,
+    /// The one that follows its rows.
+    watermark: Option<Level<'s>>,
+}
+
+impl<'a, 's> Admission<'a, 's> {
+    pub fn new(
+        plan: &'a Plan,
+        journals: Option<(&'a mut Journals<'s>, usize)>,
+        findings: &'a mut Vec<Findings<'s>>,
+    ) -> Self {
+        Self { source: plan.sources()[0], shape: RowShape::of(plan), journals, findings, watermark: None }
+    }
+
+    /// The changes that reach the plan, and their watermark.
+    pub fn admit(mut self, parcels: Changes<'s, Parcel>, holds: Option<Holds<'s>>) -> (Batches<'s>, Option<Level<'s>>) {
+        let decoded = parcels.map(|Parcel { number, feed, block }| (number, feed, block.decode(number)));
+        self.findings.push(decoded.clone().flat_map(|(block, _, Decoded { batch, bad, .. })| {
+            let weights = (Origin { block, record: u32::MAX }, Finding::Weights(weigh(&batch.weights)));
+            bad.into_iter().map(|(origin, reason)| (origin, Finding::Bad(reason))).chain([weights])
+        }));
+        let mut offered = decoded.clone().map(|(_, feed, decoded)| (feed, decoded.batch));
+        if self.source.is_append_only {
+            offered = self.refuse_retractions(offered);
+        }
+        self.follow(offered.clone(), holds);
+        let batches = offered.map(|(_, batch)| batch);
+        let admitted = match self.source.identity() {
+            [_, ..] => self.upsert(decoded.map(|(.., decoded)| decoded)),
+            [] if self.source.is_checked() => {
+                let changes = self.changes(batches);
+                self.check(changes)
+            }
+            [] => {
+                let changes = self.changes(batches);
+                self.trust(changes)
+            }
+        };
+        (admitted, self.watermark)
+    }
+
+    fn own_journals(&mut self) -> Option<&mut SourceJournals<'s>> {
+        self.journals.as_mut().map(|(journals, index)| &mut journals.sources[*index])
+    }
+
+    /// The column with the event time, and the watermark below which a change reaches no window.
+    fn cutoff(&self) -> Option<(usize, Level<'s>)> {
+        let (time, watermark) = self.shape.time.zip(self.watermark.as_ref())?;
+        let windows = self.source.timing.windows.as_ref();
+        Some((time, windows.map_or_else(|| watermark.clone(), |windows| windows.earliest_open(watermark))))
+    }
+
+    /// The operators would let a retraction cancel a row of its own logical time, and so of its own batch.
+    fn refuse_retractions(&mut self, offered: marks::Offered<'s>) -> marks::Offered<'s> {
+        let retractions = offered.clone().map(|(_, batch)| batch.masked(|_, weight| weight < 0));
+        self.findings.push(refuse_all(retractions, |_, _| Rejection::Retraction));
+        self.own_journals().into_iter().for_each(|journals| journals.is_ordered = true);
+        offered.map(|(feed, batch)| (feed, batch.masked(|_, weight| weight > 0)))
+    }
+
+    /// Derives the watermark, if the source has one, from its rows as they were read.
+    fn follow(&mut self, offered: marks::Offered<'s>, holds: Option<Holds<'s>>) {
+        let Some((time, lateness)) = self.shape.time.zip(self.source.timing.lateness.as_ref()) else { return };
+        let scope = offered.scope();
+        let cancels = self.source.has_diff() && self.source.can_retract();
+        let marks = marks::of_rows(offered.clone(), time, lateness, cancels);
+        let journals = self.journals.as_ref().map(|(journals, _)| journals);
+        let earlier = concatenate(scope, journals.map(|journals| journals.watermark.replayed()));
+        let (mut watermark, state) = marks.watermark_from(lateness.clone(), earlier);
+        journals.into_iter().for_each(|journals| journals.watermark.record(state.clone()));
+
+        // An earlier run may have had holds, even if this one has none.
+        if holds.is_some() || journals.is_some() {
+            let (open, times) = holds.map(|holds| (holds.open, holds.times)).unzip();
+            let times = marks::of_feeds(offered, time, lateness).concatenate(times);
+            let earlier = concatenate(scope, journals.map(|journals| journals.holds.replayed()));
+            let state;
+            (watermark, state) = watermark.held_by_slowest(lateness, concatenate(scope, open), times, earlier);
+            journals.into_iter().for_each(|journals| journals.holds.record(state.clone()));
+        }
+        self.watermark = Some(watermark);
+    }
+
+    /// The changes that `rows` stand for: themselves, or how they differ from the stored rows if they are a snapshot.
+    ///
+    /// The store may have forgotten the rows below the cutoff. Those are compared with the last snapshot instead, so that
+    /// only the ones that have changed are late.
+    fn changes(&mut self, rows: Batches<'s>) -> Batches<'s> {
+        let Some(time) = self.own_journals().and_then(|journals| journals.snapshot_time) else { return rows };
+        let (shape, cutoff) = (self.shape, self.cutoff());
+        let Some(journals) = self.own_journals() else { return rows };
+        let difference = |new, old| snapshot::difference_of_batches(new, old, shape.width, time);
+        let stored = from_stored(journals.rows.replayed(), shape);
+        let Some((column, cutoff)) = cutoff else { return difference(rows, stored) };
+        let table = from_stored(journals.table.replayed(), shape);
+        journals.table.record(to_stored(difference(rows.clone(), table.clone()), shape));
+        let [stored, table] = [stored, table].map(|rows| split_late(rows.delay(move |_| time), column, &cutoff));
+        difference(rows, stored.0.concat(table.1))
+    }
+
+    /// The windows themselves report the late rows. Those that reach none are only kept out of the store.
+    fn trust(&mut self, rows: Batches<'s>) -> Batches<'s> {
+        if self.journals.is_none() {
+            return rows;
+        }
+        let on_time = self.cutoff().map_or(rows.clone(), |(time, cutoff)| split_late(rows.clone(), time, &cutoff).0);
+        self.record(on_time);
+        self.with_stored(rows)
+    }
+
+    /// A change that is late for only some of its windows passes, and the windows report it.
+    fn check(&mut self, rows: Batches<'s>) -> Batches<'s> {
+        let (mut rows, cutoff) = (self.with_stored(rows), self.cutoff());
+        if let Some((time, cutoff)) = cutoff.clone() {
+            let (late, windows);
+            ((rows, late), windows) = (split_late(rows, time, &cutoff), self.source.timing.windows.clone());
+            self.findings.push(refuse_all(late, move |batch, index| {
+                let time = batch.cell(time, index).integer().unwrap_or(0);
+                let is_between = windows.as_ref().is_some_and(|windows| !windows.contains(time));
+                if is_between { Rejection::BetweenWindows } else { Rejection::Late }
+            }));
+        }
+        let span = self.source.timing.length.zip(self.shape.time).map(|(length, time)| {
+            (time, length / self.source.timing.windows.as_ref().map_or(1, |windows| windows.overlap().cast_signed()))
+        });
+        let (admitted, findings) = check::checked(rows, self.shape.width, span, cutoff.map(|(_, cutoff)| cutoff));
+        self.findings.push(findings);
+        self.record(admitted.clone());
+        admitted
+    }
+
+    fn with_stored(&mut self, rows: Batches<'s>) -> Batches<'s> {
+        let shape = self.shape;
+        rows.concatenate(self.own_journals().map(|journals| from_stored(journals.rows.replayed(), shape)))
+    }
+
+    fn record(&mut self, admitted: Batches<'s>) {
+        let shape = self.shape;
+        if let Some(journals) = self.own_journals() {
+            journals.admitted = Some(to_stored(admitted, shape));
+        }
+    }
+}
+
+/// Reports all these rows, which reach no result.
+fn refuse_all<'s>(batches: Batches<'s>, why: impl Fn(&Batch, usize) -> Rejection + 'static) -> Findings<'s> {
+    unbatched(batches, move |batch, index| {
+        [Finding::Rejected(why(batch, index)), Finding::Unweighed].map(|finding| (batch.origins[index], finding))
+    })
+}

@@ -1,0 +1,206 @@
+//! What passes from one operator of a plan to the next: batches of columns, or chunks of packed rows.
+//!
+//! Each batch or chunk is one record of a collection, inserted once. The weights of its rows are inside it.
+
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use differential_dataflow::{AsCollection, VecCollection};
+use recant_operators::Watermark;
+use recant_plan::{Batch, BatchBuilder, Origin, Row, RowRef, Rows};
+use serde::{Deserialize, Serialize};
+use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+
+pub type Changes<'s, D> = VecCollection<'s, u64, D>;
+pub type Batches<'s> = Changes<'s, Batch>;
+pub type Chunks<'s> = Changes<'s, Rows>;
+pub type Level<'s> = Watermark<'s, u64>;
+type Update<D> = (D, u64, isize);
+
+/// An operator that makes many rows hands them on in chunks of about this size.
+pub const CHUNK_BYTES: usize = 256 << 10;
+
+/// The output of a plan, within a dataflow. It takes the other form only when an operator asks for that.
+#[derive(Clone)]
+pub struct Edge<'s> {
+    form: Form<'s>,
+    /// Only a source has one.
+    pub(crate) watermark: Option<Level<'s>>,
+}
+
+#[derive(Clone)]
+enum Form<'s> {
+    Columns(Batches<'s>),
+    /// With the number of columns.
+    Packed(Chunks<'s>, usize),
+}
+
+impl<'s> Edge<'s> {
+    pub(crate) fn of_batches(batches: Batches<'s>) -> Self {
+        Self { form: Form::Columns(batches), watermark: None }
+    }
+
+    pub(crate) fn of_chunks(chunks: Chunks<'s>, width: usize) -> Self {
+        Self { form: Form::Packed(chunks, width), watermark: None }
+    }
+
+    /// The rows one by one, for operators of your own.
+    pub fn rows(self) -> Changes<'s, Row> {
+        unpacked(self.chunks(), |row| row.to_row())
+    }
+
+    pub(crate) fn batches(self) -> Batches<'s> {
+        match self.form {
+            Form::Columns(batches) => batches,
+            Form::Packed(chunks, width) => chunks.map(move |rows| {
+                let mut batch = BatchBuilder::new(width, rows.len());
+                rows.iter().for_each(|(row, weight)| batch.push(row.cells(), weight, Origin::NONE));
+                batch.finish()
+            }),
+        }
+    }
+
+    pub(crate) fn chunks(self) -> Chunks<'s> {
+        match self.form {
+            Form::Packed(chunks, _) => chunks,
+            Form::Columns(batches) => batches.map(|batch| {
+                let mut rows = Rows::default();
+                batch.pack(&Vec::from_iter(0..batch.columns.len()), &mut rows);
+                rows
+            }),
+        }
+    }
+}
+
+/// A row whose origin rides along for reports. That is neither compared nor hashed, so it takes no part in matching a
+/// retraction with its row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Traced {
+    pub row: Row,
+    pub origin: Origin,
+}
+
+impl Traced {
+    /// All the columns of one row.
+    pub fn of(batch: &Batch, index: usize) -> Self {
+        Self { row: batch.cells(index).collect(), origin: batch.origins[index] }
+    }
+}
+
+impl PartialEq for Traced {
+    fn eq(&self, other: &Self) -> bool {
+        self.row == other.row
+    }
+}
+
+impl Eq for Traced {}
+
+impl Ord for Traced {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.row.cmp(&other.row)
+    }
+}
+
+impl PartialOrd for Traced {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Traced {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.row.hash(state);
+    }
+}
+
+/// What `item` makes of each row of each batch, with that row's weight.
+pub fn unbatched<'s, I: IntoIterator<Item: 'static>>(
+    batches: Batches<'s>,
+    mut item: impl FnMut(&Batch, usize) -> I + 'static,
+) -> Changes<'s, I::Item> {
+    by_message("Unbatch", batches, move |batches, out| {
+        for (batch, time, _) in batches {
+            out.reserve(batch.len());
+            for (index, weight) in batch.changes() {
+                out.extend(item(batch, index).into_iter().map(|item| (item, *time, weight)));
+            }
+        }
+    })
+}
+
+/// What `item` makes of each row of each chunk, with that row's weight.
+pub fn unpacked<'s, D: 'static>(chunks: Chunks<'s>, mut item: impl FnMut(RowRef) -> D + 'static) -> Changes<'s, D> {
+    by_message("Unpack", chunks, move |chunks, out| {
+        for (rows, time, _) in chunks {
+            out.extend(rows.iter().map(|(row, weight)| (item(row), *time, weight)));
+        }
+    })
+}
+
+/// Batches of this `width`, to which `push` adds each item with its diff.
+pub fn batched<'s, D: 'static>(
+    items: Changes<'s, D>,
+    width: usize,
+    mut push: impl FnMut(&mut BatchBuilder, &D, isize) + 'static,
+) -> Batches<'s> {
+    by_message("Batch", items, move |items, out| {
+        for items in items.chunk_by(|a, b| a.1 == b.1) {
+            let mut batch = BatchBuilder::new(width, items.len());
+            items.iter().for_each(|(item, _, diff)| push(&mut batch, item, *diff));
+            out.push((batch.finish(), items[0].1, 1));
+        }
+    })
+}
+
+pub fn retraced(rows: Changes<'_, Traced>, width: usize) -> Batches<'_> {
+    batched(rows, width, |batch, Traced { row, origin }, diff| batch.push(row.cells(), diff, *origin))
+}
+
+/// Chunks with a row for each item, whose cells `push` adds.
+pub fn packed<'s, D: 'static>(items: Changes<'s, D>, mut push: impl FnMut(&mut Rows, &D) + 'static) -> Chunks<'s> {
+    by_message("Pack", items, move |items, out| {
+        for items in items.chunk_by(|a, b| a.1 == b.1) {
+            let mut rows = Rows::with_capacity(items.len(), 32 * items.len());
+            for (item, _, diff) in items {
+                push(&mut rows, item);
+                rows.end_row(*diff);
+            }
+            out.push((rows, items[0].1, 1));
+        }
+    })
+}
+
+/// An operator with no state, which turns each message into at most one.
+fn by_message<'s, A: 'static, B: 'static>(
+    name: &str,
+    input: Changes<'s, A>,
+    mut logic: impl FnMut(&[Update<A>], &mut Vec<Update<B>>) + 'static,
+) -> Changes<'s, B> {
+    let mut builder = OperatorBuilder::new(name.to_owned(), input.inner.scope());
+    let mut input = builder.new_input(input.inner, Pipeline);
+    let (mut output, stream) = builder.new_output();
+    builder.build(move |_| {
+        move |_| {
+            input.for_each(|capability, updates: &mut Vec<Update<A>>| {
+                let mut out = Vec::new();
+                logic(updates, &mut out);
+                updates.clear();
+                output.activate().give(&capability, &mut out);
+            });
+        }
+    });
+    stream.as_collection()
+}
+
+/// The worker that a hash sends its row to.
+#[inline]
+pub fn worker_of(hash: u64, workers: usize) -> usize {
+    ((u128::from(hash) * workers as u128) >> 64) as usize
+}
+
+/// The same on every worker and process of one build.
+#[inline]
+pub fn worker_of_key(key: RowRef, workers: usize) -> usize {
+    worker_of(foldhash::quality::FixedState::default().hash_one(key.as_bytes()), workers)
+}

@@ -1,0 +1,23 @@
+//! From a [`Plan`](recant_plan::Plan) to a dataflow, and the [`Session`] that drives it.
+
+// Imports point one way, up this list of layers.
+
+// What passes between operators, and what they report.
+mod edge;
+mod findings;
+
+// What a store keeps.
+pub mod store;
+
+// From a source's blocks to its changes.
+mod admission;
+
+// The operators of a plan.
+mod render;
+
+mod session;
+
+pub use edge::Edge;
+pub use findings::{Weights, fits, weigh};
+pub use render::{Emit, trajectory_events};
+pub use session::{Cause, Place, Rejected, Session, SessionBuilder};

@@ -1,0 +1,104 @@
+//! The operator that each aggregate function stands for.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use recant_operators::aggregate::*;
+use recant_operators::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, Sketch, TDigest};
+use recant_operators::{Number, Quantile, Result};
+use recant_plan::Cell;
+use recant_plan::operators::{Function, HEAVY_CAPACITY};
+
+use super::bag::Selection;
+use super::part::{Part, Shown, Variant};
+use super::total::{Total, Totalled};
+
+/// Past this, sliding one tree over the panes costs less than selecting among each window's values.
+const MOST_SELECTIONS: u64 = 8;
+
+/// What decides which of several states with the same result serves best.
+pub struct Settings {
+    pub is_append_only: bool,
+    /// Whether any retraction can reach an aggregate.
+    pub retracts: bool,
+    /// In how many results a row is ever read, if that is known.
+    pub reads_of_a_row: Option<u64>,
+}
+
+/// It is never given a null. A plan has checked the function's parameters.
+pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
+    let first = |values: Option<[Number; 1]>| values.map(|[value]| value).into();
+    let selects = !settings.retracts && settings.reads_of_a_row.is_some_and(|reads| reads <= MOST_SELECTIONS);
+    Ok(match function {
+        Function::Count => shown(Count, Cell::from),
+        Function::Sum => shown(Totalled(Total::sum), Cell::from),
+        Function::Mean => shown(Totalled(|total| total.exact().mean()), Cell::from),
+        Function::Variance => shown(Variance, Cell::from),
+        Function::StdDev => shown(StdDev, Cell::from),
+        Function::Mad => shown(Mad, Cell::from),
+        Function::Entropy => shown(Entropy, Cell::from),
+        Function::Distinct => shown(ExactDistinct, Cell::from),
+
+        Function::Median if selects => shown(Selection::Median, Cell::from),
+        Function::Median => shown(Median, Cell::from),
+        Function::Quantile(quantile) if selects => shown(Selection::Quantile(Quantile::new(quantile)?), Cell::from),
+        Function::Quantile(quantile) => shown(ExactQuantiles::new([quantile])?, first),
+
+        // Where nothing can be retracted, a far smaller state gives the same result.
+        Function::Min if settings.retracts => shown(Min, Cell::from),
+        Function::Min => shown(AppendOnly(Extremes), |ends| ends.map(|(least, _)| least).into()),
+        Function::Max if settings.retracts => shown(Max, Cell::from),
+        Function::Max => shown(AppendOnly(Extremes), |ends| ends.map(|(_, greatest)| greatest).into()),
+        Function::SketchedDistinct if settings.retracts => shown(Distinct::default(), Cell::from),
+        Function::SketchedDistinct => shown(AppendOnly(PlainDistinct::default()), Cell::from),
+        Function::HyperLogLog if settings.retracts => {
+            shown(Reading(Distinct::default(), CountingHyperLogLog::to_bytes), base64)
+        }
+        Function::HyperLogLog => shown(AppendOnly(Reading(PlainDistinct::default(), HyperLogLog::to_bytes)), base64),
+
+        Function::SketchedQuantile { quantile, accuracy } => {
+            shown(Quantiles::new([quantile])?.accuracy(accuracy)?, first)
+        }
+        Function::HdrQuantile(quantile) => shown(HdrQuantiles::new([quantile])?, first),
+        Function::DigestQuantile(quantile) => summary(TDigestQuantiles::new([quantile])?, settings, first),
+        Function::DdSketch { accuracy } => {
+            shown(Reading(Quantiles::new([])?.accuracy(accuracy)?, DdSketch::to_bytes), base64)
+        }
+        Function::HdrHistogram => shown(Reading(HdrQuantiles::new([])?, HdrHistogram::to_bytes), base64),
+        Function::TDigest => summary(Reading(TDigestQuantiles::new([])?, TDigest::to_bytes), settings, base64),
+
+        Function::Top(length) => shown(TopK::new(length)?, |top| {
+            json_array(top.into_iter().map(|(value, count)| format!("[{},{count}]", value.json())))
+        }),
+        Function::Heavy(length) => summary(HeavyHitters::new(length, HEAVY_CAPACITY)?, settings, |top| {
+            json_array(top.into_iter().map(|(value, count, error)| format!("[{},{count},{error}]", value.json())))
+        }),
+        Function::Ewma { half_life } => {
+            Arc::new(Shown::<_, (i64, Option<Number>)>::new(Ewma::new(half_life)?, Cell::from))
+        }
+    })
+}
+
+fn shown<A>(aggregate: A, show: fn(A::Output) -> Cell) -> Arc<dyn Part>
+where
+    A: Aggregate<Cell, State: Variant> + Send + Sync,
+{
+    Arc::new(Shown::<_, Cell>::new(aggregate, show))
+}
+
+fn summary<S>(summary: S, settings: &Settings, show: fn(S::Output) -> Cell) -> Arc<dyn Part>
+where
+    S: Summary<Cell> + Send + Sync,
+    AppendOnly<S>: Aggregate<Cell, State: Variant, Output = S::Output>,
+    Rebuilt<S>: Aggregate<Cell, State: Variant, Output = S::Output>,
+{
+    if settings.is_append_only { shown(AppendOnly(summary), show) } else { shown(Rebuilt(summary), show) }
+}
+
+fn base64(bytes: Vec<u8>) -> Cell {
+    Cell::Text(BASE64_STANDARD.encode(bytes).into())
+}
+
+fn json_array(items: impl Iterator<Item = String>) -> Cell {
+    Cell::Json(format!("[{}]", items.collect::<Vec<_>>().join(",")).into())
+}

@@ -1,0 +1,141 @@
+//! Groups and windows. Batches are combined where they are, a column at a time, and only partial states travel.
+
+mod bag;
+mod catalog;
+mod combine;
+mod groups;
+mod measures;
+mod part;
+mod total;
+
+use recant_operators::aggregate::{Aggregate as _, Context};
+use recant_operators::kernel::{Partial, Shell, merge_panes};
+use recant_operators::{Session, ToCollection, WindowRows, Windows};
+use recant_plan::operators::{Aggregate, WindowShape, Windowing};
+use recant_plan::{Plan, Row};
+use timely::dataflow::operators::ToStream;
+
+use super::{Emit, Renderer, Windowed, window_rows};
+use crate::edge::{Changes, Chunks, Edge, Level, Traced, packed, unbatched, unpacked};
+use crate::store::journals::Expiry;
+use catalog::Settings;
+use combine::{Combine, Partials};
+use groups::Groups;
+use measures::Measures;
+
+impl<'s> Renderer<'_, 's> {
+    pub(super) fn aggregate(&mut self, aggregate: &Aggregate, plan: &Plan, input: Edge<'s>) -> Chunks<'s> {
+        let is_append_only = plan.as_source().is_some_and(|source| source.is_append_only);
+        let has_corrections = self.storage.is_some_and(|storage| storage.has_corrections);
+        let settings = Settings {
+            is_append_only,
+            retracts: !is_append_only && (plan.can_retract() || has_corrections),
+            reads_of_a_row: match &aggregate.windowing {
+                Some(windowing) if windowing.fixed().is_none() => None,
+                windowing => (self.emit != Emit::Changes).then(|| windowing.as_ref().map_or(1, Windowing::overlap)),
+            },
+        };
+        let measures = Measures::new(aggregate, &settings);
+        let Some(windowing) = &aggregate.windowing else { return self.groups(aggregate, measures, plan, input) };
+        let watermark = self.closing(&input);
+        let windowed = match &windowing.shape {
+            WindowShape::Fixed(windows) => {
+                let partials = self.combine(aggregate, &measures, plan, input, &watermark);
+                self.windows(partials, windows, measures, &watermark)
+            }
+            WindowShape::Sessions(sessions) => {
+                let rows = session_rows(input, aggregate, windowing.time, &measures);
+                self.sessions(rows, (*sessions, windowing.length), measures, plan, watermark)
+            }
+        };
+        window_rows(self.window_results(plan, windowed), 2)
+    }
+
+    fn combine(
+        &mut self,
+        aggregate: &Aggregate,
+        measures: &Measures,
+        plan: &Plan,
+        input: Edge<'s>,
+        watermark: &Level<'s>,
+    ) -> Changes<'s, Partials> {
+        let can_wait = self.emit != Emit::Changes && !measures.order_matters();
+        let kernel = Combine::new(aggregate, measures, can_wait, self.flow.scope().peers());
+        let (partials, rejected) = Shell::new("Combine", input.batches()).watermark(watermark).in_place(kernel);
+        self.reject(plan, rejected);
+        partials
+    }
+
+    fn groups(&mut self, aggregate: &Aggregate, measures: Measures, plan: &Plan, input: Edge<'s>) -> Chunks<'s> {
+        let end = self.flow.end_of_input();
+        let partials = self.combine(aggregate, &measures, plan, input, &end);
+        let kernel = Groups::new(measures.clone(), self.emit == Emit::Changes);
+        let (chunks, _) =
+            Shell::new("Groups", partials).watermark(&end).routed(|partials| partials.worker as u64, kernel);
+        if aggregate.keys.is_empty() { or_empty(chunks, &measures) } else { chunks }
+    }
+
+    fn windows(
+        &self,
+        partials: Changes<'s, Partials>,
+        windows: &Windows,
+        measures: Measures,
+        watermark: &Level<'s>,
+    ) -> Windowed<'s> {
+        let (width, is_live) = (measures.width(), self.emit == Emit::Changes);
+        let panes = partials.flat_map(move |Partials { keys, panes, states, .. }| {
+            let mut states = states.into_iter();
+            panes.into_iter().enumerate().map(move |(index, pane)| {
+                let ((key, rows), state) = (keys.get(index), states.by_ref().take(width).collect());
+                ((key.to_row(), pane), Partial { rows: rows as i64, state })
+            })
+        });
+        let (standing, closed) = merge_panes(panes, windows, measures, Some(watermark), is_live);
+        Windowed {
+            standing: is_live.then_some(standing),
+            closed,
+            expiry: Expiry::Before(windows.earliest_open(watermark)),
+        }
+    }
+
+    /// Sessions keep their rows, since a retraction may split one.
+    fn sessions(
+        &mut self,
+        rows: Changes<'s, (Row, (i64, Traced))>,
+        (sessions, gap): (Session, i64),
+        measures: Measures,
+        plan: &Plan,
+        watermark: Level<'s>,
+    ) -> Windowed<'s> {
+        let (standing, closed, rejected) = if self.emit == Emit::Changes {
+            let windowed = rows.window_with(sessions, measures, &watermark);
+            (Some(windowed.results), windowed.closed, windowed.rejected)
+        } else {
+            let windowed = rows.window_final(sessions, measures, &watermark);
+            (None, windowed.closed, windowed.rejected)
+        };
+        self.reject(plan, rejected.map(|((_, (_, traced)), why)| (traced.origin, why, false)));
+        Windowed { standing, closed, expiry: Expiry::Sessions(watermark, gap) }
+    }
+}
+
+fn session_rows<'s>(
+    input: Edge<'s>,
+    aggregate: &Aggregate,
+    time: usize,
+    measures: &Measures,
+) -> Changes<'s, (Row, (i64, Traced))> {
+    let (keys, columns) = (aggregate.keys.clone(), measures.columns().to_vec());
+    unbatched(input.batches(), move |batch, index| {
+        let values = Traced { row: batch.row(&columns, index), origin: batch.origins[index] };
+        batch.cell(time, index).integer().map(|time| (batch.row(&keys, index), (time, values)))
+    })
+}
+
+/// Without keys there is always one row, as in SQL: that of no input stands whenever `chunks` have none.
+fn or_empty<'s>(chunks: Chunks<'s>, measures: &Measures) -> Chunks<'s> {
+    let (empty, scope) = (Row::from_iter(measures.read(&measures.make(), &Context::default())), chunks.scope());
+    let once = (scope.index() == 0).then_some(()).to_stream(scope).to_collection();
+    let stands = unpacked(chunks.clone(), |_| ()).negate().concat(once);
+    chunks.concat(packed(stands, move |rows, ()| rows.push_cells(empty.as_ref())))
+}

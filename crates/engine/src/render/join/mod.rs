@@ -1,0 +1,111 @@
+//! Joins, on rows that are packed as their keys, their positions, their ranks and then the columns that are shown.
+
+mod live;
+mod merge;
+
+use recant_operators::{JoinKind, Number};
+use recant_plan::operators::{Asof, Join, JoinLayout, Matching, Ties};
+use recant_plan::{Cell, Plan, RowRef, Rows};
+
+use super::Renderer;
+use crate::edge::{Chunks, Edge};
+
+/// How the two sides' rows are packed, and how two of them make a row of the output.
+#[derive(Clone)]
+struct Shape {
+    matching: Matching,
+    keys: usize,
+    /// How many cells order the right rows at one position.
+    ranks: usize,
+    /// How many of a right row's last cells are shown. Any after those fill in the keys where there is no left row.
+    shown: usize,
+    /// For each left column, whether the next of those fills it.
+    is_filled: Vec<bool>,
+}
+
+impl<'s> Renderer<'_, 's> {
+    pub(super) fn join(&mut self, join: &Join, plans: &[Plan], [left, right]: [Edge<'s>; 2]) -> Chunks<'s> {
+        let layout = join.layout([0, 1].map(|side| plans[side].schema()), [0, 1].map(|side| plans[side].shown()));
+        let JoinLayout { left: left_shown, right: right_shown, fillers, .. } = layout.expect("the plan has checked it");
+        let ([mut left_order, mut right_order], mut by_value) = (join.keys.clone(), Vec::new());
+        if let Matching::Asof(Asof { positions, ranks, ties }) = &join.matching {
+            left_order.push(positions[0]);
+            right_order.extend([&positions[1..], ranks].concat());
+            by_value.extend(plans[1].shown().into_iter().filter(|_| *ties == Ties::ByValue));
+        }
+        let shape = Shape {
+            matching: join.matching.clone(),
+            keys: join.keys[0].len(),
+            ranks: (right_order.len() + by_value.len()).saturating_sub(join.keys[0].len() + 1),
+            shown: right_shown.len(),
+            is_filled: fillers.iter().map(Option::is_some).collect(),
+        };
+        let fillers = fillers.into_iter().flatten().filter(|_| shape.keeps_right());
+        let has_decimal_comma = plans[1].sources()[0].rules.decimal_comma;
+        let left = pack(left, [left_order, Vec::new(), left_shown], has_decimal_comma);
+        let right =
+            pack(right, [right_order, by_value, right_shown.into_iter().chain(fillers).collect()], has_decimal_comma);
+        let (chunks, ties) = match self.is_live() {
+            true => live::join([left, right], shape),
+            false => merge::join([left, right], shape, &self.flow.end_of_input()),
+        };
+        self.notices.extend(ties);
+        chunks
+    }
+}
+
+/// The columns in the middle are packed as the numbers that they spell.
+fn pack(input: Edge<'_>, [first, by_value, last]: [Vec<usize>; 3], has_decimal_comma: bool) -> Chunks<'_> {
+    input.batches().map(move |batch| {
+        let mut rows = Rows::with_capacity(batch.len(), 12 * (first.len() + last.len()) * batch.len());
+        for (index, weight) in batch.changes() {
+            first.iter().for_each(|&column| rows.push_from(&batch.columns[column], index));
+            by_value.iter().for_each(|&column| rows.push_cell(&meaning(batch.cell(column, index), has_decimal_comma)));
+            last.iter().for_each(|&column| rows.push_from(&batch.columns[column], index));
+            rows.end_row(weight);
+        }
+        rows
+    })
+}
+
+fn meaning(cell: Cell, has_decimal_comma: bool) -> Cell {
+    let number: Option<Number> = match &cell {
+        Cell::Text(text) if has_decimal_comma => text.trim().replace('.', "").replace(',', ".").parse().ok(),
+        Cell::Text(text) => text.trim().parse().ok(),
+        Cell::Json(json) => json.parse().ok(),
+        _ => None,
+    };
+    number.map_or(cell, Cell::Number)
+}
+
+impl Shape {
+    /// Whether a right row that has no match comes out.
+    fn keeps_right(&self) -> bool {
+        matches!(self.matching, Matching::Equal(JoinKind::Right | JoinKind::Full))
+    }
+
+    /// The remedy for a tie, if one stops the job.
+    fn tie_remedy(&self) -> Option<&String> {
+        if let Matching::Asof(Asof { ties: Ties::Stop(remedy), .. }) = &self.matching { Some(remedy) } else { None }
+    }
+
+    /// Adds the cells of an output row, from what follows the keys, the position and the ranks of each side.
+    #[inline]
+    fn assemble(&self, left: Option<RowRef>, right: Option<RowRef>, out: &mut Rows) {
+        let (shown, fillers) =
+            right.map(|right| if self.keeps_right() { right.split_at(self.shown) } else { (right, right) }).unzip();
+        match left {
+            Some(left) => out.push_cells(left),
+            None => {
+                let mut fillers = fillers.into_iter().flat_map(RowRef::cells);
+                for &is_filled in &self.is_filled {
+                    out.push_cell(&is_filled.then(|| fillers.next()).flatten().unwrap_or(Cell::Null));
+                }
+            }
+        }
+        match shown {
+            Some(shown) => out.push_cells(shown),
+            None => (0..self.shown).for_each(|_| out.push_cell(&Cell::Null)),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The numbers that are far from the median of their key.
+
+use recant_operators::outliers::{Outlier, OutlierRows, Unscored};
+use recant_operators::{GroupRows, JoinRows, Numeric};
+use recant_plan::operators::Outliers;
+use recant_plan::{Cell, Row};
+
+use super::{Renderer, keyed_rows};
+use crate::edge::{Chunks, Edge, unbatched};
+use crate::findings::Notice;
+
+impl<'s> Renderer<'_, 's> {
+    pub(super) fn outliers(&mut self, outliers: &Outliers, input: Edge<'s>) -> Chunks<'s> {
+        let (Outliers { keys, value, time, .. }, rule) =
+            (outliers.clone(), outliers.rule().expect("the plan has checked it"));
+        let rows = unbatched(input.batches(), move |batch, index| {
+            let time = time.and_then(|time| batch.cell(time, index).integer());
+            Some(((batch.row(&keys, index), batch.cell(value, index).number()?), time))
+        });
+        let numbers = rows.clone().map(|(number, _)| number);
+        let (found, unscored) = if self.is_live() {
+            let found = numbers.outliers(rule);
+            (found.results, found.unscored)
+        } else {
+            let scores = numbers.group_final(rule, &self.flow.end_of_input()).closed;
+            (
+                scores.clone().flat_map(|(key, scores)| each_with(key, scores.outliers)),
+                scores.flat_map(|(key, scores)| each_with(key, scores.unscored)),
+            )
+        };
+        self.notices.push(unscored.map(|(key, unscored)| explain(key, unscored)));
+        keyed_rows(match time {
+            Some(_) => {
+                let by_value = found.map(|(key, outlier)| ((key, outlier.value), outlier));
+                rows.inner_join(by_value).map(|((key, _), (time, outlier))| {
+                    (key, [time.map_or(Cell::Null, Cell::from)].into_iter().chain(cells(outlier)).collect())
+                })
+            }
+            None => found.map(|(key, outlier)| (key, cells(outlier).into())),
+        })
+    }
+}
+
+fn each_with<D>(key: Row, items: Vec<D>) -> impl Iterator<Item = (Row, D)> {
+    items.into_iter().map(move |item| (key.clone(), item))
+}
+
+fn cells(Outlier { value, count, z, median, mad, .. }: Outlier) -> [Cell; 5] {
+    [value, count.into(), z, median, mad].map(Cell::Number)
+}
+
+fn explain(key: Row, unscored: Unscored) -> Notice {
+    let values_are = |count| if count == 1 { "1 value is".into() } else { format!("{count} values are") };
+    let place = if key == Row::default() { String::new() } else { format!(" for the key {key}") };
+    let text = match unscored {
+        Unscored::Nan { count, .. } => format!("{} NaN{place}, and left out", values_are(count)),
+        _ => format!("z is undefined{place}, because the MAD is not finite"),
+    };
+    Notice::Note(key, text)
+}

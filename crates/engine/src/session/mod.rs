@@ -1,0 +1,181 @@
+//! The one driver: it takes blocks of records, commits logical times, and hands over what changed.
+
+mod builder;
+mod rejected;
+
+use std::sync::Arc;
+
+use recant_operators::{Change, NetCounts};
+use recant_plan::{Block, Error, Origin, Plan, Result, Row, Rows, TimeStyle};
+use recant_runtime::{Input, Output, RunError, Runner};
+
+pub use builder::SessionBuilder;
+pub use rejected::{Cause, Place, Rejected};
+
+use crate::admission::Parcel;
+use crate::findings::{Finding, Notice, Weights};
+use crate::render::Emit;
+
+/// A running [`Plan`]. Push blocks to its sources, [`commit`](Self::commit), and take its [`changes`](Self::changes).
+pub struct Session {
+    plan: Plan,
+    emit: Emit,
+    skips_bad_rows: bool,
+    runner: Runner,
+    ports: Ports,
+    /// The blocks of the open logical time, which reports quote from.
+    open: Vec<Arc<dyn Block>>,
+    weights: Weights,
+    notices: NetCounts<Notice>,
+    time_style: TimeStyle,
+    /// A bad row is not undone, so a session that has refused one stays failed.
+    failure: Option<Error>,
+}
+
+struct Ports {
+    sources: Vec<Input<Parcel>>,
+    /// The feeds that are open, and the event times that they have reached.
+    holds: Option<[Input<(u64, i64)>; 2]>,
+    results: Output<Rows>,
+    /// The closed windows, and the levels of the watermark.
+    closing: Option<(Output<Rows>, Output<i64>)>,
+    findings: Output<(Origin, Finding)>,
+    notices: Output<Notice>,
+}
+
+impl Session {
+    /// On one worker, with the changes of each logical time, unless the builder is told otherwise.
+    pub fn builder(plan: Plan) -> SessionBuilder {
+        SessionBuilder::new(plan)
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The index of the source with this name.
+    pub fn source(&self, name: &str) -> Result<usize> {
+        let names: Vec<_> = self.plan.sources().into_iter().map(|source| &source.name).collect();
+        let index = names.iter().position(|own| *own == name);
+        index.ok_or_else(|| Error::Usage(format!("there is no source {name:?} among {names:?}")))
+    }
+
+    /// Adds a block to the open logical time. The workers decode it. `feed` is as in [`hold`](Self::hold).
+    pub fn push(&mut self, source: usize, block: Arc<dyn Block>, feed: Option<u64>) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        if self.runner.is_finished() {
+            return Err(Error::usage("the session's input has ended"));
+        }
+        let input =
+            self.ports.sources.get(source).ok_or_else(|| Error::Usage(format!("there is no source {source}")))?;
+        let peers = self.runner.peers();
+        let number = (self.open.len() * peers.processes() + peers.process()) as u32;
+        input.insert(Parcel { number, feed, block: block.clone() });
+        self.open.push(block);
+        Ok(())
+    }
+
+    /// How many blocks the open logical time has.
+    pub fn open_blocks(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Lists the feeds, such as files or partitions, of which the slowest holds the watermark back, and adds event
+    /// times that they have reached. See [`SessionBuilder::held`] and [`held_by_slowest`](recant_operators::Watermark::held_by_slowest).
+    pub fn hold(&self, open: &[(u64, i64)], times: &[(u64, i64)]) {
+        for (input, entries) in self.ports.holds.iter().flatten().zip([open, times]) {
+            input.insert_all(entries.iter().copied());
+        }
+    }
+
+    /// Ends the open logical time, and returns the rows that it turned away, in the order of the input.
+    ///
+    /// A bad row is an error, unless the session [skips](SessionBuilder::skip_bad_rows) those. A late row is not.
+    pub fn commit(&mut self) -> Result<Vec<Rejected>> {
+        self.advance(Runner::commit)
+    }
+
+    /// As [`commit`](Self::commit), and ends the input: every window closes.
+    pub fn finish(&mut self) -> Result<Vec<Rejected>> {
+        self.advance(Runner::finish)
+    }
+
+    fn advance(&mut self, step: fn(&mut Runner) -> Result<u64, RunError>) -> Result<Vec<Rejected>> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        step(&mut self.runner).map_err(Error::run)?;
+        let (findings, processes) = (self.ports.findings.changes(), self.runner.peers().processes() as u32);
+        let rejected = rejected::explain(findings, &std::mem::take(&mut self.open), processes, &mut self.weights);
+        let is_fatal = |row: &&Rejected| row.cause == Cause::Overflow || (row.is_bad() && !self.skips_bad_rows);
+        self.failure = rejected.iter().find(is_fatal).map(Error::run);
+        self.failure.clone().filter(|_| !self.skips_bad_rows).map_or(Ok(rejected), Err)
+    }
+
+    /// The net changes to the result since the last call, sorted. With several processes, only the first gets any.
+    pub fn changes(&mut self) -> Result<Rows> {
+        self.follow_notices();
+        match self.notices.live().next().map(|(notice, _)| notice) {
+            Some(Notice::Stop(why)) => Err(Error::run(why)),
+            Some(Notice::Tie(key, position, remedy)) if self.emit != Emit::Result || self.runner.is_finished() => {
+                let of_key = if *key == Row::default() { String::new() } else { format!(" of the key {key}") };
+                Err(Error::Run(format!(
+                    "different rows{of_key} tie at {}, and this run cannot go by their lines; {remedy}",
+                    self.plan.clock().position_cell(*position, self.time_style).json()
+                )))
+            }
+            _ => Ok(merged(self.ports.results.changes())),
+        }
+    }
+
+    /// The result as earlier runs left it in the store. It is handed over once.
+    pub fn recovered(&mut self) -> Rows {
+        self.ports.closing.iter().for_each(|(closed, _)| drop(closed.recovered()));
+        Rows::merged(self.ports.results.recovered().into_iter().map(|(run, count)| run.times(count)).collect())
+    }
+
+    /// The windows that have closed since the last call, and the level that the watermark has risen to meanwhile.
+    /// See [`SessionBuilder::with_closed`].
+    pub fn closed(&self) -> (Rows, Option<i64>) {
+        let Some((closed, levels)) = &self.ports.closing else { return Default::default() };
+        (merged(closed.changes()), levels.changes().into_iter().map(|level| level.payload).max())
+    }
+
+    /// What the user should know of the result as it stands.
+    pub fn notes(&mut self) -> impl Iterator<Item = &str> {
+        self.follow_notices();
+        self.notices
+            .live()
+            .filter_map(|(notice, _)| if let Notice::Note(_, text) = notice { Some(&**text) } else { None })
+    }
+
+    /// What the positive and the negative diffs of the rows that were taken add up to.
+    pub fn weights(&self) -> Weights {
+        self.weights
+    }
+
+    /// How the input wrote its times, which is how messages and results show them.
+    pub fn time_style(&self) -> TimeStyle {
+        self.time_style
+    }
+
+    pub fn set_time_style(&mut self, style: TimeStyle) {
+        self.time_style = style;
+    }
+
+    pub fn runner(&self) -> &Runner {
+        &self.runner
+    }
+
+    /// For saving, and for feeding the workers within a long logical time.
+    pub fn runner_mut(&mut self) -> &mut Runner {
+        &mut self.runner
+    }
+
+    fn follow_notices(&mut self) {
+        let changes = self.ports.notices.changes().into_iter().map(|change| (change.payload, change.diff));
+        self.notices.extend(self.ports.notices.recovered().into_iter().chain(changes));
+    }
+}
+
+fn merged(runs: Vec<Change<Rows>>) -> Rows {
+    Rows::merged(runs.into_iter().map(|run| run.payload.times(run.diff)).collect())
+}

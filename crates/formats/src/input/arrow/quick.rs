@@ -1,0 +1,108 @@
+//! The typed columns that need no look at their text. Each gives the cells that its text would.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array as _, ArrayRef, Int64Array, PrimitiveArray};
+use arrow_schema::{DataType, Field, TimeUnit};
+use jiff::SignedDuration;
+use jiff::tz::TimeZone;
+use recant_plan::{Array, ArrayBuilder, Cell, Kind};
+
+use super::text::{EXTENSION, nanos_in};
+use crate::input::cells::{ColumnReader, TO_MILLIONTHS};
+use crate::input::layout::Layout;
+
+/// Within so many seconds of 1970, every instant has a date that reads back.
+const DATED_SECONDS: i64 = 62_000_000_000;
+
+/// `None` leaves the column to the general way, which also finds what is wrong with it.
+pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Array> {
+    let (Layout { spelling, columns, .. }, kind) = (reader.layout, reader.kind);
+    let is_numeric = columns.is_numeric[reader.column];
+    if spelling.names_nulls() || field.metadata().contains_key(EXTENSION) {
+        return None;
+    }
+    let full = |integers: Int64Array| Some(integers).filter(|integers| integers.null_count() == 0);
+    let times = |times: Int64Array| {
+        full(times)
+            .filter(|times| times.values().iter().all(|time| columns.timing.times.contains(time)))
+            .map(Array::Integers)
+    };
+    match (array.data_type(), kind) {
+        (DataType::Float64, Kind::Number | Kind::Nested) if reader.layout.is_double(reader.column) => {
+            Some(Array::Floats(array.as_primitive().clone()))
+        }
+        (&DataType::Decimal64(_, scale), Kind::Number | Kind::Nested) => {
+            decimals(array.as_primitive::<Decimal64Type>(), scale)
+        }
+        (&DataType::Decimal128(_, scale), Kind::Number | Kind::Nested) => {
+            decimals(array.as_primitive::<Decimal128Type>(), scale)
+        }
+        (DataType::Timestamp(unit, zone), Kind::Time) => {
+            let clock =
+                spelling.plain_clock().filter(|clock| zone.is_some() || *clock.local_zone() == TimeZone::UTC)?;
+            let (nanos, per_second) = (nanos_in(unit), 1_000_000_000 / nanos_in(unit));
+            let units = |time: i64| {
+                let seconds = Some(time.div_euclid(per_second)).filter(|seconds| seconds.abs() < DATED_SECONDS)?;
+                clock.units(SignedDuration::new(seconds, (time.rem_euclid(per_second) * nanos) as i32))
+            };
+            times(instants(array, unit).unary_opt(units))
+        }
+        (DataType::Utf8 | DataType::Utf8View, Kind::Key | Kind::Item | Kind::AsTyped) if !is_numeric => {
+            let mut builder = ArrayBuilder::with_capacity(array.len());
+            let push = |text: Option<&str>| match text {
+                Some(text) if *kind == Kind::AsTyped => builder.push_text(text),
+                Some(text) => builder.push_text(&spelling.canonical(text)),
+                None => builder.push(Cell::Null),
+            };
+            match array.as_string_view_opt() {
+                Some(texts) => texts.iter().for_each(push),
+                None => array.as_string::<i32>().iter().for_each(push),
+            }
+            Some(builder.finish())
+        }
+        (_, Kind::Number | Kind::Nested | Kind::AsTyped) => integers(array).map(Array::Integers),
+        (_, Kind::Integer | Kind::Id) => full(integers(array)?).map(Array::Integers),
+        (_, Kind::Position | Kind::PositionOrNull) if spelling.reads_positions_as_numbers() => {
+            full(integers(array)?).map(Array::Integers)
+        }
+        (_, Kind::Time) if spelling.reads_times_as_numbers() => times(integers(array)?),
+        (_, Kind::Key | Kind::Item) => {
+            let (mut builder, mut buffer) = (ArrayBuilder::with_capacity(array.len()), itoa::Buffer::new());
+            integers(array)?.iter().for_each(|integer| match integer {
+                Some(integer) => builder.push_text(buffer.format(integer)),
+                None => builder.push(Cell::Null),
+            });
+            Some(builder.finish())
+        }
+        _ => None,
+    }
+}
+
+fn integers(array: &ArrayRef) -> Option<Int64Array> {
+    Some(match array.data_type() {
+        DataType::Int64 => array.as_primitive().clone(),
+        DataType::Int32 => array.as_primitive::<Int32Type>().unary(i64::from),
+        DataType::Int16 => array.as_primitive::<Int16Type>().unary(i64::from),
+        DataType::Int8 => array.as_primitive::<Int8Type>().unary(i64::from),
+        DataType::UInt32 => array.as_primitive::<UInt32Type>().unary(i64::from),
+        _ => return None,
+    })
+}
+
+fn decimals<T: DecimalType<Native: TryInto<i64>>>(array: &PrimitiveArray<T>, scale: i8) -> Option<Array> {
+    let factor = *TO_MILLIONTHS.get(usize::try_from(scale).ok()?)?;
+    let scaled =
+        |digits: T::Native| digits.try_into().ok().and_then(|digits: i64| digits.checked_mul(factor)).ok_or(());
+    Some(Array::Decimals(array.try_unary(scaled).ok()?))
+}
+
+/// The numbers in a column of timestamps.
+pub fn instants(array: &dyn arrow_array::Array, unit: &TimeUnit) -> Int64Array {
+    match unit {
+        TimeUnit::Second => array.as_primitive::<TimestampSecondType>().reinterpret_cast(),
+        TimeUnit::Millisecond => array.as_primitive::<TimestampMillisecondType>().reinterpret_cast(),
+        TimeUnit::Microsecond => array.as_primitive::<TimestampMicrosecondType>().reinterpret_cast(),
+        TimeUnit::Nanosecond => array.as_primitive::<TimestampNanosecondType>().reinterpret_cast(),
+    }
+}

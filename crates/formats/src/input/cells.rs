@@ -1,0 +1,118 @@
+//! From the fields of one column to its array. Each common kind has a quick way for plain fields.
+
+use recant_plan::{Array, ArrayBuilder, Cell, Kind, UNAVAILABLE};
+
+use super::layout::{Layout, Syntax};
+use super::value::Value;
+use super::{debezium, numbers};
+
+/// What turns so many places into millionths.
+pub const TO_MILLIONTHS: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+
+/// The indexes of bad rows, each with its reason.
+pub type Faults = Vec<(usize, String)>;
+
+/// One column of one file, as one kind.
+#[derive(Clone, Copy)]
+pub struct ColumnReader<'a> {
+    pub layout: &'a Layout,
+    pub column: usize,
+    pub kind: &'a Kind,
+}
+
+impl ColumnReader<'_> {
+    /// A bad field gives a null, and a fault.
+    pub fn read<'f>(self, fields: impl ExactSizeIterator<Item = &'f str>, faults: &mut Faults) -> Array {
+        let Layout { spelling, columns, .. } = self.layout;
+        let mark = if self.layout.table().is_some() && !spelling.has_decimal_point() { b',' } else { b'.' };
+        match self.kind {
+            _ if spelling.names_nulls() || self.layout.is_double(self.column) => self.fill(fields, faults, |_, _| None),
+            Kind::Number | Kind::Nested => self.fill(fields, faults, |field, out| {
+                match numbers::plain_digits(field, mark)? {
+                    (integer, 0) => out.push_integer(integer),
+                    (digits, places) => out.push_millionths(digits.checked_mul(*TO_MILLIONTHS.get(places)?)?),
+                }
+                Some(())
+            }),
+            Kind::Integer => {
+                self.fill(fields, faults, |field, out| numbers::integer(field).map(|it| out.push_integer(it)))
+            }
+            Kind::Position | Kind::PositionOrNull if spelling.reads_positions_as_numbers() => {
+                self.fill(fields, faults, |field, out| numbers::integer(field).map(|it| out.push_integer(it)))
+            }
+            Kind::Time if spelling.reads_times_as_numbers() => self.fill(fields, faults, |field, out| {
+                numbers::integer(field)
+                    .filter(|time| columns.timing.times.contains(time))
+                    .map(|it| out.push_integer(it))
+            }),
+            Kind::Item | Kind::AsTyped if columns.is_numeric[self.column] => self.fill(fields, faults, |_, _| None),
+            Kind::Key | Kind::Item => self.fill(fields, faults, |field, out| {
+                spelling.key(&self.layout.value(field, self.column).ok()?).map(|text| out.push_text(&text))
+            }),
+            Kind::AsTyped if let Some(table) = self.layout.table() => self.fill(fields, faults, |field, out| {
+                if let Value::Text(text) = table.verbatim(field) { Some(text) } else { None }
+                    .map(|it| out.push_text(&it))
+            }),
+            _ => self.fill(fields, faults, |_, _| None),
+        }
+    }
+
+    /// `quick` pushes a field's cell, or leaves it to the general way.
+    #[inline(always)]
+    fn fill<'f>(
+        self,
+        fields: impl ExactSizeIterator<Item = &'f str>,
+        faults: &mut Faults,
+        quick: impl Fn(&str, &mut ArrayBuilder) -> Option<()>,
+    ) -> Array {
+        let mut builder = ArrayBuilder::with_capacity(fields.len());
+        for (row, field) in fields.enumerate() {
+            if quick(field, &mut builder).is_none() {
+                builder.push(self.cell(field).map_err(|reason| faults.push((row, reason))).unwrap_or(Cell::Null));
+            }
+        }
+        builder.finish()
+    }
+
+    #[inline(never)]
+    fn cell(self, field: &str) -> Result<Cell, String> {
+        let Self { layout, column, kind } = self;
+        let Layout { spelling, columns, syntax, .. } = layout;
+        let places_row = matches!(kind, Kind::Time | Kind::Position | Kind::PositionOrNull);
+        if matches!(syntax, Syntax::Debezium(_)) && !places_row && debezium::is_unavailable(field) {
+            return Ok(UNAVAILABLE.into());
+        }
+        let windows = columns.timing.windows.as_ref().filter(|_| !columns.timing.is_exact);
+        let cell = layout.read_field(field, column, |value| {
+            Ok(match kind {
+                Kind::Number => spelling.number(value)?.into(),
+                Kind::Integer => spelling.integer(value)?.into(),
+                Kind::Magnitude => spelling.magnitude(value)?.into(),
+                Kind::Time => spelling.time(value, windows)?.0.into(),
+                Kind::Item | Kind::AsTyped | Kind::PositionOrNull
+                    if columns.is_numeric[column] && spelling.is_missing(value) =>
+                {
+                    Cell::Null
+                }
+                Kind::Position | Kind::PositionOrNull => Cell::Number(spelling.position(value)?.0),
+                Kind::AsTyped if let Some(table) = layout.table() => spelling.as_typed(&table.verbatim(field)),
+                Kind::AsTyped => spelling.as_typed(value),
+                Kind::Id => spelling.id(value)?,
+                Kind::Rank => spelling.rank(value),
+                Kind::Nested => spelling.nested(value, layout.table().is_some())?,
+                _ => spelling.text(value),
+            })
+        })?;
+        match (kind, cell.integer()) {
+            (Kind::Id, _) if cell == Cell::Null => Err(format!(
+                "column {:?} is empty, but every row needs an id; fill it in, or leave out --id",
+                columns.names[column]
+            )),
+            (Kind::Time, Some(time)) if !columns.timing.times.contains(&time) => Err(format!(
+                "the time {time} (in time units) is in a window that cannot be represented; check the time, or use \
+                 smaller windows"
+            )),
+            _ => Ok(cell),
+        }
+    }
+}

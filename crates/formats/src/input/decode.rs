@@ -1,0 +1,118 @@
+//! From the records of a block to a batch, a column at a time.
+
+use std::borrow::Cow;
+
+use recant_plan::{Action, Array, Batch, Cell, Decoded, Kind, Origin, Rows, Stamp};
+
+use super::cells::{ColumnReader, Faults};
+use super::document::DocumentReader;
+use super::layout::Layout;
+
+/// The cells of some rows, in any format.
+pub trait Grid {
+    fn read(&self, reader: ColumnReader, faults: &mut Faults) -> Array;
+
+    /// The whole row as JSON.
+    fn document(&self, row: usize) -> Cow<'_, str>;
+}
+
+/// What is known of a block's rows before their cells are read.
+#[derive(Default)]
+pub struct Listing {
+    pub origins: Vec<Origin>,
+    /// A delete has -1, and any other row 1.
+    pub weights: Vec<isize>,
+    pub stamps: Vec<Stamp>,
+    /// The records that have no row.
+    pub bad: Vec<(Origin, String)>,
+}
+
+/// The raw fields of the source's columns, row after row.
+#[derive(Default)]
+pub struct FieldGrid<'a> {
+    pub fields: Vec<&'a str>,
+    /// Only if the source reads them.
+    pub documents: Vec<Cow<'a, str>>,
+}
+
+impl Grid for FieldGrid<'_> {
+    fn read(&self, reader: ColumnReader, faults: &mut Faults) -> Array {
+        let rows = self.fields.chunks_exact(reader.layout.columns.names.len());
+        reader.read(rows.map(|row| row[reader.column]), faults)
+    }
+
+    fn document(&self, row: usize) -> Cow<'_, str> {
+        Cow::Borrowed(&self.documents[row])
+    }
+}
+
+impl Listing {
+    #[inline]
+    pub fn push(&mut self, origin: Origin, is_delete: bool) {
+        self.origins.push(origin);
+        self.weights.push(if is_delete { -1 } else { 1 });
+    }
+
+    /// `first_row` is the number of the block's first record among all those of the input.
+    pub fn decode(mut self, grid: &impl Grid, layout: &Layout, first_row: u64) -> Decoded {
+        let (columns, mut faults) = (&layout.columns, Faults::new());
+        let read = |column, kind: &Kind, faults: &mut Faults| grid.read(ColumnReader { layout, column, kind }, faults);
+        let array = |(column, kind): &(usize, Kind)| match kind {
+            Kind::RowNumber => {
+                self.origins.iter().map(|it| Cell::Number((first_row + u64::from(it.record)).into())).collect()
+            }
+            _ if kind.is_document() => {
+                let reader = DocumentReader::new(kind, &columns.rules);
+                let cell = |row| reader.read(&grid.document(row)).map_err(|why| faults.push((row, why.to_string())));
+                (0..self.origins.len()).map(cell).map(|cell| cell.unwrap_or(Cell::Null)).collect()
+            }
+            _ => read(*column, kind, &mut faults),
+        };
+        let mut arrays: Vec<_> = columns.cells.iter().map(array).collect();
+        columns.epoch.iter().for_each(|&column| drop(read(column, &Kind::Integer, &mut faults)));
+        // A delete needs nothing but its identity.
+        faults.retain(|&(row, _)| self.weights[row] > 0);
+        for &column in &columns.identity {
+            let part = arrays.push_mut(read(column, &Kind::Key, &mut faults));
+            let nulls = (0..part.len()).filter(|&row| part.text(row).is_none());
+            faults.extend(
+                nulls.filter_map(|row| Some((row, layout.reason(column, "an empty value", self.needs_identity(row)?)))),
+            );
+        }
+        if let Some(column) = columns.diff {
+            let diffs = read(column, &Kind::Integer, &mut faults);
+            diffs.for_each(|row, diff| self.weights[row] = diff.integer().unwrap_or(0) as isize);
+        }
+        self.finish(arrays, columns.cells.len(), faults)
+    }
+
+    /// What is wrong with a null in this row's identity, if anything is.
+    fn needs_identity(&self, row: usize) -> Option<&'static str> {
+        match self.weights[row] {
+            _ if self.stamps.get(row).is_some_and(|stamp| stamp.action == Action::Truncate) => None,
+            ..0 => Some("cannot say which row to delete; name the table's primary key in --upsert"),
+            _ => Some("cannot say which row it replaces; fill it in, or name other columns in --upsert"),
+        }
+    }
+
+    /// The `columns` after the first `width` are the identity. A record's first fault takes all its rows.
+    fn finish(self, columns: Vec<Array>, width: usize, faults: Faults) -> Decoded {
+        let Self { origins, weights, mut stamps, mut bad } = self;
+        let mut batch = Batch { columns, weights: weights.into(), origins: origins.into() };
+        if !faults.is_empty() {
+            bad.extend(faults.into_iter().map(|(row, reason)| (batch.origins[row], reason)));
+            bad.sort_by_key(|(origin, _)| *origin);
+            bad.dedup_by_key(|(origin, _)| *origin);
+            let is_sound = |origin| bad.binary_search_by_key(origin, |(origin, _)| *origin).is_err();
+            let sound: Vec<_> = batch.origins.iter().map(is_sound).collect();
+            stamps = stamps.into_iter().zip(&sound).filter(|(_, is_sound)| **is_sound).map(|it| it.0).collect();
+            batch = batch.filter(|row| sound[row]);
+        }
+        let mut identities = Rows::default();
+        if batch.columns.len() > width {
+            batch.pack(&Vec::from_iter(width..batch.columns.len()), &mut identities);
+            batch.columns.truncate(width);
+        }
+        Decoded { batch, identities, stamps, bad }
+    }
+}

@@ -1,0 +1,61 @@
+//! Typed columns, which are only cut into logical times. Their rows are written out for as long as a check needs them.
+
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use recant_plan::Result;
+
+use super::Framer;
+use crate::input::block::Body;
+use crate::input::file::Chunk;
+use crate::input::layout::{Layout, Syntax};
+use crate::input::pending::{Boundaries, Pending};
+use crate::input::scanner::Scanner;
+use crate::input::{arrow, interrupt};
+
+impl Framer {
+    pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+        self.receive(file, None)?;
+        let Some(Chunk::Header(header)) = file.typed.take() else { return Ok(None) };
+        let (name, reads_doubles) = (&file.source.name, !self.options.floats_as_decimals);
+        self.settle_columns(&header.names, header.types(), name)?;
+        Ok(Some(Syntax::Arrow(arrow::Projection::new(&header, &self.columns, reads_doubles, name)?)))
+    }
+
+    pub(super) fn read_batches(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
+        while !file.is_all && !self.has_stopped {
+            self.receive(file, None)?;
+            if let Some(Chunk::Rows(batch)) = file.typed.take() {
+                self.read_batch(&batch, file, layout)?;
+            }
+            let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot;
+            self.has_stopped |= can_stop && interrupt::is_requested();
+        }
+        self.outbox.batch = None;
+        self.report_skipped(file)
+    }
+
+    fn read_batch(&mut self, batch: &RecordBatch, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
+        let (first_line, mut done) = (file.boundaries.start().1, 0);
+        self.outbox.batch = Some((batch.clone(), first_line));
+        while done < batch.num_rows() && !self.has_stopped {
+            let is_plain = self.known.is_none() && layout.columns.epoch.is_none();
+            if is_plain && self.survey.is_settled() && self.doubts.are_settled() {
+                let rows = self.epochs.room().min(batch.num_rows() - done);
+                self.outbox.send_rows(Body::Arrow(batch.slice(done, rows), first_line + done as u64), layout)?;
+                done += rows;
+                file.boundaries = Boundaries::Lines(Scanner::lines_from(first_line + done as u64));
+                if let ended @ Some(_) = self.epochs.after_rows(rows) {
+                    self.cut(ended, file, layout)?;
+                }
+            } else {
+                done = arrow::write_lines(batch, done, &mut file.bytes);
+                let outcome = self.frame(file, layout);
+                self.outbox.flush(&file.bytes, layout).and(outcome)?;
+                self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
+                file.discard_scanned();
+            }
+        }
+        Ok(())
+    }
+}

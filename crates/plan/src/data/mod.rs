@@ -1,0 +1,11 @@
+//! The forms that rows take: cells, columns of them, and packed bytes.
+
+pub mod array;
+pub mod batch;
+pub mod block;
+pub mod cell;
+mod packing;
+pub mod row;
+pub mod rows;
+#[cfg(test)]
+mod tests;

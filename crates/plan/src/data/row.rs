@@ -1,0 +1,95 @@
+//! Some cells, packed into bytes that are quick to hash, to compare and to put together.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::cell::Cell;
+use super::packing;
+
+/// Rows sort column by column: null first, then numbers, then text. Text that spells a number sorts as that number.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Row<Bytes = SmallVec<[u8; 24]>>(pub(super) Bytes);
+
+/// A [`Row`] that is borrowed.
+pub type RowRef<'a> = Row<&'a [u8]>;
+
+impl Row {
+    #[inline]
+    pub fn as_ref(&self) -> RowRef<'_> {
+        Row(&self.0)
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.as_ref().cells()
+    }
+
+    /// Adds the columns of `other`.
+    pub fn append(&mut self, other: RowRef) {
+        self.0.extend_from_slice(other.0);
+    }
+}
+
+impl<'a> RowRef<'a> {
+    #[inline]
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    #[inline]
+    pub fn to_row(self) -> Row {
+        Row(SmallVec::from_slice(self.0))
+    }
+
+    #[inline]
+    pub fn cells(self) -> impl Iterator<Item = Cell> + use<'a> {
+        self.columns().map(packing::unpack)
+    }
+
+    /// The first `columns`, and the others.
+    #[inline]
+    pub fn split_at(self, columns: usize) -> (Self, Self) {
+        let (first, rest) = self.0.split_at(self.columns().take(columns).map(<[u8]>::len).sum());
+        (Row(first), Row(rest))
+    }
+
+    /// Each cell: borrowed if it is plain text, which spares a writer the copy, and unpacked otherwise.
+    #[inline]
+    pub fn texts_or_cells(self) -> impl Iterator<Item = Result<&'a str, Cell>> {
+        self.columns().map(|column| packing::plain_text(column).ok_or_else(|| packing::unpack(column)))
+    }
+
+    pub fn has_null(self) -> bool {
+        self.columns().any(|column| column == [packing::NULL])
+    }
+
+    #[inline]
+    fn columns(self) -> impl Iterator<Item = &'a [u8]> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || (!rest.is_empty()).then(|| rest.split_off(..packing::length(rest))).flatten())
+    }
+}
+
+impl<C: Borrow<Cell>> FromIterator<C> for Row {
+    fn from_iter<I: IntoIterator<Item = C>>(cells: I) -> Self {
+        let mut bytes = Vec::with_capacity(64);
+        cells.into_iter().for_each(|cell| packing::pack(cell.borrow(), &mut bytes));
+        Self(SmallVec::from_slice(&bytes))
+    }
+}
+
+impl<Bytes: AsRef<[u8]>> fmt::Debug for Row<Bytes> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(Row(self.0.as_ref()).cells()).finish()
+    }
+}
+
+/// Its cells as JSON, separated by commas.
+impl<Bytes: AsRef<[u8]>> fmt::Display for Row<Bytes> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut cells = Row(self.0.as_ref()).cells().enumerate();
+        cells.try_for_each(|(index, cell)| write!(f, "{}{}", if index > 0 { "," } else { "" }, cell.json()))
+    }
+}

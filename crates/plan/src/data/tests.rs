@@ -1,0 +1,82 @@
+use std::collections::BTreeMap;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use recant_operators::Number;
+
+use crate::{Array, Cell, Row, Rows};
+
+/// In the order in which they sort.
+fn samples() -> Vec<Cell> {
+    let before = ["-inf", "-1e300", "-1700000000000000001", "-10", "-9.5", "-9", "-0.000001", "0", "1e-320", "0.1"];
+    let after = ["0.5", "1", "1.05", "9", "10", "9007199254740993", "1e37", "1.5e200", "inf", "NaN"];
+    let parsed = |texts: &[&str]| texts.iter().map(|text| text.parse().unwrap()).collect::<Vec<Number>>();
+    let numbers = [parsed(&before), vec![0.1.into(), (1.0 / 3.0).into()], parsed(&after)].concat();
+    let numerals = ["-100", "-09.5", "-9", "-0.5", "0", "00", "0.5", "1", "01", "1.10", "1.2", "09", "10", "011"];
+    let texts = ["", "\0", "\0\0", "\0a", "-", "1.", "1e3", "a", "a\0", "a much longer text than fits", "ab", "é"];
+    let texts = numerals.into_iter().chain(texts).map(Cell::from);
+    let others = [Cell::Json("[1]".into()), Cell::Document(r#"{"a":[0,"\u0000"]}"#.parse().unwrap())];
+    [Cell::Null].into_iter().chain(numbers.into_iter().map(Cell::Number)).chain(texts).chain(others).collect()
+}
+
+#[test]
+fn rows_sort_by_their_columns_and_read_back() {
+    let samples = samples();
+    let pairs: Vec<_> = samples.iter().flat_map(|first| samples.iter().map(move |second| [first, second])).collect();
+    let rows: Vec<_> = pairs.iter().map(|pair| Row::from_iter(*pair)).collect();
+    for (pair, row) in pairs.iter().zip(&rows) {
+        assert!(row.cells().eq(pair.map(Cell::clone)), "{pair:?} became {row:?}");
+        assert_eq!(row.as_ref().split_at(1).1.to_row(), Row::from_iter([pair[1]]));
+        assert_eq!(row.as_ref().has_null(), pair.contains(&&Cell::Null));
+    }
+    rows.windows(2).for_each(|rows| assert!(rows[0] < rows[1], "{rows:?}"));
+}
+
+#[test]
+fn any_float_or_decimal_reads_back_and_keeps_its_order() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut numbers = Vec::new();
+    for _ in 0..5000 {
+        numbers.push(Number::from(f64::from_bits(random.random())));
+        numbers
+            .push(Number::decimal(random.random::<i128>() >> random.random_range(0..128), random.random_range(-45..9)));
+    }
+    numbers.sort();
+    let rows: Vec<_> = numbers.iter().map(|&number| Row::from_iter([Cell::Number(number)])).collect();
+    assert!(rows.iter().flat_map(|row: &Row| row.cells()).eq(numbers.into_iter().map(Cell::Number)));
+    assert!(rows.is_sorted());
+}
+
+#[test]
+fn a_column_holds_any_mixture_of_cells() {
+    let (samples, mut random) = (samples(), Xoshiro256PlusPlus::seed_from_u64(2));
+    for _ in 0..2000 {
+        let near = &samples[random.random_range(0..samples.len())..];
+        let kinds = [&near[..near.len().min(random.random_range(1..12))], &[Cell::Null]].concat();
+        let cells: Vec<_> = (0..6).map(|_| kinds.choose(&mut random).unwrap().clone()).collect();
+        let (array, mut visited) = (Array::from_iter(cells.clone()), vec![Cell::Null; 6]);
+        array.for_each(|index, cell| visited[index] = cell.clone());
+        assert_eq!(visited, cells);
+        let taken = array.take(&[5, 0]);
+        assert_eq!([taken.cell(0), taken.cell(1)], [cells[5].clone(), cells[0].clone()]);
+    }
+}
+
+#[test]
+fn consolidating_and_merging_give_the_net_counts() {
+    let (samples, mut random) = (samples(), Xoshiro256PlusPlus::seed_from_u64(3));
+    let (mut parts, mut counts) = (vec![Rows::default(); 5], BTreeMap::new());
+    for _ in 0..3000 {
+        let first = Cell::from(["a", "sixteen bytes and some more"][random.random_range(0..2)]);
+        let (row, diff) =
+            (Row::from_iter([&first, samples.choose(&mut random).unwrap()]), random.random_range(-1..=1_i8));
+        parts[random.random_range(0..5)].push(row.as_ref(), diff.into());
+        *counts.entry(row).or_insert(0) += isize::from(diff);
+    }
+    counts.retain(|_, count| *count != 0);
+    let runs = parts.chunks(2).map(Rows::consolidated).collect();
+    for rows in [Rows::consolidated(&parts), Rows::merged(runs)] {
+        assert!(rows.iter().map(|(row, count)| (row.to_row(), count)).eq(counts.clone()));
+    }
+}

@@ -1,0 +1,31 @@
+//! What a job is. A [`Plan`] is plain data: sources, and operators over them, each with the [`Schema`] of its output.
+//!
+//! The rows that pass between the operators are in [`Batch`]es of columns, or packed into [`Rows`].
+
+// Imports point one way, up this list of layers.
+
+mod error;
+pub mod list;
+pub mod names;
+
+mod data;
+
+mod clock;
+mod schema;
+
+mod source;
+
+pub mod operators;
+mod plan;
+
+pub use clock::{Clock, EPOCH, TimeStyle, TimeUnit, zone};
+pub use data::array::{Array, ArrayBuilder};
+pub use data::batch::{Batch, BatchBuilder, Origin};
+pub use data::block::{Action, Block, Decoded, Stamp, UNAVAILABLE, Upgrade};
+pub use data::cell::Cell;
+pub use data::row::{Row, RowRef};
+pub use data::rows::Rows;
+pub use error::{Error, Result};
+pub use plan::{Operator, Plan};
+pub use schema::{Field, Schema, SketchKind, Type};
+pub use source::{Column, DocumentPart, Kind, Outline, Rules, Source, Timing};

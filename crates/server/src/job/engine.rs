@@ -1,0 +1,174 @@
+//! A job's dataflow and its store. The journals' names are part of the stored format.
+//!
+//! Each of the job's logical times is two of the runner's: one for the rows, and one for the receipts and the feeds,
+//! which depend on what became of them. One save covers both.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use prost::Message;
+use recant_engine::store::Storage;
+use recant_engine::{Rejected, Session, Weights};
+use recant_operators::Watermark;
+use recant_operators::differential_dataflow::ExchangeData;
+use recant_plan::{Error, Result, Rows};
+use recant_runtime::{Flow, Input, Journal, Output, Runner, Store};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::add::{Add, Sender};
+use super::feed::Entry;
+use super::producers::{Mark, Notes, Producers, Receipt};
+use super::progress::Progress;
+use super::view::View;
+use super::{Definition, KeyedRow};
+
+pub struct Engine {
+    session: Session,
+    books: Books,
+}
+
+struct Books {
+    receipts: Book<Arc<Receipt>>,
+    marks: Book<Mark>,
+    /// For each feed, its entries and the last logical time to drop.
+    feeds: [(Book<EncodedEntry>, Input<i64>); 2],
+}
+
+/// An [`Entry`]'s logical time, and the entry in postcard's format. Adds wait for a compaction, which thus only copies.
+type EncodedEntry = (u64, Bytes);
+
+/// A journal that is written by hand, and read once at the start.
+struct Book<D> {
+    fresh: Input<D>,
+    earlier: Output<D>,
+}
+
+impl<D: ExchangeData> Book<D> {
+    fn new<'s>(flow: &mut Flow<'s>, name: &str) -> (Self, Journal<'s, D>) {
+        let ((fresh, rows), journal) = (flow.input(), flow.journal(name).folded());
+        journal.record(rows);
+        (Self { fresh, earlier: flow.output(journal.replayed()) }, journal)
+    }
+
+    fn earlier(&self) -> impl Iterator<Item = D> {
+        self.earlier.recovered().into_iter().map(|(row, _)| row)
+    }
+}
+
+/// What a logical time's rows did.
+pub struct Outcome {
+    /// For each feed.
+    pub rows: [Vec<(Arc<KeyedRow>, isize)>; 2],
+    pub watermark: Option<i64>,
+    pub rejected: Vec<Rejected>,
+}
+
+impl Engine {
+    /// Replays the store.
+    pub fn open(folder: &Path, definition: &Arc<Definition>, workers: usize) -> Result<(Self, View, Producers)> {
+        // The hash is the checksum of the stored options.
+        let job = format!("serve {}", blake3::hash(&definition.given.encode_to_vec()));
+        let store = Store::open(folder, &job).map_err(Error::run)?.saved_by_hand();
+        let connected = Runner::with_workers(workers).ignore_rejections().store(store).connect().map_err(Error::run)?;
+        let progress = Progress::from_bookmark(connected.bookmark())?;
+        let storage = Storage {
+            weights: progress.weights,
+            retention: definition.retention,
+            ..recant_connectors::storage(&definition.plan)?
+        };
+        let session = Session::builder(definition.plan.clone()).skip_bad_rows().held(true).with_closed();
+        let (session, books) = session.on(connected, Some(storage)).build_with(|flow, _| {
+            let feeds = ["feed of changes", "feed of closed"].map(|name| {
+                let ((book, journal), (dropped, levels)) = (Book::<EncodedEntry>::new(flow, name), flow.input());
+                journal.forget(&Watermark::from_levels(levels), |entries, dropped| {
+                    entries.retain(|entry| entry.payload.0.cast_signed() > dropped);
+                });
+                (book, dropped)
+            });
+            Books { receipts: Book::new(flow, "receipts").0, marks: Book::new(flow, "marks").0, feeds }
+        })?;
+        let producers = Producers::restore(books.receipts.earlier(), books.marks.earlier());
+        let mut engine = Self { session, books };
+        let view = engine.recovered_view(progress)?;
+        Ok((engine, view, producers))
+    }
+
+    fn recovered_view(&mut self, progress: Progress) -> Result<View> {
+        let mut view = View { progress, is_finished: self.is_finished(), ..View::default() };
+        let results = self.session.recovered();
+        // The replay's own closed windows may lack rows that the store has dropped, so the watermark says which are.
+        for (row, count) in self.keyed(&results) {
+            if row.window.is_some_and(|window| Some(window.end) <= view.watermark()) {
+                view.table.close(&row);
+            }
+            view.table.apply(&row, count);
+        }
+        for (backlog, (book, _)) in view.backlogs.iter_mut().zip(&self.books.feeds) {
+            for (_, entry) in book.earlier() {
+                backlog.push(Arc::new(Entry::restored(decode(&entry)?, self.session.plan().schema())));
+            }
+        }
+        Ok(view)
+    }
+
+    fn keyed(&self, rows: &Rows) -> Vec<(Arc<KeyedRow>, isize)> {
+        rows.retractions_first().map(|(row, diff)| (KeyedRow::new(row, self.session.plan().schema()), diff)).collect()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.session.runner().is_finished()
+    }
+
+    pub fn state_bytes(&self) -> usize {
+        self.session.runner().state().bytes()
+    }
+
+    /// Those of the rows that have been applied.
+    pub fn weights(&self) -> Weights {
+        self.session.weights()
+    }
+
+    pub fn offer(&mut self, add: &Add) -> Result<()> {
+        if let Sender::Topic(delivery) = &add.sender {
+            self.session.hold(&delivery.holds, &delivery.times);
+        }
+        add.blocks.iter().try_for_each(|block| self.session.push(0, block.clone(), None))
+    }
+
+    /// Applies the rows that were offered. If it `finishes`, there must be none.
+    pub fn compute(&mut self, finishes: bool) -> Result<Outcome> {
+        let rejected = if finishes { self.session.finish() } else { self.session.commit() }?;
+        let (changes, (closed, watermark)) = (self.session.changes()?, self.session.closed());
+        Ok(Outcome { rows: [changes, closed].map(|rows| self.keyed(&rows)), watermark, rejected })
+    }
+
+    pub fn note_producers(&self, notes: Notes) {
+        self.books.receipts.fresh.update_all(notes.receipts);
+        self.books.marks.fresh.update_all(notes.marks);
+    }
+
+    pub fn note_entries(&self, entries: &[Arc<Entry>; 2]) {
+        for ((book, _), entry) in self.books.feeds.iter().zip(entries).filter(|(_, entry)| !entry.rows.is_empty()) {
+            book.fresh.insert((entry.time, encode(&entry.stored(self.session.plan().schema())).into()));
+        }
+    }
+
+    /// Returns once the rows, the notes and the progress are on the disk.
+    pub fn save(&mut self, progress: &Progress) -> Result<()> {
+        for ((_, dropped), time) in self.books.feeds.iter().zip(progress.dropped) {
+            dropped.insert(time.cast_signed());
+        }
+        let runner = self.session.runner_mut();
+        runner.commit().and_then(|_| runner.save(&encode(progress))).map_err(Error::run)
+    }
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("it is plain data")
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|_| Error::Run("the service did not make this state".into()))
+}

@@ -1,0 +1,209 @@
+//! One job. A thread of its own applies and stores its adds, and publishes a [`View`] that everybody else reads.
+
+mod actor;
+mod add;
+mod definition;
+mod engine;
+mod feed;
+mod producers;
+mod progress;
+mod row;
+mod table;
+mod view;
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, mpsc};
+
+use tokio::sync::{OwnedSemaphorePermit, RwLock, RwLockReadGuard, Semaphore, oneshot, watch};
+use tonic::Status;
+
+use super::api::{self, Feed, JobState};
+use super::log::Problem;
+use actor::Request;
+pub use actor::keep;
+#[cfg(feature = "kafka")]
+pub use add::Delivery;
+pub use add::{Add, MOST_MESSAGE_BYTES, Sender};
+pub use definition::{Definition, JOB_LABEL};
+pub use feed::Entry;
+#[cfg(feature = "kafka")]
+pub use progress::{LastMessages, Offsets};
+pub use row::KeyedRow;
+pub use table::Selection;
+pub use view::{LATENCY_BOUNDS, View};
+
+const MOST_WAITING_ADDS: usize = 64;
+const MOST_READERS: usize = 256;
+
+/// The flags that hold for every job.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub workers: usize,
+    pub most_bytes: usize,
+    pub backlog_bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Starting,
+    Running,
+    Failed,
+    Stopped,
+}
+
+/// How far a sink has got. The job keeps the rest of its feed for it.
+pub struct Cursor {
+    /// Its name in the store, and in metrics.
+    pub sink: String,
+    pub feed: Feed,
+    /// The last logical time that has arrived whole.
+    pub delivered: AtomicU64,
+    /// The rows that the other side will never take.
+    pub refused: AtomicU64,
+    pub problem: Problem,
+}
+
+pub struct Job {
+    pub name: String,
+    pub id: String,
+    pub folder: PathBuf,
+    pub cursors: Vec<Cursor>,
+    pub source_problem: Problem,
+    /// Or why the stored options are of no use.
+    definition: Result<Arc<Definition>, String>,
+    settings: Settings,
+    problem: Problem,
+    view: RwLock<View>,
+    /// It is also set after each logical time, to wake whoever follows the job.
+    phase: watch::Sender<Phase>,
+    requests: mpsc::Sender<Request>,
+    adds: Arc<Semaphore>,
+    readers: Arc<Semaphore>,
+}
+
+impl Job {
+    /// It is starting until [`keep`] is called with its requests. `sinks` are names, each with its feed.
+    pub fn new(
+        [name, id]: [String; 2],
+        folder: PathBuf,
+        definition: Result<Definition, String>,
+        sinks: Vec<(String, Feed)>,
+        settings: Settings,
+    ) -> (Self, mpsc::Receiver<Request>) {
+        let cursor = |(sink, feed)| {
+            let problem = Problem::new(format!("job {name}, sink {sink}"));
+            Cursor { sink, feed, delivered: 0.into(), refused: 0.into(), problem }
+        };
+        let (requests, inbox) = mpsc::channel();
+        let job = Self {
+            cursors: sinks.into_iter().map(cursor).collect(),
+            source_problem: Problem::new(format!("job {name}, source")),
+            problem: Problem::new(format!("job {name}")),
+            definition: definition.map(Arc::new),
+            view: RwLock::default(),
+            phase: watch::Sender::new(Phase::Starting),
+            adds: Arc::new(Semaphore::new(MOST_WAITING_ADDS)),
+            readers: Arc::new(Semaphore::new(MOST_READERS)),
+            name,
+            id,
+            folder,
+            settings,
+            requests,
+        };
+        (job, inbox)
+    }
+
+    pub fn definition(&self) -> Result<&Arc<Definition>, Status> {
+        self.definition.as_ref().map_err(|why| Status::data_loss(format!("job {}: {why}", self.name)))
+    }
+
+    pub fn phase(&self) -> Phase {
+        *self.phase.borrow()
+    }
+
+    /// Changes with the phase, and after each logical time.
+    pub fn updates(&self) -> watch::Receiver<Phase> {
+        self.phase.subscribe()
+    }
+
+    /// What is on the disk. It waits while the job is starting.
+    pub async fn view(&self) -> Result<RwLockReadGuard<'_, View>, Status> {
+        match self.updates().wait_for(|&phase| phase != Phase::Starting).await.map(|phase| *phase) {
+            Ok(Phase::Running) => {}
+            _ => return Err(self.unavailable()),
+        }
+        Ok(self.last_view().await)
+    }
+
+    /// Whatever the phase. It is empty until the job has started once.
+    pub async fn last_view(&self) -> RwLockReadGuard<'_, View> {
+        self.view.read().await
+    }
+
+    /// A place for one add, which it takes before it is read and keeps until it is answered.
+    pub fn place_for_add(&self) -> Result<OwnedSemaphorePermit, Status> {
+        self.adds.clone().try_acquire_owned().map_err(|_| {
+            Status::resource_exhausted(format!("{MOST_WAITING_ADDS} adds wait for this job; send this one again later"))
+        })
+    }
+
+    pub fn place_for_reader(&self) -> Result<OwnedSemaphorePermit, Status> {
+        self.readers.clone().try_acquire_owned().map_err(|_| {
+            Status::resource_exhausted(format!("this job has {MOST_READERS} subscribers and gets; end one, or wait"))
+        })
+    }
+
+    pub fn readers(&self) -> usize {
+        MOST_READERS - self.readers.available_permits()
+    }
+
+    pub async fn add(&self, add: Add, place: OwnedSemaphorePermit) -> Result<api::AddChangesResponse, Status> {
+        self.ask(|reply| Request::Add(Box::new(actor::Waiting { add, reply, _place: place }))).await?
+    }
+
+    pub async fn finish(&self) -> Result<u64, Status> {
+        self.ask(Request::Finish).await
+    }
+
+    /// Asks it to answer the adds that wait, and close its store. The future is ready when it has.
+    pub fn stop(&self) -> impl Future<Output = ()> + use<> {
+        let (_, mut updates) = (self.requests.send(Request::Stop), self.updates());
+        async move { drop(updates.wait_for(|&phase| phase == Phase::Stopped).await) }
+    }
+
+    pub async fn describe(&self) -> api::Job {
+        let (phase, view) = (self.phase(), self.last_view().await);
+        let state = match phase {
+            Phase::Starting => JobState::Starting,
+            Phase::Running if view.is_finished => JobState::Finished,
+            Phase::Running => JobState::Running,
+            Phase::Failed | Phase::Stopped => JobState::Failed,
+        };
+        let sinks = self.cursors.iter().map(|cursor| &cursor.problem);
+        api::Job {
+            name: self.name.clone(),
+            id: self.id.clone(),
+            options: self.definition.as_ref().ok().map(|definition| definition.options.clone()),
+            state: state.into(),
+            problems: [&self.problem, &self.source_problem].into_iter().chain(sinks).filter_map(Problem::get).collect(),
+            logical_time: view.progress.time,
+            watermark: view.watermark(),
+            rows: view.progress.rows,
+            late_rows: view.progress.late_rows,
+            refused_rows: view.progress.refused_rows,
+        }
+    }
+
+    /// The actor drops the requests that it cannot serve.
+    async fn ask<T>(&self, request: impl FnOnce(oneshot::Sender<T>) -> Request) -> Result<T, Status> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.requests.send(request(reply));
+        answer.await.map_err(|_| self.unavailable())
+    }
+
+    fn unavailable(&self) -> Status {
+        let stopped = || format!("job {} has stopped: it was dropped or has failed, or the service ends", self.name);
+        Status::unavailable(self.problem.get().unwrap_or_else(stopped))
+    }
+}
