@@ -14,7 +14,8 @@ parser.add_argument("--threads", default="2")
 args = parser.parse_args()
 os.environ["POLARS_MAX_THREADS"] = args.threads
 
-import polars as pl  # noqa: E402  It reads its number of threads when it is imported.
+# Polars reads its number of threads when it is imported.
+import polars as pl
 
 column = pl.col
 SCHEMA: dict[str, type[pl.DataType]] = {

@@ -3,8 +3,11 @@
 use recant_formats::input::{BatchReader, ReadOptions};
 use recant_plan::{Block, Cell, Source};
 
-/// Each record's rows with their diffs, or `None` for a bad one. There is nothing at all if the input is refused.
-pub fn read(bytes: &[u8], options: &ReadOptions, source: &Source) -> Option<Vec<Option<(Vec<Cell>, isize)>>> {
+/// A row's cells and its diff, or `None` for a bad row.
+pub type Read = Option<(Vec<Cell>, isize)>;
+
+/// The rows in their order. There is nothing at all if the input is refused.
+pub fn read(bytes: &[u8], options: &ReadOptions, source: &Source) -> Option<Vec<Read>> {
     let (reader, mut all) = (BatchReader::new("fuzzed", options.clone(), source.clone()).unwrap(), Vec::new());
     for block in reader.read(bytes).ok()?.blocks {
         let decoded = block.decode(0);

@@ -104,7 +104,7 @@ impl Chart {
 fn save(svg: canvas::Drawn<String>, mut destination: Destination) -> Result<()> {
     let svg = svg.map_err(|error| Error::Run(format!("{}: {error}", destination.name())))?;
     destination.write_all(svg.as_bytes()).map_err(|error| Error::io(destination.name(), error))?;
-    Ok(destination.finish()?)
+    destination.finish()
 }
 
 /// A key as a legend shows it.

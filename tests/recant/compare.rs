@@ -68,7 +68,10 @@ fn other_cells_are_bad_rows() {
     ] {
         let input = format!("v,w\n1,\n{cell},\n2,\n");
         recant("compare --value v", &input).fails(1, &[":3", "column \"v\"", why]);
-        assert_eq!(recant("compare --value v --on-error skip", &input).rows(), ["0,2,1,2,increasing,observed,1.0,1,2,,"]);
+        assert_eq!(
+            recant("compare --value v --on-error skip", &input).rows(),
+            ["0,2,1,2,increasing,observed,1.0,1,2,,"]
+        );
     }
     let deepest = recant("compare --value v --mode depth --trend", &format!("v\n1\n{}\n", nested(512)));
     assert_eq!(deepest.rows(), ["increasing,1,0,0,0,0,0"]);

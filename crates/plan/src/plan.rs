@@ -30,7 +30,7 @@ pub enum Operator {
     Project(Vec<usize>),
     Aggregate(Aggregate),
     Join(Join),
-    Compare(Compare),
+    Compare(Box<Compare>),
     Drift(Drift),
     FieldPairs(FieldPairs),
     Motifs(Motifs),

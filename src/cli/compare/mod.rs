@@ -110,7 +110,7 @@ impl CompareArgs {
                 self.run.side("referents", 1).column(&id, Kind::Key).column(&value, Kind::Nested)
             });
             Plan::new(
-                Operator::Compare(compare),
+                Operator::Compare(compare.into()),
                 [items].into_iter().chain(referents).map(Plan::source).collect::<Result<_>>()?,
             )
         };

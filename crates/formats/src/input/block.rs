@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_plan::{Decoded, Origin};
 
+use super::csv::Delimiters;
 use super::debezium::{self, Event, Types};
 use super::decode::{FieldGrid, Listing};
 use super::decoding::MALFORMED;
@@ -65,8 +66,17 @@ impl Block {
         listing.origins.reserve(records.len());
         listing.weights.reserve(records.len());
         grid.fields.reserve(width * records.len());
+        let is_plain = delete_mark.is_none() && !layout.columns.has_document;
+        let plain = valid_text.zip(layout.table()).filter(|_| is_plain);
+        let mut delimiters = plain.and_then(|(text, table)| Delimiters::of(text, table));
         for (index, record) in (0..).zip(records) {
             let origin = Origin { block, record: index };
+            if let Some(delimiters) = &mut delimiters
+                && delimiters.pick(record.start..record.end, &mut grid.fields)
+            {
+                listing.push(origin, false);
+                continue;
+            }
             let record = valid_text.map_or_else(|| utf8(&text[record.range()]), |text| Ok(&text[record.range()]));
             let record = match record.and_then(|record| layout.split(record, &mut fields).map(|()| record)) {
                 Ok(record) => record,

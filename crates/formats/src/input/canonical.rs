@@ -12,6 +12,15 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// A [`Number`] holds so many significant digits exactly.
 const EXACT_DIGITS: usize = 38;
 
+static IS_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
 /// As [`str::trim`], but quicker where there is nothing to do.
 #[inline(always)]
 pub fn trimmed(text: &str) -> &str {
@@ -19,6 +28,12 @@ pub fn trimmed(text: &str) -> &str {
         [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
         _ => text.trim(),
     }
+}
+
+/// Whether this is only letters and digits of ASCII, and so its own canonical text.
+#[inline(always)]
+pub fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().fold(true, |all, byte| all & IS_WORD[usize::from(byte)])
 }
 
 /// Text whose outer spaces are its own: in NFC, with no fraction of only zeros, and in UTC if it is an instant.

@@ -3,8 +3,7 @@
 use recant_plan::{Array, ArrayBuilder, Cell, Kind, UNAVAILABLE};
 
 use super::layout::{Layout, Syntax};
-use super::value::Value;
-use super::{debezium, numbers};
+use super::{canonical, debezium, numbers};
 
 /// What turns so many places into millionths.
 pub const TO_MILLIONTHS: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
@@ -47,18 +46,26 @@ impl ColumnReader<'_> {
             }),
             Kind::Item | Kind::AsTyped if columns.is_numeric[self.column] => self.fill(fields, faults, |_, _| None),
             Kind::Key | Kind::Item => self.fill(fields, faults, |field, out| {
-                spelling.key(&self.layout.value(field, self.column).ok()?).map(|text| out.push_text(&text))
+                if self.layout.table().is_some() && canonical::is_word(field) {
+                    out.push_text(field);
+                    return Some(());
+                }
+                self.push_key(field, out)
             }),
-            Kind::AsTyped if let Some(table) = self.layout.table() => self.fill(fields, faults, |field, out| {
-                if let Value::Text(text) = table.verbatim(field) { Some(text) } else { None }
-                    .map(|it| out.push_text(&it))
+            Kind::AsTyped if self.layout.table().is_some() => self.fill(fields, faults, |field, out| {
+                (!matches!(field.as_bytes(), [] | [b'"' | b' ', ..])).then(|| out.push_text(field))
             }),
             _ => self.fill(fields, faults, |_, _| None),
         }
     }
 
+    #[inline(never)]
+    fn push_key(self, field: &str, out: &mut ArrayBuilder) -> Option<()> {
+        self.layout.spelling.key(&self.layout.value(field, self.column).ok()?).map(|text| out.push_text(&text))
+    }
+
     /// `quick` pushes a field's cell, or leaves it to the general way.
-    #[inline(always)]
+    #[inline(never)]
     fn fill<'f>(
         self,
         fields: impl ExactSizeIterator<Item = &'f str>,

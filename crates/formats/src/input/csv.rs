@@ -4,12 +4,14 @@
 //! as `ab`, where a bad quote has to be reported.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::memchr;
 
 use super::canonical::trimmed;
 use super::layout::Fields;
 use super::sample::Sample;
+use super::search::{self, matches};
 use super::value::{Value, quoted};
 
 /// The header of one file, and where it puts the job's columns.
@@ -108,6 +110,45 @@ impl Table {
     }
 }
 
+/// The delimiters of a whole block that has no quotes, which are found at once.
+pub struct Delimiters<'a> {
+    table: &'a Table,
+    text: &'a str,
+    /// They end with one that is past every record.
+    positions: Vec<u32>,
+    next: usize,
+}
+
+impl<'a> Delimiters<'a> {
+    pub fn of(text: &'a str, table: &'a Table) -> Option<Self> {
+        memchr(b'"', text.as_bytes()).is_none().then(|| {
+            let mut positions = search::positions(text.as_bytes(), table.delimiter);
+            positions.push(u32::MAX);
+            Self { table, text, positions, next: 0 }
+        })
+    }
+
+    /// Adds the job's fields of the next `record`, if that has one for each name in the header. Says whether it has.
+    #[inline(always)]
+    pub fn pick(&mut self, record: Range<u32>, fields: &mut Vec<&'a str>) -> bool {
+        while self.positions[self.next] < record.start {
+            self.next += 1;
+        }
+        let Some(ends @ [inner @ .., after]) = self.positions.get(self.next..self.next + self.table.names.len()) else {
+            return false;
+        };
+        if *after < record.end || inner.last().is_some_and(|&last| last >= record.end) {
+            return false;
+        }
+        self.next += inner.len();
+        fields.extend(self.table.positions.iter().map(|&position| {
+            let start = if position == 0 { record.start } else { ends[position - 1] + 1 };
+            &self.text[start as usize..ends[position].min(record.end) as usize]
+        }));
+        true
+    }
+}
+
 /// Splits a record. A quoted field keeps its quotes and loses the spaces around them.
 #[inline(always)]
 pub fn split<'a>(record: &'a str, delimiter: u8, has_quotes: bool, fields: &mut Fields<'a>) -> Result<(), String> {
@@ -150,14 +191,6 @@ fn cut<'a>(record: &'a str, mut start: usize, offset: usize, mut delimiters: u64
         (start, delimiters) = (end + 1, delimiters & (delimiters - 1));
     }
     start
-}
-
-/// The top bit of each byte that equals `wanted`.
-#[inline(always)]
-fn matches(word: [u8; 8], wanted: u8) -> u64 {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
-    let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
-    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }
 
 fn split_any<'a>(record: &'a str, delimiter: u8, fields: &mut Fields<'a>) -> Result<(), String> {

@@ -154,7 +154,7 @@ impl Rule<'_> {
     }
 
     fn columns_found(&self, candidate: &Candidate) -> usize {
-        let names = Names::new(&unique(&candidate.names));
+        let names = Names::new(unique(&candidate.names));
         self.columns.iter().filter(|column| names.contains(column)).count()
     }
 

@@ -39,6 +39,7 @@ mod reader;
 mod repeats;
 mod sample;
 mod scanner;
+mod search;
 mod survey;
 mod typed;
 mod units;

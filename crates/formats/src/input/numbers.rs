@@ -2,6 +2,8 @@
 
 use recant_operators::Number;
 
+use super::search;
+
 pub const NO_NUMBER: &str = "is not a number; correct it, or name it with --null if it marks a missing value";
 /// So many digits always fit an `i64`.
 const PLAIN_DIGITS: usize = 18;
@@ -26,6 +28,9 @@ pub fn plain(text: &str, decimal_mark: u8) -> Option<Number> {
 /// As [`plain`]: the digits, and how many of them follow the mark.
 #[inline(always)]
 pub fn plain_digits(text: &str, decimal_mark: u8) -> Option<(i64, usize)> {
+    if let found @ Some(_) = few_digits(text.as_bytes(), decimal_mark) {
+        return found;
+    }
     let (sign, digits) = match text.as_bytes() {
         [b'-', digits @ ..] => (-1, digits),
         digits => (1, digits),
@@ -44,6 +49,31 @@ pub fn plain_digits(text: &str, decimal_mark: u8) -> Option<(i64, usize)> {
         }
     }
     Some((sign * mantissa, decimals.unwrap_or(0)))
+}
+
+/// As [`plain_digits`] for four to eight bytes with no minus, all at once: a loop would guess their number wrong.
+#[inline(always)]
+fn few_digits(text: &[u8], decimal_mark: u8) -> Option<(i64, usize)> {
+    const fn each(byte: u8) -> u64 {
+        u64::from_le_bytes([byte; 8])
+    }
+    let [first, last] = [text.first_chunk()?, text.last_chunk()?].map(|four| u64::from(u32::from_le_bytes(*four)));
+    let padding = 8 * 8_usize.checked_sub(text.len()).filter(|_| text[0].is_ascii_digit())?;
+    let mut word = last << 32 | first << padding | each(b'0') & ((1 << padding) - 1);
+    let (mark, mut places) = (search::matches(word.to_le_bytes(), decimal_mark), 0);
+    if mark != 0 {
+        // The digits before the mark move up into its place.
+        let before = (1 << (mark.trailing_zeros() - 7)) - 1;
+        word = word & !(before << 8 | 0xff) | (word & before) << 8 | u64::from(b'0');
+        places = 7 - mark.trailing_zeros() as usize / 8;
+    }
+    let digits = word ^ each(b'0');
+    if (digits | digits.wrapping_add(each(0x76))) & each(0x80) != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((((fours & 0xffff) * 10_000 + (fours >> 32)) as i64, places))
 }
 
 /// Reads any spelling of a number, which has no outer spaces.
@@ -138,4 +168,17 @@ pub fn complaint(text: &str, decimal_mark: u8) -> &'static str {
         _ if text.parse::<f64>().is_ok() => "is too large for a 64-bit float; scale the column down",
         _ => NO_NUMBER,
     }
+}
+
+#[test]
+fn the_quick_way_reads_what_the_general_one_does() {
+    let mut texts = vec![String::new()];
+    for _ in 0..9 {
+        texts = texts.iter().flat_map(|text| ['0', '9', '.', ':'].map(|next| format!("{text}{next}"))).collect();
+        for text in &texts {
+            let expected = text.parse().ok().filter(|_| !text.starts_with('.'));
+            assert_eq!(plain(text, b'.'), expected, "{text}");
+        }
+    }
+    assert_eq!(plain_digits("1234,567", b','), Some((1_234_567, 3)));
 }

@@ -61,7 +61,7 @@ impl Outbox {
         self.last_row
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn gather(&mut self, bytes: &[u8], range: Range<usize>, line: u64, layout: &Arc<Layout>) -> Result<()> {
         if !self.records.is_empty() && range.end - self.block_start > BLOCK_BYTES {
             self.flush(bytes, layout)?;

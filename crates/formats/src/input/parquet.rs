@@ -26,7 +26,7 @@ use super::scanner::MOST_RECORD_BYTES;
 
 /// A batch is about this large, unless that is more rows than fit the cache with all that is made of them.
 const BATCH_BYTES: usize = 256 << 10;
-const MOST_ROWS: usize = 8192;
+const MOST_ROWS: usize = 4096;
 
 pub struct Batches {
     pub header: Header,

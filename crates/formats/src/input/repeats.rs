@@ -42,6 +42,16 @@ impl Repeats {
         Self { is_like_a_row, has_only_data: footer == Some(0), names, sorted, starts, ends, fillers }
     }
 
+    /// Whether its ends show that this is neither the header nor a blank line.
+    #[inline(always)]
+    pub fn is_surely_row(&self, record: &[u8]) -> bool {
+        let (Some(&first), Some(&last)) = (record.first(), record.last()) else { return false };
+        let rules_out = |byte: u8, names: &[bool; 256]| {
+            !(self.fillers[usize::from(byte)] | names[usize::from(byte)] | (byte == b'\t'))
+        };
+        self.is_like_a_row.is_some() && (rules_out(last, &self.ends) || rules_out(first, &self.starts))
+    }
+
     #[inline]
     pub fn is_header(&mut self, record: &[u8], table: &Table) -> Result<bool, &'static str> {
         self.is_like_a_row.get_or_insert_with(|| !record.first().is_some_and(u8::is_ascii_digit));

@@ -68,6 +68,16 @@ impl Scanner {
         (self.start, self.start_line)
     }
 
+    /// How much of the record that is not yet whole has been looked at.
+    pub fn scanned(&self) -> usize {
+        self.position - self.start
+    }
+
+    /// Goes on at the `start` of a later record, which is on this `line`.
+    pub fn skip_to(&mut self, start: usize, line: u64) {
+        *self = Self { delimiter: self.delimiter, start, position: start, ..Self::lines_from(line) };
+    }
+
     /// The bytes before the start have been dropped.
     pub fn rebase(&mut self) {
         self.position -= self.start;

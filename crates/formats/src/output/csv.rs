@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use recant_plan::{Cell, Field, Type};
+use recant_plan::{Cell, Field, RowRef, Type};
 
-use super::shown;
+use super::shown::{self, Times};
 
 pub struct Csv {
     kinds: Vec<Type>,
@@ -19,28 +19,47 @@ impl Csv {
         Self { kinds: columns.iter().map(|column| column.kind).collect(), guard_formulas, guarded: 0.into() }
     }
 
-    /// Takes each cell, or its text.
-    #[inline]
-    pub fn row<'a>(&self, cells: impl Iterator<Item = Result<&'a str, Cell>>, out: &mut Vec<u8>) -> io::Result<()> {
+    pub fn row(&self, cells: impl Iterator<Item = Cell>, out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
-        for (index, (cell, &kind)) in cells.zip(&self.kinds).enumerate() {
-            if index > 0 {
-                out.push(b',');
-            }
-            match cell {
-                Ok(text) => self.text(text, out),
-                Err(Cell::Null) => {}
-                Err(Cell::Number(number)) if let Some(integer) = number.to_i64().filter(|_| kind != Type::Float) => {
-                    out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
-                }
-                Err(Cell::Number(number)) => write!(out, "{}", shown::number(number, kind))?,
-                Err(Cell::Text(text)) => self.text(&text, out),
-                Err(Cell::Json(json)) => self.text(&json, out),
-                Err(Cell::Document(document)) => self.text(&document.to_string(), out),
-            }
+        for (cell, &kind) in cells.zip(&self.kinds) {
+            self.cell(cell, kind, out)?;
+            out.push(b',');
         }
-        // Readers skip a blank line, and a row of one null would be lost.
-        out.write_all(if out.len() == start { b"\"\"\n" } else { b"\n" })
+        end_row(start, out);
+        Ok(())
+    }
+
+    /// As [`Self::row`], without unpacking most cells.
+    pub fn packed_row(&self, mut row: RowRef, times: &Times, out: &mut Vec<u8>) -> io::Result<()> {
+        let start = out.len();
+        for &kind in &self.kinds {
+            if !matches!(kind, Type::Float | Type::Time | Type::Position)
+                && let Some(rest) = row.print_plain(out)
+            {
+                row = rest;
+            } else if let Some((cell, rest)) = row.split_first() {
+                self.cell(times.shown(cell, kind), kind, out)?;
+                row = rest;
+            }
+            out.push(b',');
+        }
+        end_row(start, out);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn cell(&self, cell: Cell, kind: Type, out: &mut Vec<u8>) -> io::Result<()> {
+        match cell {
+            Cell::Null => {}
+            Cell::Number(number) if let Some(integer) = number.to_i64().filter(|_| kind != Type::Float) => {
+                out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+            }
+            Cell::Number(number) => write!(out, "{}", shown::number(number, kind))?,
+            Cell::Text(text) => self.text(&text, out),
+            Cell::Json(json) => self.text(&json, out),
+            Cell::Document(document) => self.text(&document.to_string(), out),
+        }
+        Ok(())
     }
 
     /// What the user should know about text that was changed.
@@ -66,6 +85,17 @@ impl Csv {
             false => out.extend_from_slice(text.as_bytes()),
         }
     }
+}
+
+/// The row began at `start`, and each of its cells has a comma after it.
+#[inline]
+fn end_row(start: usize, out: &mut Vec<u8>) {
+    out.truncate(start.max(out.len().saturating_sub(1)));
+    // Readers skip a blank line, and a row of one null would be lost.
+    if out.len() == start {
+        out.extend_from_slice(b"\"\"");
+    }
+    out.push(b'\n');
 }
 
 fn needs_quotes(text: &str) -> bool {

@@ -64,6 +64,20 @@ impl Array {
         }
     }
 
+    /// A text of at most 15 bytes as one number, which is the same only for the same text. It is 0 for any other cell,
+    /// and may be for the last few texts too.
+    #[inline(always)]
+    pub fn short_text(&self, index: usize) -> u128 {
+        let Self::Texts(array) = self else { return 0 };
+        let [start, end] = [index, index + 1].map(|at| array.value_offsets()[at] as usize);
+        match array.value_data()[start..].first_chunk() {
+            Some(&bytes) if end - start < 16 && array.is_valid(index) => {
+                u128::from_le_bytes(bytes) & ((1 << (8 * (end - start))) - 1) | ((end - start + 1) as u128) << 120
+            }
+            _ => 0,
+        }
+    }
+
     /// Visits the cells that are not null, with their indexes. Each layout gets a loop of its own.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize, &Cell)) {

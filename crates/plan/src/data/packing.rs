@@ -4,7 +4,6 @@
 //! `arrow-row` does not serve here, since a column may mix types, and `9` has to come before `10` even as text.
 
 use compact_str::CompactString;
-use memchr::memchr;
 use recant_operators::Number;
 
 use super::cell::Cell;
@@ -138,7 +137,7 @@ pub fn length(bytes: &[u8]) -> usize {
         _ => {
             let mut length = 0;
             loop {
-                length += 1 + memchr(END, &bytes[length..]).expect("text has an end");
+                length += 1 + bytes[length..].iter().position(|&byte| byte == END).expect("text has an end");
                 if bytes.get(length) != Some(&ESCAPE) {
                     return length;
                 }
@@ -170,11 +169,30 @@ pub fn unpack(bytes: &[u8]) -> Cell {
     }
 }
 
-/// The text of one cell, if its `bytes` have that as it is.
-#[inline]
-pub fn plain_text(bytes: &[u8]) -> Option<&str> {
-    let [NUMERAL..=TEXT, body @ .., END] = bytes else { return None };
-    body.iter().all(|&byte| byte > SPELLED && byte < !SPELLED).then(|| text(body))
+/// See [`RowRef::print_plain`](super::row::RowRef::print_plain).
+#[inline(always)]
+pub fn print_plain<'a>(bytes: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
+    match bytes {
+        [NUMERAL..=TEXT, text @ ..] if text.first()?.is_ascii_alphanumeric() => {
+            let length = text.iter().position(|&byte| byte < b' ' || byte == b',' || byte == b'"')?;
+            let (text, [END, rest @ ..]) = text.split_at(length) else { return None };
+            (rest.first() != Some(&ESCAPE)).then(|| out.extend_from_slice(text)).and(Some(rest))
+        }
+        [POSITIVE, high, low, digits @ ..] => {
+            let point = usize::try_from(i32::from(u16::from_be_bytes([*high, *low])) - EXPONENT_BIAS).ok()?;
+            let length = digits.iter().position(|&byte| byte <= BINARY).filter(|&length| length.max(point) <= 15)?;
+            let (digits, [EXACT, rest @ ..]) = digits.split_at(length) else { return None };
+            let (whole, fraction) = digits.split_at(point.min(length));
+            whole.iter().for_each(|&digit| out.push(digit));
+            (whole.len()..point.max(1)).for_each(|_| out.push(b'0'));
+            if !fraction.is_empty() {
+                out.push(b'.');
+                fraction.iter().for_each(|&digit| out.push(digit));
+            }
+            Some(rest)
+        }
+        _ => None,
+    }
 }
 
 fn unpack_number(bytes: &[u8], is_negative: bool) -> Number {

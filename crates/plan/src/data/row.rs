@@ -55,14 +55,23 @@ impl<'a> RowRef<'a> {
         (Row(first), Row(rest))
     }
 
-    /// Each cell: borrowed if it is plain text, which spares a writer the copy, and unpacked otherwise.
+    /// The first cell, and the other columns.
     #[inline]
-    pub fn texts_or_cells(self) -> impl Iterator<Item = Result<&'a str, Cell>> {
-        self.columns().map(|column| packing::plain_text(column).ok_or_else(|| packing::unpack(column)))
+    pub fn split_first(self) -> Option<(Cell, Self)> {
+        let first = self.columns().next()?;
+        Some((packing::unpack(first), Row(&self.0[first.len()..])))
     }
 
+    /// Adds the first cell's text to `out` and returns the other columns, if that is a short positive decimal, or text
+    /// that starts with a letter or a digit and has no comma, quote or control character. It spares a writer the cell.
+    #[inline(always)]
+    pub fn print_plain(self, out: &mut Vec<u8>) -> Option<Self> {
+        packing::print_plain(self.0, out).map(Row)
+    }
+
+    #[inline]
     pub fn has_null(self) -> bool {
-        self.columns().any(|column| column == [packing::NULL])
+        self.0.contains(&packing::NULL) && self.columns().any(|column| column == [packing::NULL])
     }
 
     #[inline]

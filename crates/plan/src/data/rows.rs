@@ -106,23 +106,37 @@ impl Rows {
 
     /// The rows of all the `parts`, sorted, and each once with the sum of its weights, unless that is zero.
     pub fn consolidated(parts: &[Self]) -> Self {
+        let (rows, bytes) = (parts.iter().map(Self::len).sum(), parts.iter().map(|part| part.bytes.len()).sum());
+        let mut sorted = Self::with_capacity(rows, bytes);
+        Self::in_order(parts).for_each(|(row, weight)| sorted.push(row, weight));
+        sorted
+    }
+
+    /// The rows that [`consolidated`](Self::consolidated) has, without a copy of them.
+    pub fn in_order(parts: &[Self]) -> impl Iterator<Item = (RowRef<'_>, isize)> {
         // Most comparisons end within the first bytes, which are copied here so that they are not far apart.
         let mut order = Vec::with_capacity(parts.iter().map(Self::len).sum());
         for (part, rows) in (0_u32..).zip(parts) {
             order.extend((0_u32..).zip(rows.iter()).map(|(index, (row, _))| (head(row.0), part, index)));
         }
-        let row = |&(_, part, index): &(_, u32, u32)| parts[part as usize].get(index as usize);
-        order.sort_unstable_by_key(|&([high, low], ..)| u128::from(high) << 64 | u128::from(low));
-        let mut sorted = Self::with_capacity(order.len(), parts.iter().map(|part| part.bytes.len()).sum());
-        for alike in order.chunk_by_mut(|a, b| a.0 == b.0) {
-            alike.sort_unstable_by(|a, b| row(a).0.cmp(&row(b).0));
-            for equal in alike.chunk_by(|a, b| row(a).0 == row(b).0) {
-                let total = equal.iter().map(|entry| row(entry).1 as i128).sum::<i128>();
-                sorted
-                    .push_unless_zero(row(&equal[0]).0, total.clamp(-isize::MAX as i128, isize::MAX as i128) as isize);
-            }
+        let row = |&(_, part, index): &Entry| parts[part as usize].get(index as usize);
+        let by_head = |&([high, low], ..): &Entry| u128::from(high) << 64 | u128::from(low);
+        order.sort_unstable_by_key(by_head);
+        for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            alike.iter_mut().for_each(|entry| entry.0 = head(row(entry).0.0.get(HEAD_BYTES..).unwrap_or_default()));
+            alike.sort_unstable_by(|a, b| by_head(a).cmp(&by_head(b)).then_with(|| row(a).0.cmp(&row(b).0)));
         }
-        sorted
+        let mut order = order.into_iter().peekable();
+        let net = std::iter::from_fn(move || {
+            let entry = order.next()?;
+            let (first, weight) = row(&entry);
+            let mut total = weight as i128;
+            while let Some(equal) = order.next_if(|next| next.0 == entry.0 && row(next).0 == first) {
+                total += row(&equal).1 as i128;
+            }
+            Some((first, total.clamp(-isize::MAX as i128, isize::MAX as i128) as isize))
+        });
+        net.filter(|(_, weight)| *weight != 0)
     }
 
     /// As [`consolidated`](Self::consolidated), for `runs` that each are so already.
@@ -156,6 +170,11 @@ impl Rows {
         }
     }
 }
+
+const HEAD_BYTES: usize = 16;
+
+/// Some bytes of a row, the index of its part, and its index in that.
+type Entry = ([u64; 2], u32, u32);
 
 /// The first 16 bytes, padded with zeros.
 #[inline]

@@ -80,3 +80,18 @@ fn consolidating_and_merging_give_the_net_counts() {
         assert!(rows.iter().map(|(row, count)| (row.to_row(), count)).eq(counts.clone()));
     }
 }
+
+#[test]
+fn a_cell_that_is_printed_from_its_bytes_has_its_own_text() {
+    let more =
+        ["100", "120.5", "0.25", "999999999999999", "12345678.1234567"].map(|text| Cell::Number(text.parse().unwrap()));
+    let mut printed = 0;
+    for cell in samples().into_iter().chain(more).chain(["a,b", "a\"", "a b"].map(Cell::from)) {
+        let (row, mut text) = (Row::from_iter([&cell, &Cell::Null]), Vec::new());
+        let Some(rest) = row.as_ref().print_plain(&mut text) else { continue };
+        assert_eq!(text, cell.text().map_or(cell.json().to_string(), str::to_owned).as_bytes());
+        assert!(rest.cells().eq([Cell::Null]) && !text.contains(&b',') && !text.contains(&b'"'));
+        printed += 1;
+    }
+    assert!(printed > 15, "{printed}");
+}

@@ -45,7 +45,7 @@ pub fn merge_panes<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Ag
     aggregate: A,
     watermark: Option<&Watermark<'s, T>>,
     live: bool,
-) -> (Results<'s, T, K, A::Output>, Results<'s, T, K, A::Output>) {
+) -> StandingAndClosed<'s, T, K, A::Output> {
     let shell = Shell::new("WindowMerge", partials).watermark(watermark).parameters((windows, type_name::<A>(), live));
     let route = |((key, _), _): &((K, i64), _)| key.hashed();
     let emit = match (watermark, live) {
@@ -60,6 +60,7 @@ pub fn merge_panes<'s, T: LogicalTime, K: ExchangeData + Hash, V: 'static, A: Ag
     }
 }
 
+type StandingAndClosed<'s, T, K, O> = (Results<'s, T, K, O>, Results<'s, T, K, O>);
 type Row<K, V> = (K, (i64, V));
 type InPane<K, V> = Placed<Row<K, V>, (K, i64), V>;
 

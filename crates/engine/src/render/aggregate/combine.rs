@@ -1,17 +1,15 @@
 //! Folds batches into one partial state for each key and pane: it numbers the groups, and then takes a column at a time.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use recant_operators::kernel::{Kernel, Sink};
 use recant_operators::{Rejection, Windows};
 use recant_plan::operators::Aggregate;
-use recant_plan::{Batch, Origin, RowRef, Rows};
+use recant_plan::{Batch, Origin, Rows};
 use serde::{Deserialize, Serialize};
 
 use super::measures::Measures;
+use super::numbering::{Group, Numbering};
 use super::part::{Accumulator, State};
 use crate::edge::worker_of_key;
 
@@ -74,13 +72,17 @@ impl Combine {
     fn take(&mut self, batch: &Batch) {
         let (keys, numbers) = &mut self.scratch;
         keys.clear();
-        batch.pack(&self.keys, keys);
+        // A single key is packed only where its text does not find its group.
+        let single = if let [column] = self.keys[..] { Some(&batch.columns[column]) } else { None };
+        if single.is_none() {
+            batch.pack(&self.keys, keys);
+        }
         numbers.clear();
         numbers.resize(batch.len(), NOWHERE);
         let times = self.windows.as_ref().map(|(time, _)| batch.times(*time)).unwrap_or_default();
         // Most rows are in the pane of the row before, which saves the divisions.
         let mut open_pane = 0..0;
-        for ((index, weight), (key, _)) in batch.changes().zip(keys.iter()) {
+        for (packed, (index, weight)) in batch.changes().enumerate() {
             let pane = match &self.windows {
                 None => 0,
                 Some(_) if open_pane.contains(&times[index]) => open_pane.start,
@@ -94,7 +96,16 @@ impl Combine {
                     pane.start
                 }
             };
-            numbers[index] = self.groups.count(key, pane, weight);
+            numbers[index] = match single.map(|column| (column, column.short_text(index))) {
+                None => self.groups.count(keys.get(packed).0, 0, pane, weight),
+                Some((_, short)) if let Some(number) = self.groups.count_again(short, pane, weight) => number,
+                Some((column, short)) => {
+                    keys.clear();
+                    keys.push_from(column, index);
+                    keys.end_row(weight);
+                    self.groups.count(keys.get(0).0, short, pane, weight)
+                }
+            };
         }
         for (accumulator, column) in &mut self.accumulators {
             accumulator.resize(self.groups.len());
@@ -114,7 +125,7 @@ impl Combine {
         };
         let mut all: Vec<_> = (0..self.workers).map(empty).collect();
         for group in 1..groups {
-            let ((key, _), (pane, rows)) = (self.groups.keys.get(group), self.groups.entries[group]);
+            let ((key, _), Group { pane, rows, .. }) = (self.groups.keys.get(group), self.groups.groups[group]);
             let partials = &mut all[worker_of_key(key, self.workers)];
             partials.keys.push(key, rows);
             partials.panes.push(pane);
@@ -164,56 +175,5 @@ impl Kernel for Combine {
     fn bytes(&self) -> usize {
         let states = self.accumulators.iter().map(|(accumulator, _)| accumulator.bytes()).sum::<usize>();
         if self.rows == 0 { 0 } else { self.groups.keys.bytes() + states }
-    }
-}
-
-/// Gives each key and pane a number, from 1 on.
-struct Numbering {
-    hasher: RandomState,
-    table: HashTable<u32>,
-    keys: Rows,
-    /// Each group's pane, and its net number of rows.
-    entries: Vec<(i64, isize)>,
-}
-
-impl Numbering {
-    fn new() -> Self {
-        let (hasher, table, keys, entries) = Default::default();
-        let mut numbering = Self { hasher, table, keys, entries };
-        numbering.clear();
-        numbering
-    }
-
-    fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    fn clear(&mut self) {
-        // Clearing costs the table's capacity, which one large logical time must not make every later one pay.
-        let capacity = 4 * self.len() + 256;
-        self.table.clear();
-        self.table.shrink_to(capacity, |_| 0);
-        self.keys.clear();
-        self.keys.end_row(0);
-        self.entries.clear();
-        self.entries.push((0, 0));
-    }
-
-    /// Counts a row in its group, and returns the group's number.
-    #[inline(always)]
-    fn count(&mut self, key: RowRef, pane: i64, weight: isize) -> u32 {
-        let Self { hasher, table, keys, entries } = self;
-        let hash = hasher.hash_one((pane, key.as_bytes()));
-        let is_same = |&group: &u32| entries[group as usize].0 == pane && keys.get(group as usize).0 == key;
-        let group = table.find(hash, is_same).copied().unwrap_or_else(|| {
-            keys.push(key, 0);
-            entries.push((pane, 0));
-            let rehash =
-                |&group: &u32| hasher.hash_one((entries[group as usize].0, keys.get(group as usize).0.as_bytes()));
-            *table.insert_unique(hash, entries.len() as u32 - 1, rehash).get()
-        });
-        let rows = &mut entries[group as usize].1;
-        *rows = rows.wrapping_add(weight);
-        group
     }
 }

@@ -1,15 +1,17 @@
 //! Merges partial states into one state for each key. The states are side by side, so a million keys stay small.
 
+use std::hash::BuildHasher;
 use std::mem;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use recant_operators::kernel::{Kernel, Sink};
-use recant_plan::{Row, RowRef, Rows};
+use recant_plan::{Row, Rows};
 
 use super::combine::Partials;
 use super::measures::Measures;
-use super::part::Accumulator;
+use super::part::{Accumulator, room_for};
 use crate::edge::CHUNK_BYTES;
 
 /// There is a result for each key that has more inserts than retractions.
@@ -83,13 +85,26 @@ impl Kernel for Groups {
 
     fn absorb(&mut self, partials: impl Iterator<Item = (Partials, isize)>) {
         for (Partials { keys, states, .. }, _) in partials {
-            let number = |(key, rows): (RowRef, isize)| {
-                let entry = self.keys.entry(key.to_row());
-                let (group, total) = (entry.index() as u32, entry.or_default());
-                *total = total.wrapping_add(rows);
-                group
+            self.keys.reserve(room_for(self.keys.len(), self.keys.len() + keys.len(), self.keys.capacity()));
+            // With the keys and their hashes made first, the misses of the cache below overlap.
+            let keyed = keys.iter().map(|(key, rows)| (key.to_row(), rows, self.keys.hasher().hash_one(key)));
+            let keyed: Vec<_> = keyed.collect();
+            let number = |(key, rows, hash): (Row, isize, u64)| match self
+                .keys
+                .raw_entry_mut_v1()
+                .from_key_hashed_nocheck(hash, &key)
+            {
+                RawEntryMut::Occupied(mut entry) => {
+                    *entry.get_mut() = entry.get().wrapping_add(rows);
+                    entry.index() as u32
+                }
+                RawEntryMut::Vacant(entry) => {
+                    let group = entry.index() as u32;
+                    entry.insert_hashed_nocheck(hash, key, rows);
+                    group
+                }
             };
-            let (groups, width): (Vec<_>, _) = (keys.iter().map(number).collect(), self.accumulators.len());
+            let (groups, width): (Vec<_>, _) = (keyed.into_iter().map(number).collect(), self.accumulators.len());
             for (index, accumulator) in self.accumulators.iter_mut().enumerate() {
                 accumulator.resize(self.keys.len());
                 accumulator.merge(&groups, &states[index..], width);

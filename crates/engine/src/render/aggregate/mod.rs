@@ -5,6 +5,7 @@ mod catalog;
 mod combine;
 mod groups;
 mod measures;
+mod numbering;
 mod part;
 mod total;
 

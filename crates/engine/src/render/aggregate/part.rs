@@ -50,6 +50,12 @@ pub trait Accumulator {
     fn states(&self) -> &dyn Any;
 }
 
+/// How much to reserve for a list of this `len` to reach the `wanted` one. Room that is not used takes no memory, but what
+/// a list leaves behind as it grows does for a while. So it grows fourfold.
+pub fn room_for(len: usize, wanted: usize, capacity: usize) -> usize {
+    if wanted > capacity { wanted.max(4 * capacity) - len } else { 0 }
+}
+
 /// What an aggregate reads of a row.
 pub trait Value: 'static {
     fn with(cell: &Cell, time: i64, read: impl FnOnce(&Self));
@@ -143,6 +149,7 @@ impl<A: Aggregate<V>, V> States<A, V> {
 
 impl<A: Aggregate<V, State: Variant>, V: Value> Accumulator for States<A, V> {
     fn resize(&mut self, groups: usize) {
+        self.states.reserve(room_for(self.states.len(), groups, self.states.capacity()));
         self.states.resize_with(groups, || self.aggregate.make());
     }
 

@@ -1,9 +1,12 @@
-//! A join of which only the result is seen. Both sides are kept packed until the input ends, then sorted and merged.
+//! A join of which only the result is seen. Both sides are kept packed until the input ends. Then the left
+//! rows look the right ones up, or for an as-of join, both are sorted and merged.
 //!
 //! The logical times do not matter then. An as-of join that followed them would match a left row again and again.
 
+use std::cell::Cell as Flag;
 use std::mem;
 
+use foldhash::HashMap;
 use recant_operators::kernel::{Kernel, Shell, Sink};
 use recant_operators::{JoinKind, Numeric};
 use recant_plan::operators::Matching;
@@ -68,14 +71,22 @@ impl Side {
         self.bytes += rows.bytes();
         self.chunks.push(rows);
         if self.has_retractions && self.bytes > 2 * self.consolidated_bytes + CHUNK_BYTES {
-            let net = mem::take(self).into_sorted();
-            *self =
-                Self { bytes: net.bytes(), consolidated_bytes: net.bytes(), chunks: vec![net], has_retractions: false };
+            self.consolidate();
         }
     }
 
-    fn into_sorted(self) -> Rows {
-        Rows::consolidated(&self.chunks)
+    fn consolidate(&mut self) {
+        let net = Rows::consolidated(&self.chunks);
+        let (bytes, has_retractions) = (net.bytes(), net.iter().any(|(_, weight)| weight < 0));
+        *self = Self { chunks: vec![net], bytes, consolidated_bytes: bytes, has_retractions };
+    }
+
+    /// The rows that are there, sorted, each as its key and the rest.
+    fn in_order(&self, keys: usize) -> impl Iterator<Item = (RowRef<'_>, Rest<'_>)> {
+        Rows::in_order(&self.chunks).filter(|(_, count)| *count > 0).map(move |(row, count)| {
+            let (key, rest) = row.split_at(keys);
+            (key, (rest, count))
+        })
     }
 }
 
@@ -97,28 +108,11 @@ impl Kernel for Merge {
         if watermark < i64::MAX {
             return;
         }
-        let [left, right] = mem::take(&mut self.sides).map(Side::into_sorted);
-        let mut sides = [&left, &right].map(|rows| {
-            let live = rows.iter().filter(|(_, count)| *count > 0);
-            live.map(|(row, count)| (row.split_at(self.shape.keys), count)).peekable()
-        });
-        let (mut output, mut groups) =
-            (Output { shape: &self.shape, chunk: Rows::default(), out }, [Vec::new(), Vec::new()]);
-        while let Some(key) = sides.iter_mut().filter_map(|side| Some(side.peek()?.0.0)).min() {
-            for (side, group) in sides.iter_mut().zip(&mut groups) {
-                group.clear();
-                while let Some(((_, rest), count)) = side.next_if(|((own, _), _)| *own == key) {
-                    group.push((rest, count));
-                }
-            }
-            let [left, right] = &groups;
-            match (&self.shape.matching, key.has_null()) {
-                (Matching::Equal(kind), false) => output.equal(*kind, left, right),
-                (Matching::Equal(kind), true) => [(&left[..], &[][..]), (&[], right)]
-                    .into_iter()
-                    .for_each(|(left, right)| output.equal(*kind, left, right)),
-                (Matching::Asof(_), has_null) => output.asof(key, left, if has_null { &[] } else { right }, ties),
-            }
+        let [left, right] = mem::take(&mut self.sides);
+        let mut output = Output { shape: &self.shape, chunk: Rows::default(), out };
+        match self.shape.matching {
+            Matching::Equal(kind) => output.equal(kind, left, &right),
+            Matching::Asof(_) => output.asof(&left, &right, ties),
         }
         output.out.emit(output.chunk, 1);
     }
@@ -144,43 +138,57 @@ impl<S: Sink<Rows>> Output<'_, S> {
         }
     }
 
-    /// The rows of one key.
-    fn equal(&mut self, kind: JoinKind, lefts: &[Rest], rights: &[Rest]) {
-        let left_is_single = match kind {
-            JoinKind::Semi => !rights.is_empty(),
-            JoinKind::Left | JoinKind::Full | JoinKind::Anti => rights.is_empty(),
-            _ => false,
-        };
-        for &(left, count) in lefts {
-            if left_is_single {
-                self.push(Some(left), None, count);
-            } else if kind != JoinKind::Anti {
-                rights
-                    .iter()
-                    .for_each(|&(right, times)| self.push(Some(left), Some(right), count.saturating_mul(times)));
+    fn equal(&mut self, kind: JoinKind, mut left: Side, right: &Side) {
+        let keys = self.shape.keys;
+        let rights: Vec<_> = right.in_order(keys).collect();
+        // The rows of each key, and whether a left row has met them.
+        let mut groups: HashMap<_, _> =
+            rights.chunk_by(|a, b| a.0 == b.0).map(|rows| (rows[0].0.as_bytes(), (rows, Flag::new(false)))).collect();
+        if left.has_retractions {
+            left.consolidate();
+        }
+        for chunk in left.chunks {
+            for (row, count) in chunk.iter().filter(|(_, count)| *count > 0) {
+                let (key, row) = row.split_at(keys);
+                let group = groups.get(key.as_bytes()).filter(|_| !key.has_null());
+                group.iter().for_each(|(_, is_met)| is_met.set(true));
+                match (kind, group) {
+                    (JoinKind::Semi, Some(_)) | (JoinKind::Left | JoinKind::Full | JoinKind::Anti, None) => {
+                        self.push(Some(row), None, count)
+                    }
+                    (JoinKind::Anti, _) | (_, None) => {}
+                    (_, Some((rights, _))) => {
+                        rights.iter().for_each(|&(_, (right, times))| {
+                            self.push(Some(row), Some(right), count.saturating_mul(times))
+                        });
+                    }
+                }
             }
         }
-        if lefts.is_empty() && self.shape.keeps_right() {
-            rights.iter().for_each(|&(right, count)| self.push(None, Some(right), count));
-        }
+        groups.retain(|_, (_, is_met)| self.shape.keeps_right() && !is_met.get());
+        groups
+            .into_values()
+            .flat_map(|(rows, _)| rows)
+            .for_each(|&(_, (right, count))| self.push(None, Some(right), count));
     }
 
-    /// The rows of one `key`, in order of their positions.
-    fn asof(&mut self, key: RowRef, lefts: &[Rest], rights: &[Rest], ties: &mut impl Sink<Notice>) {
-        let mut rights =
-            rights.iter().map(|(row, _)| (row.split_at(1).0, row.split_at(1 + self.shape.ranks))).peekable();
-        // The last right row so far, and whether the one before it has the same position and ranks.
-        let (mut matched, mut is_tied) = (None, false);
-        for &(left, count) in lefts {
-            let (position, left) = left.split_at(1);
-            while let Some((_, right)) = rights.next_if(|(own, _)| *own <= position) {
-                is_tied = matched.replace(right).is_some_and(|(place, _)| place == right.0);
+    fn asof(&mut self, left: &Side, right: &Side, ties: &mut impl Sink<Notice>) {
+        let shape = self.shape;
+        let mut rights = right.in_order(shape.keys).map(|(key, (row, _))| ((key, row.split_at(1).0), row)).peekable();
+        // The last right row so far, as its key, its position with its ranks, and the rest. The one before may tie with it.
+        let (mut last, mut is_tied) = (None, false);
+        for (key, (row, count)) in left.in_order(shape.keys) {
+            let (position, row) = row.split_at(1);
+            while let Some(((own, _), right)) = rights.next_if(|(place, _)| *place <= (key, position)) {
+                let (place, shown) = right.split_at(1 + shape.ranks);
+                is_tied = last.replace((own, place, shown)).is_some_and(|before| (before.1, before.0) == (place, own));
             }
-            if let Some((remedy, (place, _))) = self.shape.tie_remedy().zip(matched).filter(|_| is_tied) {
+            let matched = last.filter(|(own, ..)| *own == key && !key.has_null());
+            if let Some((remedy, (_, place, _))) = shape.tie_remedy().zip(matched).filter(|_| is_tied) {
                 let position = place.cells().next().and_then(|cell| cell.number()).unwrap_or_default();
                 ties.emit(Notice::Tie(key.to_row(), position, remedy.clone()), 1);
             }
-            self.push(Some(left), matched.map(|(_, shown)| shown), count);
+            self.push(Some(row), matched.map(|(.., shown)| shown), count);
         }
     }
 }

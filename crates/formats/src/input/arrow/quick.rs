@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use recant_plan::{Array, ArrayBuilder, Cell, Kind};
 
 use super::text::{EXTENSION, nanos_in};
+use crate::input::canonical;
 use crate::input::cells::{ColumnReader, TO_MILLIONTHS};
 use crate::input::layout::Layout;
 
@@ -51,7 +52,7 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
         (DataType::Utf8 | DataType::Utf8View, Kind::Key | Kind::Item | Kind::AsTyped) if !is_numeric => {
             let mut builder = ArrayBuilder::with_capacity(array.len());
             let push = |text: Option<&str>| match text {
-                Some(text) if *kind == Kind::AsTyped => builder.push_text(text),
+                Some(text) if *kind == Kind::AsTyped || canonical::is_word(text) => builder.push_text(text),
                 Some(text) => builder.push_text(&spelling.canonical(text)),
                 None => builder.push(Cell::Null),
             };

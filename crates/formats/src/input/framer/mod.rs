@@ -4,6 +4,7 @@ mod batches;
 mod footer;
 mod half_row;
 mod opening;
+mod plain;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -168,7 +169,13 @@ impl Framer {
         let is_json = !matches!(layout.syntax, Syntax::Csv(_));
         let footer = footer::start(self.options.footer, file, layout);
         let (end, is_all) = (footer.unwrap_or(file.bytes.len()), file.is_all && !file.is_cut_short);
+        let mut plain = plain::Lines::of(file, end, layout);
         loop {
+            if let Some(lines) = &mut plain
+                && self.frame_plain(lines, file, layout)?
+            {
+                return Ok(());
+            }
             let (mut range, line) = match file.boundaries.next(&file.bytes[..end], is_all && footer.is_none()) {
                 Scan::Record { range, line } => (range, line),
                 Scan::Exhausted if is_all && footer.is_some() && self.options.footer.is_none() => {

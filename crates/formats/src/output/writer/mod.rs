@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::{iter, thread};
 
-use recant_plan::{Cell, Clock, Error, Field, Result, RowRef, Rows, TimeStyle, Type};
+use recant_plan::{Cell, Clock, Error, Field, Result, RowRef, Rows, TimeStyle};
 
 use super::csv::Csv;
 use super::escape::visible;
@@ -120,7 +120,7 @@ impl Writer {
         };
         let (fields, times) = (&self.fields, &self.times);
         let text = &|piece: &Range<usize>| {
-            let mut text = Vec::new();
+            let mut text = Vec::with_capacity(rows.bytes() / rows.len() * piece.len());
             repeated(&rows, piece.clone())
                 .try_for_each(|row| format.packed_row(row, fields, times, &mut text))
                 .map(|()| text)
@@ -202,7 +202,7 @@ impl Writer {
 impl LineFormat {
     fn row(&self, mut cells: impl Iterator<Item = Cell>, out: &mut Vec<u8>) -> io::Result<()> {
         match self {
-            Self::Csv(csv) => csv.row(cells.map(Err), out),
+            Self::Csv(csv) => csv.row(cells, out),
             Self::Jsonl(jsonl) => jsonl.row(cells, out),
             Self::Bare => cells.try_for_each(|cell| match cell {
                 Cell::Text(text) => writeln!(out, "{text}"),
@@ -212,13 +212,9 @@ impl LineFormat {
     }
 
     fn packed_row(&self, row: RowRef, fields: &[Field], times: &Times, out: &mut Vec<u8>) -> io::Result<()> {
-        let kinds = fields.iter().map(|field| field.kind);
-        let shown = |(cell, kind): (Cell, Type)| times.shown(cell, kind);
         match self {
-            Self::Csv(csv) => {
-                csv.row(row.texts_or_cells().zip(kinds).map(|(it, kind)| it.map_err(|cell| shown((cell, kind)))), out)
-            }
-            _ => self.row(row.cells().zip(kinds).map(shown), out),
+            Self::Csv(csv) => csv.packed_row(row, times, out),
+            _ => self.row(row.cells().zip(fields).map(|(cell, field)| times.shown(cell, field.kind)), out),
         }
     }
 }

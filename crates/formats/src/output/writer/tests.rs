@@ -1,4 +1,5 @@
 use recant_operators::Number;
+use recant_plan::Type;
 
 use super::*;
 

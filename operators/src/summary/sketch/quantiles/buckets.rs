@@ -41,12 +41,25 @@ impl Buckets {
 
     #[inline]
     pub(super) fn merge(&mut self, other: &Self) {
-        other.list.iter().for_each(|&(index, count)| self.add(index, count));
         if !other.array.is_empty() {
+            self.reach_over(other);
             self.merge_array(other);
         }
+        other.list.iter().for_each(|&(index, count)| self.add(index, count));
         if self.sorted < self.list.len() {
             self.settle();
+        }
+    }
+
+    /// Makes the array reach over that of `other`, if there is no list to mind and the two leave no gap.
+    fn reach_over(&mut self, other: &Self) {
+        let [own, theirs] = [&*self, other].map(|it| i64::from(it.first)..i64::from(it.first) + it.array.len() as i64);
+        let own = if own.is_empty() { theirs.start..theirs.start } else { own };
+        let both = own.start.min(theirs.start)..own.end.max(theirs.end);
+        if self.list.is_empty() && both != own && own.start <= theirs.end && theirs.start <= own.end {
+            let mut wider = vec![0; (both.end - both.start) as usize];
+            wider[(own.start - both.start) as usize..][..self.array.len()].copy_from_slice(&self.array);
+            (self.first, self.array) = (both.start as i32, wider);
         }
     }
 

@@ -72,7 +72,7 @@ impl DdSketch {
     }
 
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, value: Number, diff: isize) {
         let (value, diff) = (value.to_f64(), diff as i64);
         if value > 0.0 {
