@@ -6,7 +6,7 @@ use recant::canon::Arrays;
 use recant_connectors::Sink;
 use recant_formats::input::InputFormat;
 use recant_formats::output::{Destination, Format, Purpose, visible};
-use recant_plan::{Cell, Error, Kind, Plan, Result, Rows, TimeStyle};
+use recant_plan::{Cell, Error, Kind, Plan, Result, RowList, TimeStyle};
 
 use super::args::RunArgs;
 
@@ -85,7 +85,7 @@ impl CanonArgs {
 struct Lines(Destination);
 
 impl Sink for Lines {
-    fn take(&mut self, _: i64, changes: Rows, _: TimeStyle) -> Result<()> {
+    fn take(&mut self, _: i64, changes: RowList, _: TimeStyle) -> Result<()> {
         for cell in changes.iter().map(|(row, _)| row.cells().last()) {
             let line = match &cell {
                 Some(Cell::Json(text)) if self.0.is_terminal() => visible(text),

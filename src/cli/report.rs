@@ -4,7 +4,7 @@ use std::path::Path;
 
 use recant_connectors::{Results, RunOptions, Sink, Tally};
 use recant_formats::output::Destination;
-use recant_plan::{Cell, Plan, Result, Rows, TimeStyle};
+use recant_plan::{Cell, Plan, Result, RowList, TimeStyle};
 
 use super::{plot, profile};
 
@@ -21,18 +21,18 @@ impl Report {
         Ok(Self { plan: plan.clone(), results, plot: plot.map(|destination| (destination, Tally::default())) })
     }
 
-    fn keep(&mut self, changes: &Rows) {
+    fn keep(&mut self, changes: &RowList) {
         self.plot.iter_mut().for_each(|(_, tally)| tally.add(changes.clone()));
     }
 }
 
 impl Sink for Report {
-    fn take(&mut self, epoch: i64, changes: Rows, style: TimeStyle) -> Result<()> {
+    fn take(&mut self, epoch: i64, changes: RowList, style: TimeStyle) -> Result<()> {
         self.keep(&changes);
         self.results.take(epoch, changes, style)
     }
 
-    fn recover(&mut self, rows: Rows) -> Result<()> {
+    fn recover(&mut self, rows: RowList) -> Result<()> {
         self.keep(&rows);
         self.results.recover(rows)
     }
@@ -50,6 +50,6 @@ impl Sink for Report {
     }
 }
 
-fn unpacked(rows: &Rows) -> Vec<Vec<Cell>> {
+fn unpacked(rows: &RowList) -> Vec<Vec<Cell>> {
     rows.iter().map(|(row, _)| row.cells().collect()).collect()
 }

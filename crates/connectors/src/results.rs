@@ -4,7 +4,7 @@ use std::iter;
 
 use recant_engine::Emit;
 use recant_formats::output::{Entry, Exporter, Shape, WriteOptions, Writer};
-use recant_plan::{Cell, Clock, Error, Operator, Plan, Result, RowRef, Rows, TimeStyle};
+use recant_plan::{Cell, Clock, Error, Operator, Plan, Result, RowList, RowRef, TimeStyle};
 
 use crate::options::RunOptions;
 
@@ -13,10 +13,10 @@ const MOST_REPEATS: isize = 1_000_000;
 /// Where a job's rows go.
 pub trait Sink {
     /// Takes one logical time's changes, which are sorted.
-    fn take(&mut self, epoch: i64, changes: Rows, style: TimeStyle) -> Result<()>;
+    fn take(&mut self, epoch: i64, changes: RowList, style: TimeStyle) -> Result<()>;
 
     /// Takes what earlier runs have made of the result. A sink that prints changes must not print these again.
-    fn recover(&mut self, rows: Rows) -> Result<()> {
+    fn recover(&mut self, rows: RowList) -> Result<()> {
         self.take(0, rows, TimeStyle::default())
     }
 
@@ -31,20 +31,20 @@ pub trait Sink {
 #[derive(Default)]
 pub struct Tally {
     /// Each is sorted, and less than half as long as the one before.
-    runs: Vec<Rows>,
+    runs: Vec<RowList>,
 }
 
 impl Tally {
-    pub fn add(&mut self, mut changes: Rows) {
+    pub fn add(&mut self, mut changes: RowList) {
         while let Some(last) = self.runs.pop_if(|last| last.len() <= 2 * changes.len()) {
-            changes = Rows::merged(vec![last, changes]);
+            changes = RowList::merged(vec![last, changes]);
         }
         self.runs.push(changes);
     }
 
     /// The sum so far, sorted.
-    pub fn total(&mut self) -> &mut Rows {
-        let total = Rows::merged(std::mem::take(&mut self.runs));
+    pub fn total(&mut self) -> &mut RowList {
+        let total = RowList::merged(std::mem::take(&mut self.runs));
         self.runs.push_mut(total)
     }
 }
@@ -83,7 +83,7 @@ impl Results {
     }
 
     /// Prints the text that `view` makes of the result in place of a table, if the format is that and it makes any.
-    pub fn replace_table(&mut self, view: impl FnOnce(&Rows) -> Option<String>) -> Result<()> {
+    pub fn replace_table(&mut self, view: impl FnOnce(&RowList) -> Option<String>) -> Result<()> {
         if let (Outlet::Rows(writer), Emit::Result) = (&mut self.outlet, self.emit)
             && writer.replace_table(|| view(self.tally.total()))?
         {
@@ -107,7 +107,7 @@ impl Results {
 }
 
 impl Sink for Results {
-    fn take(&mut self, epoch: i64, changes: Rows, style: TimeStyle) -> Result<()> {
+    fn take(&mut self, epoch: i64, changes: RowList, style: TimeStyle) -> Result<()> {
         // A join gives the largest diff in place of any that is larger.
         if let Some((row, _)) = changes.iter().find(|(_, diff)| diff.unsigned_abs() >= isize::MAX as usize) {
             return Err(Error::Run(format!("the row [{row}] has a count that passes 2^63; use smaller diffs")));
@@ -125,7 +125,7 @@ impl Sink for Results {
         }
     }
 
-    fn recover(&mut self, rows: Rows) -> Result<()> {
+    fn recover(&mut self, rows: RowList) -> Result<()> {
         if self.emit == Emit::Result {
             self.tally.add(rows);
         }

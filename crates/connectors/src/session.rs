@@ -8,7 +8,7 @@ use recant_engine::store::{Storage, StoredSource};
 use recant_engine::{Rejected, Session};
 use recant_formats::input::{BatchReader, Event, Framed, InputFormat, ReadOptions, Reader, Upgrade};
 use recant_formats::output::arrow::Table;
-use recant_plan::{Error, Field, Plan, Result, Rows, Source, Type};
+use recant_plan::{Error, Field, Plan, Result, RowList, Source, Type};
 
 use crate::input::BLOCKS_PER_ROUND;
 
@@ -64,11 +64,12 @@ impl SessionIo for Session {
     }
 
     fn arrow_changes(&mut self) -> Result<Vec<RecordBatch>> {
-        let mut rows = Rows::default();
+        let mut rows = RowList::default();
         for (row, diff) in self.changes()?.retractions_first() {
-            rows.push_cells(row);
-            rows.push_cell(&(diff as i64).into());
-            rows.end_row(1);
+            rows.push_with(1, |change| {
+                change.push_cells(row);
+                change.push_cell(&(diff as i64).into());
+            });
         }
         let fields = [&self.plan().schema().fields[..], &[Field::new("diff", Type::Integer)]].concat();
         Ok(Table::new(&fields, &rows, &self.plan().clock(), self.time_style()).batches().collect())

@@ -18,9 +18,6 @@ pub type Chunks<'s> = Changes<'s, Rows>;
 pub type Level<'s> = Watermark<'s, u64>;
 type Update<D> = (D, u64, isize);
 
-/// An operator that makes many rows hands them on in chunks of about this size.
-pub const CHUNK_BYTES: usize = 256 << 10;
-
 /// The output of a plan, within a dataflow. It takes the other form only when an operator asks for that.
 #[derive(Clone)]
 pub struct Edge<'s> {

@@ -3,7 +3,7 @@
 use recant::trajectory::{Interval, Network};
 use recant_connectors::{Sink, Tally};
 use recant_plan::operators::{Trajectory, TrajectoryView};
-use recant_plan::{Error, Kind, Operator, Plan, Result, RowRef, Rows, TimeStyle};
+use recant_plan::{Error, Kind, Operator, Plan, Result, RowList, RowRef, TimeStyle};
 
 use super::report::Printer;
 use crate::cli::args::RunArgs;
@@ -34,7 +34,7 @@ struct FinalInk {
 }
 
 impl Sink for FinalInk {
-    fn take(&mut self, _: i64, changes: Rows, _: TimeStyle) -> Result<()> {
+    fn take(&mut self, _: i64, changes: RowList, _: TimeStyle) -> Result<()> {
         self.intervals.add(changes);
         Ok(())
     }

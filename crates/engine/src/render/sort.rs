@@ -1,12 +1,12 @@
 //! The last step of a job: each worker sorts its share of a logical time's output, so that only a merge is left to do.
 
 use recant_operators::kernel::{Kernel, Shell, Sink};
-use recant_plan::Rows;
+use recant_plan::{RowList, Rows};
 
-use crate::edge::Chunks;
+use crate::edge::{Changes, Chunks};
 
-/// One chunk from each worker for each logical time, [consolidated](Rows::consolidated).
-pub fn sorted(chunks: Chunks<'_>) -> Chunks<'_> {
+/// One list from each worker for each logical time, [consolidated](RowList::consolidated).
+pub fn sorted(chunks: Chunks<'_>) -> Changes<'_, RowList> {
     Shell::new("Sort", chunks).in_place(Sort(Vec::new())).0
 }
 
@@ -14,14 +14,14 @@ struct Sort(Vec<Rows>);
 
 impl Kernel for Sort {
     type In = Rows;
-    type Out = Rows;
+    type Out = RowList;
     type Side = ();
 
     fn absorb(&mut self, chunks: impl Iterator<Item = (Rows, isize)>) {
         self.0.extend(chunks.map(|(rows, _)| rows));
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<Rows>, _: &mut impl Sink<()>) {
-        out.emit(Rows::consolidated(&std::mem::take(&mut self.0)), 1);
+    fn commit(&mut self, _: i64, out: &mut impl Sink<RowList>, _: &mut impl Sink<()>) {
+        out.emit(RowList::consolidated(std::mem::take(&mut self.0)), 1);
     }
 }

@@ -6,7 +6,7 @@ mod rejected;
 use std::sync::Arc;
 
 use recant_operators::{Change, NetCounts};
-use recant_plan::{Block, Error, Origin, Plan, Result, Row, Rows, TimeStyle};
+use recant_plan::{Block, Error, Origin, Plan, Result, Row, RowList, TimeStyle};
 use recant_runtime::{Input, Output, RunError, Runner};
 
 pub use builder::SessionBuilder;
@@ -36,9 +36,9 @@ struct Ports {
     sources: Vec<Input<Parcel>>,
     /// The feeds that are open, and the event times that they have reached.
     holds: Option<[Input<(u64, i64)>; 2]>,
-    results: Output<Rows>,
+    results: Output<RowList>,
     /// The closed windows, and the levels of the watermark.
-    closing: Option<(Output<Rows>, Output<i64>)>,
+    closing: Option<(Output<RowList>, Output<i64>)>,
     findings: Output<(Origin, Finding)>,
     notices: Output<Notice>,
 }
@@ -111,7 +111,7 @@ impl Session {
     }
 
     /// The net changes to the result since the last call, sorted. With several processes, only the first gets any.
-    pub fn changes(&mut self) -> Result<Rows> {
+    pub fn changes(&mut self) -> Result<RowList> {
         self.follow_notices();
         match self.notices.live().next().map(|(notice, _)| notice) {
             Some(Notice::Stop(why)) => Err(Error::run(why)),
@@ -127,14 +127,14 @@ impl Session {
     }
 
     /// The result as earlier runs left it in the store. It is handed over once.
-    pub fn recovered(&mut self) -> Rows {
+    pub fn recovered(&mut self) -> RowList {
         self.ports.closing.iter().for_each(|(closed, _)| drop(closed.recovered()));
-        Rows::merged(self.ports.results.recovered().into_iter().map(|(run, count)| run.times(count)).collect())
+        RowList::merged(self.ports.results.recovered().into_iter().map(|(run, count)| run.times(count)).collect())
     }
 
     /// The windows that have closed since the last call, and the level that the watermark has risen to meanwhile.
     /// See [`SessionBuilder::with_closed`].
-    pub fn closed(&self) -> (Rows, Option<i64>) {
+    pub fn closed(&self) -> (RowList, Option<i64>) {
         let Some((closed, levels)) = &self.ports.closing else { return Default::default() };
         (merged(closed.changes()), levels.changes().into_iter().map(|level| level.payload).max())
     }
@@ -176,6 +176,6 @@ impl Session {
     }
 }
 
-fn merged(runs: Vec<Change<Rows>>) -> Rows {
-    Rows::merged(runs.into_iter().map(|run| run.payload.times(run.diff)).collect())
+fn merged(runs: Vec<Change<RowList>>) -> RowList {
+    RowList::merged(runs.into_iter().map(|run| run.payload.times(run.diff)).collect())
 }

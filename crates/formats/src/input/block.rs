@@ -6,11 +6,11 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_plan::{Decoded, Origin};
 
-use super::csv::Delimiters;
 use super::debezium::{self, Event, Types};
 use super::decode::{FieldGrid, Listing};
 use super::decoding::MALFORMED;
 use super::layout::{Fields, Layout, Syntax};
+use super::unquoted::UnquotedGrid;
 use super::value::quoted;
 use super::{arrow, document};
 
@@ -60,23 +60,18 @@ impl Block {
     }
 
     fn decode_text(&self, text: &[u8], records: &[Record], block: u32) -> Decoded {
-        let (layout, valid_text) = (&*self.layout, str::from_utf8(text).ok());
+        let (layout, valid_text) = (&*self.layout, simdutf8::basic::from_utf8(text).ok());
         let (width, delete_mark) = (layout.columns.names.len(), layout.deletes_by());
+        let plain = valid_text.zip(layout.table()).filter(|_| delete_mark.is_none() && !layout.columns.has_document);
+        if let Some(grid) = plain.and_then(|(text, table)| UnquotedGrid::new(text, records, table)) {
+            return Listing::inserts(block, records.len()).decode(&grid, layout, self.first_row);
+        }
         let (mut listing, mut grid, mut fields) = (Listing::default(), FieldGrid::default(), Fields::new());
         listing.origins.reserve(records.len());
         listing.weights.reserve(records.len());
         grid.fields.reserve(width * records.len());
-        let is_plain = delete_mark.is_none() && !layout.columns.has_document;
-        let plain = valid_text.zip(layout.table()).filter(|_| is_plain);
-        let mut delimiters = plain.and_then(|(text, table)| Delimiters::of(text, table));
         for (index, record) in (0..).zip(records) {
             let origin = Origin { block, record: index };
-            if let Some(delimiters) = &mut delimiters
-                && delimiters.pick(record.start..record.end, &mut grid.fields)
-            {
-                listing.push(origin, false);
-                continue;
-            }
             let record = valid_text.map_or_else(|| utf8(&text[record.range()]), |text| Ok(&text[record.range()]));
             let record = match record.and_then(|record| layout.split(record, &mut fields).map(|()| record)) {
                 Ok(record) => record,
@@ -116,14 +111,11 @@ impl Block {
     }
 
     fn decode_arrow(&self, batch: &RecordBatch, block: u32) -> Decoded {
-        let (rows, delete_mark) = (batch.num_rows(), self.layout.deletes_by());
-        let is_delete =
-            |row| delete_mark.is_some_and(|mark| mark.is_on(arrow::object(batch, row).as_bytes(), &self.layout));
-        let listing = Listing {
-            origins: (0..rows as u32).map(|record| Origin { block, record }).collect(),
-            weights: (0..rows).map(|row| if is_delete(row) { -1 } else { 1 }).collect(),
-            ..Listing::default()
-        };
+        let mut listing = Listing::inserts(block, batch.num_rows());
+        if let Some(mark) = self.layout.deletes_by() {
+            let is_delete = |&row: &usize| mark.is_on(arrow::object(batch, row).as_bytes(), &self.layout);
+            (0..batch.num_rows()).filter(is_delete).for_each(|row| listing.weights[row] = -1);
+        }
         listing.decode(batch, &self.layout, self.first_row)
     }
 }

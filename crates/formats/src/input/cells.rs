@@ -26,35 +26,59 @@ impl ColumnReader<'_> {
         let mark = if self.layout.table().is_some() && !spelling.has_decimal_point() { b',' } else { b'.' };
         match self.kind {
             _ if spelling.names_nulls() || self.layout.is_double(self.column) => self.fill(fields, faults, |_, _| None),
-            Kind::Number | Kind::Nested => self.fill(fields, faults, |field, out| {
-                match numbers::plain_digits(field, mark)? {
-                    (integer, 0) => out.push_integer(integer),
-                    (digits, places) => out.push_millionths(digits.checked_mul(*TO_MILLIONTHS.get(places)?)?),
-                }
-                Some(())
-            }),
-            Kind::Integer => {
-                self.fill(fields, faults, |field, out| numbers::integer(field).map(|it| out.push_integer(it)))
-            }
-            Kind::Position | Kind::PositionOrNull if spelling.reads_positions_as_numbers() => {
-                self.fill(fields, faults, |field, out| numbers::integer(field).map(|it| out.push_integer(it)))
-            }
-            Kind::Time if spelling.reads_times_as_numbers() => self.fill(fields, faults, |field, out| {
-                numbers::integer(field)
-                    .filter(|time| columns.timing.times.contains(time))
-                    .map(|it| out.push_integer(it))
-            }),
+            Kind::Number | Kind::Nested => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| {
+                    match numbers::plain_digits(field, mark)? {
+                        (integer, 0) => out.push_integer(integer),
+                        (digits, places) => out.push_millionths(digits.checked_mul(*TO_MILLIONTHS.get(places)?)?),
+                    }
+                    Some(())
+                },
+            ),
+            Kind::Integer => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| numbers::integer(field).map(|it| out.push_integer(it)),
+            ),
+            Kind::Position | Kind::PositionOrNull if spelling.reads_positions_as_numbers() => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| numbers::integer(field).map(|it| out.push_integer(it)),
+            ),
+            Kind::Time if spelling.reads_times_as_numbers() => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| {
+                    numbers::integer(field)
+                        .filter(|time| columns.timing.times.contains(time))
+                        .map(|it| out.push_integer(it))
+                },
+            ),
             Kind::Item | Kind::AsTyped if columns.is_numeric[self.column] => self.fill(fields, faults, |_, _| None),
-            Kind::Key | Kind::Item => self.fill(fields, faults, |field, out| {
-                if self.layout.table().is_some() && canonical::is_word(field) {
-                    out.push_text(field);
-                    return Some(());
-                }
-                self.push_key(field, out)
-            }),
-            Kind::AsTyped if self.layout.table().is_some() => self.fill(fields, faults, |field, out| {
-                (!matches!(field.as_bytes(), [] | [b'"' | b' ', ..])).then(|| out.push_text(field))
-            }),
+            Kind::Key | Kind::Item => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| {
+                    if self.layout.table().is_some() && canonical::is_word(field) {
+                        out.push_text(field);
+                        return Some(());
+                    }
+                    self.push_key(field, out)
+                },
+            ),
+            Kind::AsTyped if self.layout.table().is_some() => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| (!matches!(field.as_bytes(), [] | [b'"' | b' ', ..])).then(|| out.push_text(field)),
+            ),
             _ => self.fill(fields, faults, |_, _| None),
         }
     }

@@ -4,14 +4,13 @@
 //! as `ab`, where a bad quote has to be reported.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use memchr::memchr;
 
 use super::canonical::trimmed;
 use super::layout::Fields;
 use super::sample::Sample;
-use super::search::{self, matches};
+use super::search::matches;
 use super::value::{Value, quoted};
 
 /// The header of one file, and where it puts the job's columns.
@@ -107,45 +106,6 @@ impl Table {
     #[inline]
     fn bare_field<'a>(&self, record: &'a [u8], position: usize) -> Option<&'a [u8]> {
         record.split(|&byte| byte == self.delimiter).take_while(|field| !field.contains(&b'"')).nth(position)
-    }
-}
-
-/// The delimiters of a whole block that has no quotes, which are found at once.
-pub struct Delimiters<'a> {
-    table: &'a Table,
-    text: &'a str,
-    /// They end with one that is past every record.
-    positions: Vec<u32>,
-    next: usize,
-}
-
-impl<'a> Delimiters<'a> {
-    pub fn of(text: &'a str, table: &'a Table) -> Option<Self> {
-        memchr(b'"', text.as_bytes()).is_none().then(|| {
-            let mut positions = search::positions(text.as_bytes(), table.delimiter);
-            positions.push(u32::MAX);
-            Self { table, text, positions, next: 0 }
-        })
-    }
-
-    /// Adds the job's fields of the next `record`, if that has one for each name in the header. Says whether it has.
-    #[inline(always)]
-    pub fn pick(&mut self, record: Range<u32>, fields: &mut Vec<&'a str>) -> bool {
-        while self.positions[self.next] < record.start {
-            self.next += 1;
-        }
-        let Some(ends @ [inner @ .., after]) = self.positions.get(self.next..self.next + self.table.names.len()) else {
-            return false;
-        };
-        if *after < record.end || inner.last().is_some_and(|&last| last >= record.end) {
-            return false;
-        }
-        self.next += inner.len();
-        fields.extend(self.table.positions.iter().map(|&position| {
-            let start = if position == 0 { record.start } else { ends[position - 1] + 1 };
-            &self.text[start as usize..ends[position].min(record.end) as usize]
-        }));
-        true
     }
 }
 

@@ -47,6 +47,12 @@ impl Grid for FieldGrid<'_> {
 }
 
 impl Listing {
+    /// One for each of so many `records` of a block.
+    pub fn inserts(block: u32, records: usize) -> Self {
+        let origins = (0..records as u32).map(|record| Origin { block, record }).collect();
+        Self { origins, weights: vec![1; records], ..Self::default() }
+    }
+
     #[inline]
     pub fn push(&mut self, origin: Origin, is_delete: bool) {
         self.origins.push(origin);
@@ -81,7 +87,10 @@ impl Listing {
         }
         if let Some(column) = columns.diff {
             let diffs = read(column, &Kind::Integer, &mut faults);
-            diffs.for_each(|row, diff| self.weights[row] = diff.integer().unwrap_or(0) as isize);
+            diffs.for_each(
+                #[inline(always)]
+                |row, diff| self.weights[row] = diff.integer().unwrap_or(0) as isize,
+            );
         }
         self.finish(arrays, columns.cells.len(), faults)
     }

@@ -43,6 +43,7 @@ mod search;
 mod survey;
 mod typed;
 mod units;
+mod unquoted;
 mod upgrade;
 mod value;
 

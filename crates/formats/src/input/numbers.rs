@@ -10,10 +10,19 @@ const PLAIN_DIGITS: usize = 18;
 const MINUS_SIGNS: [char; 2] = ['-', '\u{2212}'];
 const THOUSANDS_MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
-/// Reads digits with an optional minus, several at a time.
+/// Reads digits with an optional minus. Nine to sixteen, as times have, are read eight at once.
 #[inline(always)]
 pub fn integer(text: &str) -> Option<i64> {
-    atoi_simd::parse::<i64, false, false>(text.as_bytes()).ok()
+    if let (9..=16, Some(&first), Some(&last)) =
+        (text.len(), text.as_bytes().first_chunk(), text.as_bytes().last_chunk())
+    {
+        let padding = 8 * (16 - text.len());
+        let high = eight_digits(u64::from_le_bytes(first) << padding | each(b'0') & ((1 << padding) - 1));
+        if let Some((high, low)) = high.zip(eight_digits(u64::from_le_bytes(last))) {
+            return Some(high * 100_000_000 + low);
+        }
+    }
+    text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
 /// Reads a short run of digits with an optional minus and decimal mark. With integers, that is nearly every number.
@@ -54,9 +63,6 @@ pub fn plain_digits(text: &str, decimal_mark: u8) -> Option<(i64, usize)> {
 /// As [`plain_digits`] for four to eight bytes with no minus, all at once: a loop would guess their number wrong.
 #[inline(always)]
 fn few_digits(text: &[u8], decimal_mark: u8) -> Option<(i64, usize)> {
-    const fn each(byte: u8) -> u64 {
-        u64::from_le_bytes([byte; 8])
-    }
     let [first, last] = [text.first_chunk()?, text.last_chunk()?].map(|four| u64::from(u32::from_le_bytes(*four)));
     let padding = 8 * 8_usize.checked_sub(text.len()).filter(|_| text[0].is_ascii_digit())?;
     let mut word = last << 32 | first << padding | each(b'0') & ((1 << padding) - 1);
@@ -67,13 +73,23 @@ fn few_digits(text: &[u8], decimal_mark: u8) -> Option<(i64, usize)> {
         word = word & !(before << 8 | 0xff) | (word & before) << 8 | u64::from(b'0');
         places = 7 - mark.trailing_zeros() as usize / 8;
     }
+    Some((eight_digits(word)?, places))
+}
+
+/// The number that the bytes of a little-endian word spell, if they are all digits.
+#[inline(always)]
+fn eight_digits(word: u64) -> Option<i64> {
     let digits = word ^ each(b'0');
     if (digits | digits.wrapping_add(each(0x76))) & each(0x80) != 0 {
         return None;
     }
     let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    Some((((fours & 0xffff) * 10_000 + (fours >> 32)) as i64, places))
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
 }
 
 /// Reads any spelling of a number, which has no outer spaces.
@@ -181,4 +197,16 @@ fn the_quick_way_reads_what_the_general_one_does() {
         }
     }
     assert_eq!(plain_digits("1234,567", b','), Some((1_234_567, 3)));
+}
+
+#[test]
+fn an_integer_of_any_length_is_read_whole_or_not_at_all() {
+    for digits in (1..=20).map(|length| &"90817263544536271809"[..length]) {
+        for at in 0..digits.len() {
+            for other in ["0", "-", "/", ":", " ", "é"] {
+                let text = [&digits[..at], other, &digits[at + 1..]].concat();
+                assert_eq!(integer(&text), text.parse().ok(), "{text}");
+            }
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Finds bytes that are only a few apart, where a call of `memchr` for each would cost more than the search.
 
+use wide::u8x16;
+
 /// The top bit of each byte that equals `wanted`.
 #[inline(always)]
 pub fn matches(word: [u8; 8], wanted: u8) -> u64 {
@@ -10,16 +12,20 @@ pub fn matches(word: [u8; 8], wanted: u8) -> u64 {
 
 /// The index of each `wanted` byte. There must be fewer than 2^32 bytes.
 pub fn positions(bytes: &[u8], wanted: u8) -> Vec<u32> {
-    /// Multiplying by this moves the lowest bits of the eight bytes side by side into the highest.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
     let (mut found, (stretches, tail)) = (Vec::with_capacity(bytes.len() / 6), bytes.as_chunks::<64>());
     for (start, stretch) in (0_u32..).step_by(64).zip(stretches) {
-        let bits = |word: &[u8; 8]| (matches(*word, wanted) >> 7).wrapping_mul(GATHER) >> 56;
-        let mut mask = stretch.as_chunks().0.iter().rev().fold(0, |mask, word| mask << 8 | bits(word));
+        let bits = |&part: &[u8; 16]| u64::from(u8x16::from_array(part).simd_eq(u8x16::splat(wanted)).to_bitmask());
+        let mut mask = stretch.as_chunks().0.iter().rev().fold(0, |mask, part| mask << 16 | bits(part));
+        let len = found.len() + mask.count_ones() as usize;
+        // Adding too many and taking them back costs less than a loop whose end is guessed wrong.
         while mask != 0 {
-            found.push(start + mask.trailing_zeros());
-            mask &= mask - 1;
+            found.extend_from_slice(&std::array::from_fn::<_, 4, _>(|_| {
+                let at = start + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+                at
+            }));
         }
+        found.truncate(len);
     }
     let start = (bytes.len() - tail.len()) as u32;
     found.extend((start..).zip(tail).filter(|(_, byte)| **byte == wanted).map(|(at, _)| at));

@@ -16,7 +16,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use recant_operators::Number;
-use recant_plan::{Cell, Clock, EPOCH, Field, RowRef, Rows, TimeStyle, Type};
+use recant_plan::{Cell, Clock, EPOCH, Field, RowList, RowRef, TimeStyle, Type};
 
 use super::Format;
 use super::shown::Times;
@@ -29,13 +29,13 @@ const NANOS_IN_A_DAY: i128 = 86_400_000_000_000;
 
 /// Some rows, and the types of their columns. A row is there as many times as its count says.
 pub struct Table<'a> {
-    rows: &'a Rows,
+    rows: &'a RowList,
     columns: Vec<Column<'a>>,
     schema: SchemaRef,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(fields: &'a [Field], rows: &'a Rows, clock: &Clock, style: TimeStyle) -> Self {
+    pub fn new(fields: &'a [Field], rows: &'a RowList, clock: &Clock, style: TimeStyle) -> Self {
         let times = Times { clock: clock.clone(), style };
         let mut columns: Vec<_> = fields.iter().map(|field| Column::new(field, times.clone())).collect();
         // The first pass finds the places of the decimals, and the second whether the largest then fit.

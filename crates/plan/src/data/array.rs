@@ -3,8 +3,11 @@
 use std::mem;
 use std::sync::Arc;
 
-use arrow_array::builder::{Decimal64Builder, Int64Builder, StringBuilder};
-use arrow_array::{Array as _, ArrayAccessor, Decimal64Array, Float64Array, Int64Array, StringArray};
+use arrow_array::builder::StringBuilder;
+use arrow_array::{
+    Array as _, ArrowPrimitiveType, Decimal64Array, Float64Array, Int64Array, PrimitiveArray, StringArray,
+    StringViewArray,
+};
 use recant_operators::Number;
 
 use super::cell::Cell;
@@ -20,6 +23,8 @@ pub enum Array {
     Decimals(Decimal64Array),
     Floats(Float64Array),
     Texts(StringArray),
+    /// Texts as Parquet's reader leaves them.
+    Views(StringViewArray),
     /// Any mixture.
     Cells(Arc<[Cell]>),
 }
@@ -34,6 +39,7 @@ impl Array {
             Self::Decimals(array) => array.len(),
             Self::Floats(array) => array.len(),
             Self::Texts(array) => array.len(),
+            Self::Views(array) => array.len(),
             Self::Cells(cells) => cells.len(),
         }
     }
@@ -49,56 +55,88 @@ impl Array {
             Self::Decimals(array) if array.is_valid(index) => decimal(array.value(index)),
             Self::Floats(array) if array.is_valid(index) => Cell::Number(array.value(index).into()),
             Self::Texts(array) if array.is_valid(index) => array.value(index).into(),
+            Self::Views(array) if array.is_valid(index) => array.value(index).into(),
             Self::Cells(cells) => cells[index].clone(),
             _ => Cell::Null,
         }
     }
 
     /// The cell without a copy, if it is text.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, index: usize) -> Option<&str> {
         match self {
             Self::Texts(array) => array.is_valid(index).then(|| array.value(index)),
+            Self::Views(array) => array.is_valid(index).then(|| array.value(index)),
             Self::Cells(cells) => cells[index].text(),
             _ => None,
         }
     }
 
-    /// A text of at most 15 bytes as one number, which is the same only for the same text. It is 0 for any other cell,
-    /// and may be for the last few texts too.
-    #[inline(always)]
-    pub fn short_text(&self, index: usize) -> u128 {
-        let Self::Texts(array) = self else { return 0 };
-        let [start, end] = [index, index + 1].map(|at| array.value_offsets()[at] as usize);
-        match array.value_data()[start..].first_chunk() {
-            Some(&bytes) if end - start < 16 && array.is_valid(index) => {
-                u128::from_le_bytes(bytes) & ((1 << (8 * (end - start))) - 1) | ((end - start + 1) as u128) << 120
+    /// Adds a number for each cell that is the same only for the same text. Long texts and other cells have 0, and so
+    /// may the last few.
+    pub fn short_texts(&self, numbers: &mut Vec<u128>) {
+        const LENGTH_SHIFT: u32 = 120;
+        /// By the length of a text, the bytes of it and the mark that tells the length.
+        const FORMS: [(u128, u128); 16] = {
+            let (mut forms, mut length) = ([(0, 0); 16], 0);
+            while length < forms.len() {
+                forms[length] = ((1 << (8 * length)) - 1, (length as u128 + 1) << LENGTH_SHIFT);
+                length += 1;
             }
-            _ => 0,
+            forms
+        };
+        let (start, nulls) = (
+            numbers.len(),
+            match self {
+                Self::Texts(array) => array.nulls(),
+                Self::Views(array) => array.nulls(),
+                _ => None,
+            },
+        );
+        match self {
+            Self::Texts(array) => {
+                let data = array.value_data();
+                numbers.extend(array.value_offsets().array_windows().map(|&[start, end]| {
+                    let found = data[start as usize..].first_chunk().zip(FORMS.get((end - start) as usize));
+                    found.map_or(0, |(&bytes, (mask, mark))| u128::from_le_bytes(bytes) & mask | mark)
+                }));
+            }
+            // A view has four bytes of length, and then up to twelve of text.
+            Self::Views(array) => numbers.extend(array.views().iter().map(|&view| match view as u32 {
+                length @ ..=12 => view >> 32 | u128::from(length + 1) << LENGTH_SHIFT,
+                _ => 0,
+            })),
+            _ => numbers.resize(start + self.len(), 0),
+        }
+        for (number, is_valid) in numbers[start..].iter_mut().zip(nulls.into_iter().flatten()) {
+            *number *= u128::from(is_valid);
         }
     }
 
-    /// Visits the cells that are not null, with their indexes. Each layout gets a loop of its own.
+    /// Visits the cells that are not null, with their indexes. Each layout of numbers gets a loop of its own.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize, &Cell)) {
-        #[inline(always)]
-        fn each<A: ArrayAccessor>(array: A, mut visit: impl FnMut(usize, A::Item)) {
-            let nulls = array.nulls();
-            for index in (0..array.len()).filter(|&index| nulls.is_none_or(|nulls| nulls.is_valid(index))) {
-                visit(index, array.value(index));
-            }
-        }
         match self {
-            Self::Integers(array) => each(array, |index, integer| visit(index, &integer.into())),
-            Self::Decimals(array) => each(array, |index, millionths| visit(index, &decimal(millionths))),
-            Self::Floats(array) => each(array, |index, float| visit(index, &Cell::Number(float.into()))),
-            Self::Texts(array) => each(array, |index, text| visit(index, &text.into())),
-            Self::Cells(cells) => {
-                cells
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, cell)| !matches!(cell, Cell::Null))
-                    .for_each(|(at, cell)| visit(at, cell));
+            Self::Integers(array) => {
+                for (index, integer) in present(array) {
+                    visit(index, &integer.into());
+                }
+            }
+            Self::Decimals(array) => {
+                for (index, millionths) in present(array) {
+                    visit(index, &decimal(millionths));
+                }
+            }
+            Self::Floats(array) => {
+                for (index, float) in present(array) {
+                    visit(index, &Cell::Number(float.into()));
+                }
+            }
+            _ => {
+                let cells = (0..self.len()).map(|index| self.cell(index)).enumerate();
+                for (index, cell) in cells.filter(|(_, cell)| !matches!(cell, Cell::Null)) {
+                    visit(index, &cell);
+                }
             }
         }
     }
@@ -110,12 +148,19 @@ impl Array {
             Self::Integers(array) if array.null_count() == 0 => {
                 Self::Integers(Int64Array::from_iter_values(indexes.map(|index| array.value(index))))
             }
-            Self::Texts(array) => {
-                Self::Texts(indexes.map(|index| array.is_valid(index).then(|| array.value(index))).collect())
-            }
+            Self::Texts(_) => Self::Texts(indexes.map(|index| self.text(index)).collect()),
             _ => indexes.map(|index| self.cell(index)).collect(),
         }
     }
+}
+
+#[inline(always)]
+fn present<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>) -> impl Iterator<Item = (usize, T::Native)> {
+    let nulls = array.nulls();
+    array.values().iter().copied().enumerate().filter(
+        #[inline(always)]
+        move |&(index, _)| nulls.is_none_or(|nulls| nulls.is_valid(index)),
+    )
 }
 
 #[inline(always)]
@@ -142,10 +187,38 @@ pub struct ArrayBuilder {
 #[derive(Debug)]
 enum Layout {
     Nulls(usize),
-    Integers(Int64Builder),
-    Decimals(Decimal64Builder),
+    Integers(Numbers),
+    Decimals(Numbers),
     Texts(StringBuilder),
     Cells(Vec<Cell>),
+}
+
+/// Arrow's builders would look after the nulls at every value.
+#[derive(Debug)]
+struct Numbers {
+    values: Vec<i64>,
+    /// The indexes of the values that stand for nulls.
+    nulls: Vec<usize>,
+}
+
+impl Numbers {
+    fn with_capacity(capacity: usize) -> Self {
+        Self { values: Vec::with_capacity(capacity), nulls: Vec::new() }
+    }
+
+    fn push_null(&mut self) {
+        self.nulls.push(self.values.len());
+        self.values.push(0);
+    }
+
+    fn finish<T: ArrowPrimitiveType<Native = i64>>(self) -> PrimitiveArray<T> {
+        let nulls = (!self.nulls.is_empty()).then(|| {
+            let mut are_valid = vec![true; self.values.len()];
+            self.nulls.iter().for_each(|&index| are_valid[index] = false);
+            are_valid.into()
+        });
+        PrimitiveArray::new(self.values.into(), nulls)
+    }
 }
 
 impl ArrayBuilder {
@@ -156,10 +229,8 @@ impl ArrayBuilder {
     #[inline(always)]
     pub fn push_integer(&mut self, integer: i64) {
         match &mut self.layout {
-            Layout::Integers(builder) => builder.append_value(integer),
-            Layout::Decimals(builder) if let Some(scaled) = integer.checked_mul(MILLION) => {
-                builder.append_value(scaled)
-            }
+            Layout::Integers(numbers) => numbers.values.push(integer),
+            Layout::Decimals(numbers) if let Some(scaled) = integer.checked_mul(MILLION) => numbers.values.push(scaled),
             _ => self.push_any(integer.into()),
         }
     }
@@ -167,8 +238,8 @@ impl ArrayBuilder {
     #[inline(always)]
     pub fn push_millionths(&mut self, millionths: i64) {
         match &mut self.layout {
-            Layout::Decimals(builder) => builder.append_value(millionths),
-            Layout::Integers(builder) if millionths % MILLION == 0 => builder.append_value(millionths / MILLION),
+            Layout::Decimals(numbers) => numbers.values.push(millionths),
+            Layout::Integers(numbers) if millionths % MILLION == 0 => numbers.values.push(millionths / MILLION),
             _ => self.push_any(decimal(millionths)),
         }
     }
@@ -188,8 +259,7 @@ impl ArrayBuilder {
         match (&mut self.layout, &cell) {
             (Layout::Cells(cells), _) => cells.push(cell),
             (Layout::Nulls(count), Cell::Null) => *count += 1,
-            (Layout::Integers(builder), Cell::Null) => builder.append_null(),
-            (Layout::Decimals(builder), Cell::Null) => builder.append_null(),
+            (Layout::Integers(numbers) | Layout::Decimals(numbers), Cell::Null) => numbers.push_null(),
             (Layout::Texts(builder), Cell::Null) => builder.append_null(),
             (_, Cell::Number(number)) if let Some(integer) = number.to_i64() => self.push_integer(integer),
             (_, Cell::Number(number)) if let Some(millionths) = millionths(*number) => self.push_millionths(millionths),
@@ -208,11 +278,10 @@ impl ArrayBuilder {
                 Layout::Texts(StringBuilder::with_capacity(capacity, 16 * capacity))
             }
             (Layout::Nulls(_), Cell::Number(number)) if number.to_i64().is_some() => {
-                Layout::Integers(Int64Builder::with_capacity(capacity))
+                Layout::Integers(Numbers::with_capacity(capacity))
             }
             (Layout::Nulls(_) | Layout::Integers(_), Cell::Number(number)) if millionths(*number).is_some() => {
-                let builder = Decimal64Builder::with_capacity(capacity).with_precision_and_scale(18, Array::SCALE);
-                Layout::Decimals(builder.expect("these bounds are valid"))
+                Layout::Decimals(Numbers::with_capacity(capacity))
             }
             _ => Layout::Cells(Vec::with_capacity(capacity)),
         };
@@ -223,8 +292,10 @@ impl ArrayBuilder {
     pub fn finish(self) -> Array {
         match self.layout {
             Layout::Nulls(count) => Array::Integers(Int64Array::new_null(count)),
-            Layout::Integers(mut builder) => Array::Integers(builder.finish()),
-            Layout::Decimals(mut builder) => Array::Decimals(builder.finish()),
+            Layout::Integers(numbers) => Array::Integers(numbers.finish()),
+            Layout::Decimals(numbers) => Array::Decimals(
+                numbers.finish().with_precision_and_scale(18, Array::SCALE).expect("these bounds are valid"),
+            ),
             Layout::Texts(mut builder) => Array::Texts(builder.finish()),
             Layout::Cells(cells) => Array::Cells(cells.into()),
         }

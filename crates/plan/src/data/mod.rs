@@ -4,8 +4,10 @@ pub mod array;
 pub mod batch;
 pub mod block;
 pub mod cell;
+pub mod list;
 mod packing;
 pub mod row;
 pub mod rows;
+mod sorting;
 #[cfg(test)]
 mod tests;

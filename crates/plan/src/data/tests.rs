@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use recant_operators::Number;
 
-use crate::{Array, Cell, Row, Rows};
+use crate::{Array, Cell, Row, RowList, Rows};
 
 /// In the order in which they sort.
 fn samples() -> Vec<Cell> {
@@ -66,19 +66,34 @@ fn a_column_holds_any_mixture_of_cells() {
 #[test]
 fn consolidating_and_merging_give_the_net_counts() {
     let (samples, mut random) = (samples(), Xoshiro256PlusPlus::seed_from_u64(3));
-    let (mut parts, mut counts) = (vec![Rows::default(); 5], BTreeMap::new());
-    for _ in 0..3000 {
-        let first = Cell::from(["a", "sixteen bytes and some more"][random.random_range(0..2)]);
-        let (row, diff) =
-            (Row::from_iter([&first, samples.choose(&mut random).unwrap()]), random.random_range(-1..=1_i8));
-        parts[random.random_range(0..5)].push(row.as_ref(), diff.into());
-        *counts.entry(row).or_insert(0) += isize::from(diff);
+    // The larger size is sorted in buckets.
+    for (size, spread) in [(3000, 1), (100_000, 300)] {
+        let (mut parts, mut counts) = (vec![Rows::default(); 5], BTreeMap::new());
+        for _ in 0..size {
+            let first = Cell::from(["", "a", "sixteen bytes and some more"][random.random_range(0..3)]);
+            let cells = [first, samples.choose(&mut random).unwrap().clone(), random.random_range(0..spread).into()];
+            let (row, diff) = (Row::from_iter(cells), random.random_range(-1..=1_i8));
+            parts[random.random_range(0..5)].push(row.as_ref(), diff.into());
+            *counts.entry(row).or_insert(0) += isize::from(diff);
+        }
+        counts.retain(|_, count| *count != 0);
+        let runs = parts.chunks(2).map(|parts| RowList::consolidated(parts.to_vec())).collect();
+        for rows in [RowList::consolidated(parts), RowList::merged(runs)] {
+            assert!(rows.iter().map(|(row, count)| (row.to_row(), count)).eq(counts.clone()));
+        }
     }
-    counts.retain(|_, count| *count != 0);
-    let runs = parts.chunks(2).map(Rows::consolidated).collect();
-    for rows in [Rows::consolidated(&parts), Rows::merged(runs)] {
-        assert!(rows.iter().map(|(row, count)| (row.to_row(), count)).eq(counts.clone()));
-    }
+}
+
+#[test]
+fn short_texts_have_the_same_number_only_if_they_are_the_same() {
+    let texts = ["", "\0", "a", "a\0", "twelve bytes", "twelve bytes+", "just sixteen b..", "a long one at the end"];
+    let texts: Vec<_> = [None].into_iter().chain(texts.map(Some)).collect();
+    let mut numbers = Vec::new();
+    Array::Texts(texts.clone().into()).short_texts(&mut numbers);
+    Array::Views(texts.clone().into()).short_texts(&mut numbers);
+    let numbered: Vec<_> = numbers.into_iter().zip(texts.repeat(2)).filter(|(number, _)| *number != 0).collect();
+    assert_eq!(numbered.len(), 11);
+    numbered.iter().for_each(|a| numbered.iter().for_each(|b| assert_eq!(a.0 == b.0, a.1 == b.1, "{a:?} {b:?}")));
 }
 
 #[test]

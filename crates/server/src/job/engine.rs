@@ -12,7 +12,7 @@ use recant_engine::store::Storage;
 use recant_engine::{Rejected, Session, Weights};
 use recant_operators::Watermark;
 use recant_operators::differential_dataflow::ExchangeData;
-use recant_plan::{Error, Result, Rows};
+use recant_plan::{Error, Result, RowList};
 use recant_runtime::{Flow, Input, Journal, Output, Runner, Store};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -113,7 +113,7 @@ impl Engine {
         Ok(view)
     }
 
-    fn keyed(&self, rows: &Rows) -> Vec<(Arc<KeyedRow>, isize)> {
+    fn keyed(&self, rows: &RowList) -> Vec<(Arc<KeyedRow>, isize)> {
         rows.retractions_first().map(|(row, diff)| (KeyedRow::new(row, self.session.plan().schema()), diff)).collect()
     }
 

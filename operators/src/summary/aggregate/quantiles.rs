@@ -107,7 +107,7 @@ macro_rules! retracting {
         impl<V: Numeric, const N: usize> Aggregate<V> for $name<N> {
             sketch_state!($sketch);
 
-            #[inline]
+            #[inline(always)]
             fn update(&self, state: &mut $sketch, value: &V, diff: isize) {
                 if let Some(number) = value.number() {
                     state.update(number, diff);

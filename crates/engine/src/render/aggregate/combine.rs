@@ -9,13 +9,15 @@ use recant_plan::{Batch, Origin, Rows};
 use serde::{Deserialize, Serialize};
 
 use super::measures::Measures;
-use super::numbering::{Group, Numbering};
+use super::numbering::{Columns, Group, Numbering};
 use super::part::{Accumulator, State};
 use crate::edge::worker_of_key;
 
 /// States that may wait go on once there are so many groups, which still fit the cache, or so many rows in them.
 const MOST_GROUPS: usize = 1 << 14;
 const MOST_ROWS: usize = 1 << 20;
+/// Once those have had hardly more rows than groups, so many rows go on without being combined.
+const UNCOMBINED_ROWS: usize = 16 * MOST_GROUPS;
 /// The group of the rows that count nowhere, which spares the accumulators a test.
 const NOWHERE: u32 = 0;
 
@@ -48,8 +50,10 @@ pub struct Combine {
     rows: usize,
     ready: Vec<Partials>,
     rejected: Vec<(Rejected, isize)>,
-    /// Room for one batch's keys and group numbers.
-    scratch: (Rows, Vec<u32>),
+    /// How many more rows are to get a group each.
+    uncombined: usize,
+    /// Room for one key, and for one batch's short keys and group numbers.
+    scratch: (Rows, Vec<u128>, Vec<u32>),
 }
 
 impl Combine {
@@ -65,46 +69,54 @@ impl Combine {
             rows: 0,
             ready: Vec::new(),
             rejected: Vec::new(),
+            uncombined: 0,
             scratch: Default::default(),
         }
     }
 
     fn take(&mut self, batch: &Batch) {
-        let (keys, numbers) = &mut self.scratch;
-        keys.clear();
-        // A single key is packed only where its text does not find its group.
-        let single = if let [column] = self.keys[..] { Some(&batch.columns[column]) } else { None };
-        if single.is_none() {
-            batch.pack(&self.keys, keys);
+        let (key, shorts, numbers) = &mut self.scratch;
+        shorts.clear();
+        match self.keys[..] {
+            [column] if self.uncombined == 0 => batch.columns[column].short_texts(shorts),
+            // Rows with no key all have the same one.
+            _ => shorts.resize(batch.len(), self.keys.is_empty().into()),
         }
         numbers.clear();
         numbers.resize(batch.len(), NOWHERE);
         let times = self.windows.as_ref().map(|(time, _)| batch.times(*time)).unwrap_or_default();
+        let columns = Columns { shorts, times: &times, weights: &batch.weights };
         // Most rows are in the pane of the row before, which saves the divisions.
-        let mut open_pane = 0..0;
-        for (packed, (index, weight)) in batch.changes().enumerate() {
+        let (mut open_pane, mut next) = (0..0, 0);
+        loop {
+            let index = self.groups.count_again(next, &open_pane, columns, numbers);
+            let Some(&weight) = batch.weights.get(index) else { break };
+            next = index + 1;
             let pane = match &self.windows {
+                _ if weight == 0 => continue,
                 None => 0,
                 Some(_) if open_pane.contains(&times[index]) => open_pane.start,
                 Some((_, windows)) => {
                     let (pane, why) = place(windows, times[index], self.watermark);
                     self.rejected.extend(why.map(|why| ((batch.origins[index], why, pane.is_some()), weight)));
                     let Some(pane) = pane else { continue };
-                    if why.is_none() {
+                    // One row that is out of order leaves the open pane as it is.
+                    if why.is_none() && !times.get(next).is_some_and(|time| open_pane.contains(time)) {
                         open_pane = pane.clone();
                     }
                     pane.start
                 }
             };
-            numbers[index] = match single.map(|column| (column, column.short_text(index))) {
-                None => self.groups.count(keys.get(packed).0, 0, pane, weight),
-                Some((_, short)) if let Some(number) = self.groups.count_again(short, pane, weight) => number,
-                Some((column, short)) => {
-                    keys.clear();
-                    keys.push_from(column, index);
-                    keys.end_row(weight);
-                    self.groups.count(keys.get(0).0, short, pane, weight)
-                }
+            let pack =
+                |key: &mut Rows| self.keys.iter().for_each(|&column| key.push_from(&batch.columns[column], index));
+            numbers[index] = if self.uncombined > 0 {
+                pack(&mut self.groups.keys);
+                self.groups.append(pane, weight)
+            } else {
+                key.clear();
+                pack(key);
+                key.end_row(weight);
+                self.groups.count(key.get(0).0, shorts[index], pane, weight)
             };
         }
         for (accumulator, column) in &mut self.accumulators {
@@ -156,7 +168,11 @@ impl Kernel for Combine {
     fn absorb(&mut self, batches: impl Iterator<Item = (Batch, isize)>) {
         for (batch, _) in batches {
             self.take(&batch);
-            if self.can_wait && (self.groups.len() > MOST_GROUPS || self.rows > MOST_ROWS) {
+            if self.uncombined > 0 {
+                self.uncombined = self.uncombined.saturating_sub(batch.len());
+                self.flush();
+            } else if self.can_wait && (self.groups.len() > MOST_GROUPS || self.rows > MOST_ROWS) {
+                self.uncombined = if self.groups.len() > self.rows / 8 * 7 { UNCOMBINED_ROWS } else { 0 };
                 self.flush();
             }
         }

@@ -4,6 +4,7 @@ mod bag;
 mod catalog;
 mod combine;
 mod groups;
+mod keys;
 mod measures;
 mod numbering;
 mod part;

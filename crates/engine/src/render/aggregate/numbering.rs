@@ -1,6 +1,7 @@
 //! Gives each key and pane a number, from 1 on.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -22,8 +23,16 @@ pub struct Group {
     pub pane: i64,
     /// The net number.
     pub rows: isize,
-    /// Its key as a [short text](recant_plan::Array::short_text), or 0.
+    /// Its key as a [short text](recant_plan::Array::short_texts), or 0.
     short: u128,
+}
+
+/// What [`Numbering::count_again`] reads of a batch.
+#[derive(Clone, Copy)]
+pub struct Columns<'a> {
+    pub shorts: &'a [u128],
+    pub times: &'a [i64],
+    pub weights: &'a [isize],
 }
 
 impl Numbering {
@@ -49,14 +58,33 @@ impl Numbering {
         self.groups.push(Group::default());
     }
 
-    /// As [`Self::count`] without the packed key, if the group has been counted in lately.
-    #[inline(always)]
-    pub fn count_again(&mut self, short: u128, pane: i64, weight: isize) -> Option<u32> {
-        let number = self.recent[slot(short, pane)];
-        let group =
-            self.groups.get_mut(number as usize).filter(|it| it.short == short && it.pane == pane && short != 0)?;
-        group.rows = group.rows.wrapping_add(weight);
-        Some(number)
+    /// Counts rows from the `first` on for as long as they are in this `pane`, and in groups that have been counted in
+    /// lately. Returns the index of the row after them. Without `times`, every row is in the pane.
+    #[inline]
+    pub fn count_again(&mut self, first: usize, pane: &Range<i64>, rows: Columns, numbers: &mut [u32]) -> usize {
+        let Columns { shorts, times, weights } = rows;
+        let (groups, recent, shorts) = (&mut self.groups[..], &*self.recent, &shorts[..numbers.len()]);
+        let weights = &weights[..numbers.len()];
+        for index in first..numbers.len() {
+            let (short, weight) = (shorts[index], weights[index]);
+            let number = recent[slot(short, pane.start)];
+            let is_usual = short != 0 && weight != 0 && times.get(index).is_none_or(|time| pane.contains(time));
+            match groups.get_mut(number as usize) {
+                Some(group) if is_usual && group.short == short && group.pane == pane.start => {
+                    (group.rows, numbers[index]) = (group.rows.wrapping_add(weight), number);
+                }
+                _ => return index,
+            }
+        }
+        numbers.len()
+    }
+
+    /// A new group for one row, whose key has just been added to the `keys`. Another group may have the same.
+    #[inline]
+    pub fn append(&mut self, pane: i64, weight: isize) -> u32 {
+        self.keys.end_row(0);
+        self.groups.push(Group { pane, rows: weight, short: 0 });
+        self.groups.len() as u32 - 1
     }
 
     /// Counts a row in its group, and returns the group's number.

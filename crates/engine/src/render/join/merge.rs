@@ -10,15 +10,15 @@ use foldhash::HashMap;
 use recant_operators::kernel::{Kernel, Shell, Sink};
 use recant_operators::{JoinKind, Numeric};
 use recant_plan::operators::Matching;
-use recant_plan::{RowRef, Rows};
+use recant_plan::{RowList, RowRef, Rows};
 use serde::{Deserialize, Serialize};
 
 use super::Shape;
-use crate::edge::{CHUNK_BYTES, Changes, Chunks, Level, worker_of_key};
+use crate::edge::{Changes, Chunks, Level, worker_of_key};
 use crate::findings::Notice;
 
-/// What follows a row's key, and its count.
-type Rest<'a> = (RowRef<'a>, isize);
+/// A side with retractions is consolidated once it has doubled, and grown by this much.
+const LEAST_GROWTH: usize = 256 << 10;
 
 pub(super) fn join<'s>(
     sides: [Chunks<'s>; 2],
@@ -70,24 +70,31 @@ impl Side {
         self.has_retractions |= rows.iter().any(|(_, weight)| weight < 0);
         self.bytes += rows.bytes();
         self.chunks.push(rows);
-        if self.has_retractions && self.bytes > 2 * self.consolidated_bytes + CHUNK_BYTES {
+        if self.has_retractions && self.bytes > 2 * self.consolidated_bytes + LEAST_GROWTH {
             self.consolidate();
         }
     }
 
     fn consolidate(&mut self) {
-        let net = Rows::consolidated(&self.chunks);
-        let (bytes, has_retractions) = (net.bytes(), net.iter().any(|(_, weight)| weight < 0));
-        *self = Self { chunks: vec![net], bytes, consolidated_bytes: bytes, has_retractions };
+        let net = mem::take(self).sorted();
+        let (bytes, has_retractions) = (net.chunks().map(Rows::bytes).sum(), net.iter().any(|(_, weight)| weight < 0));
+        *self = Self { chunks: net.into_chunks().collect(), bytes, consolidated_bytes: bytes, has_retractions };
     }
 
-    /// The rows that are there, sorted, each as its key and the rest.
-    fn in_order(&self, keys: usize) -> impl Iterator<Item = (RowRef<'_>, Rest<'_>)> {
-        Rows::in_order(&self.chunks).filter(|(_, count)| *count > 0).map(move |(row, count)| {
-            let (key, rest) = row.split_at(keys);
-            (key, (rest, count))
-        })
+    fn sorted(self) -> RowList {
+        RowList::consolidated(self.chunks)
     }
+}
+
+/// The rows that are there, each as its key, the rest and its count.
+fn keyed<'a>(
+    rows: impl Iterator<Item = (RowRef<'a>, isize)>,
+    keys: usize,
+) -> impl Iterator<Item = (RowRef<'a>, RowRef<'a>, isize)> {
+    rows.filter(|(_, count)| *count > 0).map(move |(row, count)| {
+        let (key, rest) = row.split_at(keys);
+        (key, rest, count)
+    })
 }
 
 struct Merge {
@@ -109,12 +116,12 @@ impl Kernel for Merge {
             return;
         }
         let [left, right] = mem::take(&mut self.sides);
-        let mut output = Output { shape: &self.shape, chunk: Rows::default(), out };
+        let mut output = Output { shape: &self.shape, rows: RowList::default() };
         match self.shape.matching {
-            Matching::Equal(kind) => output.equal(kind, left, &right),
-            Matching::Asof(_) => output.asof(&left, &right, ties),
+            Matching::Equal(kind) => output.equal(kind, left, &right.sorted()),
+            Matching::Asof(_) => output.asof(left.sorted(), &right.sorted(), ties),
         }
-        output.out.emit(output.chunk, 1);
+        out.emit_all(output.rows.into_chunks().map(|chunk| (chunk, 1)));
     }
 
     fn bytes(&self) -> usize {
@@ -122,25 +129,19 @@ impl Kernel for Merge {
     }
 }
 
-struct Output<'a, S> {
+struct Output<'a> {
     shape: &'a Shape,
-    chunk: Rows,
-    out: &'a mut S,
+    rows: RowList,
 }
 
-impl<S: Sink<Rows>> Output<'_, S> {
+impl Output<'_> {
     #[inline]
     fn push(&mut self, left: Option<RowRef>, right: Option<RowRef>, count: isize) {
-        self.shape.assemble(left, right, &mut self.chunk);
-        self.chunk.end_row(count);
-        if self.chunk.bytes() >= CHUNK_BYTES {
-            self.out.emit(self.chunk.take(), 1);
-        }
+        self.rows.push_with(count, |row| self.shape.assemble(left, right, row));
     }
 
-    fn equal(&mut self, kind: JoinKind, mut left: Side, right: &Side) {
-        let keys = self.shape.keys;
-        let rights: Vec<_> = right.in_order(keys).collect();
+    fn equal(&mut self, kind: JoinKind, mut left: Side, right: &RowList) {
+        let rights: Vec<_> = keyed(right.iter(), self.shape.keys).collect();
         // The rows of each key, and whether a left row has met them.
         let mut groups: HashMap<_, _> =
             rights.chunk_by(|a, b| a.0 == b.0).map(|rows| (rows[0].0.as_bytes(), (rows, Flag::new(false)))).collect();
@@ -148,8 +149,7 @@ impl<S: Sink<Rows>> Output<'_, S> {
             left.consolidate();
         }
         for chunk in left.chunks {
-            for (row, count) in chunk.iter().filter(|(_, count)| *count > 0) {
-                let (key, row) = row.split_at(keys);
+            for (key, row, count) in keyed(chunk.iter(), self.shape.keys) {
                 let group = groups.get(key.as_bytes()).filter(|_| !key.has_null());
                 group.iter().for_each(|(_, is_met)| is_met.set(true));
                 match (kind, group) {
@@ -158,37 +158,39 @@ impl<S: Sink<Rows>> Output<'_, S> {
                     }
                     (JoinKind::Anti, _) | (_, None) => {}
                     (_, Some((rights, _))) => {
-                        rights.iter().for_each(|&(_, (right, times))| {
-                            self.push(Some(row), Some(right), count.saturating_mul(times))
-                        });
+                        for &(_, right, times) in *rights {
+                            self.push(Some(row), Some(right), count.saturating_mul(times));
+                        }
                     }
                 }
             }
         }
         groups.retain(|_, (_, is_met)| self.shape.keeps_right() && !is_met.get());
-        groups
-            .into_values()
-            .flat_map(|(rows, _)| rows)
-            .for_each(|&(_, (right, count))| self.push(None, Some(right), count));
+        for &(_, right, count) in groups.into_values().flat_map(|(rows, _)| rows) {
+            self.push(None, Some(right), count);
+        }
     }
 
-    fn asof(&mut self, left: &Side, right: &Side, ties: &mut impl Sink<Notice>) {
+    fn asof(&mut self, left: RowList, right: &RowList, ties: &mut impl Sink<Notice>) {
         let shape = self.shape;
-        let mut rights = right.in_order(shape.keys).map(|(key, (row, _))| ((key, row.split_at(1).0), row)).peekable();
+        let mut rights =
+            keyed(right.iter(), shape.keys).map(|(key, row, _)| ((key, row.split_at(1).0), row)).peekable();
         // The last right row so far, as its key, its position with its ranks, and the rest. The one before may tie with it.
         let (mut last, mut is_tied) = (None, false);
-        for (key, (row, count)) in left.in_order(shape.keys) {
-            let (position, row) = row.split_at(1);
-            while let Some(((own, _), right)) = rights.next_if(|(place, _)| *place <= (key, position)) {
-                let (place, shown) = right.split_at(1 + shape.ranks);
-                is_tied = last.replace((own, place, shown)).is_some_and(|before| (before.1, before.0) == (place, own));
+        for chunk in left.into_chunks() {
+            for (key, row, count) in keyed(chunk.iter(), shape.keys) {
+                let (position, row) = row.split_at(1);
+                while let Some(((own, _), right)) = rights.next_if(|&(place, _)| place <= (key, position)) {
+                    let (place, shown) = right.split_at(1 + shape.ranks);
+                    is_tied = last.replace((own, place, shown)).is_some_and(|it| (it.1, it.0) == (place, own));
+                }
+                let matched = last.filter(|(own, ..)| *own == key && !key.has_null());
+                if let Some((remedy, (_, place, _))) = shape.tie_remedy().zip(matched).filter(|_| is_tied) {
+                    let position = place.cells().next().and_then(|cell| cell.number()).unwrap_or_default();
+                    ties.emit(Notice::Tie(key.to_row(), position, remedy.clone()), 1);
+                }
+                self.push(Some(row), matched.map(|(.., shown)| shown), count);
             }
-            let matched = last.filter(|(own, ..)| *own == key && !key.has_null());
-            if let Some((remedy, (_, place, _))) = shape.tie_remedy().zip(matched).filter(|_| is_tied) {
-                let position = place.cells().next().and_then(|cell| cell.number()).unwrap_or_default();
-                ties.emit(Notice::Tie(key.to_row(), position, remedy.clone()), 1);
-            }
-            self.push(Some(row), matched.map(|(.., shown)| shown), count);
         }
     }
 }

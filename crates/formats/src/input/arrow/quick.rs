@@ -2,7 +2,7 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array as _, ArrayRef, Int64Array, PrimitiveArray};
+use arrow_array::{Array as _, ArrayRef, Int64Array, PrimitiveArray, StringViewArray};
 use arrow_schema::{DataType, Field, TimeUnit};
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
@@ -12,6 +12,7 @@ use super::text::{EXTENSION, nanos_in};
 use crate::input::canonical;
 use crate::input::cells::{ColumnReader, TO_MILLIONTHS};
 use crate::input::layout::Layout;
+use crate::input::value::Spelling;
 
 /// Within so many seconds of 1970, every instant has a date that reads back.
 const DATED_SECONDS: i64 = 62_000_000_000;
@@ -26,7 +27,7 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
     let full = |integers: Int64Array| Some(integers).filter(|integers| integers.null_count() == 0);
     let times = |times: Int64Array| {
         full(times)
-            .filter(|times| times.values().iter().all(|time| columns.timing.times.contains(time)))
+            .filter(|times| times.values().iter().fold(true, |all, time| all & columns.timing.times.contains(time)))
             .map(Array::Integers)
     };
     match (array.data_type(), kind) {
@@ -48,6 +49,11 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
                 clock.units(SignedDuration::new(seconds, (time.rem_euclid(per_second) * nanos) as i32))
             };
             times(instants(array, unit).unary_opt(units))
+        }
+        (DataType::Utf8View, Kind::Key | Kind::Item | Kind::AsTyped)
+            if !is_numeric && (*kind == Kind::AsTyped || are_canonical(array.as_string_view(), spelling)) =>
+        {
+            Some(Array::Views(array.as_string_view().clone()))
         }
         (DataType::Utf8 | DataType::Utf8View, Kind::Key | Kind::Item | Kind::AsTyped) if !is_numeric => {
             let mut builder = ArrayBuilder::with_capacity(array.len());
@@ -78,6 +84,19 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
         }
         _ => None,
     }
+}
+
+/// Keys repeat, so the views that have passed lately are not looked into again.
+fn are_canonical(texts: &StringViewArray, spelling: &Spelling) -> bool {
+    const BITS: u32 = 10;
+    let mut passed = [None; 1 << BITS];
+    texts.views().iter().enumerate().all(|(index, &view)| {
+        let hash = (view as u64 ^ (view >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BITS);
+        passed[hash as usize].replace(view) == Some(view) || {
+            let text = texts.value(index);
+            canonical::is_word(text) || spelling.canonical(text) == text
+        }
+    })
 }
 
 fn integers(array: &ArrayRef) -> Option<Int64Array> {

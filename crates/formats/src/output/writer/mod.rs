@@ -5,9 +5,10 @@ mod tests;
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::mpsc::sync_channel;
 use std::{iter, thread};
 
-use recant_plan::{Cell, Clock, Error, Field, Result, RowRef, Rows, TimeStyle};
+use recant_plan::{Cell, Clock, Error, Field, Result, RowList, RowRef, Rows, TimeStyle};
 
 use super::csv::Csv;
 use super::escape::visible;
@@ -16,8 +17,10 @@ use super::shown::Times;
 use super::table::Table;
 use super::{Destination, Format, Purpose, WriteOptions, arrow};
 
-/// So many rows are worth a thread.
-const ROWS_AT_ONCE: usize = 1 << 15;
+/// A thread prints a chunk at a time, or about so many rows of one whose rows repeat.
+const ROWS_AT_ONCE: usize = 1 << 12;
+/// How many of those it may be ahead of the writing.
+const QUEUED_PIECES: usize = 16;
 
 /// Writes nothing until the first row, flush or finish, so a run that fails early prints no header.
 pub struct Writer {
@@ -33,7 +36,7 @@ enum Encoder {
     Table(Table),
     Lines(LineFormat),
     /// Parquet or Arrow. The rows wait, since a column's type may depend on all of them.
-    Columns(Format, Rows),
+    Columns(Format, RowList),
 }
 
 /// A format in which a row's text depends on no other row.
@@ -67,7 +70,7 @@ impl Writer {
                     "--output {format} is for window and group; use table, csv or jsonl"
                 )));
             }
-            _ => destination.refuse_terminal(format).map(|()| Encoder::Columns(format, Rows::default()))?,
+            _ => destination.refuse_terminal(format).map(|()| Encoder::Columns(format, RowList::default()))?,
         };
         Ok(Self {
             destination,
@@ -108,7 +111,7 @@ impl Writer {
     }
 
     /// Writes each row as many times as its count says, on so many `threads`.
-    pub fn table(&mut self, rows: Rows, threads: usize) -> Result<()> {
+    pub fn table(&mut self, rows: RowList, threads: usize) -> Result<()> {
         self.write_header().map_err(|error| self.failure(error))?;
         let format = match &mut self.encoder {
             Encoder::Lines(format) if !self.destination.is_terminal() => &*format,
@@ -116,25 +119,30 @@ impl Writer {
                 *kept = rows;
                 return Ok(());
             }
-            _ => return repeated(&rows, 0..rows.len()).try_for_each(|row| self.row(row.cells())),
+            _ => return repeated(rows.iter()).try_for_each(|row| self.row(row.cells())),
         };
-        let (fields, times) = (&self.fields, &self.times);
-        let text = &|piece: &Range<usize>| {
-            let mut text = Vec::with_capacity(rows.bytes() / rows.len() * piece.len());
-            repeated(&rows, piece.clone())
+        let (fields, times, pieces) = (&self.fields, &self.times, &Vec::from_iter(rows.chunks().flat_map(pieces)));
+        let text = &|(chunk, indexes): &Piece| {
+            let mut text = Vec::with_capacity(chunk.bytes());
+            repeated(indexes.clone().map(|index| chunk.get(index)))
                 .try_for_each(|row| format.packed_row(row, fields, times, &mut text))
                 .map(|()| text)
         };
-        for round in pieces(&rows).chunks(threads) {
-            let written = thread::scope(|scope| {
-                let spawn = |piece| thread::Builder::new().spawn_scoped(scope, move || text(piece));
-                let others = round[1..].iter().map(spawn).collect::<io::Result<Vec<_>>>()?;
-                let others = others.into_iter().map(|other| other.join().expect("making text does not panic"));
-                iter::once(text(&round[0])).chain(others).try_for_each(|text| self.destination.write_all(&text?))
-            });
-            written.map_err(|error| Error::io(self.destination.name(), error))?;
-        }
-        Ok(())
+        let mut write = |text: io::Result<Vec<u8>>| self.destination.write_all(&text?);
+        let written = match threads.min(pieces.len() / QUEUED_PIECES) {
+            0 | 1 => pieces.iter().map(text).try_for_each(write),
+            threads => thread::scope(|scope| {
+                let spawn = |first| {
+                    let (sender, texts) = sync_channel(QUEUED_PIECES);
+                    let mut own = pieces.iter().skip(first).step_by(threads);
+                    let print = move || own.all(|piece| sender.send(text(piece)).is_ok());
+                    thread::Builder::new().spawn_scoped(scope, print).map(|_| texts)
+                };
+                let queues = (0..threads).map(spawn).collect::<io::Result<Vec<_>>>()?;
+                queues.iter().cycle().map_while(|texts| texts.recv().ok()).try_for_each(&mut write)
+            }),
+        };
+        written.map_err(|error| Error::io(self.destination.name(), error))
     }
 
     /// Ends a logical time: readers can see every row so far.
@@ -174,8 +182,7 @@ impl Writer {
 
     fn write_row(&mut self, cells: impl Iterator<Item = Cell>) -> io::Result<()> {
         if let Encoder::Columns(_, rows) = &mut self.encoder {
-            cells.for_each(|cell| rows.push_cell(&cell));
-            rows.end_row(1);
+            rows.push_with(1, |row| cells.for_each(|cell| row.push_cell(&cell)));
             return Ok(());
         }
         let cells = cells.zip(&self.fields).map(|(cell, field)| self.times.shown(cell, field.kind));
@@ -219,17 +226,19 @@ impl LineFormat {
     }
 }
 
-fn repeated(rows: &Rows, indexes: Range<usize>) -> impl Iterator<Item = RowRef<'_>> {
-    indexes.map(|index| rows.get(index)).flat_map(|(row, count)| iter::repeat_n(row, count.max(0).unsigned_abs()))
+fn repeated<'a>(rows: impl Iterator<Item = (RowRef<'a>, isize)>) -> impl Iterator<Item = RowRef<'a>> {
+    rows.flat_map(|(row, count)| iter::repeat_n(row, count.max(0).unsigned_abs()))
 }
 
-/// The indexes of the rows, in stretches that print about [`ROWS_AT_ONCE`].
-fn pieces(rows: &Rows) -> Vec<Range<usize>> {
+/// A chunk, and the indexes of some of its rows.
+type Piece<'a> = (&'a Rows, Range<usize>);
+
+fn pieces(chunk: &Rows) -> Vec<Piece<'_>> {
     let (mut pieces, mut start, mut printed) = (Vec::new(), 0, 0);
-    for (index, (_, count)) in rows.iter().enumerate() {
+    for (index, (_, count)) in chunk.iter().enumerate() {
         printed += count.max(0).unsigned_abs();
-        if printed >= ROWS_AT_ONCE || index + 1 == rows.len() {
-            pieces.push(start..index + 1);
+        if printed >= ROWS_AT_ONCE || index + 1 == chunk.len() {
+            pieces.push((chunk, start..index + 1));
             (start, printed) = (index + 1, 0);
         }
     }

@@ -48,7 +48,7 @@ impl LogScale {
     }
 
     /// The bucket of a positive value. Infinity has its own, after that of the largest float.
-    #[inline]
+    #[inline(always)]
     pub(super) fn index(&self, value: f64) -> i32 {
         if value > f64::MIN_POSITIVE && value < f64::INFINITY {
             self.normal_index(value)

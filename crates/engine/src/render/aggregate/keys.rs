@@ -1,0 +1,88 @@
+//! The keys of the groups that are kept, numbered from 0 without gaps.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use recant_plan::{Row, RowRef, Rows};
+
+use super::part::room_for;
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Keys {
+    hasher: RandomState,
+    /// Some of each key's hash, and its number. So the table grows without a look at the keys.
+    table: HashTable<(u32, u32)>,
+    /// Each with its net number of rows.
+    entries: Vec<(Row, isize)>,
+}
+
+impl Keys {
+    pub fn entries(&self) -> &[(Row, isize)] {
+        &self.entries
+    }
+
+    /// Adds the weight of each of the `keys` to its rows, and returns their numbers.
+    ///
+    /// Each step is taken for all the keys before the next, so that its misses of the cache overlap.
+    pub fn count(&mut self, keys: &Rows) -> Vec<u32> {
+        let hashes: Vec<_> = keys.iter().map(|(key, _)| self.hash(key)).collect();
+        let guess = |&hash: &u32| self.table.find(spread(hash), |it| it.0 == hash).map_or(NONE, |it| it.1);
+        let mut numbers: Vec<_> = hashes.iter().map(guess).collect();
+        // This only draws the entries into the cache.
+        let rows = |&number: &u32| {
+            self.entries.get(number as usize).map_or(0, |(key, rows)| key.as_ref().as_bytes().len() ^ *rows as usize)
+        };
+        std::hint::black_box(numbers.iter().map(rows).fold(0, usize::wrapping_add));
+
+        let len = self.entries.len();
+        self.entries.reserve(room_for(len, len + keys.len(), self.entries.capacity()));
+        for ((number, hash), (key, weight)) in numbers.iter_mut().zip(hashes).zip(keys.iter()) {
+            if self.entries.get(*number as usize).is_none_or(|entry| entry.0.as_ref() != key) {
+                *number = self.number(key, hash);
+            }
+            let rows = &mut self.entries[*number as usize].1;
+            *rows = rows.wrapping_add(weight);
+        }
+        numbers
+    }
+
+    #[inline]
+    fn number(&mut self, key: RowRef, hash: u32) -> u32 {
+        let Self { table, entries, .. } = self;
+        let is_same = |it: &(u32, u32)| it.0 == hash && entries[it.1 as usize].0.as_ref() == key;
+        let entry = table.entry(spread(hash), is_same, |it| spread(it.0)).or_insert_with(|| {
+            entries.push((key.to_row(), 0));
+            (hash, entries.len() as u32 - 1)
+        });
+        entry.get().1
+    }
+
+    /// The last key takes its number.
+    pub fn swap_remove(&mut self, number: usize) {
+        let last = self.entries.len() - 1;
+        let [hash, last_hash] = [number, last].map(|at| spread(self.hash(self.entries[at].0.as_ref())));
+        self.table.find_entry(hash, |it| it.1 as usize == number).expect("every key is in the table").remove();
+        if let Some(moved) = self.table.find_mut(last_hash, |it| it.1 as usize == last) {
+            moved.1 = number as u32;
+        }
+        self.entries.swap_remove(number);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.entries.len() * (size_of::<(Row, isize)>() + 2 * size_of::<(u32, u32)>())
+    }
+
+    #[inline]
+    fn hash(&self, key: RowRef) -> u32 {
+        self.hasher.hash_one(key.as_bytes()) as u32
+    }
+}
+
+/// The table reads both ends of a hash.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
