@@ -11,6 +11,7 @@ mod cli;
 // The command line as a whole.
 mod program;
 
+use std::ffi::c_long;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -19,7 +20,11 @@ use recant_plan::Error;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Freed memory is kept for a second, but a larger block than this is seldom used again: a list has outgrown it.
+const LARGEST_KEPT_KIB: c_long = 4 << 10;
+
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KEPT_KIB);
     let Err(error) = program::Program::from_command_line().run() else { return ExitCode::SUCCESS };
     let code = match error {
         Error::PipeClosed => return ExitCode::SUCCESS,

@@ -32,8 +32,12 @@ pub enum Notice {
 }
 
 pub fn weigh(diffs: &[isize]) -> Weights {
-    let total = |part: fn(isize) -> isize| diffs.iter().map(|&diff| part(diff).unsigned_abs() as u128).sum();
-    [total(|diff| diff.max(0)), total(|diff| diff.min(0))]
+    if diffs.iter().fold(0, |bits, diff| bits | (diff ^ 1)) == 0 {
+        return [diffs.len() as u128, 0];
+    }
+    diffs.iter().fold([0; 2], |[inserts, retractions], &diff| {
+        [inserts + diff.max(0) as u128, retractions + diff.min(0).unsigned_abs() as u128]
+    })
 }
 
 /// While all the positive and all the negative diffs each add up to an `i64`, no count can overflow.

@@ -24,6 +24,8 @@ impl ColumnReader<'_> {
     pub fn read<'f>(self, fields: impl ExactSizeIterator<Item = &'f str>, faults: &mut Faults) -> Array {
         let Layout { spelling, columns, .. } = self.layout;
         let mark = if self.layout.table().is_some() && !spelling.has_decimal_point() { b',' } else { b'.' };
+        let (&first, &last, is_table) =
+            (columns.timing.times.start(), columns.timing.times.end(), self.layout.table().is_some());
         match self.kind {
             _ if spelling.names_nulls() || self.layout.is_double(self.column) => self.fill(fields, faults, |_, _| None),
             Kind::Number | Kind::Nested => self.fill(
@@ -55,9 +57,7 @@ impl ColumnReader<'_> {
                 faults,
                 #[inline(always)]
                 |field, out| {
-                    numbers::integer(field)
-                        .filter(|time| columns.timing.times.contains(time))
-                        .map(|it| out.push_integer(it))
+                    numbers::integer(field).filter(|time| (first..=last).contains(time)).map(|it| out.push_integer(it))
                 },
             ),
             Kind::Item | Kind::AsTyped if columns.is_numeric[self.column] => self.fill(fields, faults, |_, _| None),
@@ -66,14 +66,14 @@ impl ColumnReader<'_> {
                 faults,
                 #[inline(always)]
                 |field, out| {
-                    if self.layout.table().is_some() && canonical::is_word(field) {
+                    if is_table && canonical::is_word(field) {
                         out.push_text(field);
                         return Some(());
                     }
                     self.push_key(field, out)
                 },
             ),
-            Kind::AsTyped if self.layout.table().is_some() => self.fill(
+            Kind::AsTyped if is_table => self.fill(
                 fields,
                 faults,
                 #[inline(always)]

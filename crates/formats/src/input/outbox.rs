@@ -1,5 +1,6 @@
 //! Gathers records into blocks, and queues events for the [`Reader`](super::Reader).
 
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -83,7 +84,11 @@ impl Outbox {
                 let line = self.records[0].line;
                 Body::Arrow(batch.slice((line - first) as usize, self.records.len()), line)
             }
-            None => Body::Text(bytes[self.block_start..][..last.end as usize].to_vec(), self.records.clone()),
+            None => {
+                let (text, room) =
+                    (bytes[self.block_start..][..last.end as usize].to_vec(), self.records.len() * 17 / 16);
+                Body::Text(text, mem::replace(&mut self.records, Vec::with_capacity(room)))
+            }
         };
         self.records.clear();
         self.send_rows(body, layout)

@@ -1,5 +1,6 @@
 //! One column of a batch, in the fastest layout that holds its cells. The layout never shows in a result.
 
+use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
@@ -68,6 +69,18 @@ impl Array {
             Self::Texts(array) => array.is_valid(index).then(|| array.value(index)),
             Self::Views(array) => array.is_valid(index).then(|| array.value(index)),
             Self::Cells(cells) => cells[index].text(),
+            _ => None,
+        }
+    }
+
+    /// All the cells, if they are numbers that 64 bits of millionths hold.
+    pub fn millionths(&self) -> Option<Cow<'_, [i64]>> {
+        match self {
+            Self::Decimals(array) if array.null_count() == 0 => Some(Cow::Borrowed(array.values())),
+            Self::Integers(array) if array.null_count() == 0 => {
+                let bits = array.values().iter().fold(0, |bits, integer| bits | integer.unsigned_abs());
+                (bits <= (i64::MAX / MILLION) as u64).then(|| array.values().iter().map(|it| it * MILLION).collect())
+            }
             _ => None,
         }
     }

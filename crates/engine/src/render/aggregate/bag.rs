@@ -6,6 +6,7 @@ use recant_operators::{Number, Numeric, Quantile};
 use recant_plan::Cell;
 use serde::{Deserialize, Serialize};
 
+use super::part::Amounts;
 use super::total::millionths;
 
 /// A list is looked at once it has doubled, and grown by this much.
@@ -26,6 +27,13 @@ pub struct Bag {
 }
 
 impl Bag {
+    pub fn add_all(amounts: Amounts, bags: &mut [Self]) {
+        amounts.add_to(bags, |bag, millionths, weight| match weight {
+            1 => bag.listed.push(millionths),
+            _ => bag.counted.update(Number::millionths(millionths), weight),
+        });
+    }
+
     /// Counts the listed values instead, if they repeat so much that this takes less room.
     fn compact(&mut self) {
         if self.listed.len() < 2 * self.checked + LEAST_GROWTH {

@@ -9,8 +9,8 @@ use recant_operators::{Number, Quantile, Result};
 use recant_plan::Cell;
 use recant_plan::operators::{Function, HEAVY_CAPACITY};
 
-use super::bag::Selection;
-use super::part::{Part, Shown, Variant};
+use super::bag::{Bag, Selection};
+use super::part::{Amounts, Part, Shortcut, Shown, Variant};
 use super::total::{Total, Totalled};
 
 /// Past this, sliding one tree over the panes costs less than selecting among each window's values.
@@ -31,17 +31,19 @@ pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
     let selects = !settings.retracts && settings.reads_of_a_row.is_some_and(|reads| reads <= MOST_SELECTIONS);
     Ok(match function {
         Function::Count => shown(Count, Cell::from),
-        Function::Sum => shown(Totalled(Total::sum), Cell::from),
-        Function::Mean => shown(Totalled(|total| total.exact().mean()), Cell::from),
+        Function::Sum => quick(Totalled(Total::sum), Cell::from, Total::add_all),
+        Function::Mean => quick(Totalled(|total| total.exact().mean()), Cell::from, Total::add_all),
         Function::Variance => shown(Variance, Cell::from),
         Function::StdDev => shown(StdDev, Cell::from),
         Function::Mad => shown(Mad, Cell::from),
         Function::Entropy => shown(Entropy, Cell::from),
         Function::Distinct => shown(ExactDistinct, Cell::from),
 
-        Function::Median if selects => shown(Selection::Median, Cell::from),
+        Function::Median if selects => quick(Selection::Median, Cell::from, Bag::add_all),
         Function::Median => shown(Median, Cell::from),
-        Function::Quantile(quantile) if selects => shown(Selection::Quantile(Quantile::new(quantile)?), Cell::from),
+        Function::Quantile(quantile) if selects => {
+            quick(Selection::Quantile(Quantile::new(quantile)?), Cell::from, Bag::add_all)
+        }
         Function::Quantile(quantile) => shown(ExactQuantiles::new([quantile])?, first),
 
         // Where nothing can be retracted, a far smaller state gives the same result.
@@ -57,7 +59,7 @@ pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
         Function::HyperLogLog => shown(AppendOnly(Reading(PlainDistinct::default(), HyperLogLog::to_bytes)), base64),
 
         Function::SketchedQuantile { quantile, accuracy } => {
-            shown(Quantiles::new([quantile])?.accuracy(accuracy)?, first)
+            quick(Quantiles::new([quantile])?.accuracy(accuracy)?, first, add_to_sketches)
         }
         Function::HdrQuantile(quantile) => shown(HdrQuantiles::new([quantile])?, first),
         Function::DigestQuantile(quantile) => summary(TDigestQuantiles::new([quantile])?, settings, first),
@@ -74,7 +76,7 @@ pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
             json_array(top.into_iter().map(|(value, count, error)| format!("[{},{count},{error}]", value.json())))
         }),
         Function::Ewma { half_life } => {
-            Arc::new(Shown::<_, (i64, Option<Number>)>::new(Ewma::new(half_life)?, Cell::from))
+            Arc::new(Shown::<_, (i64, Option<Number>)>::new(Ewma::new(half_life)?, Cell::from, None))
         }
     })
 }
@@ -83,7 +85,22 @@ fn shown<A>(aggregate: A, show: fn(A::Output) -> Cell) -> Arc<dyn Part>
 where
     A: Aggregate<Cell, State: Variant> + Send + Sync,
 {
-    Arc::new(Shown::<_, Cell>::new(aggregate, show))
+    Arc::new(Shown::<_, Cell>::new(aggregate, show, None))
+}
+
+fn quick<A>(aggregate: A, show: fn(A::Output) -> Cell, shortcut: Shortcut<A::State>) -> Arc<dyn Part>
+where
+    A: Aggregate<Cell, State: Variant> + Send + Sync,
+{
+    Arc::new(Shown::<_, Cell>::new(aggregate, show, Some(shortcut)))
+}
+
+fn add_to_sketches(amounts: Amounts, sketches: &mut [DdSketch]) {
+    amounts.add_to(
+        sketches,
+        #[inline(always)]
+        |sketch, millionths, weight| sketch.update(Number::millionths(millionths), weight),
+    );
 }
 
 fn summary<S>(summary: S, settings: &Settings, show: fn(S::Output) -> Cell) -> Arc<dyn Part>

@@ -65,8 +65,8 @@ impl Groups {
 
     fn close(&mut self, out: &mut impl Sink<Rows>) {
         let Self { measures, keys, accumulators, .. } = mem::replace(self, Self::new(self.measures.clone(), false));
-        let mut results = RowList::default();
-        for (group, (key, _)) in keys.entries().iter().enumerate().filter(|(_, (_, rows))| *rows > 0) {
+        let (entries, mut results) = (keys.into_entries(), RowList::default());
+        for (group, (key, _)) in entries.iter().enumerate().filter(|(_, (_, rows))| *rows > 0) {
             results.push_with(1, |row| {
                 row.push_cells(key.as_ref());
                 measures.read_group(&accumulators, group).for_each(|cell| row.push_cell(&cell));

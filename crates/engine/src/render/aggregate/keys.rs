@@ -24,6 +24,10 @@ impl Keys {
         &self.entries
     }
 
+    pub fn into_entries(self) -> Vec<(Row, isize)> {
+        self.entries
+    }
+
     /// Adds the weight of each of the `keys` to its rows, and returns their numbers.
     ///
     /// Each step is taken for all the keys before the next, so that its misses of the cache overlap.

@@ -74,65 +74,95 @@ impl Value for (i64, Option<Number>) {
     }
 }
 
+/// A column of numbers with no null among them, as millionths. Each has its group and its weight.
+pub struct Amounts<'a> {
+    groups: &'a [u32],
+    millionths: &'a [i64],
+    weights: &'a [isize],
+}
+
+impl Amounts<'_> {
+    #[inline(always)]
+    pub fn add_to<S>(&self, states: &mut [S], add: impl Fn(&mut S, i64, isize)) {
+        for ((&group, &millionths), &weight) in self.groups.iter().zip(self.millionths).zip(self.weights) {
+            add(&mut states[group as usize], millionths, weight);
+        }
+    }
+}
+
+/// Does what an aggregate's `update` would, without making a cell of each number.
+pub type Shortcut<S> = fn(Amounts, &mut [S]);
+
 /// An aggregate, and how its output is shown.
-pub struct Shown<A: Aggregate<V>, V>(A, fn(A::Output) -> Cell, PhantomData<fn(V)>);
+pub struct Shown<A: Aggregate<V>, V> {
+    aggregate: A,
+    show: fn(A::Output) -> Cell,
+    shortcut: Option<Shortcut<A::State>>,
+    value: PhantomData<fn(V)>,
+}
 
 impl<A: Aggregate<V>, V> Shown<A, V> {
-    pub fn new(aggregate: A, show: fn(A::Output) -> Cell) -> Self {
-        Self(aggregate, show, PhantomData)
+    pub fn new(aggregate: A, show: fn(A::Output) -> Cell, shortcut: Option<Shortcut<A::State>>) -> Self {
+        Self { aggregate, show, shortcut, value: PhantomData }
     }
 }
 
 impl<A: Aggregate<V, State: Variant> + Send + Sync, V: Value> Part for Shown<A, V> {
     fn make(&self) -> State {
-        self.0.make().wrap()
+        self.aggregate.make().wrap()
     }
 
     fn update(&self, state: &mut State, cell: &Cell, time: i64, diff: isize) {
-        V::with(cell, time, |value| self.0.update(Variant::of_mut(state), value, diff));
+        V::with(cell, time, |value| self.aggregate.update(Variant::of_mut(state), value, diff));
     }
 
     fn merge(&self, state: &mut State, other: &State) {
-        self.0.merge(Variant::of_mut(state), Variant::of(other));
+        self.aggregate.merge(Variant::of_mut(state), Variant::of(other));
     }
 
     fn unmerge(&self, state: &mut State, index: usize, gone: &[&[State]], rest: &[&[State]]) {
         let [gone, rest] = [gone, rest].map(|all| all.iter().map(move |states| Variant::of(&states[index])));
-        self.0.unmerge(Variant::of_mut(state), gone, rest);
+        self.aggregate.unmerge(Variant::of_mut(state), gone, rest);
     }
 
     fn settle(&self, state: &mut State) {
-        self.0.settle(Variant::of_mut(state));
+        self.aggregate.settle(Variant::of_mut(state));
     }
 
     fn order_matters(&self) -> bool {
-        self.0.order_matters()
+        self.aggregate.order_matters()
     }
 
     fn is_zero(&self, state: &State) -> bool {
-        self.0.is_zero(Variant::of(state))
+        self.aggregate.is_zero(Variant::of(state))
     }
 
     fn read(&self, state: &State, context: &Context) -> Cell {
-        self.1(self.0.read(Variant::of(state), context))
+        (self.show)(self.aggregate.read(Variant::of(state), context))
     }
 
     fn heap_bytes(&self, state: &State) -> usize {
-        A::State::BOXED_BYTES + self.0.heap_bytes(Variant::of(state))
+        A::State::BOXED_BYTES + self.aggregate.heap_bytes(Variant::of(state))
     }
 
     fn accumulator(&self) -> Box<dyn Accumulator> {
-        Box::new(States::<A, V> { aggregate: self.0.clone(), states: Vec::new(), heap_bytes: 0 })
+        Box::new(States::<A, V> {
+            aggregate: self.aggregate.clone(),
+            shortcut: self.shortcut,
+            states: Vec::new(),
+            heap_bytes: 0,
+        })
     }
 
     fn read_group(&self, accumulator: &dyn Accumulator, group: usize) -> Cell {
         let states: &Vec<A::State> = accumulator.states().downcast_ref().expect("the states are of one type");
-        self.1(self.0.read(&states[group], &Context::default()))
+        (self.show)(self.aggregate.read(&states[group], &Context::default()))
     }
 }
 
 struct States<A: Aggregate<V>, V> {
     aggregate: A,
+    shortcut: Option<Shortcut<A::State>>,
     states: Vec<A::State>,
     heap_bytes: usize,
 }
@@ -161,6 +191,11 @@ impl<A: Aggregate<V, State: Variant>, V: Value> Accumulator for States<A, V> {
             }
             return;
         };
+        if let Some(shortcut) = self.shortcut
+            && let Some(millionths) = column.millionths()
+        {
+            return shortcut(Amounts { groups, millionths: &millionths, weights }, states);
+        }
         column.for_each(
             #[inline(always)]
             |row, cell| {

@@ -7,6 +7,8 @@ use recant_operators::{Number, Numeric};
 use recant_plan::Cell;
 use serde::{Deserialize, Serialize};
 
+use super::part::Amounts;
+
 const MILLION: i64 = 1_000_000;
 /// Two such sums can be added, and one is an exact decimal of at most 38 digits.
 const MOST_MILLIONTHS: u128 = 1 << 120;
@@ -21,6 +23,17 @@ pub struct Total {
 }
 
 impl Total {
+    pub fn add_all(amounts: Amounts, totals: &mut [Self]) {
+        amounts.add_to(totals, |total, millionths, weight| match weight {
+            // It would take 2^63 of these to overflow, and the bound is checked when the sum is merged.
+            1 => {
+                (total.millionths, total.count) =
+                    (total.millionths + i128::from(millionths), total.count.wrapping_add(1))
+            }
+            _ => total.update(Number::millionths(millionths), weight),
+        });
+    }
+
     #[inline(always)]
     fn update(&mut self, value: Number, diff: isize) {
         match millionths(value) {

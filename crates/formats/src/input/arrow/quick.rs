@@ -26,9 +26,8 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
     }
     let full = |integers: Int64Array| Some(integers).filter(|integers| integers.null_count() == 0);
     let times = |times: Int64Array| {
-        full(times)
-            .filter(|times| times.values().iter().fold(true, |all, time| all & columns.timing.times.contains(time)))
-            .map(Array::Integers)
+        let (&first, &last) = (columns.timing.times.start(), columns.timing.times.end());
+        full(times).filter(|times| times.values().iter().all(|time| (first..=last).contains(time))).map(Array::Integers)
     };
     match (array.data_type(), kind) {
         (DataType::Float64, Kind::Number | Kind::Nested) if reader.layout.is_double(reader.column) => {
@@ -89,14 +88,19 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
 /// Keys repeat, so the views that have passed lately are not looked into again.
 fn are_canonical(texts: &StringViewArray, spelling: &Spelling) -> bool {
     const BITS: u32 = 10;
-    let mut passed = [None; 1 << BITS];
-    texts.views().iter().enumerate().all(|(index, &view)| {
+    // Zero is the view of the empty text.
+    let mut passed = [0; 1 << BITS];
+    for (index, &view) in texts.views().iter().enumerate() {
         let hash = (view as u64 ^ (view >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BITS);
-        passed[hash as usize].replace(view) == Some(view) || {
+        if passed[hash as usize] != view {
             let text = texts.value(index);
-            canonical::is_word(text) || spelling.canonical(text) == text
+            if !canonical::is_word(text) && spelling.canonical(text) != text {
+                return false;
+            }
+            passed[hash as usize] = view;
         }
-    })
+    }
+    true
 }
 
 fn integers(array: &ArrayRef) -> Option<Int64Array> {
