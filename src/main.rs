@@ -21,7 +21,7 @@ use recant_plan::Error;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Freed memory is kept for a second, but a larger block than this is seldom used again: a list has outgrown it.
-const LARGEST_KEPT_KIB: c_long = 4 << 10;
+const LARGEST_KEPT_KIB: c_long = 2 << 10;
 
 fn main() -> ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KEPT_KIB);

@@ -24,7 +24,7 @@ pub use data::batch::{Batch, BatchBuilder, Origin};
 pub use data::block::{Action, Block, Decoded, Stamp, UNAVAILABLE, Upgrade};
 pub use data::cell::Cell;
 pub use data::list::RowList;
-pub use data::row::{Row, RowRef};
+pub use data::row::{Row, RowRef, ShortRow};
 pub use data::rows::Rows;
 pub use error::{Error, Result};
 pub use plan::{Operator, Plan};

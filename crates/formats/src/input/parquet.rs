@@ -24,9 +24,9 @@ use super::columns::is_in;
 use super::json::{MOST_LEVELS, TOO_DEEP};
 use super::scanner::MOST_RECORD_BYTES;
 
-/// A batch is about this large, unless that is more rows than fit the cache with all that is made of them.
-const BATCH_BYTES: usize = 256 << 10;
-const MOST_ROWS: usize = 4096;
+/// A batch is about this large, or has so many rows. Smaller ones would wake the next thread too often.
+const BATCH_BYTES: usize = 2 << 20;
+const MOST_ROWS: usize = 1 << 15;
 
 pub struct Batches {
     pub header: Header,

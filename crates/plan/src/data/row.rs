@@ -16,7 +16,10 @@ pub struct Row<Bytes = SmallVec<[u8; 24]>>(pub(super) Bytes);
 /// A [`Row`] that is borrowed.
 pub type RowRef<'a> = Row<&'a [u8]>;
 
-impl Row {
+/// A [`Row`] that takes less room, for keys of which there may be millions.
+pub type ShortRow = Row<SmallVec<[u8; 16]>>;
+
+impl<Inline: smallvec::Array<Item = u8>> Row<SmallVec<Inline>> {
     #[inline]
     pub fn as_ref(&self) -> RowRef<'_> {
         Row(&self.0)
@@ -29,6 +32,13 @@ impl Row {
     /// Adds the columns of `other`.
     pub fn append(&mut self, other: RowRef) {
         self.0.extend_from_slice(other.0);
+    }
+}
+
+impl From<RowRef<'_>> for ShortRow {
+    #[inline]
+    fn from(row: RowRef) -> Self {
+        Row(SmallVec::from_slice(row.0))
     }
 }
 

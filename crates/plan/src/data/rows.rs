@@ -13,13 +13,15 @@ use super::row::{Row, RowRef};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Rows {
     bytes: Vec<u8>,
-    /// Where each row ends in `bytes`, and its weight.
-    ends: Vec<(usize, isize)>,
+    /// Where each row ends in `bytes`.
+    ends: Vec<usize>,
+    /// Up to the last that is not 1.
+    weights: Vec<isize>,
 }
 
 impl Rows {
     pub fn with_capacity(rows: usize, bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), ends: Vec::with_capacity(rows) }
+        Self { bytes: Vec::with_capacity(bytes), ends: Vec::with_capacity(rows), weights: Vec::new() }
     }
 
     #[inline]
@@ -35,13 +37,13 @@ impl Rows {
     /// About how much memory the rows take.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.ends[..])
+        self.bytes.len() + size_of_val(&self.ends[..]) + size_of_val(&self.weights[..])
     }
 
     #[inline]
     pub fn get(&self, index: usize) -> (RowRef<'_>, isize) {
-        let (start, (end, weight)) = (if index == 0 { 0 } else { self.ends[index - 1].0 }, self.ends[index]);
-        (Row(&self.bytes[start..end]), weight)
+        let start = self.ends.get(index.wrapping_sub(1)).copied().unwrap_or(0);
+        (Row(&self.bytes[start..self.ends[index]]), self.weights.get(index).copied().unwrap_or(1))
     }
 
     #[inline]
@@ -52,6 +54,7 @@ impl Rows {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();
+        self.weights.clear();
     }
 
     #[inline]
@@ -74,7 +77,11 @@ impl Rows {
 
     #[inline]
     pub fn end_row(&mut self, weight: isize) {
-        self.ends.push((self.bytes.len(), weight));
+        if weight != 1 {
+            self.weights.resize(self.ends.len(), 1);
+            self.weights.push(weight);
+        }
+        self.ends.push(self.bytes.len());
     }
 
     /// Adds a whole row.
@@ -86,6 +93,7 @@ impl Rows {
 
     /// Multiplies every weight.
     pub(super) fn times(&mut self, factor: isize) {
-        self.ends.iter_mut().for_each(|(_, weight)| *weight = weight.saturating_mul(factor));
+        self.weights = self.iter().map(|(_, weight)| weight.saturating_mul(factor)).collect();
+        while self.weights.pop_if(|weight| *weight == 1).is_some() {}
     }
 }

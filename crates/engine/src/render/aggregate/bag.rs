@@ -86,7 +86,7 @@ impl Aggregate<Cell> for Selection {
     #[inline(always)]
     fn update(&self, bag: &mut Bag, value: &Cell, diff: isize) {
         let Some(number) = value.number() else { return };
-        match millionths(number).and_then(|millionths| i64::try_from(millionths).ok()) {
+        match millionths(number) {
             Some(millionths) if diff == 1 => bag.listed.push(millionths),
             _ => bag.counted.update(number, diff),
         }

@@ -115,7 +115,7 @@ impl Combine {
             } else {
                 key.clear();
                 pack(key);
-                key.end_row(weight);
+                key.end_row(1);
                 self.groups.count(key.get(0).0, shorts[index], pane, weight)
             };
         }

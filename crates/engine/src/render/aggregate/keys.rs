@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use recant_plan::{Row, RowRef, Rows};
+use recant_plan::{RowRef, Rows, ShortRow};
 
 use super::part::room_for;
 
@@ -16,15 +16,15 @@ pub struct Keys {
     /// Some of each key's hash, and its number. So the table grows without a look at the keys.
     table: HashTable<(u32, u32)>,
     /// Each with its net number of rows.
-    entries: Vec<(Row, isize)>,
+    entries: Vec<(ShortRow, isize)>,
 }
 
 impl Keys {
-    pub fn entries(&self) -> &[(Row, isize)] {
+    pub fn entries(&self) -> &[(ShortRow, isize)] {
         &self.entries
     }
 
-    pub fn into_entries(self) -> Vec<(Row, isize)> {
+    pub fn into_entries(self) -> Vec<(ShortRow, isize)> {
         self.entries
     }
 
@@ -58,7 +58,7 @@ impl Keys {
         let Self { table, entries, .. } = self;
         let is_same = |it: &(u32, u32)| it.0 == hash && entries[it.1 as usize].0.as_ref() == key;
         let entry = table.entry(spread(hash), is_same, |it| spread(it.0)).or_insert_with(|| {
-            entries.push((key.to_row(), 0));
+            entries.push((key.into(), 0));
             (hash, entries.len() as u32 - 1)
         });
         entry.get().1
@@ -76,7 +76,7 @@ impl Keys {
     }
 
     pub fn bytes(&self) -> usize {
-        self.entries.len() * (size_of::<(Row, isize)>() + 2 * size_of::<(u32, u32)>())
+        self.entries.len() * (size_of::<(ShortRow, isize)>() + 2 * size_of::<(u32, u32)>())
     }
 
     #[inline]

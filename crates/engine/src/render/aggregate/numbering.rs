@@ -53,7 +53,7 @@ impl Numbering {
         self.table.clear();
         self.table.shrink_to(capacity, |_| 0);
         self.keys.clear();
-        self.keys.end_row(0);
+        self.keys.end_row(1);
         self.groups.clear();
         self.groups.push(Group::default());
     }
@@ -82,7 +82,7 @@ impl Numbering {
     /// A new group for one row, whose key has just been added to the `keys`. Another group may have the same.
     #[inline]
     pub fn append(&mut self, pane: i64, weight: isize) -> u32 {
-        self.keys.end_row(0);
+        self.keys.end_row(1);
         self.groups.push(Group { pane, rows: weight, short: 0 });
         self.groups.len() as u32 - 1
     }
@@ -94,7 +94,7 @@ impl Numbering {
         let hash = hasher.hash_one((pane, key.as_bytes()));
         let is_same = |&number: &u32| groups[number as usize].pane == pane && keys.get(number as usize).0 == key;
         let number = table.find(hash, is_same).copied().unwrap_or_else(|| {
-            keys.push(key, 0);
+            keys.push(key, 1);
             groups.push(Group { pane, ..Group::default() });
             let rehash =
                 |&number: &u32| hasher.hash_one((groups[number as usize].pane, keys.get(number as usize).0.as_bytes()));

@@ -10,14 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::part::Amounts;
 
 const MILLION: i64 = 1_000_000;
-/// Two such sums can be added, and one is an exact decimal of at most 38 digits.
-const MOST_MILLIONTHS: u128 = 1 << 120;
 
 /// It gives what an [`ExactSum`] of the same values does.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Total {
-    /// The sum and the count of the values that have at most six places.
-    millionths: i128,
+    /// The sum and the count of the values that have at most six places, for as long as that sum fits.
+    millionths: i64,
     count: i64,
     others: Option<Box<ExactSum>>,
 }
@@ -25,37 +23,36 @@ pub struct Total {
 impl Total {
     pub fn add_all(amounts: Amounts, totals: &mut [Self]) {
         amounts.add_to(totals, |total, millionths, weight| match weight {
-            // It would take 2^63 of these to overflow, and the bound is checked when the sum is merged.
-            1 => {
-                (total.millionths, total.count) =
-                    (total.millionths + i128::from(millionths), total.count.wrapping_add(1))
-            }
+            1 => total.add(millionths, 1),
             _ => total.update(Number::millionths(millionths), weight),
         });
     }
 
     #[inline(always)]
     fn update(&mut self, value: Number, diff: isize) {
-        match millionths(value) {
-            Some(millionths) if let Ok(diff) = i32::try_from(diff) => {
-                self.add(millionths * i128::from(diff), diff.into())
-            }
-            _ => self.others.get_or_insert_default().update(value, diff),
+        match millionths(value).and_then(|millionths| millionths.checked_mul(diff as i64)) {
+            Some(millionths) => self.add(millionths, diff as i64),
+            None => self.others.get_or_insert_default().update(value, diff),
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, millionths: i128, count: i64) {
-        (self.millionths, self.count) = (self.millionths + millionths, self.count.wrapping_add(count));
-        if self.millionths.unsigned_abs() > MOST_MILLIONTHS {
-            *self = Self { others: Some(self.exact().into()), ..Self::default() };
-        }
+    fn add(&mut self, millionths: i64, count: i64) {
+        self.millionths = self.millionths.checked_add(millionths).unwrap_or_else(|| self.spill(millionths));
+        self.count = self.count.wrapping_add(count);
+    }
+
+    /// Moves the millionths so far to the others, and returns the `next`.
+    #[cold]
+    fn spill(&mut self, next: i64) -> i64 {
+        add_uncounted(self.others.get_or_insert_default(), self.millionths);
+        next
     }
 
     #[inline]
     pub fn sum(&self) -> Option<Number> {
         match self.others {
-            None => (self.count != 0).then(|| Number::decimal(self.millionths, -6)),
+            None => (self.count != 0).then(|| Number::millionths(self.millionths)),
             Some(_) => self.exact().sum(),
         }
     }
@@ -63,21 +60,24 @@ impl Total {
     #[inline(never)]
     pub fn exact(&self) -> ExactSum {
         let mut sum = self.others.as_deref().cloned().unwrap_or_default();
-        sum.update((self.millionths / i128::from(MILLION)).into(), 1);
-        sum.update(Number::millionths((self.millionths % i128::from(MILLION)) as i64), 1);
-        sum.update(Number::ZERO, self.count.wrapping_sub(2) as isize);
+        add_uncounted(&mut sum, self.millionths);
+        sum.update(Number::ZERO, self.count as isize);
         sum
     }
 }
 
-/// Of a number that has at most six places, and 64 bits of digits.
+fn add_uncounted(sum: &mut ExactSum, millionths: i64) {
+    sum.update(Number::millionths(millionths), 1);
+    sum.update(Number::ZERO, -1);
+}
+
+/// Of a number that has at most six places, if they fit.
 #[inline(always)]
-pub fn millionths(number: Number) -> Option<i128> {
+pub fn millionths(number: Number) -> Option<i64> {
     let (digits, exponent) = number.to_decimal()?;
-    let digits = i128::from(i64::try_from(digits).ok()?);
     match exponent {
-        0 => Some(digits * i128::from(MILLION)),
-        -6 => Some(digits),
+        0 => i64::try_from(digits).ok()?.checked_mul(MILLION),
+        -6 => digits.try_into().ok(),
         _ => None,
     }
 }
@@ -114,8 +114,10 @@ impl Aggregate<Cell> for Totalled {
         _: impl Iterator<Item = &'a Total> + Clone,
     ) {
         for part in gone {
-            let others = part.others.as_deref().map(|others| Box::new(others.clone().multiply(&-1_isize)));
-            self.merge(total, &Total { millionths: -part.millionths, count: part.count.wrapping_neg(), others });
+            match (&part.others, part.millionths.checked_neg()) {
+                (None, Some(millionths)) => total.add(millionths, part.count.wrapping_neg()),
+                _ => total.others.get_or_insert_default().merge(&part.exact().multiply(&-1_isize)),
+            }
         }
     }
 

@@ -13,6 +13,10 @@ use crate::input::pending::{Boundaries, Pending};
 use crate::input::scanner::Scanner;
 use crate::input::{arrow, interrupt};
 
+/// A block is this part of a batch, so that it fits the cache with all that is made of it.
+const BLOCKS_PER_BATCH: usize = 8;
+const LEAST_BLOCK_ROWS: usize = 16;
+
 impl Framer {
     pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
         self.receive(file, None)?;
@@ -37,11 +41,12 @@ impl Framer {
 
     fn read_batch(&mut self, batch: &RecordBatch, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         let (first_line, mut done) = (file.boundaries.start().1, 0);
+        let block_rows = batch.num_rows().div_ceil(BLOCKS_PER_BATCH).max(LEAST_BLOCK_ROWS);
         self.outbox.batch = Some((batch.clone(), first_line));
         while done < batch.num_rows() && !self.has_stopped {
             let is_plain = self.known.is_none() && layout.columns.epoch.is_none();
             if is_plain && self.survey.is_settled() && self.doubts.are_settled() {
-                let rows = self.epochs.room().min(batch.num_rows() - done);
+                let rows = self.epochs.room().min(batch.num_rows() - done).min(block_rows);
                 self.outbox.send_rows(Body::Arrow(batch.slice(done, rows), first_line + done as u64), layout)?;
                 done += rows;
                 file.boundaries = Boundaries::Lines(Scanner::lines_from(first_line + done as u64));
