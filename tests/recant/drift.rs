@@ -118,7 +118,7 @@ fn each_window_is_compared_with_the_last_that_has_rows() {
     assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
     assert_eq!(run.rows(), ["$.v,10,0.5,1.0,2,2,0,0,2,2,7,6,0", "$.v,40,0.0,0.0,2,2,0,0,2,2,6,6,10"]);
     let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
-    assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1,3"]);
+    assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1.0,3.0"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod experiment;
 mod exports;
 mod formats;
 mod joins;
+mod large;
 mod lateness;
 mod manual;
 mod pictures;

@@ -35,7 +35,7 @@ fn without_an_id_rows_are_numbered_and_every_column_counts() {
     assert_eq!(recant("similar --input jsonl", &chain()).stdout, "id,cluster\n");
     assert_eq!(recant("similar --input jsonl --value tags", &chain()).rows(), ["0,0", "1,0", "2,0"]);
     assert_eq!(recant("similar --pairs", "a,b\n1,x\n2,y\n1.0,x\n").rows(), ["0,2,1.0"]);
-    assert_eq!(recant("similar --id ID", "id,v\n007,x\n7,x\nb,y\n").rows(), ["007,007", "7,007"]);
+    assert_eq!(recant("similar --id ID", "id,v\n007,x\n7,x\nb,y\n").rows(), ["7,007", "007,007"]);
 }
 
 #[test]
