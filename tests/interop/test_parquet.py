@@ -192,6 +192,13 @@ def test_each_type_is_read_as_its_text(tmp_path, value, kind, expected):
     assert documents(path) == [{"v": expected}, {"v": None}]
 
 
+def test_keys_are_those_of_a_csv_whatever_their_neighbours_are(tmp_path):
+    keys = ["41", "a long key that is no word", None, ""] * 5000
+    for last, count in [("41.0", 5001), ("b", 5000)]:
+        path = save(tmp_path, {"k": [*keys, last]})
+        assert f"\n41,{count}\n" in run("group --key k --agg count", path)
+
+
 def test_the_timestamps_of_spark_are_utc(tmp_path):
     times = pa.array([-1, 2**54], pa.timestamp("us"))
     path = save(tmp_path, {"v": times}, use_deprecated_int96_timestamps=True)

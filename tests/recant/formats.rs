@@ -102,6 +102,13 @@ fn a_fault_in_an_array_is_named_at_its_line() {
 }
 
 #[test]
+fn only_a_whole_byte_order_mark_is_skipped_between_arrays() {
+    assert_eq!(run("a.json", "[{\"v\":1}]\u{feff}[{\"v\":2}]", "group --agg sum:v").rows(), ["3"]);
+    // This letter begins and ends with the bytes that the mark does.
+    run("a.json", "{\"v\":1}\n\u{febf} {\"v\":2}", "group --agg sum:v").fails(1, &["a.json:2", "\u{febf}"]);
+}
+
+#[test]
 fn a_file_that_is_not_what_its_name_says_is_explained() {
     let packed = zstd(CSV);
     run("a.csv", &packed, JOB).fails(1, &["*.zst"]);

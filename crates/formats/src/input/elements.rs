@@ -62,7 +62,12 @@ impl Elements {
             match (byte, self.place) {
                 (b' ' | b'\t' | b'\r' | b'\n', _) => {}
                 // Files that were joined end to end may each have had a byte-order mark.
-                (_, Place::Outside) if BYTE_ORDER_MARK.contains(&byte) => {}
+                (_, Place::Outside) if bytes[self.position..].starts_with(BYTE_ORDER_MARK) => {
+                    self.position += BYTE_ORDER_MARK.len() - 1;
+                }
+                (_, Place::Outside) if !is_all && BYTE_ORDER_MARK.starts_with(&bytes[self.position..]) => {
+                    return Scan::Exhausted;
+                }
                 (b'[', Place::Outside) | (b',', Place::AfterElement) => self.place = Place::BeforeElement,
                 (b']', Place::BeforeElement | Place::AfterElement) => self.place = Place::Outside,
                 (b',' | b']' | b'}', _) | (_, Place::AfterElement) => return self.broken(STRAY_MARK),

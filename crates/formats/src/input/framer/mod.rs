@@ -185,7 +185,7 @@ impl Framer {
                 Scan::Broken { line, why } => return Err(file.failure(line, why)),
             };
             // Files that were joined end to end may each have had a byte-order mark.
-            if is_json && file.bytes[range.clone()].starts_with(BYTE_ORDER_MARK) {
+            while is_json && file.bytes[range.clone()].starts_with(BYTE_ORDER_MARK) {
                 range.start += BYTE_ORDER_MARK.len();
             }
             let record = &file.bytes[range.clone()];
