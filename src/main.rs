@@ -5,6 +5,9 @@
 // Results as SVG.
 mod chart;
 
+// A job's output, with its view and its chart.
+mod report;
+
 // The commands.
 mod cli;
 

@@ -13,7 +13,7 @@ use super::console::Terminal;
 use super::flags::{InputArgs, OutputArgs, Side};
 use super::job_text;
 use super::peers::PeerArgs;
-use super::report::Report;
+use crate::report::Report;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

@@ -12,10 +12,8 @@ pub mod job_text;
 mod join;
 mod outliers;
 mod peers;
-mod plot;
 mod profile;
 mod recognize;
-mod report;
 #[cfg(feature = "serve")]
 pub mod serve;
 mod similar;

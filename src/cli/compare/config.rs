@@ -11,7 +11,7 @@ use recant::compare::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::settings::{ModeName, OpName};
+use super::names::{ModeName, OpName};
 use super::vocabulary::{
     ComputeWords, CyclesWords, Estimator, ExtractWords, OverflowWords, Pattern, Quality, ReferencesWords, ReplaceWords,
     UnequalRule, VectorsWords,

@@ -1,7 +1,7 @@
 //! `recant compare`.
 
-mod chart;
 mod config;
+mod names;
 mod settings;
 mod vocabulary;
 
@@ -10,8 +10,6 @@ use std::slice;
 
 use recant_plan::operators::{Compare, Detail, Ties};
 use recant_plan::{Error, Kind, Operator, Plan, Result, list};
-
-pub use chart::chart;
 
 use super::args::RunArgs;
 use super::ties::{TieArgs, add_ranks};

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use recant::compare::{Evaluator, Metric, Mode, Op, Unequal};
-use serde::Deserialize;
+use recant::compare::{Evaluator, Mode};
 use toml::Spanned;
 
 use super::config::{Config, Source};
+use super::names::{ModeName, OpName};
 use recant_plan::{Error, Result};
 
 #[derive(clap::Args)]
@@ -36,72 +36,6 @@ pub struct Settings {
     /// Rules, estimation, models and search, in TOML. Flags override it
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ModeName {
-    /// By --op of all the numbers
-    #[default]
-    Aggregate,
-    /// Stable if the shapes are the same
-    Structure,
-    /// By the depth of nesting
-    Depth,
-    /// By all the scalars in corresponding places
-    Elementwise,
-    /// By the first scalars that differ
-    Lexicographic,
-    /// By --op of each part, level by level
-    Levels,
-    /// A superset is increasing, and a subset decreasing
-    Set,
-    /// The straight-line distance
-    Euclidean,
-    /// The cosine of the angle
-    Cosine,
-    /// The share of members that both have
-    Jaccard,
-}
-
-impl ModeName {
-    fn with(self, op: Op, unequal: Unequal) -> Mode {
-        match self {
-            Self::Aggregate => Mode::Aggregate(op),
-            Self::Structure => Mode::Structure,
-            Self::Depth => Mode::Depth,
-            Self::Elementwise => Mode::Elementwise(unequal),
-            Self::Lexicographic => Mode::Lexicographic,
-            Self::Levels => Mode::Levels(op),
-            Self::Set => Mode::Set,
-            Self::Euclidean => Mode::Measure(Metric::Euclidean),
-            Self::Cosine => Mode::Measure(Metric::Cosine),
-            Self::Jaccard => Mode::Measure(Metric::Jaccard),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum OpName {
-    #[default]
-    Sum,
-    Product,
-    Min,
-    Max,
-    Mean,
-}
-
-impl From<OpName> for Op {
-    fn from(name: OpName) -> Self {
-        match name {
-            OpName::Sum => Self::Sum,
-            OpName::Product => Self::Product,
-            OpName::Min => Self::Min,
-            OpName::Max => Self::Max,
-            OpName::Mean => Self::Mean,
-        }
-    }
 }
 
 impl Settings {

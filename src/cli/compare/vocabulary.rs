@@ -12,7 +12,7 @@ use recant::{Number, Value, ValueKind};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::settings::OpName;
+use super::names::OpName;
 
 #[derive(Deserialize)]
 #[serde(transparent)]

@@ -8,10 +8,9 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::canonical::trimmed;
-use super::layout::Fields;
 use super::sample::Sample;
 use super::search::matches;
-use super::value::{Value, quoted};
+use super::value::{Fields, Spelling, Value, quoted};
 
 /// The header of one file, and where it puts the job's columns.
 pub struct Table {
@@ -85,6 +84,23 @@ impl Table {
     #[inline(always)]
     pub fn unquote<'a>(&self, field: &'a str) -> Cow<'a, str> {
         if self.has_quotes { unquote(field) } else { field.into() }
+    }
+
+    /// What these `records` show of each column.
+    pub fn sample<'a>(&self, records: impl Iterator<Item = &'a [u8]>, spelling: &Spelling) -> Vec<Sample> {
+        let (mut samples, mut fields) = (vec![Sample::default(); self.names.len()], Fields::new());
+        for record in records.filter_map(|record| str::from_utf8(record).ok()) {
+            if self.split(record, &mut fields).is_err() {
+                continue;
+            }
+            for (sample, field) in samples.iter_mut().zip(&fields) {
+                let value = self.cell(field);
+                if let Some(text) = spelling.written(&value).filter(|_| !spelling.is_missing(&value)) {
+                    sample.add(text.trim());
+                }
+            }
+        }
+        samples
     }
 
     /// The cell under one of the names, for less than it costs to split the record.

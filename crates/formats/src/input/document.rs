@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::csv::Table;
 use super::sample::Sample;
 use super::value::{Spelling, Value};
-use super::{json, numbers, path};
+use super::{json_text, numbers, path};
 
 /// Documents are parsed before retractions are checked, which therefore match however they are spelled.
 pub struct DocumentReader<'a> {
@@ -33,7 +33,7 @@ impl<'a> DocumentReader<'a> {
     }
 
     pub fn read(&self, text: &str) -> recant_operators::Result<Cell> {
-        let mut document: Document = text.parse().or_else(|_| json::quote_non_finite(text).parse())?;
+        let mut document: Document = text.parse().or_else(|_| json_text::quote_non_finite(text).parse())?;
         for column in &self.left_out {
             let shorter = column.find(document.root()).map(|(keys, _)| document.without(&keys));
             document = shorter.unwrap_or(document);

@@ -7,10 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::csv::{self, Table};
 use super::document;
-use super::layout::Fields;
 use super::numbers;
 use super::scanner::{Scan, Scanner, UNCLOSED_QUOTE};
-use super::value::{listed, quoted};
+use super::value::{Fields, listed, quoted};
 use recant_plan::names::Names;
 
 const LINES_SEARCHED: usize = 20;

@@ -2,13 +2,11 @@
 //!
 //! 1. `file` unpacks and decodes bytes on a thread of its own, so that nothing else waits inside a read.
 //! 2. `framer` fixes what depends on order: headers, record boundaries, line numbers and logical times.
-//! 3. A [`Block`] is decoded a column at a time, on any number of workers.
+//! 3. `decode` reads a [`Block`] a column at a time, on any number of workers.
 
 mod arrow;
 mod batch;
-mod block;
 mod canonical;
-mod cells;
 mod columns;
 mod csv;
 pub mod dates;
@@ -20,11 +18,13 @@ mod doubts;
 mod elements;
 mod epochs;
 mod file;
+mod file_name;
 mod framer;
 mod header;
 pub mod image;
 pub mod interrupt;
 mod json;
+mod json_text;
 mod known;
 mod layout;
 pub mod numbers;
@@ -43,17 +43,16 @@ mod search;
 mod survey;
 mod typed;
 mod units;
-mod unquoted;
 mod upgrade;
 mod value;
 
 pub use batch::{BatchReader, Framed};
-pub use block::Block;
 pub use canonical::of_text as canonical_text;
 pub use debezium::{DELETED, TableName};
-pub use json::quote_non_finite;
-pub use known::KnownOptions;
-pub use options::{Format as InputFormat, Quote, ReadOptions, delimiter};
+pub use decode::Block;
+pub use json_text::quote_non_finite;
+pub use options::{Format as InputFormat, KnownOptions, Quote, ReadOptions, delimiter};
+pub use outbox::Event;
 pub use position::{Bookmark, FirstBookmark, Position};
-pub use reader::{Event, Reader};
+pub use reader::Reader;
 pub use upgrade::Upgrade;

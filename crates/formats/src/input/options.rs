@@ -6,7 +6,6 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 
 use super::Position;
-use super::known::KnownOptions;
 
 /// What may differ from file to file. The rest is in the [`Rules`](recant_plan::Rules) of the plan's source.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +31,17 @@ pub struct ReadOptions {
     pub idle: Option<Duration>,
     /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
     pub resume: Option<Position>,
+}
+
+/// What a run's files are to the rows that a state already holds.
+#[derive(Clone, Debug, Default)]
+pub struct KnownOptions {
+    /// Whether the files are the whole table.
+    pub is_snapshot: bool,
+    /// Whether they are new rows, even if they look like earlier ones.
+    pub is_appended: bool,
+    /// The state's folder, from which files are named.
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

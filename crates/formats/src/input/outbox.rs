@@ -7,11 +7,27 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_plan::{Error, Outline, Result};
 
-use super::block::{Body, Record};
+use super::decode::{Body, Record};
 use super::layout::Layout;
-use super::{Block, Bookmark, Event};
+use super::{Block, Bookmark};
 
 const BLOCK_BYTES: usize = 64 << 10;
+
+pub enum Event {
+    Block(Arc<Block>),
+    /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
+    EndOfTime {
+        epoch: i64,
+        /// If the run can be resumed.
+        bookmark: Option<Bookmark>,
+    },
+    /// A pipe has been silent for as long as the arguments allow. It comes between logical times.
+    Idle,
+    /// A signal has ended the input early.
+    Interrupted,
+    /// For standard error.
+    Note(String),
+}
 
 /// The end is a message too, so that a thread that dies cannot pass for a complete input.
 pub enum Message {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::debezium::TableName;
-use super::known::FileName;
+use super::file_name::FileName;
 use recant_plan::TimeStyle;
 
 /// Where the inputs stood at the end of a logical time. The default is the very start.

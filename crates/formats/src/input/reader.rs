@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use recant_plan::{Error, Outline, Result, Source, TimeStyle};
 
+use super::ReadOptions;
 use super::columns::Columns;
 use super::file::{self, InputFile};
 use super::framer::{Framer, shows_outline};
-use super::outbox::{Ending, Message, Outbox};
+use super::outbox::{Ending, Event, Message, Outbox};
 use super::value::{Spelling, counted};
-use super::{Block, Bookmark, ReadOptions};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
 const QUEUED_CHUNKS: usize = 4;
@@ -23,22 +23,6 @@ const QUEUED_EVENTS: usize = 32;
 const QUEUED_BLOCKS: usize = 64;
 /// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
-
-pub enum Event {
-    Block(Arc<Block>),
-    /// Follows the last block of each logical time. With both `--epoch` and `--linger`, an epoch may end twice.
-    EndOfTime {
-        epoch: i64,
-        /// If the run can be resumed.
-        bookmark: Option<Bookmark>,
-    },
-    /// A pipe has been silent for as long as the arguments allow. It comes between logical times.
-    Idle,
-    /// A signal has ended the input early.
-    Interrupted,
-    /// For standard error.
-    Note(String),
-}
 
 /// Reads ahead in the background. Its threads are never joined, since a read may block for ever; once the reader is
 /// dropped, each stops when it next has something to send.

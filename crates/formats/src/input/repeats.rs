@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use super::csv::Table;
 use super::decoding::BYTE_ORDER_MARK;
-use super::layout::Fields;
+use super::value::Fields;
 use recant_plan::names::folded;
 
 const REORDERED: &str = "this is the header again, with its columns in another order; name the files one by one";

@@ -1,9 +1,6 @@
 //! What the first rows of a CSV file show of its columns. It settles the cells that mean nothing sure on their own.
 
-use super::csv::Table;
-use super::layout::Fields;
 use super::numbers;
-use super::value::Spelling;
 
 pub const SAMPLE_ROWS: usize = 1000;
 pub const SAMPLE_BYTES: usize = 1 << 20;
@@ -20,24 +17,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// One for each name in the header.
-    pub fn of_columns<'a>(records: impl Iterator<Item = &'a [u8]>, table: &Table, spelling: &Spelling) -> Vec<Self> {
-        let (mut samples, mut fields) = (vec![Self::default(); table.names.len()], Fields::new());
-        for record in records.filter_map(|record| str::from_utf8(record).ok()) {
-            if table.split(record, &mut fields).is_err() {
-                continue;
-            }
-            for (sample, field) in samples.iter_mut().zip(&fields) {
-                let value = table.cell(field);
-                if let Some(text) = spelling.written(&value).filter(|_| !spelling.is_missing(&value)) {
-                    sample.add(text.trim());
-                }
-            }
-        }
-        samples
-    }
-
-    fn add(&mut self, text: &str) {
+    pub fn add(&mut self, text: &str) {
         self.has_decimal_point = self.has_decimal_point || numbers::has_sure_mark(text, b'.');
         self.has_decimal_comma = self.has_decimal_comma || numbers::has_sure_mark(text, b',');
         let is_number =

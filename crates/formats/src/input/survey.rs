@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use super::layout::Layout;
 use super::value::{Spelling, listed, quoted};
-use super::{json, units};
+use super::{json, json_text, units};
 use recant_plan::TimeStyle;
 
 const LEVELS_LISTED: usize = 4;
@@ -52,7 +52,7 @@ impl Survey {
 
     fn inspect_row(&mut self, row: &str, fields: &[&str], line: u64, layout: &Layout) -> Result<(), String> {
         if std::mem::take(&mut self.awaits_document) {
-            let names = json::column_names("", &json::quote_non_finite(row), LEVELS_LISTED);
+            let names = json::column_names("", &json_text::quote_non_finite(row), LEVELS_LISTED);
             self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
         }
         self.unseen.retain(|&(column, _)| fields[column].is_empty());

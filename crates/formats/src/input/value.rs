@@ -6,15 +6,19 @@ use std::sync::OnceLock;
 use compact_str::ToCompactString;
 use recant_operators::sketch::HdrHistogram;
 use recant_operators::{Number, Windows};
+use smallvec::SmallVec;
 
 use super::dates::Instant;
-use super::{canonical, dates, json, numbers};
+use super::{canonical, dates, json_text, numbers};
 use recant_plan::{Cell, Clock, Rules, TimeStyle};
 
 /// Null in a number or time column, in any case. In a key they are text.
 const NULL_WORDS: [&str; 5] = ["", "NA", "N/A", "#N/A", "null"];
 const REPEATED_HOUR: &str = "is in an hour that the clocks showed twice; write the times with their offsets, or leave out \
                              --timezone to go by the wall clock";
+
+/// The raw fields of a record. Only the syntax that filled it knows which column is where.
+pub type Fields<'a> = SmallVec<[&'a str; 16]>;
 
 pub enum Value<'a> {
     Null,
@@ -135,7 +139,7 @@ impl Spelling {
     pub fn id(&self, value: &Value) -> Result<Cell, Complaint> {
         match value {
             Value::JsonNumber(_) | Value::Double(_) => self.number(value).map(Cell::from),
-            Value::JsonOther(json) => Ok(Cell::Json(json::quote_non_finite(json).into())),
+            Value::JsonOther(json) => Ok(Cell::Json(json_text::quote_non_finite(json).into())),
             _ => Ok(self.text(value)),
         }
     }
@@ -151,7 +155,7 @@ impl Spelling {
             (Value::Text(_), Some(text)) => Cell::Text(text.into()),
             (_, Some(json)) => match json.parse::<Number>() {
                 Ok(number) if number.to_compact_string() == json => Cell::Number(number),
-                _ => Cell::Json(json::quote_non_finite(json).into()),
+                _ => Cell::Json(json_text::quote_non_finite(json).into()),
             },
         }
     }
@@ -291,7 +295,7 @@ enum Moment {
 }
 
 fn json_cell(json: &str) -> Result<Cell, Complaint> {
-    let spelled = json::replace_non_finite(json, |_, name| format!("{{\"$number\":\"{name}\"}}"));
+    let spelled = json_text::replace_non_finite(json, |_, name| format!("{{\"$number\":\"{name}\"}}"));
     match spelled.parse::<recant_operators::Value>() {
         Ok(value) => Ok((&value).into()),
         Err(recant_operators::Error::Malformed { reason, .. }) => {

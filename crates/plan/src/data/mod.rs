@@ -8,6 +8,5 @@ pub mod list;
 mod packing;
 pub mod row;
 pub mod rows;
-mod sorting;
 #[cfg(test)]
 mod tests;

@@ -3,14 +3,14 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
+use differential_dataflow::{AsCollection, VecCollection};
 use recant_operators::{Lateness, Timed, TimedRows, Watermark};
 use timely::dataflow::operators::Probe;
 use timely::dataflow::{ProbeHandle, Scope};
 
+use super::Input;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
 use super::shared::Shared;
-use super::{Input, Output, Snapshot};
 
 type Row<K, V> = (K, (i64, V));
 
@@ -68,26 +68,6 @@ impl<'s> Flow<'s> {
     /// Use it alone, or with another: `rows.watermark(lateness).max(flow.end_of_input())`.
     pub fn end_of_input(&mut self) -> Watermark<'s, u64> {
         Watermark::from_levels(self.end.to_stream(self.scope).as_collection())
-    }
-
-    /// Gathers a collection's changes for the caller, on process 0. They are kept until [`Output::changes`] takes them.
-    pub fn output<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Output<D> {
-        self.output_on(rows, |_| 0)
-    }
-
-    /// As [`output`](Self::output), but each row arrives on the process that `process` gives for it, modulo their
-    /// number.
-    pub fn output_on<D: ExchangeData>(
-        &mut self,
-        rows: VecCollection<'s, u64, D>,
-        process: impl Fn(&D) -> usize + 'static,
-    ) -> Output<D> {
-        Output(self.gather(rows, process))
-    }
-
-    /// Keeps the whole of a collection for the caller, on process 0.
-    pub fn snapshot<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
-        Snapshot(self.gather(rows, |_| 0))
     }
 
     pub(super) fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
-use differential_dataflow::Data;
 use differential_dataflow::consolidation::consolidate_updates;
+use differential_dataflow::{Data, ExchangeData, VecCollection};
 use recant_operators::Change;
 use timely::progress::ChangeBatch;
 
+use super::Flow;
 use super::gather::{Reader, Updates};
 use super::shared::lock;
 
@@ -62,4 +63,21 @@ pub(super) fn in_order<D: Ord>(mut updates: Updates<D>) -> Vec<Change<D>> {
     consolidate_updates(&mut updates);
     updates.sort_by_key(|&(_, time, diff)| (time, diff > 0));
     updates.into_iter().map(Change::from).collect()
+}
+
+impl<'s> Flow<'s> {
+    /// Gathers a collection's changes for the caller, on process 0. They are kept until [`Output::changes`] takes them.
+    pub fn output<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Output<D> {
+        self.output_on(rows, |_| 0)
+    }
+
+    /// As [`output`](Self::output), but each row arrives on the process that `process` gives for it, modulo their
+    /// number.
+    pub fn output_on<D: ExchangeData>(
+        &mut self,
+        rows: VecCollection<'s, u64, D>,
+        process: impl Fn(&D) -> usize + 'static,
+    ) -> Output<D> {
+        Output(self.gather(rows, process))
+    }
 }

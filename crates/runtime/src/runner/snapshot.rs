@@ -5,9 +5,10 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 
-use differential_dataflow::Data;
+use differential_dataflow::{Data, ExchangeData, VecCollection};
 use recant_operators::{Change, NetCounts};
 
+use super::Flow;
 use super::gather::{Reader, Updates};
 use super::output::in_order;
 use super::shared::lock;
@@ -108,5 +109,12 @@ impl<K: Data + Send, V: Data + Send> Snapshot<(K, V)> {
         let (table, from_start) = (lock(&self.0), (keys.start_bound(), Bound::Unbounded));
         let rows = table.counts.iter_from(|(key, _)| !from_start.contains(key));
         rows.take_while(|((key, _), _)| keys.contains(key)).map(|(row, count)| (row.clone(), count)).collect()
+    }
+}
+
+impl<'s> Flow<'s> {
+    /// Keeps the whole of a collection for the caller, on process 0.
+    pub fn snapshot<D: ExchangeData>(&mut self, rows: VecCollection<'s, u64, D>) -> Snapshot<D> {
+        Snapshot(self.gather(rows, |_| 0))
     }
 }

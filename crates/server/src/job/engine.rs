@@ -14,10 +14,9 @@ use recant_operators::Watermark;
 use recant_operators::differential_dataflow::ExchangeData;
 use recant_plan::{Error, Result, RowList};
 use recant_runtime::{Flow, Input, Journal, Output, Runner, Store};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::add::{Add, Sender};
+use super::encoding::{decode, encode};
 use super::feed::Entry;
 use super::producers::{Mark, Notes, Producers, Receipt};
 use super::progress::Progress;
@@ -163,12 +162,4 @@ impl Engine {
         let runner = self.session.runner_mut();
         runner.commit().and_then(|_| runner.save(&encode(progress))).map_err(Error::run)
     }
-}
-
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("it is plain data")
-}
-
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(|_| Error::Run("the service did not make this state".into()))
 }

@@ -3,6 +3,7 @@
 mod actor;
 mod add;
 mod definition;
+mod encoding;
 mod engine;
 mod feed;
 mod producers;

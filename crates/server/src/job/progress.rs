@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use recant_formats::input::TableName;
 use serde::{Deserialize, Serialize};
 
-use super::engine::{decode, encode};
+use super::encoding::{decode, encode};
 use recant_plan::Result;
 
 /// For each partition, the offset of its next message.

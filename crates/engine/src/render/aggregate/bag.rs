@@ -6,8 +6,7 @@ use recant_operators::{Number, Numeric, Quantile};
 use recant_plan::Cell;
 use serde::{Deserialize, Serialize};
 
-use super::part::Amounts;
-use super::total::millionths;
+use super::amounts::{Amounts, millionths};
 
 /// A list is looked at once it has doubled, and grown by this much.
 const LEAST_GROWTH: usize = 1024;

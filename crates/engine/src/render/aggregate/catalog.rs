@@ -9,8 +9,9 @@ use recant_operators::{Number, Quantile, Result};
 use recant_plan::Cell;
 use recant_plan::operators::{Function, HEAVY_CAPACITY};
 
+use super::amounts::Amounts;
 use super::bag::{Bag, Selection};
-use super::part::{Amounts, Part, Shortcut, Shown, Variant};
+use super::part::{Part, Shortcut, Shown, Variant};
 use super::total::{Total, Totalled};
 
 /// Past this, sliding one tree over the panes costs less than selecting among each window's values.

@@ -1,5 +1,6 @@
 //! Groups and windows. Batches are combined where they are, a column at a time, and only partial states travel.
 
+mod amounts;
 mod bag;
 mod catalog;
 mod combine;

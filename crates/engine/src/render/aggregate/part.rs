@@ -12,6 +12,7 @@ use recant_operators::{Number, Numeric};
 use recant_plan::{Array, Cell};
 use serde::{Deserialize, Serialize};
 
+use super::amounts::Amounts;
 use super::bag::Bag;
 use super::total::Total;
 
@@ -71,22 +72,6 @@ impl Value for Cell {
 impl Value for (i64, Option<Number>) {
     fn with(cell: &Cell, time: i64, read: impl FnOnce(&Self)) {
         read(&(time, cell.number()));
-    }
-}
-
-/// A column of numbers with no null among them, as millionths. Each has its group and its weight.
-pub struct Amounts<'a> {
-    groups: &'a [u32],
-    millionths: &'a [i64],
-    weights: &'a [isize],
-}
-
-impl Amounts<'_> {
-    #[inline(always)]
-    pub fn add_to<S>(&self, states: &mut [S], add: impl Fn(&mut S, i64, isize)) {
-        for ((&group, &millionths), &weight) in self.groups.iter().zip(self.millionths).zip(self.weights) {
-            add(&mut states[group as usize], millionths, weight);
-        }
     }
 }
 

@@ -7,9 +7,7 @@ use recant_operators::{Number, Numeric};
 use recant_plan::Cell;
 use serde::{Deserialize, Serialize};
 
-use super::part::Amounts;
-
-const MILLION: i64 = 1_000_000;
+use super::amounts::{Amounts, millionths};
 
 /// It gives what an [`ExactSum`] of the same values does.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -69,17 +67,6 @@ impl Total {
 fn add_uncounted(sum: &mut ExactSum, millionths: i64) {
     sum.update(Number::millionths(millionths), 1);
     sum.update(Number::ZERO, -1);
-}
-
-/// Of a number that has at most six places, if they fit.
-#[inline(always)]
-pub fn millionths(number: Number) -> Option<i64> {
-    let (digits, exponent) = number.to_decimal()?;
-    match exponent {
-        0 => i64::try_from(digits).ok()?.checked_mul(MILLION),
-        -6 => digits.try_into().ok(),
-        _ => None,
-    }
 }
 
 /// Something that is read from a [`Total`].

@@ -1,21 +1,14 @@
-//! Typed columns. The common types become a source's arrays as they are; any other cell means what its text would.
+//! Typed columns: their types, where a source has them, and their text.
 
-mod quick;
 mod text;
 
-use std::borrow::Cow;
-
-use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, SchemaRef};
 use recant_plan::names::{Names, same_name};
-use recant_plan::{Array, Error, Result, Type};
+use recant_plan::{Error, Result, Type};
 
-pub use text::{EXTENSION, JSON, Lines, TEXT, UUID, object, write_lines};
+pub use text::{EXTENSION, JSON, Lines, TEXT, UUID, cell, instants, nanos_in, object, write_lines};
 
-use super::cells::{ColumnReader, Faults};
 use super::columns::Columns;
-use super::decode::Grid;
-use super::layout::{Fields, Syntax};
 use super::value::{listed, quoted};
 use super::{json, path};
 
@@ -32,13 +25,13 @@ pub struct Projection {
     /// The same in a row that is written out as an object.
     pub paths: json::Paths,
     pub names: Names,
-    places: Vec<Place>,
+    pub places: Vec<Place>,
 }
 
-struct Place {
-    root: usize,
+pub struct Place {
+    pub root: usize,
     /// The way on from there, for a column that is inside another.
-    inner: Option<json::Paths>,
+    pub inner: Option<json::Paths>,
     is_double: bool,
 }
 
@@ -111,29 +104,5 @@ fn leads_to_double(field: &Field, keys: &[String]) -> bool {
             fields.iter().any(|field| same_name(field.name(), key) && leads_to_double(field, rest))
         }
         (kind, _) => *kind == DataType::Float64 && keys.is_empty(),
-    }
-}
-
-impl Grid for RecordBatch {
-    fn read(&self, reader: ColumnReader, faults: &mut Faults) -> Array {
-        let Syntax::Arrow(projection) = &reader.layout.syntax else { unreachable!("batches have a projection") };
-        let Place { root, inner, .. } = &projection.places[reader.column];
-        let (field, array) = (self.schema_ref().field(*root), self.column(*root));
-        if let Some(array) = inner.is_none().then(|| quick::read(field, array, reader)).flatten() {
-            return array;
-        }
-        let texts: Vec<_> = (0..array.len()).map(|row| text::cell(field, array, row)).collect();
-        let mut fields: Vec<_> = texts.iter().map(String::as_str).collect();
-        for (row, field) in fields.iter_mut().enumerate() {
-            let (Some(paths), mut found) = (inner, Fields::from_elem("", 1)) else { break };
-            let outcome = if field.starts_with('{') { paths.extract(field, &mut found) } else { Ok(()) };
-            faults.extend(outcome.err().map(|reason| (row, reason)));
-            *field = found[0];
-        }
-        reader.read(fields.into_iter(), faults)
-    }
-
-    fn document(&self, row: usize) -> Cow<'_, str> {
-        object(self, row).into()
     }
 }

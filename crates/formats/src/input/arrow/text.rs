@@ -6,15 +6,14 @@ use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, RecordBatch, downcast_dictionary_array, downcast_integer_array};
+use arrow_array::{Array, Int64Array, RecordBatch, downcast_dictionary_array, downcast_integer_array};
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use jiff::SignedDuration;
 use jiff::civil::Time;
 use recant_operators::Number;
 use serde_json::value::RawValue;
 
-use super::quick::instants;
-use crate::input::{json, typed};
+use crate::input::{json_text, typed};
 
 /// The key under which a field's metadata says more than its type, and what it may say.
 pub const EXTENSION: &str = "ARROW:extension:name";
@@ -208,7 +207,7 @@ fn string(text: &str, out: &mut String) {
 /// What claims to be JSON and is not stays text.
 fn text(text: &str, extension: Option<&str>, out: &mut String) {
     match (extension == Some(JSON)).then(|| serde_json::from_str::<&RawValue>(text)) {
-        Some(Ok(json)) => out.push_str(&json::compact(json.get())),
+        Some(Ok(json)) => out.push_str(&json_text::compact(json.get())),
         _ => string(text, out),
     }
 }
@@ -243,4 +242,14 @@ fn double(value: f64, out: &mut String) -> std::fmt::Result {
 /// Its shortest decimal form is what was meant: 0.1, and not 0.10000000149.
 fn single(value: f32, out: &mut String) -> std::fmt::Result {
     if value.is_finite() { write!(out, "{}", value + 0.0) } else { double(value.into(), out) }
+}
+
+/// The numbers in a column of timestamps.
+pub fn instants(array: &dyn Array, unit: &TimeUnit) -> Int64Array {
+    match unit {
+        TimeUnit::Second => array.as_primitive::<TimestampSecondType>().reinterpret_cast(),
+        TimeUnit::Millisecond => array.as_primitive::<TimestampMillisecondType>().reinterpret_cast(),
+        TimeUnit::Microsecond => array.as_primitive::<TimestampMicrosecondType>().reinterpret_cast(),
+        TimeUnit::Nanosecond => array.as_primitive::<TimestampNanosecondType>().reinterpret_cast(),
+    }
 }

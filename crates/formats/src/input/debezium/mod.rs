@@ -1,8 +1,6 @@
 //! Debezium's change events. Reading one needs nothing but the event: the upsert operator has all the state.
 
-mod flattened;
 mod partial;
-mod rows;
 mod tables;
 mod types;
 
@@ -14,14 +12,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::json;
-use super::layout::Fields;
-use super::value::{Value, quoted};
-pub use flattened::DELETED;
-pub use flattened::DeleteMark;
+use super::value::{Fields, Value, quoted};
 pub use partial::is_unavailable;
-pub use tables::{TableName, Tables};
+pub use tables::{TABLE_COLUMNS, TableName, Tables};
 pub use types::Types;
 
+/// The column that marks a delete among events that the connector has flattened to plain rows.
+pub const DELETED: &str = "__deleted";
 pub const ENCODED_DECIMAL: &str = "is not a number, and may be a decimal whose scale only the schema gives; set \
                                    decimal.handling.mode to string or double in the connector, or keep the schemas";
 
@@ -40,11 +37,11 @@ impl Paths {
 }
 
 pub struct Event<'a> {
-    stamp: Stamp,
+    pub stamp: Stamp,
     /// The row that is put or deleted, as a plain JSON object.
     pub row: Cow<'a, str>,
     /// The row that an update replaces, if the database logs it.
-    before: Option<Cow<'a, str>>,
+    pub before: Option<Cow<'a, str>>,
     envelope: &'a str,
 }
 
@@ -138,7 +135,7 @@ fn changes_no_row(object: &str) -> bool {
         || (members.contains_key("ddl") && members.contains_key("source"))
 }
 
-fn hash(row: &str) -> u64 {
+pub fn hash(row: &str) -> u64 {
     let hash = blake3::hash(row.as_bytes());
     u64::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at]))
 }
@@ -154,7 +151,7 @@ impl<'a> Event<'a> {
         self.fields_of(&self.row, paths, width)
     }
 
-    fn fields_of<'r>(&'r self, row: &'r str, paths: &Paths, width: usize) -> Result<Fields<'r>, String> {
+    pub fn fields_of<'r>(&'r self, row: &'r str, paths: &Paths, width: usize) -> Result<Fields<'r>, String> {
         let mut fields = Fields::from_elem("", width);
         paths.in_row.extract(row, &mut fields)?;
         if fields.contains(&"") {

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::is_unavailable;
 use crate::input::value::quoted;
-use crate::input::{json, typed};
+use crate::input::{json, json_text, typed};
 
 /// The encoded columns of the last schema seen. Nearly every event repeats it.
 #[derive(Default)]
@@ -123,7 +123,7 @@ impl Encoding {
             Self::Json => {
                 let text: String = serde_json::from_str(json).ok()?;
                 let is_json = !json::is_too_deep(text.as_bytes()) && serde_json::from_str::<&RawValue>(&text).is_ok();
-                is_json.then(|| json::compact(&text))
+                is_json.then(|| json_text::compact(&text))
             }
             Self::Array(ref items) => {
                 let raw: Vec<&RawValue> = serde_json::from_str(json).ok()?;

@@ -6,8 +6,8 @@ use memchr::memmem::Finder;
 use super::{Check, Verdict};
 use crate::input::columns::DIFF;
 use crate::input::json;
-use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::value::Value;
+use crate::input::layout::{Layout, Syntax};
+use crate::input::value::{Fields, Value};
 use recant_plan::names::same_name;
 
 const RETRACTION: &str = "the column \"diff\" holds -1, but every row would count as +1; pass --diff diff if it marks \

@@ -6,7 +6,7 @@ use arrow_array::RecordBatch;
 use recant_plan::Result;
 
 use super::Framer;
-use crate::input::block::Body;
+use crate::input::decode::Body;
 use crate::input::file::Chunk;
 use crate::input::layout::{Layout, Syntax};
 use crate::input::pending::{Boundaries, Pending};

@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use super::{Framer, TOO_LONG};
 use crate::input::columns::{Columns, needs_header};
 use crate::input::csv::Table;
-use crate::input::debezium::DeleteMark;
 use crate::input::elements::Elements;
 use crate::input::file::Shape;
 use crate::input::header::{Header, Rule, Search, positions};
+use crate::input::layout::DeleteMark;
 use crate::input::layout::{Layout, Syntax};
 use crate::input::options::Quote;
 use crate::input::pending::{Boundaries, Pending};
@@ -111,7 +111,7 @@ impl Framer {
         let is_plain = table.delimiter == b',' && !self.columns.has_document;
         let records = records.into_iter().map(|range| &file.bytes[range]);
         let shows_nothing = is_plain && records.clone().all(|record| !record.contains(&b'"'));
-        Ok(if shows_nothing { Vec::new() } else { Sample::of_columns(records, table, &self.spelling) })
+        Ok(if shows_nothing { Vec::new() } else { table.sample(records, &self.spelling) })
     }
 
     fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {

@@ -1,16 +1,13 @@
 //! Knows the files of earlier runs by their names and their bytes, so that no row is taken twice or passed over.
 
-mod name;
-mod options;
 mod prefixes;
 mod recognize;
 
 use blake3::Hasher;
 
-pub use name::FileName;
-pub use options::KnownOptions;
-
 use super::file::InputFile;
+use super::file_name::FileName;
+use super::options::KnownOptions;
 use super::pending::Pending;
 use super::position::{KnownFile, Status, Taken};
 use prefixes::{HEAD_BYTES, Prefixes};

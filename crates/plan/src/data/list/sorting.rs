@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::list::RowList;
-use super::row::RowRef;
-use super::rows::Rows;
+use super::RowList;
+use crate::data::row::RowRef;
+use crate::data::rows::Rows;
 
 const BUCKET_BYTES: usize = 512 << 10;
 /// With more, the ends that are being written to would not fit the cache themselves.

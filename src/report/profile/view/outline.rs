@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::cli::profile::paths::PathRow;
+use crate::report::profile::paths::PathRow;
 
 /// Of an object's keys, the most common are shown, so many at least and at most.
 const FEWEST_KEYS: usize = 10;

@@ -8,7 +8,7 @@ use recant_plan::Cell;
 use super::table;
 use super::words::{count, counted};
 use crate::chart::{shorten, shorten_to};
-use crate::cli::profile::motifs::MotifRow;
+use crate::report::profile::motifs::MotifRow;
 
 const MOST_REPEATS: usize = 15;
 const MOST_FAMILIES: usize = 8;

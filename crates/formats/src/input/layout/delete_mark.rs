@@ -2,13 +2,12 @@
 
 use memchr::memmem::Finder;
 
+use super::{Layout, Syntax};
 use crate::input::columns::Columns;
+use crate::input::debezium::DELETED;
 use crate::input::json;
-use crate::input::layout::{Fields, Layout, Syntax};
-use crate::input::value::Value;
+use crate::input::value::{Fields, Value};
 use recant_plan::names::same_name;
-
-pub const DELETED: &str = "__deleted";
 
 /// Where a file's rows say that they are deletes.
 pub enum DeleteMark {

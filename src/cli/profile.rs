@@ -1,19 +1,9 @@
 //! `recant profile`.
 
-mod cells;
-mod chart;
-mod motifs;
-mod pairs;
-mod paths;
-mod view;
-
 use recant_plan::operators::{FieldPairs, Motifs, Profile};
 use recant_plan::{DocumentPart, Kind, Operator, Plan, Result, Source, list};
 
 use super::args::RunArgs;
-
-pub use chart::draw;
-pub use view::view;
 
 pub const EXAMPLES: &str = "\
 A path is $.a.b[*].c, and a CSV column is $.name. A terminal gets a summary; --output csv or jsonl has every figure.

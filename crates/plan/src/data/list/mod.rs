@@ -1,12 +1,13 @@
 //! Any number of packed rows, in small chunks. Those fit the cache, and the memory of one serves for the next.
 
+mod sorting;
+
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
 use super::row::RowRef;
 use super::rows::Rows;
-use super::sorting;
 
 const CHUNK_BYTES: usize = 64 << 10;
 

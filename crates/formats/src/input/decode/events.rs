@@ -3,10 +3,10 @@
 use recant_plan::names::same_name;
 use recant_plan::{Action, Cell, Origin, Stamp};
 
-use super::tables::TABLE_COLUMNS;
-use super::{Event, Paths, hash};
-use crate::input::decode::{FieldGrid, Listing};
-use crate::input::layout::{Fields, Layout};
+use super::grid::{FieldGrid, Listing};
+use crate::input::debezium::{Event, Paths, TABLE_COLUMNS, hash};
+use crate::input::layout::Layout;
+use crate::input::value::Fields;
 
 impl Event<'_> {
     /// Adds its row. An update that changes the identity adds a delete first.

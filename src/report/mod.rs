@@ -1,12 +1,14 @@
 //! A job's output, with the view and the chart that some results have.
 
+mod compare;
+mod plot;
+mod profile;
+
 use std::path::Path;
 
 use recant_connectors::{Results, RunOptions, Sink, Tally};
 use recant_formats::output::Destination;
 use recant_plan::{Cell, Plan, Result, RowList, TimeStyle};
-
-use super::{plot, profile};
 
 pub struct Report {
     plan: Plan,

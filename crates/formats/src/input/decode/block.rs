@@ -1,49 +1,34 @@
 //! The unit of parallel decoding.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use recant_plan::{Decoded, Origin};
 
-use super::debezium::{self, Event, Types};
-use super::decode::{FieldGrid, Listing};
-use super::decoding::MALFORMED;
-use super::layout::{Fields, Layout, Syntax};
+use super::grid::{FieldGrid, Listing, Record};
 use super::unquoted::UnquotedGrid;
-use super::value::quoted;
-use super::{arrow, document};
+use crate::input::debezium::{self, Event, Types};
+use crate::input::decoding::MALFORMED;
+use crate::input::layout::{Layout, Syntax};
+use crate::input::value::{Fields, quoted};
+use crate::input::{arrow, document};
 
 /// Whole records of one file and one logical time.
 pub struct Block {
     /// How many records came before, in all files.
-    pub(super) first_row: u64,
+    pub(in crate::input) first_row: u64,
     /// The index of its file among those of the input.
-    pub(super) file_index: usize,
+    pub(in crate::input) file_index: usize,
     /// Whether it takes back the rows of these records.
-    pub(super) is_retraction: bool,
-    pub(super) layout: Arc<Layout>,
-    pub(super) body: Body,
+    pub(in crate::input) is_retraction: bool,
+    pub(in crate::input) layout: Arc<Layout>,
+    pub(in crate::input) body: Body,
 }
 
-pub(super) enum Body {
+pub enum Body {
     Text(Vec<u8>, Vec<Record>),
     /// With the number of its first row in its file, counted from 1.
     Arrow(RecordBatch, u64),
-}
-
-/// Where a record is in its block's text, without its line break, and the line of the file on which it starts.
-#[derive(Clone, Copy)]
-pub(super) struct Record {
-    pub start: u32,
-    pub end: u32,
-    pub line: u64,
-}
-
-impl Record {
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
 }
 
 impl Block {

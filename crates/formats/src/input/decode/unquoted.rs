@@ -5,11 +5,10 @@ use std::borrow::Cow;
 use memchr::memchr;
 use recant_plan::Array;
 
-use super::block::Record;
 use super::cells::{ColumnReader, Faults};
-use super::csv::Table;
-use super::decode::Grid;
-use super::search;
+use super::grid::{Grid, Record};
+use crate::input::csv::Table;
+use crate::input::search;
 
 pub struct UnquotedGrid<'a> {
     table: &'a Table,

@@ -1,12 +1,27 @@
 //! From the records of a block to a batch, a column at a time.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use recant_plan::{Action, Array, Batch, Cell, Decoded, Kind, Origin, Rows, Stamp};
 
 use super::cells::{ColumnReader, Faults};
-use super::document::DocumentReader;
-use super::layout::Layout;
+use crate::input::document::DocumentReader;
+use crate::input::layout::Layout;
+
+/// Where a record is in its block's text, without its line break, and the line of the file on which it starts.
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub start: u32,
+    pub end: u32,
+    pub line: u64,
+}
+
+impl Record {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
 
 /// The cells of some rows, in any format.
 pub trait Grid {

@@ -5,7 +5,7 @@ use recant_plan::Cell;
 use super::table;
 use super::words::{count, counted, percent};
 use crate::chart::shorten;
-use crate::cli::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
+use crate::report::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
 
 const MOST_PAIRS: usize = 30;
 

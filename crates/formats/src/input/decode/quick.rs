@@ -3,14 +3,14 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array as _, ArrayRef, Int64Array, PrimitiveArray, StringViewArray};
-use arrow_schema::{DataType, Field, TimeUnit};
+use arrow_schema::{DataType, Field};
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use recant_plan::{Array, ArrayBuilder, Cell, Kind};
 
-use super::text::{EXTENSION, nanos_in};
+use super::cells::{ColumnReader, TO_MILLIONTHS};
+use crate::input::arrow::{EXTENSION, instants, nanos_in};
 use crate::input::canonical;
-use crate::input::cells::{ColumnReader, TO_MILLIONTHS};
 use crate::input::layout::Layout;
 use crate::input::value::Spelling;
 
@@ -119,14 +119,4 @@ fn decimals<T: DecimalType<Native: TryInto<i64>>>(array: &PrimitiveArray<T>, sca
     let scaled =
         |digits: T::Native| digits.try_into().ok().and_then(|digits: i64| digits.checked_mul(factor)).ok_or(());
     Some(Array::Decimals(array.try_unary(scaled).ok()?))
-}
-
-/// The numbers in a column of timestamps.
-pub fn instants(array: &dyn arrow_array::Array, unit: &TimeUnit) -> Int64Array {
-    match unit {
-        TimeUnit::Second => array.as_primitive::<TimestampSecondType>().reinterpret_cast(),
-        TimeUnit::Millisecond => array.as_primitive::<TimestampMillisecondType>().reinterpret_cast(),
-        TimeUnit::Microsecond => array.as_primitive::<TimestampMicrosecondType>().reinterpret_cast(),
-        TimeUnit::Nanosecond => array.as_primitive::<TimestampNanosecondType>().reinterpret_cast(),
-    }
 }

@@ -7,7 +7,7 @@ use super::outline::{Line, outline};
 use super::table;
 use super::words::{count, counted, figure, percent, share, sparkline};
 use crate::chart::{label, shorten};
-use crate::cli::profile::paths::PathRow;
+use crate::report::profile::paths::PathRow;
 
 const WIDEST_VALUES: usize = 48;
 /// Deeper lines are indented no further.

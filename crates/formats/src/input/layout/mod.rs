@@ -3,17 +3,16 @@
 //! The path from a field to a cell is inlined by force: across calls, copying each `Result` through the stack costs
 //! about as much as the parsing.
 
+mod delete_mark;
+
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+pub use delete_mark::DeleteMark;
 
 use super::columns::Columns;
-use super::debezium::{self, DeleteMark, Event, Types};
-use super::value::{Complaint, Spelling, Value, quoted};
-use super::{arrow, csv, json, numbers};
-
-/// The raw fields of a record. Only the [`Syntax`] that filled it knows which column is where.
-pub type Fields<'a> = SmallVec<[&'a str; 16]>;
+use super::debezium::{self, Event, Types};
+use super::value::{Complaint, Fields, Spelling, Value, quoted};
+use super::{arrow, csv, json, json_text, numbers};
 
 pub enum Syntax {
     Csv(csv::Table),
@@ -157,9 +156,9 @@ impl Layout {
                 format!("{{{}}}", members.collect::<Vec<_>>().join(","))
             }),
             _ => {
-                let record = json::quote_non_finite(str::from_utf8(record).ok()?);
+                let record = json_text::quote_non_finite(str::from_utf8(record).ok()?);
                 let document: &serde_json::value::RawValue = serde_json::from_str(&record).ok()?;
-                Some(json::compact(document.get()))
+                Some(json_text::compact(document.get()))
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use recant_plan::{Array, ArrayBuilder, Cell, Kind, UNAVAILABLE};
 
-use super::layout::{Layout, Syntax};
-use super::{canonical, debezium, numbers};
+use crate::input::layout::{Layout, Syntax};
+use crate::input::{canonical, debezium, numbers};
 
 /// What turns so many places into millionths.
 pub const TO_MILLIONTHS: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];

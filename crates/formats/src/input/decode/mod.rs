@@ -1,0 +1,12 @@
+//! From a block of records to a batch of columns. This is the stage that runs on the workers.
+
+mod block;
+mod cells;
+mod events;
+mod grid;
+mod quick;
+mod typed;
+mod unquoted;
+
+pub use block::{Block, Body};
+pub use grid::Record;
