@@ -123,8 +123,8 @@ def test_typed_columns_pass_through_a_join(sales, tmp_path):
     both = [tmp_path / "sales.parquet"] * 2
     run("join --on at --kind semi -o", tmp_path / "out.parquet", *both)
     old, new = (duckdb.sql(f"from '{tmp_path}/{n}.parquet'") for n in ("sales", "out"))
-    assert new.count("*").fetchone() == (5000,)
-    assert old.except_(new).count("*").fetchone() == (0,)
+    assert new.count("*").fetchall() == [(5000,)]
+    assert old.except_(new).count("*").fetchall() == [(0,)]
     wide = [str(kind).replace("(12,", "(38,") for kind in old.types]
     assert [str(kind) for kind in new.types] == wide
 
