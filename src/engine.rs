@@ -4,6 +4,6 @@
 
 pub use arrow_array;
 pub use recant_connectors::{InputFormat, SessionIo};
-pub use recant_engine::{Cause, Edge, Emit, Place, Rejected, Session, SessionBuilder};
+pub use recant_engine::{Applied, Cause, Edge, Emit, Place, Rejected, Session, SessionBuilder, apply};
 pub use recant_plan::operators::{AggregateOptions, Period, WindowOptions};
 pub use recant_plan::{Cell, Error, Field, Kind, Plan, Row, RowList, RowRef, Rules, Schema, Source, TimeUnit, Type};

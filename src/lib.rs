@@ -10,6 +10,8 @@ pub use recant_runtime::*;
 
 #[cfg(feature = "engine")]
 pub mod engine;
+#[cfg(feature = "sql")]
+pub mod sql;
 
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
@@ -33,6 +35,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/similarity.md")]
 #[doc = include_str!("../docs/sketches.md")]
+#[doc = include_str!("../docs/sql.md")]
 #[doc = include_str!("../docs/state.md")]
 #[doc = include_str!("../docs/trajectory.md")]
 struct Manual;

@@ -98,15 +98,14 @@ impl RunArgs {
     /// `files` has those of each source.
     pub fn open(&self, files: &[&[PathBuf]], plan: impl Fn(bool) -> Result<Plan>) -> Result<Job> {
         let options = self.options(files);
-        self.check_inputs(&options)?;
-        self.check_paths([]).and(self.cluster.check())?;
+        self.check_flags(&options).and_then(|()| self.check_paths([]))?;
         let job = Job::open(options, Arc::new(Terminal::new()), plan)?;
         self.check_upsert(&job.plan().sources())?;
         Ok(job)
     }
 
     /// Some input must have the columns, and one that is named by its side must.
-    fn check_upsert(&self, sources: &[&Source]) -> Result<()> {
+    pub fn check_upsert(&self, sources: &[&Source]) -> Result<()> {
         let lacks = |(index, source): &(usize, &&Source)| {
             let has_columns = source.outline.as_ref().is_some_and(|outline| !outline.kept.is_empty());
             self.input.has_own_upsert(*index) && source.identity().is_empty() && has_columns
@@ -135,7 +134,7 @@ impl RunArgs {
         Source { rules, shares_rules: true, ..Source::new(name) }
     }
 
-    fn options(&self, files: &[&[PathBuf]]) -> RunOptions {
+    pub fn options(&self, files: &[&[PathBuf]]) -> RunOptions {
         let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get);
         RunOptions {
             inputs: files.iter().enumerate().map(|(index, files)| self.input.options(index, files)).collect(),
@@ -147,6 +146,7 @@ impl RunArgs {
                 Emit::Closed => recant_engine::Emit::Closed,
             },
             output: self.output.options(),
+            views: Vec::new(),
             is_timed: self.stats,
             workers: self.workers.map_or_else(cores, usize::from),
             state: self.state.clone(),
@@ -168,7 +168,7 @@ impl RunArgs {
         self.input.diff.is_some() || !self.input.upsert.is_empty()
     }
 
-    fn check_inputs(&self, options: &RunOptions) -> Result<()> {
+    pub fn check_flags(&self, options: &RunOptions) -> Result<()> {
         let (input, is_single) = (&self.input, options.inputs.len() == 1);
         let faults = [
             (
@@ -192,7 +192,7 @@ impl RunArgs {
                 "--table names one table; to take several, add source.table to --upsert",
             ),
         ];
-        faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |(_, why)| Err(Error::usage(why)))
+        faults.into_iter().find(|fault| fault.0).map_or_else(|| self.cluster.check(), |(_, why)| Err(Error::usage(why)))
     }
 
     /// Whether output is written as logical times end, and not only at the end.
@@ -202,11 +202,21 @@ impl RunArgs {
 
     /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.
     pub fn check_paths<'a>(&'a self, also_read: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        self.check_files(self.input.files.iter().chain(also_read), [])
+    }
+
+    /// As [`check_paths`](Self::check_paths), for these files that are `read`, and with the outputs of some `views`.
+    pub fn check_files<'a>(
+        &'a self,
+        read: impl IntoIterator<Item = &'a PathBuf>,
+        views: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
         let identity = RunOptions::identity;
-        let mut taken: Vec<_> =
-            self.input.files.iter().chain(also_read).filter_map(|file| Some(("an input", identity(file)?))).collect();
-        for (flag, path) in [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)] {
-            let Some(file) = path.as_deref().and_then(identity) else { continue };
+        let mut taken: Vec<_> = read.into_iter().filter_map(|file| Some(("an input", identity(file)?))).collect();
+        let flags = [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)];
+        let written = flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
+        for (flag, path) in written.chain(views.into_iter().map(|path| ("a view's output", path))) {
+            let Some(file) = identity(path) else { continue };
             if let Some((other, _)) = taken.iter().find(|taken| taken.1 == file) {
                 return Err(Error::Usage(format!(
                     "{flag} and {other} are both {}; choose another file",

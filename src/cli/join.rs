@@ -101,7 +101,7 @@ impl JoinArgs {
             Matching::Asof(Asof { positions, ranks: add_ranks(&mut sources[1], &times[1], &ties), ties })
         });
         Plan::new(
-            Operator::Join(Join { keys, matching }),
+            Operator::Join(Join::new(keys, matching)),
             sources.into_iter().map(Plan::source).collect::<Result<_>>()?,
         )
     }

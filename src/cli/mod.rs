@@ -17,6 +17,8 @@ mod recognize;
 #[cfg(feature = "serve")]
 pub mod serve;
 mod similar;
+#[cfg(feature = "sql")]
+mod sql;
 mod ties;
 mod trajectory;
 mod window;
@@ -25,6 +27,10 @@ use recant_plan::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run a query, and keep its result exact under corrections
+    #[cfg(feature = "sql")]
+    #[command(after_help = sql::EXAMPLES)]
+    Sql(sql::SqlArgs),
     /// Aggregate rows in windows of event time
     #[command(after_help = window::EXAMPLES)]
     Window(window::WindowArgs),
@@ -63,6 +69,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            #[cfg(feature = "sql")]
+            Self::Sql(args) => args.run(),
             Self::Window(args) => args.run(),
             Self::Group(args) => args.run(),
             Self::Join(args) => args.run(),

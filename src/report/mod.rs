@@ -3,6 +3,7 @@
 mod compare;
 mod plot;
 mod profile;
+mod query;
 
 use std::path::Path;
 

@@ -6,12 +6,13 @@ use recant::Number;
 use recant_formats::output::{Destination, Purpose};
 use recant_plan::{Cell, Error, Operator, Plan, Result, TimeStyle};
 
-use super::{compare, profile};
+use super::{compare, profile, query};
 use crate::chart::Chart;
 
 pub fn open(path: &Path, plan: &Plan) -> Result<Destination> {
     let has_chart = match plan.operator() {
         Operator::Compare(compare) => !compare.is_trend,
+        Operator::Output(_) => query::check(plan.schema()).map(|()| true)?,
         Operator::Aggregate(_)
         | Operator::Drift(_)
         | Operator::FieldPairs(_)
@@ -45,6 +46,7 @@ pub fn draw(plan: &Plan, rows: &[Vec<Cell>], style: TimeStyle, destination: Dest
             let label = |position: Number| label(clock.position_cell(position, style));
             return compare::chart(schema, rows).write(&label, destination);
         }
+        Operator::Output(_) => return query::chart(schema, &clock, rows).write(destination),
         Operator::Profile(_) | Operator::FieldPairs(_) => return profile::draw(plan, rows, destination),
         // The jsd of an identifier is always the largest, and tells nothing.
         Operator::Drift(_) if has_windows => (Chart::swings(measures, label_time()), true),

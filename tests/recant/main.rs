@@ -26,6 +26,7 @@ mod serve;
 mod session;
 mod signals;
 mod similar;
+mod sql;
 mod state;
 mod streams;
 mod types;

@@ -12,9 +12,12 @@ mod results;
 mod run;
 mod session;
 
+mod tables;
+
 pub use console::{Console, Stats};
 pub use options::RunOptions;
 pub use recant_formats::input::InputFormat;
 pub use results::{Results, Sink, Tally};
 pub use run::Job;
 pub use session::{SessionIo, storage};
+pub use tables::{Fed, Files};

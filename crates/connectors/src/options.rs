@@ -15,7 +15,10 @@ pub struct RunOptions {
     /// Where late and skipped rows are saved.
     pub rejects: Option<PathBuf>,
     pub emit: Emit,
+    /// That of the plan's last output.
     pub output: WriteOptions,
+    /// Those of its other outputs.
+    pub views: Vec<WriteOptions>,
     /// Whether the console gets the [`Stats`](crate::Stats).
     pub is_timed: bool,
     pub workers: usize,
@@ -37,6 +40,11 @@ impl RunOptions {
     /// Whether output is written as logical times end, and not only at the end.
     pub fn is_live(&self) -> bool {
         self.emit != Emit::Result
+    }
+
+    /// One for each output of the plan.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &WriteOptions> {
+        self.views.iter().chain([&self.output])
     }
 
     pub(crate) fn has_peers(&self) -> bool {

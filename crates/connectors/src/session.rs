@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use recant_engine::store::{Storage, StoredSource};
-use recant_engine::{Rejected, Session};
-use recant_formats::input::{BatchReader, Event, Framed, InputFormat, ReadOptions, Reader, Upgrade};
+use recant_engine::{Emit, Rejected, Session};
+use recant_formats::input::{BatchReader, CellBlock, Event, Framed, InputFormat, ReadOptions, Reader, Upgrade};
 use recant_formats::output::arrow::Table;
-use recant_plan::{Error, Field, Plan, Result, RowList, Source, Type};
+use recant_plan::{Cell, Error, Field, Plan, Result, RowList, Source, Type};
 
 use crate::input::BLOCKS_PER_ROUND;
 
@@ -23,6 +23,10 @@ pub trait SessionIo {
 
     /// Adds rows to the open logical time. Columns are found by their names.
     fn push_arrow(&mut self, source: &str, batch: &RecordBatch) -> Result<()>;
+
+    /// Adds changes to the open logical time, each as a cell for each of the source's columns and a diff. The columns
+    /// must have SQL's types. A date is days since 1970 or text, and a timestamp microseconds or text.
+    fn push_rows(&mut self, source: &str, changes: impl IntoIterator<Item = (Vec<Cell>, isize)>) -> Result<()>;
 
     /// As [`Session::changes`], with the retractions first and a last column `diff`. There is at least one batch.
     /// A column whose type the plan leaves open gets the narrowest that holds these rows.
@@ -61,6 +65,12 @@ impl SessionIo for Session {
 
     fn push_arrow(&mut self, source: &str, batch: &RecordBatch) -> Result<()> {
         push(self, source, InputFormat::Parquet, |reader| reader.read_arrow(batch))
+    }
+
+    fn push_rows(&mut self, source: &str, changes: impl IntoIterator<Item = (Vec<Cell>, isize)>) -> Result<()> {
+        let index = self.source(source)?;
+        let block = CellBlock::new(self.plan().sources()[index], changes.into_iter().collect())?;
+        self.push(index, Arc::new(block), None)
     }
 
     fn arrow_changes(&mut self) -> Result<Vec<RecordBatch>> {
@@ -105,4 +115,10 @@ fn push(
 pub fn storage(plan: &Plan) -> Result<Storage> {
     let source = |upgrade| StoredSource { upgrade: Arc::new(upgrade), is_snapshot: false };
     Ok(Storage { sources: Upgrade::all(plan)?.into_iter().map(source).collect(), ..Storage::default() })
+}
+
+/// The result of a plan that has no source.
+pub fn evaluate(plan: Plan) -> Result<RowList> {
+    let mut session = Session::builder(plan).emit(Emit::Result).build()?;
+    session.finish().and_then(|_| session.changes())
 }

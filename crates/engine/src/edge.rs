@@ -10,6 +10,7 @@ use recant_operators::Watermark;
 use recant_plan::{Batch, BatchBuilder, Origin, Row, RowRef, Rows};
 use serde::{Deserialize, Serialize};
 use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::Capability;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 
 pub type Changes<'s, D> = VecCollection<'s, u64, D>;
@@ -18,11 +19,14 @@ pub type Chunks<'s> = Changes<'s, Rows>;
 pub type Level<'s> = Watermark<'s, u64>;
 type Update<D> = (D, u64, isize);
 
+/// A message has too few items to pay for what an expression costs for each batch, so those that wait are put together.
+const BATCH_ROWS: usize = 2048;
+
 /// The output of a plan, within a dataflow. It takes the other form only when an operator asks for that.
 #[derive(Clone)]
 pub struct Edge<'s> {
     form: Form<'s>,
-    /// Only a source has one.
+    /// That of a source whose late rows are left to the windows over it.
     pub(crate) watermark: Option<Level<'s>>,
 }
 
@@ -45,6 +49,31 @@ impl<'s> Edge<'s> {
     /// The rows one by one, for operators of your own.
     pub fn rows(self) -> Changes<'s, Row> {
         unpacked(self.chunks(), |row| row.to_row())
+    }
+
+    /// These columns, in the form that it has.
+    pub(crate) fn project(self, columns: Vec<usize>) -> Self {
+        let width = columns.len();
+        match self.form {
+            Form::Packed(chunks, own) if columns.iter().copied().eq(0..own) => Self::of_chunks(chunks, width),
+            Form::Packed(chunks, _) => Self::of_chunks(chunks.map(move |rows| rows.project(&columns)), width),
+            Form::Columns(batches) => Self::of_batches(batches.map(move |batch| Batch {
+                columns: columns.iter().map(|&column| batch.columns[column].clone()).collect(),
+                ..batch
+            })),
+        }
+    }
+
+    /// The rows of both, in the form that this one has.
+    pub(crate) fn concat(self, other: Self) -> Self {
+        match self.form {
+            Form::Packed(chunks, width) => Self::of_chunks(chunks.concat(other.chunks()), width),
+            Form::Columns(batches) => Self::of_batches(batches.concat(other.batches())),
+        }
+    }
+
+    pub(crate) fn of_rows(rows: Changes<'s, Row>, width: usize) -> Self {
+        Self::of_chunks(packed(rows, |rows, row| rows.push_cells(row.as_ref())), width)
     }
 
     pub(crate) fn batches(self) -> Batches<'s> {
@@ -126,6 +155,24 @@ pub fn unbatched<'s, I: IntoIterator<Item: 'static>>(
     })
 }
 
+/// A key and a value for each row, with its event time from a column, or else 0.
+pub fn timed_items<'s, K: 'static, V: 'static>(
+    batches: Batches<'s>,
+    time: Option<usize>,
+    mut item: impl FnMut(&Batch, usize) -> (K, V) + 'static,
+) -> Changes<'s, (K, (i64, V))> {
+    by_message("Unbatch", batches, move |batches, out| {
+        for (batch, at, _) in batches {
+            let times = time.map(|column| batch.times(column));
+            out.reserve(batch.len());
+            for (index, weight) in batch.changes() {
+                let (key, value) = item(batch, index);
+                out.push(((key, (times.as_ref().map_or(0, |times| times[index]), value)), *at, weight));
+            }
+        }
+    })
+}
+
 /// What `item` makes of each row of each chunk, with that row's weight.
 pub fn unpacked<'s, D: 'static>(chunks: Chunks<'s>, mut item: impl FnMut(RowRef) -> D + 'static) -> Changes<'s, D> {
     by_message("Unpack", chunks, move |chunks, out| {
@@ -141,13 +188,30 @@ pub fn batched<'s, D: 'static>(
     width: usize,
     mut push: impl FnMut(&mut BatchBuilder, &D, isize) + 'static,
 ) -> Batches<'s> {
-    by_message("Batch", items, move |items, out| {
-        for items in items.chunk_by(|a, b| a.1 == b.1) {
-            let mut batch = BatchBuilder::new(width, items.len());
-            items.iter().for_each(|(item, _, diff)| push(&mut batch, item, *diff));
-            out.push((batch.finish(), items[0].1, 1));
+    let mut builder = OperatorBuilder::new("Batch".to_owned(), items.inner.scope());
+    let mut input = builder.new_input(items.inner, Pipeline);
+    let (mut output, stream) = builder.new_output();
+    builder.build(move |_| {
+        move |_| {
+            let mut open: Option<(Capability<u64>, BatchBuilder)> = None;
+            let mut send = |full: Option<(Capability<u64>, BatchBuilder)>| {
+                let Some((time, batch)) = full else { return };
+                output.activate().give(&time, &mut vec![(batch.finish(), *time.time(), 1)]);
+            };
+            input.for_each(|capability, updates: &mut Vec<Update<D>>| {
+                for items in updates.chunk_by(|a, b| a.1 == b.1) {
+                    let time = items[0].1;
+                    send(open.take_if(|(own, batch)| *own.time() != time || batch.len() >= BATCH_ROWS));
+                    let fresh = || (capability.delayed(&time, 0), BatchBuilder::new(width, items.len()));
+                    let (_, batch) = open.get_or_insert_with(fresh);
+                    items.iter().for_each(|(item, _, diff)| push(batch, item, *diff));
+                }
+                updates.clear();
+            });
+            send(open);
         }
-    })
+    });
+    stream.as_collection()
 }
 
 pub fn retraced(rows: Changes<'_, Traced>, width: usize) -> Batches<'_> {

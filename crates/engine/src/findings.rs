@@ -27,6 +27,8 @@ pub enum Notice {
     Stop(String),
     /// Different rows of this key share a position, which shows in the result. The text is the remedy.
     Tie(Row, Number, String),
+    /// A row that an operator cannot take, such as one that divides by zero, and why.
+    Failure(String),
     /// Something that the user should know of the result for this key.
     Note(Row, String),
 }

@@ -15,8 +15,10 @@ mod admission;
 // The operators of a plan.
 mod render;
 
+mod apply;
 mod session;
 
+pub use apply::{Applied, apply};
 pub use edge::Edge;
 pub use findings::{Weights, fits, weigh};
 pub use render::{Emit, trajectory_events};

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::cell::Cell;
 use crate::error::{Error, Result};
+use crate::schema::Type;
 
 pub const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -25,6 +26,12 @@ pub enum TimeUnit {
     Ms,
     Us,
     Ns,
+}
+
+impl TimeUnit {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 5] =
+        [("d", Self::D), ("s", Self::S), ("ms", Self::Ms), ("us", Self::Us), ("ns", Self::Ns)];
 }
 
 /// How the input wrote its times, which is how the output writes them.
@@ -137,6 +144,16 @@ impl Clock {
     /// As [`cell`](Self::cell), for a time that may be just past the last that fits in 64 bits.
     pub fn time_cell(&self, time: Number, style: TimeStyle) -> Cell {
         time.to_i64().map_or(Cell::Number(time), |time| self.cell(time, style))
+    }
+
+    /// A cell of SQL's as text, if its `kind` is a date or a timestamp.
+    pub fn dated(&self, cell: Cell, kind: Type) -> Cell {
+        let text = match kind {
+            Type::Day => cell.integer().and_then(date),
+            Type::Instant => cell.integer().and_then(|micros| self.text(SignedDuration::from_micros(micros))),
+            _ => None,
+        };
+        text.map_or(cell, Cell::Text)
     }
 
     /// A position as the output shows it. If the input had text, it is nanoseconds.

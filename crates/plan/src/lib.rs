@@ -10,13 +10,16 @@ pub mod names;
 
 mod data;
 
-mod clock;
 mod schema;
+
+mod clock;
 
 mod source;
 
 pub mod operators;
 mod plan;
+
+mod host;
 
 pub use clock::{Clock, EPOCH, TimeStyle, TimeUnit, zone};
 pub use data::array::{Array, ArrayBuilder};
@@ -24,9 +27,12 @@ pub use data::batch::{Batch, BatchBuilder, Origin};
 pub use data::block::{Action, Block, Decoded, Stamp, UNAVAILABLE, Upgrade};
 pub use data::cell::Cell;
 pub use data::list::RowList;
+pub use data::order::SortKey;
 pub use data::row::{Row, RowRef, ShortRow};
 pub use data::rows::Rows;
+pub use data::tuple::{Layout, Tuple};
 pub use error::{Error, Result};
-pub use plan::{Operator, Plan};
+pub use host::{Host, Options};
+pub use plan::{Bound, Operator, Plan};
 pub use schema::{Field, Schema, SketchKind, Type};
-pub use source::{Column, DocumentPart, Kind, Outline, Rules, Source, Timing};
+pub use source::{Barrier, Column, DocumentPart, Kind, Outline, Rules, Source, Timing};

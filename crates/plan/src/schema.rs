@@ -1,6 +1,7 @@
 //! The columns of a plan's output, and what they hold.
 
 use std::collections::HashSet;
+use std::fmt;
 
 use recant_operators::Window;
 
@@ -35,6 +36,10 @@ pub enum Type {
     Document,
     /// A sketch's bytes, as base64 text.
     Sketch(SketchKind),
+    /// SQL's date, as days since 1970.
+    Day,
+    /// SQL's timestamp, as microseconds since 1970.
+    Instant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -47,7 +52,28 @@ pub enum SketchKind {
 
 impl Type {
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Number | Self::Integer | Self::Decimal(_) | Self::Float | Self::Time | Self::Position)
+        self.is_time() || matches!(self, Self::Number | Self::Decimal(_) | Self::Float | Self::Position)
+    }
+
+    /// Whether its cells can be event times.
+    pub fn is_time(self) -> bool {
+        matches!(self, Self::Time | Self::Integer | Self::Day | Self::Instant)
+    }
+}
+
+/// As SQL declares it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Integer => "BIGINT",
+            Self::Decimal(scale) => return write!(f, "DECIMAL(38, {scale})"),
+            Self::Float | Self::Number => "DOUBLE",
+            Self::Boolean => "BOOLEAN",
+            Self::Date | Self::Day => "DATE",
+            Self::Timestamp | Self::Time | Self::Position | Self::Instant => "TIMESTAMP",
+            Self::Json | Self::Document => "JSON",
+            Self::Any | Self::Text | Self::Sketch(_) => "TEXT",
+        })
     }
 }
 
@@ -91,6 +117,11 @@ impl Schema {
     pub fn new(keys: Vec<Field>, bounds: usize, values: Vec<Field>) -> Self {
         let (count, window) = (keys.len(), Field::all(Type::Time, &["window_start", "window_end"][..bounds]));
         Self { fields: [keys, window, values].concat(), keys: count, bounds }
+    }
+
+    /// One with no keys and no window.
+    pub fn of(values: Vec<Field>) -> Self {
+        Self::new(Vec::new(), 0, values)
     }
 
     pub fn key_fields(&self) -> &[Field] {
@@ -137,6 +168,14 @@ impl Schema {
     pub(crate) fn field(&self, column: usize) -> Result<&Field> {
         let missing = || Error::Usage(format!("there is no column {column} among {}", self.fields.len()));
         self.fields.get(column).ok_or_else(missing)
+    }
+
+    /// The field, if it can hold event times.
+    pub(crate) fn times(&self, column: usize) -> Result<&Field> {
+        match self.field(column)? {
+            field if field.kind.is_time() && !field.is_key => Ok(field),
+            field => Err(Error::Usage(format!("the column {:?} is not read as an event time", field.name))),
+        }
     }
 
     /// The field, if it holds numbers.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use prost::Message;
 use tokio::task::{block_in_place, spawn_blocking};
 use tonic::{Request, Response, Status};
 
@@ -50,7 +51,7 @@ impl AggregatorService for Aggregator {
     }
 
     async fn add_changes(&self, request: Request<AddChangesRequest>) -> Answer<AddChangesResponse> {
-        let AddChangesRequest { job, rows, producer, sequence } = request.into_inner();
+        let AddChangesRequest { job, rows, producer, sequence, tables } = request.into_inner();
         if producer.len() > LONGEST_PRODUCER {
             return Err(Status::invalid_argument(format!("producer is longer than {LONGEST_PRODUCER} bytes")));
         }
@@ -60,9 +61,16 @@ impl AggregatorService for Aggregator {
         let job = self.0.job(&job)?;
         let (place, definition) = (job.place_for_add()?, job.definition()?.clone());
         let read = spawn_blocking(move || {
-            let mut add = Add::read(&definition, &rows)?;
+            let mut add = match (&rows[..], &tables[..]) {
+                (rows, []) => Add::read(&definition, rows)?,
+                ([], tables) => Add::read_tables(&definition, tables)?,
+                _ => return Err(Status::invalid_argument("an add has rows or tables, and not both")),
+            };
             if sequence > 0 {
-                add.sender = Sender::Producer { name: producer, sequence, fingerprint: blake3::hash(&rows).into() };
+                let mut hasher = blake3::Hasher::new();
+                tables.iter().for_each(|table| _ = hasher.update(&table.encode_length_delimited_to_vec()));
+                add.sender =
+                    Sender::Producer { name: producer, sequence, fingerprint: hasher.update(&rows).finalize().into() };
             }
             Ok::<_, Status>((add, place))
         });

@@ -25,7 +25,7 @@ pub fn get(
     request: &GetWindowsRequest,
     expiry: Option<Expiry>,
 ) -> Result<Stream<GetWindowsResponse>, Status> {
-    let selection = Selection::new(job.definition()?, &request.keys, request.start, request.end)?;
+    let selection = Selection::new(job.definition()?, &request.view, &request.keys, [request.start, request.end])?;
     spawn(job, expiry, move |job, client| async move {
         let entry = snapshot(&*job.view().await?, &selection, Feed::Changes);
         let (logical_time, watermark) = (entry.time, entry.watermark);
@@ -40,7 +40,7 @@ pub fn subscribe(
     expiry: Option<Expiry>,
 ) -> Result<Stream<SubscribeResponse>, Status> {
     let (definition, after) = (job.definition()?, request.after_logical_time);
-    let selection = Selection::new(definition, &request.keys, None, None)?;
+    let selection = Selection::new(definition, &request.view, &request.keys, [None; 2])?;
     let feed = definition.feed(request.feed)?;
     if !request.job_id.is_empty() && request.job_id != job.id {
         return Err(Status::out_of_range(
@@ -106,9 +106,9 @@ fn spawn<T: Send + 'static, F: Future<Output = Result<(), Status>> + Send + 'sta
 fn snapshot(view: &View, selection: &Selection, feed: Feed) -> Entry {
     let (mut rows, watermark) = (block_in_place(|| view.table.select(selection)), view.watermark());
     if feed == Feed::Closed {
-        rows.retain(|row| row.window.is_some_and(|window| Some(window.end) <= watermark));
+        rows.retain(|(row, _)| row.window.is_some_and(|window| Some(window.end) <= watermark));
     }
-    Entry { time: view.progress.time, watermark, rows: rows.into_iter().map(|row| (row, 1)).collect() }
+    Entry { time: view.progress.time, watermark, rows }
 }
 
 /// The latest logical time comes even if it is empty, so that a client can tell when it has caught up.
@@ -136,10 +136,13 @@ async fn send<T>(
         while bytes < FULL_BYTES
             && let Some((keyed, diff)) = rest.find(|(keyed, _)| selection.has(&keyed.key))
         {
-            let row = protobuf.row(&definition.shape, &keyed.cells(), epoch.map(|epoch| [epoch, *diff as i64]));
-            let row = row.map_err(|failure| Status::internal(failure.to_string()))?;
-            bytes += row.encoded_len();
-            rows.push(row.clone());
+            let row = match selection.view {
+                Some(view) => definition.views[view].message(keyed, epoch, *diff as i64),
+                None => {
+                    protobuf.row(&definition.shape, &keyed.cells(), epoch.map(|epoch| [epoch, *diff as i64])).cloned()
+                }
+            };
+            bytes += rows.push_mut(row.map_err(|failure| Status::internal(failure.to_string()))?).encoded_len();
         }
         let is_last = rest.len() == 0;
         client.send(Ok(message(rows, is_last))).await.map_err(|_| Status::cancelled("the client has left"))?;

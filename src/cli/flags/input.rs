@@ -201,8 +201,7 @@ fn quote() -> impl TypedValueParser<Value = Quote> {
 }
 
 fn time_unit() -> impl TypedValueParser<Value = TimeUnit> {
-    use TimeUnit::{D, Ms, Ns, S, Us};
-    one_of([("d", D), ("s", S), ("ms", Ms), ("us", Us), ("ns", Ns)].map(|(name, unit)| (name.into(), unit)))
+    one_of(TimeUnit::ALL.map(|(name, unit)| (name.into(), unit)))
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {

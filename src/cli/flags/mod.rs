@@ -9,6 +9,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 pub use input::{InputArgs, Side};
 pub use output::OutputArgs;
+#[cfg(feature = "sql")]
+pub use output::result_path;
 
 /// For an enum of a crate that knows nothing of clap.
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

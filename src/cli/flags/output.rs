@@ -48,7 +48,7 @@ fn format() -> impl TypedValueParser<Value = Format> {
 }
 
 /// A file must not have the name of a format that it is not in.
-fn result_path(text: &str) -> Result<PathBuf, String> {
+pub fn result_path(text: &str) -> Result<PathBuf, String> {
     let path = PathBuf::from(text);
     match ["gz", "zst", "zip", "tsv", "xls", "xlsx"].into_iter().find(|&kind| has_extension(&path, kind)) {
         Some(kind) => {

@@ -122,8 +122,13 @@ fn a_get_selects_by_any_key_columns_and_by_time() {
             (key.name, key.text) = (name.into(), text.map(Into::into));
             key
         };
-        let lines =
-            client.select(GetWindowsRequest { job: "j".into(), keys: keys.iter().map(key).collect(), start, end });
+        let lines = client.select(GetWindowsRequest {
+            job: "j".into(),
+            keys: keys.iter().map(key).collect(),
+            start,
+            end,
+            view: String::new(),
+        });
         lines.map(|lines| lines.join(" ").replace(",1,SKETCH_KIND_DDSKETCH", ""))
     };
     assert_eq!(select(&[("K", Some("a"))], None, Some(10)).unwrap(), "a,,0,10 a,x,0,10");

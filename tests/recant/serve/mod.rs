@@ -8,6 +8,7 @@ mod kafka;
 mod kills;
 mod limits;
 mod model;
+mod scripts;
 mod service;
 
 use recant_server::api;

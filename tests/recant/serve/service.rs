@@ -124,7 +124,13 @@ impl Client {
         job: &str,
         rows: &str,
     ) -> Result<AddChangesResponse, Status> {
-        let request = AddChangesRequest { job: job.into(), rows: rows.into(), producer: producer.into(), sequence };
+        let request = AddChangesRequest {
+            job: job.into(),
+            rows: rows.into(),
+            producer: producer.into(),
+            sequence,
+            tables: Vec::new(),
+        };
         wait(self.stub().add_changes(request)).map(Response::into_inner)
     }
 

@@ -47,6 +47,8 @@ pub struct Inputs {
     was_interrupted: bool,
     /// Whether the input has been silent for `--idle`, and no row has come since.
     is_idle: bool,
+    /// The index of the first input that has a watermark, and what holds that back.
+    pub timed_side: usize,
     pub holds: Option<Holds>,
 }
 
@@ -96,7 +98,7 @@ impl Side {
 impl Inputs {
     /// One for each source of the plan.
     pub fn open(plan: &Plan, options: &RunOptions) -> Result<Self> {
-        let (sources, position) = (plan.sources(), options.inputs[0].resume.clone());
+        let (sources, position) = (plan.sources(), options.inputs.first().and_then(|input| input.resume.clone()));
         let is_piped = |input: &&ReadOptions| input.files.is_empty() || input.files.iter().any(|file| file == "-");
         if options.inputs.iter().filter(is_piped).count() > 1 {
             return Err(Error::usage("only one of the inputs can be standard input"));
@@ -116,12 +118,13 @@ impl Inputs {
             position,
             was_interrupted: false,
             is_idle: false,
+            timed_side: sources.iter().position(|source| source.timing.lateness.is_some()).unwrap_or(0),
             holds: None,
         };
         sources.iter().zip(&options.inputs).try_for_each(|(source, input)| inputs.add(source, input, options))?;
+        inputs.check_shared_rules(&sources)?;
         if sources.len() > 1 {
-            inputs.check_shared_rules(&sources)?;
-            inputs.find_tables(sources[0].rules.epoch.is_some(), options.is_live());
+            inputs.find_tables(sources.iter().any(|source| source.rules.epoch.is_some()), options.is_live());
         }
         Ok(inputs)
     }
@@ -131,7 +134,9 @@ impl Inputs {
         let idle = options.idle.as_ref().map(|text| clock.wait("--idle", text)).transpose()?;
         let idle = idle.or(source.timing.default_idle(&clock).filter(|_| options.has_peers()));
         let input = ReadOptions { idle, saves_rejects: options.rejects.is_some(), ..input.clone() };
-        self.holds = self.holds.take().or_else(|| Holds::new(source, &input, options));
+        if index == self.timed_side {
+            self.holds = Holds::new(source, &input, options);
+        }
         preview::rehearse(&input, index, source)?;
         let mut reader = Reader::open(&input, index, source, options.is_live(), self.cuts)?;
         self.sides.push(Side {
@@ -153,12 +158,14 @@ impl Inputs {
     fn check_shared_rules(&self, sources: &[&Source]) -> Result<()> {
         let require = |flag: &str, named: Option<String>, has: fn(&Outline) -> bool| match named {
             Some(name) if !self.outlines().any(has) => {
-                Err(Error::Run(format!("{flag} {name:?}: neither input has that column; check the name")))
+                let none = if sources.len() == 2 { "neither" } else { "no" };
+                Err(Error::Run(format!("{flag} {name:?}: {none} input has that column; check the name")))
             }
             _ => Ok(()),
         };
-        require("--diff", sources[0].rules.diff.clone(), |outline| outline.has_diff)?;
-        require("--epoch", sources[0].rules.epoch.clone(), |outline| outline.has_epoch)
+        let shared = || sources.iter().filter(|source| source.shares_rules).map(|source| &source.rules);
+        require("--diff", shared().find_map(|rules| rules.diff.clone()), |outline| outline.has_diff)?;
+        require("--epoch", shared().find_map(|rules| rules.epoch.clone()), |outline| outline.has_epoch)
     }
 
     /// A file must not trickle in at the pace of a pipe.
@@ -197,7 +204,8 @@ impl Inputs {
 
     /// Whether all the inputs have ended with nothing in them, not even a header.
     pub fn is_blank(&self) -> bool {
-        self.sides.iter().all(|side| side.reader.ending().is_some_and(|ending| ending.is_blank))
+        !self.sides.is_empty()
+            && self.sides.iter().all(|side| side.reader.ending().is_some_and(|ending| ending.is_blank))
     }
 
     pub fn is_idle(&self) -> bool {

@@ -48,8 +48,8 @@ fn shared_job(plan: &Plan, options: &RunOptions) -> String {
     };
     let mut job = format!("{plan} --emit {emit}");
     job.extend(options.finishes.then_some(" --finish"));
-    let sides = [" --snapshot=left", " --snapshot=right"].into_iter().zip(&options.inputs);
-    job.extend(sides.filter(|(_, input)| input.known.is_snapshot).map(|(flag, _)| flag));
+    let snapshots = plan.sources().into_iter().zip(&options.inputs).filter(|(_, input)| input.known.is_snapshot);
+    job.extend(snapshots.map(|(source, _)| format!(" --snapshot={}", source.name)));
     job.extend(zone::rules(plan.clock().zone()).map(|rules| format!(" (with the zone rules {rules})")));
     job
 }

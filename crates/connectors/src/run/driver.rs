@@ -44,33 +44,33 @@ impl Driver {
     }
 
     /// Returns the error for a signal, which all the processes have agreed on, if one ended the run.
-    pub fn drive(&mut self, mut sink: Option<impl Sink>) -> Result<Option<Error>> {
-        self.resume(&mut sink)?;
+    pub fn drive(&mut self, mut sinks: Vec<impl Sink>) -> Result<Option<Error>> {
+        self.resume(&mut sinks)?;
         self.console.begin_progress(self.schedule.inputs.total_bytes());
         while let Some(step) = self.next_step()? {
             match step {
                 Step::Block(side, block) => self.take(side, block)?,
-                Step::EndOfTime(epoch) => self.commit(epoch, false, &mut sink)?,
+                Step::EndOfTime(epoch) => self.commit(epoch, false, &mut sinks)?,
                 Step::Note(note) => self.console.note(&note),
                 Step::Lull => self.session.runner().peers().check().map_err(Error::run)?,
             }
         }
-        self.end(sink)
+        self.end(sinks)
     }
 
-    /// Hands the `sink` what earlier runs have made.
-    fn resume(&mut self, sink: &mut Option<impl Sink>) -> Result<()> {
+    /// Hands the `sinks` what earlier runs have made.
+    fn resume(&mut self, sinks: &mut [impl Sink]) -> Result<()> {
         let Some(state) = &mut self.state else { return Ok(()) };
         if self.session.runner().is_finished() && self.options.has_snapshot() {
             return Err(Error::Run(format!("--snapshot: {FINISHED}")));
         }
         state.begin(&mut self.session)?;
-        let rows = self.session.recovered();
+        let mut recovered = sinks.iter_mut().zip(self.session.recovered());
         if !state.saved.owes_result || self.options.emit != Emit::Changes {
-            return sink.as_mut().map_or(Ok(()), |sink| sink.recover(rows));
+            return recovered.try_for_each(|(sink, rows)| sink.recover(rows));
         }
         let (position, style) = (self.schedule.position(), self.schedule.time_style()?);
-        sink.as_mut().map_or(Ok(()), |sink| sink.take(position.epoch.unwrap_or(0), rows, style))?;
+        recovered.try_for_each(|(sink, rows)| sink.take(position.epoch.unwrap_or(0), rows, style))?;
         state.saved.owes_result = false;
         state.amend(&mut self.session, position)
     }
@@ -80,7 +80,7 @@ impl Driver {
         self.schedule.next().or_else(|failure| {
             let mut rejected = self.session.commit().map_err(|_| failure.clone())?;
             // The logical time was cut short, so a retraction may only seem to be unmatched.
-            rejected.retain(|row| !matches!(row.cause, Cause::Rejected(_)));
+            rejected.retain(|row| !matches!(row.cause, Cause::Rejected(_) | Cause::Failed(_)));
             self.rejects.take(rejected).and(Err(failure))
         })
     }
@@ -91,7 +91,11 @@ impl Driver {
         }
         self.stats.rows += block.records() as u64;
         self.console.show_progress(self.schedule.inputs.bytes_read(), self.stats.rows);
-        let feed = self.holds.as_ref().and_then(|holds| holds.feed(block.file_index()));
+        let feed = self
+            .holds
+            .as_ref()
+            .filter(|_| side == self.schedule.inputs.timed_side)
+            .and_then(|holds| holds.feed(block.file_index()));
         self.session.push(side, block, feed)?;
         if self.schedule.inputs.cuts && self.session.open_blocks().is_multiple_of(BLOCKS_PER_ROUND) {
             self.session.runner_mut().feed().map_err(Error::run)?;
@@ -100,7 +104,7 @@ impl Driver {
     }
 
     /// Once the input `has_ended`, no file holds the watermark back.
-    pub fn commit(&mut self, epoch: i64, has_ended: bool, sink: &mut Option<impl Sink>) -> Result<()> {
+    pub fn commit(&mut self, epoch: i64, has_ended: bool, sinks: &mut [impl Sink]) -> Result<()> {
         let began = Instant::now();
         if let Some(holds) = &self.holds {
             self.session.hold(&holds.listed(self.schedule.reading().filter(|_| !has_ended)), &[]);
@@ -108,7 +112,7 @@ impl Driver {
         }
         self.rejects.take(self.session.commit()?)?;
         self.rejects.confirm(&self.session)?;
-        self.write(epoch, sink)?;
+        self.write(epoch, sinks)?;
         self.rejects.flush()?;
         if let Some(state) = &mut self.state {
             state.save(&mut self.session, self.schedule.position())?;
@@ -117,11 +121,13 @@ impl Driver {
         Ok(())
     }
 
-    pub fn write(&mut self, epoch: i64, sink: &mut Option<impl Sink>) -> Result<()> {
-        let (Some(sink), style) = (sink, self.schedule.time_style()?) else { return Ok(()) };
+    pub fn write(&mut self, epoch: i64, sinks: &mut [impl Sink]) -> Result<()> {
+        let style = self.schedule.time_style()?;
         self.session.set_time_style(style);
-        let (mut changes, mut outcome) = (self.session.changes()?, Ok(()));
-        self.console.aside(&mut || outcome = sink.take(epoch, std::mem::take(&mut changes), style));
-        outcome
+        sinks.iter_mut().enumerate().try_for_each(|(output, sink)| {
+            let (mut changes, mut outcome) = (self.session.changes_of(output)?, Ok(()));
+            self.console.aside(&mut || outcome = sink.take(epoch, std::mem::take(&mut changes), style));
+            outcome
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! The end of a run: what it closes, saves and writes once its input has ended, or a signal has stopped it.
 
 use recant_formats::input::interrupt;
-use recant_formats::output::visible;
+use recant_formats::output::{WriteOptions, visible};
 use recant_plan::{Error, Result};
 
 use super::driver::Driver;
@@ -11,7 +11,7 @@ const MOST_NOTES: usize = 10;
 
 impl Driver {
     /// Returns the error for a signal to any process.
-    pub(super) fn end(&mut self, mut sink: Option<impl Sink>) -> Result<Option<Error>> {
+    pub(super) fn end(&mut self, mut sinks: Vec<impl Sink>) -> Result<Option<Error>> {
         let inputs = &self.schedule.inputs;
         let all = self
             .session
@@ -19,14 +19,14 @@ impl Driver {
             .peers()
             .all_gather(&(interrupt::signal(), inputs.total_bytes(), inputs.is_blank()))
             .map_err(Error::run)?;
-        let file = self.options.output.regular_file();
+        let file = self.options.outputs().find_map(WriteOptions::regular_file);
         if let Some(number) = all.iter().find_map(|&(signal, ..)| signal) {
             // Files can be read again, so a part of their result is of no use, and could pass for the whole.
             let has_pipe = all.iter().any(|(_, bytes, _)| bytes.is_none());
-            let outcome = self.stop(sink, file.is_none() && (has_pipe || self.options.is_live()))?;
+            let outcome = self.stop(sinks, file.is_none() && (has_pipe || self.options.is_live()))?;
             return Ok(Some(Error::Signal { number, outcome }));
         }
-        if let Some(file) = file.filter(|file| file.exists() && sink.is_some() && self.state.is_none())
+        if let Some(file) = file.filter(|file| file.exists() && !sinks.is_empty() && self.state.is_none())
             && all.iter().all(|&(.., is_blank)| is_blank)
         {
             return Err(Error::Run(format!(
@@ -34,24 +34,24 @@ impl Driver {
                 file.display()
             )));
         }
-        self.end_input(&mut sink)?;
-        self.conclude(sink).map(|()| None)
+        self.end_input(&mut sinks)?;
+        self.conclude(sinks).map(|()| None)
     }
 
     /// A state that is not to be finished can still show its open windows in a result, by an end that is not saved.
-    fn end_input(&mut self, sink: &mut Option<impl Sink>) -> Result<()> {
+    fn end_input(&mut self, sinks: &mut [impl Sink]) -> Result<()> {
         // It takes a logical time of its own to say that the last file has ended.
         if self.state.as_ref().is_some_and(|state| state.saved.has_holds) {
-            self.commit(self.schedule.position().epoch.unwrap_or(0), true, sink)?;
+            self.commit(self.schedule.position().epoch.unwrap_or(0), true, sinks)?;
         }
         if let Some(state) = &mut self.state {
             state.amend(&mut self.session, self.schedule.last_position())?;
         }
         if self.state.is_none() || self.options.finishes || !self.options.is_live() {
-            self.session.finish()?;
+            self.rejects.take(self.session.finish()?)?;
         }
         self.console.end_progress();
-        self.write(0, sink)?;
+        self.write(0, sinks)?;
         match &mut self.state {
             Some(state) if self.options.finishes => state.save(&mut self.session, self.schedule.last_position()),
             _ => Ok(()),
@@ -59,21 +59,21 @@ impl Driver {
     }
 
     /// After a signal, no window closes and no file is replaced. Says what became of the output.
-    fn stop(&mut self, sink: Option<impl Sink>, may_print: bool) -> Result<&'static str> {
+    fn stop(&mut self, mut sinks: Vec<impl Sink>, may_print: bool) -> Result<&'static str> {
         // Only process 0 knows where the output goes. An end of input would apply a snapshot that has not arrived.
         let prints = self.session.runner().peers().all_gather(&may_print).map_err(Error::run)?[0]
             && !self.options.has_snapshot();
-        let mut sink = sink.filter(|_| prints);
-        sink.iter_mut().for_each(Sink::interrupt);
+        sinks.retain(|_| prints);
+        sinks.iter_mut().for_each(Sink::interrupt);
         let shows_result = prints && !self.options.is_live();
         if shows_result {
-            self.session.finish()?;
-            self.write(0, &mut sink)?;
+            self.rejects.take(self.session.finish()?)?;
+            self.write(0, &mut sinks)?;
         } else if !self.options.is_live() {
             self.rejects.forgo_file();
         }
         self.console.end_progress();
-        self.conclude(sink)?;
+        self.conclude(sinks)?;
         Ok(if shows_result || self.options.is_live() {
             "the output covers only the rows read so far"
         } else {
@@ -81,12 +81,14 @@ impl Driver {
         })
     }
 
-    fn conclude(&mut self, sink: Option<impl Sink>) -> Result<()> {
+    fn conclude(&mut self, sinks: Vec<impl Sink>) -> Result<()> {
         let (style, mut notes) = (self.schedule.time_style()?, self.rejects.finish()?);
         // No result stands without everybody's rejects, and nobody succeeds without the result.
         self.session.runner().peers().all_gather(&()).map_err(Error::run)?;
-        if let Some(sink) = sink {
-            notes.extend(sink.finish(style)?);
+        if !sinks.is_empty() {
+            for sink in sinks {
+                notes.extend(sink.finish(style)?);
+            }
             let mut of_result = self.session.notes();
             notes.extend(of_result.by_ref().take(MOST_NOTES).map(|note| visible(note).into()));
             notes.extend(

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use recant_engine::store::Storage;
 use recant_engine::{Emit, Session};
+use recant_formats::output::WriteOptions;
 use recant_plan::{Error, Outline, Plan, Result};
 use recant_runtime::Connected;
 
@@ -57,7 +58,7 @@ impl Job {
             saved.types.resize(outlines.len(), Vec::new());
             outlines.iter_mut().zip(&saved.types).for_each(|(outline, types)| outline.types.clone_from(types));
         }
-        Ok(Self { plan: unbound.bind(&mut outlines.into_iter())?, options, inputs, console, resumed })
+        Ok(Self { plan: unbound.bind(outlines)?, options, inputs, console, resumed })
     }
 
     /// With what its inputs have shown.
@@ -69,8 +70,8 @@ impl Job {
         self.resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1)
     }
 
-    /// Only process 0 opens its sink.
-    pub fn run<S: Sink>(self, open_sink: impl FnOnce(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
+    /// Only process 0 opens its sinks, one for each output of the plan, which it is given with its own `output` option.
+    pub fn run<S: Sink>(self, mut open_sink: impl FnMut(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
         let Self { plan, options, inputs, console, resumed } = self;
         let (connected, saved) = resumed.unzip();
         let connected = connected.map_or_else(|| connect(&plan, &options, &console), Ok)?;
@@ -80,13 +81,17 @@ impl Job {
         let (abort, writes_output) = (|failure: &Error| peers.abort(failure), peers.process() == 0);
         let state =
             saved.map(|saved| State::open(saved, &options, &plan, writes_output)).transpose().inspect_err(abort)?;
-        let sink = writes_output.then(|| open_sink(&plan, &options)).transpose().inspect_err(abort)?;
+        let outputs = plan.outputs().iter().zip(options.outputs()).filter(|_| writes_output);
+        let open = |(plan, output): (_, &WriteOptions)| {
+            open_sink(plan, &RunOptions { output: output.clone(), ..options.clone() })
+        };
+        let sinks: Vec<_> = outputs.map(open).collect::<Result<_>>().inspect_err(abort)?;
         let storage = state.as_ref().map(|state| storage(&plan, &options, &state.saved)).transpose()?;
         let session = Session::builder(plan).emit(options.emit).skip_bad_rows().held(inputs.holds.is_some());
         let driver = Driver::start(session.on(connected, storage), inputs, state, options, console);
         let mut driver = driver.inspect_err(abort)?;
         // The others must hear why this process stops before they see its workers go.
-        let signal = driver.drive(sink).inspect_err(abort)?;
+        let signal = driver.drive(sinks).inspect_err(abort)?;
         signal.map_or(Ok(()), Err)
     }
 }
@@ -94,12 +99,20 @@ impl Job {
 fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
     let sources = plan.sources();
     let has_unordered_watermark = sources.iter().any(|it| it.timing.lateness.is_some() && it.rules.epoch.is_none());
+    let timed = sources.iter().zip(&options.inputs).filter(|(source, _)| source.timing.lateness.is_some());
+    let timed: Vec<_> = timed.map(|(_, input)| input).collect();
     let faults = [
         (options.inputs.len() != sources.len(), "each source of the plan needs one input"),
         (
-            options.emit == Emit::Closed && plan.windowing().is_none(),
-            "--emit closed is for windows; use result or changes",
+            !options.views.is_empty() && options.is_live() && options.state.is_some(),
+            "with --state, only a job with one output can keep a log; use --emit result",
         ),
+        (options.outputs().count() != plan.outputs().len(), "each output of the plan needs one destination"),
+        (
+            timed.iter().skip(1).any(|input| input.files.len() > 1 || options.has_peers()),
+            "only the first input that has a lateness can be spread over several files or processes",
+        ),
+        (options.emit == Emit::Closed && !plan.closes(), "--emit closed is for windows; use result or changes"),
         (
             options.has_peers() && has_unordered_watermark,
             "--lateness with --peers needs --epoch, to say which rows of the processes came first",

@@ -30,7 +30,7 @@ impl Rejects {
         let file = options.rejects.as_deref().map(|path| Destination::open(Some(path), purpose)).transpose()?;
         Ok(Self {
             skips_bad_rows: options.skips_bad_rows,
-            diff_column: plan.sources()[0].rules.diff.clone().unwrap_or_default(),
+            diff_column: plan.sources().iter().find_map(|source| source.rules.diff.clone()).unwrap_or_default(),
             has_lateness: plan.sources().iter().any(|source| source.timing.lateness.is_some()),
             purpose,
             file: file.map(BufWriter::new),
@@ -49,7 +49,7 @@ impl Rejects {
     pub fn take(&mut self, rejected: Vec<Rejected>) -> Result<()> {
         rejected.into_iter().try_for_each(|Rejected { place, cause, diff }| match place {
             Some(place) => self.take_row(&place, cause, diff),
-            None => self.take_stored(cause, diff),
+            None => self.take_unplaced(cause, diff),
         })
     }
 
@@ -87,9 +87,16 @@ impl Rejects {
         self.save(place, &reason)
     }
 
-    /// A row that is gone from a snapshot has no place in any file.
-    fn take_stored(&mut self, cause: Cause, diff: isize) -> Result<()> {
+    /// A row that an operator has made, or that is gone from a snapshot, has no place in any file.
+    fn take_unplaced(&mut self, cause: Cause, diff: isize) -> Result<()> {
         match cause {
+            Cause::Failed(reason) if !self.skips_bad_rows => Err(Error::Run(reason)),
+            Cause::Failed(reason) => {
+                self.skipped += diff.unsigned_abs() as u64;
+                self.first_skipped.get_or_insert_with(|| reason.clone());
+                let reason = serde_json::Value::from(reason);
+                self.write(format_args!(r#"{{"file":null,"line":null,"reason":{reason},"row":null}}"#))
+            }
             Cause::Rejected(Rejection::Late) | Cause::ReplacesLateRow => {
                 self.late += diff.unsigned_abs() as u64;
                 let reason = "late: a row that is gone from the snapshot stays in a window that has closed";

@@ -116,9 +116,9 @@ impl Schedule {
         let step = if is_full { None } else { self.inputs.next(self.patience)? };
         let step = step.or((!self.inputs.cuts && self.blocks_read > 0).then_some(Step::EndOfTime(0)));
         match step {
-            Some(Step::Block(_, ref block)) => {
-                (self.blocks_read, self.reading, self.patience) =
-                    (self.blocks_read + 1, Some(block.file_index()), LULL);
+            Some(Step::Block(side, ref block)) => {
+                (self.blocks_read, self.patience) = (self.blocks_read + 1, LULL);
+                self.reading = (side == self.inputs.timed_side).then(|| block.file_index()).or(self.reading);
             }
             Some(Step::EndOfTime(_)) => self.blocks_read = 0,
             _ => {}
@@ -160,7 +160,8 @@ impl Schedule {
 
     fn release(&mut self, least: Offer) {
         let is_due = self.offer == Some(least);
-        let in_turn = if is_due { self.held.last() } else { self.held.first() };
+        let mut timed = self.held.iter().filter(|(side, _)| *side == self.inputs.timed_side);
+        let in_turn = if is_due { timed.next_back() } else { timed.next() };
         self.reading = in_turn.map(|(_, block)| block.file_index());
         if self.offer == Some(Offer::Idle) {
             self.patience = Duration::ZERO;

@@ -111,21 +111,22 @@ impl<'a, 's> Admission<'a, 's> {
         let scope = offered.scope();
         let cancels = self.source.has_diff() && self.source.can_retract();
         let marks = marks::of_rows(offered.clone(), time, lateness, cancels);
-        let journals = self.journals.as_ref().map(|(journals, _)| journals);
-        let earlier = concatenate(scope, journals.map(|journals| journals.watermark.replayed()));
+        let journals = self.journals.as_ref().and_then(|(journals, index)| journals.sources[*index].watermark.as_ref());
+        let earlier = concatenate(scope, journals.map(|(levels, _)| levels.replayed()));
         let (mut watermark, state) = marks.watermark_from(lateness.clone(), earlier);
-        journals.into_iter().for_each(|journals| journals.watermark.record(state.clone()));
+        journals.into_iter().for_each(|(levels, _)| levels.record(state.clone()));
 
         // An earlier run may have had holds, even if this one has none.
         if holds.is_some() || journals.is_some() {
             let (open, times) = holds.map(|holds| (holds.open, holds.times)).unzip();
             let times = marks::of_feeds(offered, time, lateness).concatenate(times);
-            let earlier = concatenate(scope, journals.map(|journals| journals.holds.replayed()));
+            let earlier = concatenate(scope, journals.map(|(_, holds)| holds.replayed()));
             let state;
             (watermark, state) = watermark.held_by_slowest(lateness, concatenate(scope, open), times, earlier);
-            journals.into_iter().for_each(|journals| journals.holds.record(state.clone()));
+            journals.into_iter().for_each(|(_, holds)| holds.record(state.clone()));
         }
-        self.watermark = Some(watermark);
+        let open = self.source.timing.barrier.iter().flat_map(|barrier| &barrier.windows);
+        self.watermark = open.map(|windows| windows.earliest_open(&watermark)).reduce(Level::min).or(Some(watermark));
     }
 
     /// The changes that `rows` stand for: themselves, or how they differ from the stored rows if they are a snapshot.
@@ -145,14 +146,19 @@ impl<'a, 's> Admission<'a, 's> {
         difference(rows, stored.0.concat(table.1))
     }
 
-    /// The windows themselves report the late rows. Those that reach none are only kept out of the store.
+    /// Without a barrier, the windows themselves report the late rows. Those that reach none are only kept out of the store.
     fn trust(&mut self, rows: Batches<'s>) -> Batches<'s> {
-        if self.journals.is_none() {
+        let has_barrier = self.source.timing.barrier.is_some();
+        if self.journals.is_none() && !has_barrier {
             return rows;
         }
-        let on_time = self.cutoff().map_or(rows.clone(), |(time, cutoff)| split_late(rows.clone(), time, &cutoff).0);
-        self.record(on_time);
-        self.with_stored(rows)
+        let (on_time, late) = self.cutoff().map(|(time, cutoff)| split_late(rows.clone(), time, &cutoff)).unzip();
+        let on_time = on_time.unwrap_or_else(|| rows.clone());
+        // An upsert has reported its own.
+        let late = late.filter(|_| has_barrier && self.source.identity().is_empty());
+        self.findings.extend(late.map(|late| refuse_all(late, |_, _| Rejection::Late)));
+        self.record(on_time.clone());
+        self.with_stored(if has_barrier { on_time } else { rows })
     }
 
     /// A change that is late for only some of its windows passes, and the windows report it.

@@ -1,21 +1,30 @@
 //! Builds a plan's dataflow, one operator after another, from the sources up.
 
 mod aggregate;
+mod calculate;
 mod compare;
 mod drift;
 mod join;
 mod outliers;
+mod output;
+mod over;
+mod pile;
 mod profile;
+mod recursion;
 mod similar;
 mod sort;
+mod top;
 mod trajectory;
+
+use std::collections::HashMap;
 
 use differential_dataflow::collection::concatenate;
 use recant_operators::document::Document;
 use recant_operators::{Number, Rejection, Watermark};
-use recant_plan::{Batch, Cell, Operator, Origin, Plan, Row};
+use recant_plan::{Batch, Bound, Cell, Operator, Origin, Plan, Row};
 use recant_runtime::{Flow, Input};
 
+pub use output::{is_ordered, unordered};
 pub use sort::sorted;
 pub use trajectory::events as trajectory_events;
 
@@ -43,8 +52,13 @@ pub struct Renderer<'a, 's> {
     storage: Option<&'a Storage>,
     journals: Option<Journals<'s>>,
     holds: Option<Holds<'s>>,
-    /// One for each source so far.
+    /// The names of the sources so far, and the inputs of those that take blocks.
+    sources: Vec<String>,
     inputs: Vec<Input<Parcel>>,
+    /// By the ids of their plans.
+    edges: HashMap<usize, Edge<'s>>,
+    /// The watermarks of the sources that have barriers, by their names.
+    barriers: HashMap<String, Level<'s>>,
     findings: Vec<Findings<'s>>,
     notices: Vec<Changes<'s, Notice>>,
     /// The windows of the operator that was rendered last, each as it closes.
@@ -54,7 +68,8 @@ pub struct Renderer<'a, 's> {
 
 pub struct Rendered<'s> {
     pub inputs: Vec<Input<Parcel>>,
-    pub results: Edge<'s>,
+    /// One for each output, and what a session shows of it.
+    pub results: Vec<(Edge<'s>, Chunks<'s>)>,
     pub closed: Option<Changes<'s, WindowResult>>,
     /// The one that follows a source's rows.
     pub watermark: Option<Level<'s>>,
@@ -70,67 +85,129 @@ struct Windowed<'s> {
 }
 
 impl<'a, 's> Renderer<'a, 's> {
-    pub fn new(
-        flow: &'a mut Flow<'s>,
-        emit: Emit,
-        storage: Option<&'a Storage>,
-        holds: Option<Holds<'s>>,
-        processes: usize,
-    ) -> Self {
-        let journals = storage.map(|storage| Journals::new(flow, &storage.sources, processes));
-        let (inputs, findings, notices, closed, watermark) = Default::default();
-        Self { flow, emit, storage, journals, holds, inputs, findings, notices, closed, watermark }
+    /// `holds` are those of the first source that has a watermark.
+    pub fn new(flow: &'a mut Flow<'s>, emit: Emit, storage: Option<&'a Storage>, holds: Option<Holds<'s>>) -> Self {
+        let (journals, sources, inputs, edges, barriers, findings, notices, closed, watermark) = Default::default();
+        Self {
+            flow,
+            emit,
+            storage,
+            journals,
+            holds,
+            sources,
+            inputs,
+            edges,
+            barriers,
+            findings,
+            notices,
+            closed,
+            watermark,
+        }
     }
 
-    pub fn render(mut self, plan: &Plan) -> Rendered<'s> {
-        let (results, scope) = (self.edge(plan), self.flow.scope());
+    /// Gives a `source` these rows, in place of an input that takes blocks.
+    pub fn supply(&mut self, source: &Plan, rows: Edge<'s>) {
+        self.edges.insert(source.id(), rows);
+    }
+
+    pub fn render(mut self, plan: &Plan, processes: usize) -> Rendered<'s> {
+        self.journals = self.storage.map(|storage| Journals::new(self.flow, plan, &storage.sources, processes));
+        plan.leaves().iter().for_each(|source| drop(self.edge(source)));
+        let results = plan.outputs().iter().map(|output| (self.edge(output), self.shown(output))).collect();
         if let Some((journals, storage)) = self.journals.zip(self.storage) {
             self.watermark.iter().zip(storage.retention).for_each(|(level, span)| journals.forget_closed(level, span));
             journals.complete();
         }
+        let scope = self.flow.scope();
         let (findings, notices) = (concatenate(scope, self.findings), concatenate(scope, self.notices));
         let closed = self.closed.filter(|_| plan.windowing().is_some());
         Rendered { inputs: self.inputs, results, closed, watermark: self.watermark, findings, notices }
     }
 
     fn edge(&mut self, plan: &Plan) -> Edge<'s> {
-        let mut inputs: Vec<_> = plan.inputs().iter().map(|input| self.edge(input)).collect();
-        let Some(last) = inputs.pop() else { return self.source(plan) };
-        let (input, second) = match inputs.pop() {
-            Some(first) => (first, Some(last)),
-            None => (last, None),
-        };
+        if let Some(edge) = self.edges.get(&plan.id()) {
+            return edge.clone();
+        }
+        let inputs = plan.inputs().iter().filter(|input| !input.recurs()).map(|input| self.edge(input)).collect();
+        let edge = self.operator(plan, inputs);
+        self.edges.entry(plan.id()).or_insert(edge).clone()
+    }
+
+    fn operator(&mut self, plan: &Plan, inputs: Vec<Edge<'s>>) -> Edge<'s> {
+        let (mut inputs, plans) = (inputs.into_iter(), plan.inputs());
+        let mut input = || inputs.next().expect("the plan has checked its inputs");
         let chunks = match plan.operator() {
-            Operator::Source(_) => unreachable!("a source has no input"),
-            Operator::Project(columns) => {
-                let columns = columns.clone();
-                let pick = move |batch: &Batch| columns.iter().map(|&column| batch.columns[column].clone()).collect();
-                return Edge::of_batches(input.batches().map(move |batch| Batch { columns: pick(&batch), ..batch }));
+            Operator::Source(_) => return self.source(plan),
+            Operator::Values(values) => calculate::values(values, self.flow.scope()),
+            Operator::Project(columns) => return input().project(columns.clone()),
+            Operator::Output(output) => return input().project((0..output.names.len()).collect()),
+            Operator::Calculate(calculate) => return self.calculate(calculate, input()),
+            Operator::Union => {
+                let first = input();
+                return inputs.fold(first, Edge::concat);
             }
-            Operator::Aggregate(aggregate) => self.aggregate(aggregate, &plan.inputs()[0], input),
-            Operator::Join(join) => self.join(join, plan.inputs(), [input, second.expect("a join has two inputs")]),
-            Operator::Compare(compare) => self.compare(compare, input, second),
-            Operator::Drift(drift) => self.drift(drift, &plan.inputs()[0], input, second),
-            Operator::FieldPairs(pairs) => self.field_pairs(pairs, input),
-            Operator::Motifs(motifs) => profile::motifs(motifs, input),
-            Operator::Outliers(outliers) => self.outliers(outliers, input),
-            Operator::Profile(profile) => self.profile(profile, plan, input),
-            Operator::Similar(similar) => self.similar(similar, input),
-            Operator::Trajectory(trajectory) => trajectory::render(trajectory, input),
+            Operator::Aggregate(aggregate) => self.aggregate(aggregate, &plans[0], input()),
+            Operator::Join(join) => return self.join(join, plan, [input(), input()]),
+            Operator::Top(top) => return Edge::of_batches(self.top(top, plan, input())),
+            Operator::Over(over) => self.over(over, plan, input()),
+            &Operator::Expire { time, lifetime } => {
+                return Edge::of_batches(self.expire(&plans[0], input(), time, lifetime));
+            }
+            &Operator::Recursion { is_distinct, rounds } => self.recursion(input(), &plans[1], is_distinct, rounds),
+            Operator::Compare(compare) => self.compare(compare, input(), inputs.next()),
+            Operator::Drift(drift) => self.drift(drift, &plans[0], input(), inputs.next()),
+            Operator::FieldPairs(pairs) => self.field_pairs(pairs, input()),
+            Operator::Motifs(motifs) => profile::motifs(motifs, input()),
+            Operator::Outliers(outliers) => self.outliers(outliers, input()),
+            Operator::Profile(profile) => self.profile(profile, plan, input()),
+            Operator::Similar(similar) => self.similar(similar, input()),
+            Operator::Trajectory(trajectory) => trajectory::render(trajectory, input()),
+            Operator::LastRound(_) | Operator::Views(_) => unreachable!("a session has checked its plan"),
         };
         Edge::of_chunks(chunks, plan.schema().fields.len())
     }
 
     fn source(&mut self, plan: &Plan) -> Edge<'s> {
-        let ((input, parcels), index) = (self.flow.input(), self.inputs.len());
+        let ((input, parcels), index, source) = (self.flow.input(), self.inputs.len(), plan.sources()[0]);
         self.inputs.push(input);
+        self.sources.push(source.name.clone());
+        let holds = self.holds.take_if(|_| source.timing.lateness.is_some());
         let admission =
             Admission::new(plan, self.journals.as_mut().map(|journals| (journals, index)), &mut self.findings);
-        let (batches, watermark) = admission.admit(parcels, self.holds.clone());
-        self.watermark = watermark.clone().or(self.watermark.take());
+        let (batches, watermark) = admission.admit(parcels, holds);
         let mut edge = Edge::of_batches(batches);
-        edge.watermark = watermark;
+        match watermark {
+            Some(level) if source.timing.barrier.is_some() => drop(self.barriers.insert(source.name.clone(), level)),
+            Some(level) => (self.watermark, edge.watermark) = (Some(level.clone()), Some(level)),
+            None => {}
+        }
         edge
+    }
+
+    /// The watermark of one `column` of a plan's output, if it has one.
+    fn level(&self, plan: &Plan, column: usize) -> Option<Level<'s>> {
+        plan.bound(column).map(|bound| self.level_of(bound))
+    }
+
+    fn level_of(&self, bound: &Bound) -> Level<'s> {
+        match bound {
+            Bound::Source(name) => self.barriers[name].clone(),
+            &Bound::Moved(ref bound, by @ ..0) => self.level_of(bound).earlier_by(by.unsigned_abs()),
+            &Bound::Moved(ref bound, by) => {
+                // Only the end of the input may bring a watermark to the greatest time.
+                let later = move |level: i64| level.saturating_add(by).min(i64::MAX - 1).max(level);
+                Watermark::from_levels(self.level_of(bound).levels().map(later))
+            }
+            Bound::Open(bound, windows) => windows.earliest_open(&self.level_of(bound)),
+            Bound::Least(bounds) => {
+                bounds.iter().map(|bound| self.level_of(bound)).reduce(Watermark::min).expect("there is one")
+            }
+        }
+    }
+
+    /// For an operator that goes by event time where there is a `level`, and otherwise frees nothing.
+    fn or_never(&self, level: Option<Level<'s>>) -> Level<'s> {
+        level.unwrap_or_else(|| Watermark::from_levels(concatenate(self.flow.scope(), [])))
     }
 
     /// Whether anybody sees the output before the input ends.
@@ -143,18 +220,27 @@ impl<'a, 's> Renderer<'a, 's> {
         input.watermark.clone().into_iter().fold(self.flow.end_of_input(), Watermark::max)
     }
 
-    /// The output of windows over the `input` that was rendered last. A store keeps the closed ones in place of their rows.
+    /// The output of windows over an `input`. A store keeps the closed ones in place of their rows.
     fn window_results(&mut self, input: &Plan, windowed: Windowed<'s>) -> Changes<'s, WindowResult> {
         let Windowed { standing, closed, expiry } = windowed;
         self.closed = Some(closed.clone());
-        let closes = input.as_source().is_some_and(|source| source.timing.lateness.is_some());
-        let Some(journals) = self.journals.as_mut().filter(|_| closes) else { return standing.unwrap_or(closed) };
-        let kept = journals.keep_closed(self.inputs.len() - 1, closed.clone(), expiry);
+        let source = input.as_source().filter(|it| it.timing.lateness.is_some() && it.timing.barrier.is_none());
+        let index = source.and_then(|source| self.sources.iter().position(|name| *name == source.name));
+        let Some((journals, index)) = self.journals.as_mut().zip(index) else { return standing.unwrap_or(closed) };
+        let kept = journals.keep_closed(index, closed.clone(), expiry);
         kept.concatenate(standing.map(|standing| standing.concat(closed.negate())))
     }
 
     /// Reports what windows have turned away of their `input`. With each row is whether it still counts in some window.
     fn reject(&mut self, input: &Plan, rejected: Changes<'s, (Origin, Rejection, bool)>) {
+        if !input.as_source().is_some_and(|source| source.timing.length.is_some()) {
+            // Only a source that knows of the windows has weighed just these rows.
+            let (between, others) = (rejected.clone(), rejected);
+            let is_between = |(_, why, _): &(Origin, Rejection, bool)| *why == Rejection::BetweenWindows;
+            self.findings.push(between.filter(is_between).map(|(origin, why, _)| (origin, Finding::Rejected(why))));
+            let failure = |(_, why, _)| Notice::Failure(format!("a row has no window: {why}"));
+            return self.notices.push(others.filter(move |row| !is_between(row)).map(failure));
+        }
         let is_upsert = input.as_source().is_some_and(|source| !source.identity().is_empty());
         self.findings.push(rejected.flat_map(move |(origin, why, counts)| {
             // An upsert has reported the late changes, since only it knows which of them retracts a row.
@@ -163,6 +249,11 @@ impl<'a, 's> Renderer<'a, 's> {
             rejection.into_iter().chain(refusal).map(move |finding| (origin, finding))
         }));
     }
+}
+
+/// Refuses a plan that is only a round of a recursion.
+pub fn check(plan: &Plan) -> recant_plan::Result<()> {
+    if plan.recurs() { Err(recant_plan::Error::usage("the last round is read outside a recursion")) } else { Ok(()) }
 }
 
 /// A row for each key and its values.

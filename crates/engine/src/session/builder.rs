@@ -7,7 +7,7 @@ use recant_runtime::{Connected, Flow, Runner};
 use super::{Ports, Session};
 use crate::admission::Holds;
 use crate::edge::{Edge, Level};
-use crate::render::{Emit, Renderer, sorted, window_rows};
+use crate::render::{Emit, Renderer, check, sorted, window_rows};
 use crate::store::Storage;
 
 #[must_use]
@@ -67,9 +67,10 @@ impl SessionBuilder {
         dataflow: impl for<'s> Fn(&mut Flow<'s>, Edge<'s>) -> H + Send + Sync + 'static,
     ) -> Result<(Session, H)> {
         let Self { plan, emit, workers, connected, storage, skips_bad_rows, is_held, reports_closed } = self;
-        if emit == Emit::Closed && plan.windowing().is_none() {
+        if emit == Emit::Closed && !plan.closes() {
             return Err(Error::usage("--emit closed is for windows; use result or changes"));
         }
+        check(&plan)?;
         let connected = connected.map_or_else(|| Runner::with_workers(workers).connect(), Ok).map_err(Error::run)?;
         let weights = storage.as_ref().map_or([0; 2], |storage| storage.weights);
         let (processes, rendered_plan) = (connected.peers().processes(), plan.clone());
@@ -78,17 +79,18 @@ impl SessionBuilder {
                 .then(|| (flow.input(), flow.input()))
                 .map(|(open, times)| ([open.0, times.0], Holds { open: open.1, times: times.1 }))
                 .unzip();
-            let rendered = Renderer::new(flow, emit, storage.as_ref(), held, processes).render(&rendered_plan);
+            let rendered = Renderer::new(flow, emit, storage.as_ref(), held).render(&rendered_plan, processes);
             let (scope, bounds) = (flow.scope(), rendered_plan.schema().bounds);
             let closing = reports_closed.then(|| {
                 let closed = sorted(window_rows(concatenate(scope, rendered.closed), bounds));
                 (flow.output(closed), flow.output(concatenate(scope, rendered.watermark.as_ref().map(Level::levels))))
             });
-            let handles = dataflow(flow, rendered.results.clone());
+            let (mut edges, shown): (Vec<_>, Vec<_>) = rendered.results.into_iter().unzip();
+            let handles = dataflow(flow, edges.pop().expect("a plan has an output"));
             let ports = Ports {
                 sources: rendered.inputs,
                 holds,
-                results: flow.output(sorted(rendered.results.chunks())),
+                results: shown.into_iter().map(|chunks| flow.output(sorted(chunks))).collect(),
                 closing,
                 findings: flow.output_on(rendered.findings, |(origin, _)| origin.block as usize),
                 notices: flow.output(rendered.notices),
@@ -96,9 +98,21 @@ impl SessionBuilder {
             (ports, handles)
         });
         let (runner, (ports, handles)) = built.map_err(Error::run)?;
-        let (open, notices, time_style, failure) = Default::default();
+        let (open, notices, unreported, time_style, failure) = Default::default();
         Ok((
-            Session { plan, emit, skips_bad_rows, runner, ports, open, weights, notices, time_style, failure },
+            Session {
+                plan,
+                emit,
+                skips_bad_rows,
+                runner,
+                ports,
+                open,
+                weights,
+                notices,
+                unreported,
+                time_style,
+                failure,
+            },
             handles,
         ))
     }

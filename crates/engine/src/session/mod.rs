@@ -14,7 +14,7 @@ pub use rejected::{Cause, Place, Rejected};
 
 use crate::admission::Parcel;
 use crate::findings::{Finding, Notice, Weights};
-use crate::render::Emit;
+use crate::render::{Emit, is_ordered, unordered};
 
 /// A running [`Plan`]. Push blocks to its sources, [`commit`](Self::commit), and take its [`changes`](Self::changes).
 pub struct Session {
@@ -27,6 +27,8 @@ pub struct Session {
     open: Vec<Arc<dyn Block>>,
     weights: Weights,
     notices: NetCounts<Notice>,
+    /// The failures that no commit has returned yet.
+    unreported: NetCounts<String>,
     time_style: TimeStyle,
     /// A bad row is not undone, so a session that has refused one stays failed.
     failure: Option<Error>,
@@ -36,7 +38,8 @@ struct Ports {
     sources: Vec<Input<Parcel>>,
     /// The feeds that are open, and the event times that they have reached.
     holds: Option<[Input<(u64, i64)>; 2]>,
-    results: Output<RowList>,
+    /// One for each output of the plan.
+    results: Vec<Output<RowList>>,
     /// The closed windows, and the levels of the watermark.
     closing: Option<(Output<RowList>, Output<i64>)>,
     findings: Output<(Origin, Finding)>,
@@ -104,32 +107,64 @@ impl Session {
         self.failure.clone().map_or(Ok(()), Err)?;
         step(&mut self.runner).map_err(Error::run)?;
         let (findings, processes) = (self.ports.findings.changes(), self.runner.peers().processes() as u32);
-        let rejected = rejected::explain(findings, &std::mem::take(&mut self.open), processes, &mut self.weights);
+        let mut rejected = rejected::explain(findings, &std::mem::take(&mut self.open), processes, &mut self.weights);
         let is_fatal = |row: &&Rejected| row.cause == Cause::Overflow || (row.is_bad() && !self.skips_bad_rows);
         self.failure = rejected.iter().find(is_fatal).map(Error::run);
+        self.follow_notices();
+        if self.is_seen() {
+            let failures = std::mem::take(&mut self.unreported);
+            let failed = |(why, diff): (&String, _)| Rejected { place: None, cause: Cause::Failed(why.clone()), diff };
+            rejected.extend(failures.live().filter(|_| self.skips_bad_rows).map(failed));
+        }
         self.failure.clone().filter(|_| !self.skips_bad_rows).map_or(Ok(rejected), Err)
     }
 
     /// The net changes to the result since the last call, sorted. With several processes, only the first gets any.
+    ///
+    /// Unless the session skips bad rows, this is an error for as long as a row stands that an expression cannot take.
+    /// The changes wait until it has been retracted.
     pub fn changes(&mut self) -> Result<RowList> {
+        self.changes_of(self.ports.results.len() - 1)
+    }
+
+    /// As [`changes`](Self::changes), for one of the plan's [outputs](Plan::outputs).
+    pub fn changes_of(&mut self, output: usize) -> Result<RowList> {
         self.follow_notices();
         match self.notices.live().next().map(|(notice, _)| notice) {
             Some(Notice::Stop(why)) => Err(Error::run(why)),
-            Some(Notice::Tie(key, position, remedy)) if self.emit != Emit::Result || self.runner.is_finished() => {
+            Some(Notice::Tie(key, position, remedy)) if self.is_seen() => {
                 let of_key = if *key == Row::default() { String::new() } else { format!(" of the key {key}") };
                 Err(Error::Run(format!(
                     "different rows{of_key} tie at {}, and this run cannot go by their lines; {remedy}",
                     self.plan.clock().position_cell(*position, self.time_style).json()
                 )))
             }
-            _ => Ok(merged(self.ports.results.changes())),
+            Some(Notice::Failure(why)) if self.is_seen() && !self.skips_bad_rows => Err(Error::run(why)),
+            _ => {
+                let port = self
+                    .ports
+                    .results
+                    .get(output)
+                    .ok_or_else(|| Error::Usage(format!("there is no output {output}")))?;
+                Ok(self.shown(output, merged(port.changes())))
+            }
         }
     }
 
-    /// The result as earlier runs left it in the store. It is handed over once.
-    pub fn recovered(&mut self) -> RowList {
+    /// Each output as earlier runs left it in the store. They are handed over once.
+    pub fn recovered(&mut self) -> Vec<RowList> {
         self.ports.closing.iter().for_each(|(closed, _)| drop(closed.recovered()));
-        RowList::merged(self.ports.results.recovered().into_iter().map(|(run, count)| run.times(count)).collect())
+        let rows = |port: &Output<RowList>| port.recovered().into_iter().map(|(run, count)| run.times(count)).collect();
+        self.ports.results.iter().enumerate().map(|(at, port)| self.shown(at, RowList::merged(rows(port)))).collect()
+    }
+
+    fn shown(&self, output: usize, rows: RowList) -> RowList {
+        if is_ordered(&self.plan.outputs()[output], self.emit) { unordered(rows) } else { rows }
+    }
+
+    /// Whether the result as it stands is one that anybody sees.
+    fn is_seen(&self) -> bool {
+        self.emit != Emit::Result || self.runner.is_finished()
     }
 
     /// The windows that have closed since the last call, and the level that the watermark has risen to meanwhile.
@@ -171,8 +206,14 @@ impl Session {
     }
 
     fn follow_notices(&mut self) {
-        let changes = self.ports.notices.changes().into_iter().map(|change| (change.payload, change.diff));
-        self.notices.extend(self.ports.notices.recovered().into_iter().chain(changes));
+        let earlier = self.ports.notices.recovered().into_iter().map(|change| (change, self.emit == Emit::Result));
+        let fresh = self.ports.notices.changes().into_iter().map(|change| ((change.payload, change.diff), true));
+        for ((notice, diff), is_news) in earlier.chain(fresh) {
+            if let (Notice::Failure(why), true) = (&notice, is_news) {
+                self.unreported.update(why.clone(), diff);
+            }
+            self.notices.update(notice, diff);
+        }
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Place {
 pub enum Cause {
     /// It cannot be read. The text has the column, the value, the cause and the mend.
     Bad(String),
+    /// An expression cannot take it. The text has the cause and the values.
+    Failed(String),
     Rejected(Rejection),
     /// It is taken, but the row that it replaces stays in a window that has closed.
     ReplacesLateRow,
@@ -58,7 +60,7 @@ impl fmt::Display for Rejected {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Bad(reason) => f.write_str(reason),
+            Self::Bad(reason) | Self::Failed(reason) => f.write_str(reason),
             Self::Rejected(why) => why.fmt(f),
             Self::ReplacesLateRow => f.write_str("the row that it replaces is late"),
             Self::Overflow => f.write_str("the diffs add up past 2^63; use smaller ones"),

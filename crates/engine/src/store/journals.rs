@@ -6,7 +6,7 @@ use std::mem;
 
 use differential_dataflow::AsCollection;
 use recant_operators::{Change, SourcesState, WatermarkState, Window};
-use recant_plan::{Cell, Origin, Row, Upgrade};
+use recant_plan::{Cell, Origin, Plan, Row, Upgrade};
 use recant_runtime::{Flow, Journal};
 use timely::dataflow::operators::Exchange;
 
@@ -26,8 +26,6 @@ pub enum Expiry<'s> {
 
 pub struct Journals<'s> {
     pub sources: Vec<SourceJournals<'s>>,
-    pub watermark: Journal<'s, WatermarkState>,
-    pub holds: Journal<'s, SourcesState>,
     closed: Journal<'s, StoredResult>,
     processes: u64,
 }
@@ -38,6 +36,8 @@ pub struct SourceJournals<'s> {
     pub upserts: Journal<'s, (Vec<Cell>, StoredRow)>,
     /// The last snapshot, for a job whose `rows` forget closed windows.
     pub table: Journal<'s, StoredRow>,
+    /// The state of its watermark, and that of the feeds which hold it back.
+    pub watermark: Option<(Journal<'s, WatermarkState>, Journal<'s, SourcesState>)>,
     /// The logical time of this run's snapshot.
     pub snapshot_time: Option<u64>,
     /// It is recorded once the operators above have said which of it they need.
@@ -48,19 +48,17 @@ pub struct SourceJournals<'s> {
 }
 
 impl<'s> Journals<'s> {
-    pub fn new(flow: &mut Flow<'s>, sources: &[StoredSource], processes: usize) -> Self {
-        Self {
-            sources: sources
-                .iter()
-                .enumerate()
-                .map(|(index, source)| SourceJournals::new(flow, index, source))
-                .collect(),
+    pub fn new(flow: &mut Flow<'s>, plan: &Plan, stored: &[StoredSource], processes: usize) -> Self {
+        let mut sources: Vec<_> =
+            stored.iter().enumerate().map(|(index, source)| SourceJournals::new(flow, index, source)).collect();
+        let timed = sources.iter_mut().zip(plan.sources()).filter(|(_, source)| source.timing.lateness.is_some());
+        for (number, (journals, _)) in timed.enumerate() {
+            let name = |name: &str| if number == 0 { name.to_owned() } else { format!("{name} {number}") };
             // It is folded, and so rises only at the end of a replay, which therefore finds no row late.
-            watermark: flow.journal("watermark").folded(),
-            holds: flow.journal("sources").folded(),
-            closed: flow.journal("closed").folded(),
-            processes: processes as u64,
+            let watermark = flow.journal(&name("watermark")).folded();
+            journals.watermark = Some((watermark, flow.journal(&name("sources")).folded()));
         }
+        Self { sources, closed: flow.journal("closed").folded(), processes: processes as u64 }
     }
 
     /// Stores the `closed` windows over a `source` by their results instead of their rows.
@@ -121,6 +119,7 @@ impl<'s> SourceJournals<'s> {
             rows: flow.journal(&format!("rows {index}")).upgraded_by(upgrade_rows),
             upserts: upserts.upgraded_by(move |held| upgrade_upserts(held, &*for_upserts)),
             table: flow.journal(&format!("table {index}")).folded(),
+            watermark: None,
             snapshot_time: source.is_snapshot.then(|| flow.first_time()),
             admitted: None,
             expiry: None,

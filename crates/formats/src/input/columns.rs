@@ -16,6 +16,8 @@ pub struct Columns {
     /// Those of a batch. A kind that reads no column has the index of none.
     pub cells: Vec<(usize, Kind)>,
     pub identity: Vec<usize>,
+    /// The cells that have types, as an identity reads them. It has its own words for a null.
+    typed_keys: Vec<(usize, Kind)>,
     pub time: Option<usize>,
     /// The position in a sequence.
     pub order: Option<usize>,
@@ -66,7 +68,12 @@ impl Columns {
         let first = |is_wanted: fn(&Kind) -> bool| cells.iter().find(|(_, kind)| is_wanted(kind)).map(|cell| cell.0);
         let numbers = cells.iter().filter(|(_, kind)| kind.is_numeric()).map(|cell| cell.0);
         let numeric: Vec<_> = numbers.chain(diff).chain(epoch).collect();
+        let typed_key = |(column, kind): &(usize, Kind)| match *kind {
+            Kind::Typed { kind, .. } => Some((*column, Kind::Typed { kind, is_required: false })),
+            _ => None,
+        };
         let columns = Self {
+            typed_keys: cells.iter().filter(|_| !outline.identity.is_empty()).filter_map(typed_key).collect(),
             is_numeric: names.iter().map(|name| numeric.iter().any(|&other| same_name(name, &names[other]))).collect(),
             time: first(|kind| *kind == Kind::Time),
             order: first(|kind| matches!(kind, Kind::Position | Kind::PositionOrNull)),
@@ -83,6 +90,13 @@ impl Columns {
             kept,
         };
         (columns, outline)
+    }
+
+    /// A part of an identity is a key, unless the source gives its column a type.
+    pub fn identity_kind(&self, column: usize) -> &Kind {
+        let is_own = |own: usize| same_name(&self.names[own], &self.names[column]);
+        let typed = self.typed_keys.iter().find(|(own, _)| is_own(*own));
+        typed.map_or(&Kind::Key, |(_, kind)| kind)
     }
 
     /// Whether the source itself names this column.

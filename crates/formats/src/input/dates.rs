@@ -32,7 +32,7 @@ const ZONE_NAMES: [&str; 12] = ["UT", "UTC", "GMT", "Z", "EST", "EDT", "CST", "C
 const UNKNOWN_ZONE: &str = "has a zone whose name is not one of RFC 2822's; write its offset, as +0900, or spell the \
                             name out in --time-format and pass --timezone";
 const UNKNOWN: &str = "is not a time; write it as 2024-03-31 14:30:00, or describe it with --time-format";
-const AMBIGUOUS: &str = "could have the day or the month first; say which with --time-format, as '%d/%m/%Y' or \
+pub const AMBIGUOUS: &str = "could have the day or the month first; say which with --time-format, as '%d/%m/%Y' or \
                          '%m/%d/%Y' (add ' %H:%M:%S' for a time of day)";
 
 /// A time as the distance from 1970 in UTC. A `Timestamp` would not do, since it ends before 9999-12-31.

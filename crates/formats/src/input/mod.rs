@@ -7,6 +7,7 @@
 mod arrow;
 mod batch;
 mod canonical;
+mod cells;
 mod columns;
 mod csv;
 pub mod dates;
@@ -22,6 +23,7 @@ mod file_name;
 mod framer;
 mod header;
 pub mod image;
+mod infer;
 pub mod interrupt;
 mod json;
 mod json_text;
@@ -48,8 +50,10 @@ mod value;
 
 pub use batch::{BatchReader, Framed};
 pub use canonical::of_text as canonical_text;
+pub use cells::CellBlock;
 pub use debezium::{DELETED, TableName};
 pub use decode::Block;
+pub use infer::{Inferred, infer};
 pub use json_text::quote_non_finite;
 pub use options::{Format as InputFormat, KnownOptions, Quote, ReadOptions, delimiter};
 pub use outbox::Event;

@@ -142,6 +142,15 @@ pub fn needs_decimal_comma(text: &str) -> bool {
     text.contains(',') && parse(text, b'.').is_none() && parse(text, b',').is_some()
 }
 
+/// How many places a decimal needs, if it has at most 38 digits with them.
+pub fn places(number: Number) -> Option<i8> {
+    let (mut digits, mut exponent) = number.to_decimal()?;
+    while exponent < 0 && digits % 10 == 0 {
+        (digits, exponent) = (digits / 10, exponent + 1);
+    }
+    i8::try_from(-exponent).ok().filter(|places| (0..=38).contains(places))
+}
+
 /// Whether this has an exponent but no point or sign, as the well `3E2` and the hash `0e12345` have.
 pub fn could_be_code(text: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

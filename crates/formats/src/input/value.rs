@@ -4,16 +4,20 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use compact_str::ToCompactString;
+use jiff::civil::Time;
+use jiff::{SignedDuration, Timestamp};
 use recant_operators::sketch::HdrHistogram;
 use recant_operators::{Number, Windows};
 use smallvec::SmallVec;
 
 use super::dates::Instant;
 use super::{canonical, dates, json_text, numbers};
-use recant_plan::{Cell, Clock, Rules, TimeStyle};
+use recant_plan::{Cell, Clock, EPOCH, Rules, TimeStyle, Type};
 
 /// Null in a number or time column, in any case. In a key they are text.
 const NULL_WORDS: [&str; 5] = ["", "NA", "N/A", "#N/A", "null"];
+/// A number with more places than this, which a float holds, is taken to be one.
+const MOST_PLACES: i8 = 9;
 const REPEATED_HOUR: &str = "is in an hour that the clocks showed twice; write the times with their offsets, or leave out \
                              --timezone to go by the wall clock";
 
@@ -257,6 +261,85 @@ impl Spelling {
         }
     }
 
+    /// A value of one of SQL's types, or null.
+    pub fn typed(&self, value: &Value, kind: Type) -> Result<Cell, Complaint> {
+        let mend = |why| Complaint::from(format!("{why}; if the column is text, declare it so in CREATE TABLE"));
+        let number = || self.number(value).map_err(mend);
+        let misfit =
+            || format!("does not fit its type, {kind}; correct it, or declare the column in CREATE TABLE").into();
+        let cell = match kind {
+            Type::Text => return Ok(self.written(value).map_or(Cell::Null, Cell::from)),
+            _ if self.is_missing(value) => return Ok(Cell::Null),
+            Type::Integer => number()?.and_then(Number::to_i64).map(Cell::from),
+            Type::Float => number()?.map(|number| Cell::Number(number.to_f64().into())),
+            Type::Decimal(scale) => {
+                let number = number()?.map(Number::shortest_decimal);
+                number.filter(|&it| numbers::places(it).is_some_and(|places| places <= scale)).map(Cell::Number)
+            }
+            Type::Boolean => boolean(self.written(value).unwrap_or_default()).map(Cell::from),
+            Type::Day | Type::Instant => self.dated(value, kind).map_err(mend)?.map(Cell::from),
+            _ => Some(self.nested(value, true)?),
+        };
+        cell.ok_or_else(misfit)
+    }
+
+    /// Days or microseconds. A number counts in the unit of times.
+    fn dated(&self, value: &Value, kind: Type) -> Result<Option<i64>, Complaint> {
+        let since_1970 = match self.moment(value)? {
+            Moment::Instant(Instant { again: Some(_), .. }) => return Err(REPEATED_HOUR.into()),
+            Moment::Instant(instant) => instant.first,
+            Moment::Number(_) if !self.has_time_unit => {
+                return Err("is a number; write it as a date, or pass --time-unit if it counts from 1970".into());
+            }
+            Moment::Number(days) if kind == Type::Day && self.clock.unit_name() == "days" => return Ok(days.to_i64()),
+            Moment::Number(number) => {
+                let nanos = number.to_decimal().and_then(|(digits, exponent)| {
+                    Number::decimal(digits.checked_mul(self.clock.unit().as_nanos() as i128)?, exponent)
+                        .floor()
+                        .to_i128()
+                });
+                let Some(since_1970) = nanos.and_then(SignedDuration::try_from_nanos_i128) else { return Ok(None) };
+                since_1970
+            }
+        };
+        let Ok(instant) = Timestamp::from_duration(since_1970) else { return Ok(None) };
+        if kind == Type::Instant {
+            return Ok(Some(since_1970.as_nanos().div_euclid(1000) as i64));
+        }
+        let local = self.clock.local_zone().to_datetime(instant);
+        Ok((local.time() == Time::midnight()).then(|| local.date().duration_since(EPOCH.date()).as_hours() / 24))
+    }
+
+    /// The narrowest of SQL's types that holds this value, unless it is null in all but text.
+    pub fn narrowest(&self, value: &Value) -> Option<Type> {
+        let text = self.written(value).filter(|_| !self.is_missing(value))?.trim();
+        let is_code = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || numbers::could_be_code(text);
+        Some(match self.number(value) {
+            _ if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)) => Type::Boolean,
+            Ok(Some(number)) if !is_code || !matches!(value, Value::Text(_)) => match numbers::places(number) {
+                Some(0) if number.to_i64().is_some() && !text.contains(self.decimal_mark(value) as char) => {
+                    Type::Integer
+                }
+                Some(places @ ..=MOST_PLACES) => Type::Decimal(places),
+                _ if Number::from(number.to_f64()).shortest_decimal() == number || !number.is_finite() => Type::Float,
+                places => places.map_or(Type::Float, Type::Decimal),
+            },
+            // Reading it then says which flag settles it.
+            Err(_) if numbers::needs_decimal_comma(text) => Type::Decimal(0),
+            _ => match self.moment(value) {
+                Ok(Moment::Instant(_))
+                    if !text.contains(':') && matches!(self.dated(value, Type::Day), Ok(Some(_))) =>
+                {
+                    Type::Day
+                }
+                Ok(Moment::Instant(_)) => Type::Instant,
+                Err(why) if why == dates::AMBIGUOUS && text.contains(':') => Type::Instant,
+                Err(why) if why == dates::AMBIGUOUS => Type::Day,
+                _ => Type::Text,
+            },
+        })
+    }
+
     pub fn rank(&self, value: &Value) -> Cell {
         self.number(value).map(Cell::from).unwrap_or_else(|_| match self.moment(value) {
             Ok(Moment::Instant(instant)) => Cell::Number(instant.first.as_nanos().into()),
@@ -303,6 +386,11 @@ fn json_cell(json: &str) -> Result<Cell, Complaint> {
         }
         Err(error) => Err(format!("cannot be read as JSON: {error}").into()),
     }
+}
+
+fn boolean(text: &str) -> Option<bool> {
+    let is_among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
+    is_among(["true", "t", "yes", "1"]).then_some(true).or(is_among(["false", "f", "no", "0"]).then_some(false))
 }
 
 fn is_null_word(text: &str) -> bool {

@@ -107,7 +107,8 @@ impl<'a> Column<'a> {
             Type::Float => vec![Float64],
             Type::Decimal(scale) => vec![Decimal128(DIGITS, scale.clamp(0, DIGITS as i8)), Float64],
             Type::Boolean => vec![Boolean],
-            Type::Date => vec![Date32],
+            Type::Date | Type::Day => vec![Date32],
+            Type::Instant => instants(Some(times.clock.zone().iana_name().unwrap_or("UTC"))),
             Type::Timestamp => [instants(Some("UTC")), instants(None)].concat(),
             Type::Sketch(_) => vec![Binary],
             _ => vec![Int64, Decimal128(DIGITS, 0), Float64, Boolean],
@@ -189,6 +190,7 @@ impl<'a> Column<'a> {
         match (cell, self.field.kind) {
             (Cell::Number(time), Type::Time) => time.to_i128()?.checked_mul(self.times.clock.unit().as_nanos() as i128),
             (Cell::Number(position), Type::Position) => position.to_i128(),
+            (Cell::Number(micros), Type::Instant) => micros.to_i128()?.checked_mul(1000),
             (Cell::Text(text), _) => {
                 let civil: DateTime = if has_zone { text.strip_suffix('Z')? } else { text }.parse().ok()?;
                 (civil.to_string() == text.trim_end_matches('Z')).then(|| civil.duration_since(EPOCH).as_nanos())

@@ -33,7 +33,7 @@ impl Csv {
     pub fn packed_row(&self, mut row: RowRef, times: &Times, out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
         for &kind in &self.kinds {
-            if !matches!(kind, Type::Float | Type::Time | Type::Position)
+            if !matches!(kind, Type::Float | Type::Time | Type::Position | Type::Day | Type::Instant)
                 && let Some(rest) = row.print_plain(out)
             {
                 row = rest;

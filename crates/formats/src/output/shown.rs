@@ -25,6 +25,7 @@ impl Times {
         match (cell, kind) {
             (Cell::Number(time), Type::Time) => self.clock.time_cell(time, self.style),
             (Cell::Number(position), Type::Position) => self.clock.position_cell(position, self.style),
+            (cell, Type::Day | Type::Instant) => self.clock.dated(cell, kind),
             (cell, _) => cell,
         }
     }

@@ -85,9 +85,9 @@ impl Array {
         }
     }
 
-    /// Adds a number for each cell that is the same only for the same text. Long texts and other cells have 0, and so
-    /// may the last few.
-    pub fn short_texts(&self, numbers: &mut Vec<u128>) {
+    /// Adds a number for each cell that is the same only for the same short text or integer. Other cells have 0, and so
+    /// may any of those.
+    pub fn short_keys(&self, numbers: &mut Vec<u128>) {
         const LENGTH_SHIFT: u32 = 120;
         /// By the length of a text, the bytes of it and the mark that tells the length.
         const FORMS: [(u128, u128); 16] = {
@@ -103,6 +103,7 @@ impl Array {
             match self {
                 Self::Texts(array) => array.nulls(),
                 Self::Views(array) => array.nulls(),
+                Self::Integers(array) => array.nulls(),
                 _ => None,
             },
         );
@@ -119,6 +120,9 @@ impl Array {
                 length @ ..=12 => view >> 32 | u128::from(length + 1) << LENGTH_SHIFT,
                 _ => 0,
             })),
+            Self::Integers(array) => {
+                numbers.extend(array.values().iter().map(|&it| u128::from(it as u64) | 0xff << LENGTH_SHIFT));
+            }
             _ => numbers.resize(start + self.len(), 0),
         }
         for (number, is_valid) in numbers[start..].iter_mut().zip(nulls.into_iter().flatten()) {
@@ -156,15 +160,20 @@ impl Array {
 
     /// The cells at these indexes.
     pub fn take(&self, indexes: &[usize]) -> Self {
-        let indexes = indexes.iter().copied();
         match self {
-            Self::Integers(array) if array.null_count() == 0 => {
-                Self::Integers(Int64Array::from_iter_values(indexes.map(|index| array.value(index))))
-            }
-            Self::Texts(_) => Self::Texts(indexes.map(|index| self.text(index)).collect()),
-            _ => indexes.map(|index| self.cell(index)).collect(),
+            Self::Integers(array) => Self::Integers(taken(array, indexes)),
+            Self::Decimals(array) => Self::Decimals(taken(array, indexes)),
+            Self::Floats(array) => Self::Floats(taken(array, indexes)),
+            Self::Texts(_) | Self::Views(_) => Self::Texts(indexes.iter().map(|&index| self.text(index)).collect()),
+            Self::Cells(cells) => indexes.iter().map(|&index| cells[index].clone()).collect(),
         }
     }
+}
+
+fn taken<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>, indexes: &[usize]) -> PrimitiveArray<T> {
+    let nulls = array.nulls().map(|nulls| indexes.iter().map(|&index| nulls.is_valid(index)).collect());
+    PrimitiveArray::new(indexes.iter().map(|&index| array.value(index)).collect(), nulls)
+        .with_data_type(array.data_type().clone())
 }
 
 #[inline(always)]

@@ -102,8 +102,13 @@ impl Batch {
         let Some(first_gone) = (0..self.len()).find(|&index| !keeps(index)) else { return self };
         let indexes: Vec<_> =
             (0..first_gone).chain((first_gone + 1..self.len()).filter(|&index| keeps(index))).collect();
+        self.take(&indexes)
+    }
+
+    /// The rows at these indexes.
+    pub fn take(&self, indexes: &[usize]) -> Self {
         Self {
-            columns: self.columns.iter().map(|column| column.take(&indexes)).collect(),
+            columns: self.columns.iter().map(|column| column.take(indexes)).collect(),
             weights: indexes.iter().map(|&index| self.weights[index]).collect(),
             origins: indexes.iter().map(|&index| self.origins[index]).collect(),
         }
@@ -122,6 +127,11 @@ impl BatchBuilder {
     pub fn new(width: usize, capacity: usize) -> Self {
         let columns = (0..width).map(|_| ArrayBuilder::with_capacity(capacity)).collect();
         Self { columns, weights: Vec::with_capacity(capacity), origins: Vec::with_capacity(capacity) }
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "it only tells when to finish")]
+    pub fn len(&self) -> usize {
+        self.weights.len()
     }
 
     /// Columns that get no cell get a null.

@@ -48,6 +48,18 @@ impl From<i64> for Cell {
     }
 }
 
+impl From<f64> for Cell {
+    fn from(float: f64) -> Self {
+        Self::Number(float.into())
+    }
+}
+
+impl From<bool> for Cell {
+    fn from(boolean: bool) -> Self {
+        Self::Json(if boolean { "true" } else { "false" }.into())
+    }
+}
+
 impl From<&str> for Cell {
     #[inline]
     fn from(text: &str) -> Self {

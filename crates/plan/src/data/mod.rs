@@ -5,8 +5,10 @@ pub mod batch;
 pub mod block;
 pub mod cell;
 pub mod list;
+pub mod order;
 mod packing;
 pub mod row;
 pub mod rows;
 #[cfg(test)]
 mod tests;
+pub mod tuple;

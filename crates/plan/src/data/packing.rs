@@ -21,6 +21,7 @@ const MOST_WHOLE_DIGITS: usize = 40;
 const TEXT: u8 = 100;
 const JSON: u8 = 101;
 const DOCUMENT: u8 = 102;
+const OPAQUE: u8 = 103;
 
 /// It ends text. A zero byte within text is followed by `ESCAPE`, which is no tag.
 const END: u8 = 0;
@@ -66,6 +67,27 @@ pub fn pack_number(number: Number, out: &mut Vec<u8>) {
     if digits < 0 {
         invert(&mut out[start..]);
     }
+}
+
+/// As [`pack_number`], by copies of a fixed size.
+#[inline]
+pub fn pack_integer(integer: i64, out: &mut Vec<u8>) {
+    let Some(positive) = u64::try_from(integer).ok().filter(|&it| it > 0) else {
+        return pack_number(integer.into(), out);
+    };
+    let (length, mut bytes, mut rest) = (positive.ilog10() as usize + 1, [EXACT; 24], positive);
+    let [high, low] = (length as u16 + EXPONENT_BIAS as u16).to_be_bytes();
+    bytes[..3].copy_from_slice(&[POSITIVE, high, low]);
+    let mut end = 3 + length;
+    while rest.is_multiple_of(10) {
+        (rest, end) = (rest / 10, end - 1);
+    }
+    for digit in bytes[3..end].iter_mut().rev() {
+        (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+    }
+    let start = out.len();
+    out.extend_from_slice(&bytes);
+    out.truncate(start + end + 1);
 }
 
 #[inline(always)]
@@ -123,7 +145,12 @@ fn pack_bytes(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
     out.push(END);
 }
 
-fn invert(bytes: &mut [u8]) {
+/// A column that sorts by these bytes. It can be read back only if they are text.
+pub fn pack_opaque(bytes: &[u8], out: &mut Vec<u8>) {
+    pack_bytes(OPAQUE, bytes, out);
+}
+
+pub fn invert(bytes: &mut [u8]) {
     bytes.iter_mut().for_each(|byte| *byte = !*byte);
 }
 
@@ -158,8 +185,8 @@ pub fn unpack(bytes: &[u8]) -> Cell {
         POSITIVE => Cell::Number(unpack_number(&bytes[1..], false)),
         INFINITY => Cell::Number(f64::INFINITY.into()),
         NAN => Cell::Number(Number::NAN),
-        TEXT if !body.contains(&END) => Cell::Text(text(body).into()),
-        TEXT => Cell::Text(text(&unescaped(body)).into()),
+        TEXT | OPAQUE if !body.contains(&END) => Cell::Text(text(body).into()),
+        TEXT | OPAQUE => Cell::Text(text(&unescaped(body)).into()),
         JSON => Cell::Json(text(&unescaped(body)).into()),
         DOCUMENT => Cell::Document(postcard::from_bytes(&unescaped(body)).expect("it was a document")),
         _ => {

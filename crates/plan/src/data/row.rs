@@ -65,6 +65,11 @@ impl<'a> RowRef<'a> {
         (Row(first), Row(rest))
     }
 
+    #[inline]
+    pub fn cell(self, column: usize) -> Cell {
+        self.columns().nth(column).map_or(Cell::Null, packing::unpack)
+    }
+
     /// The first cell, and the other columns.
     #[inline]
     pub fn split_first(self) -> Option<(Cell, Self)> {
@@ -85,7 +90,7 @@ impl<'a> RowRef<'a> {
     }
 
     #[inline]
-    fn columns(self) -> impl Iterator<Item = &'a [u8]> {
+    pub(super) fn columns(self) -> impl Iterator<Item = &'a [u8]> {
         let mut rest = self.0;
         std::iter::from_fn(move || (!rest.is_empty()).then(|| rest.split_off(..packing::length(rest))).flatten())
     }

@@ -1,9 +1,11 @@
 //! Many packed rows with their weights, in one allocation.
 
+use arrow_array::Array as _;
 use serde::{Deserialize, Serialize};
 
 use super::array::Array;
 use super::cell::Cell;
+use super::order::SortKey;
 use super::packing;
 use super::row::{Row, RowRef};
 
@@ -69,10 +71,32 @@ impl Rows {
 
     #[inline(always)]
     pub fn push_from(&mut self, array: &Array, index: usize) {
-        match array.text(index) {
-            Some(text) => packing::pack_text(text, &mut self.bytes),
-            None => self.push_cell(&array.cell(index)),
+        match (array, array.text(index)) {
+            (_, Some(text)) => packing::pack_text(text, &mut self.bytes),
+            (Array::Integers(all), _) if all.is_valid(index) => {
+                packing::pack_integer(all.value(index), &mut self.bytes)
+            }
+            _ => self.push_cell(&array.cell(index)),
         }
+    }
+
+    /// Adds one column by which rows sort as these `keys` say. It has no cell, and must be split off before any is read.
+    pub fn push_order(&mut self, keys: &[SortKey], cell: impl Fn(usize) -> Cell, scratch: &mut Vec<u8>) {
+        scratch.clear();
+        keys.iter().for_each(|key| key.write(&cell(key.column), scratch));
+        packing::pack_opaque(scratch, &mut self.bytes);
+    }
+
+    /// These `columns` of each row.
+    pub fn project(&self, columns: &[usize]) -> Self {
+        let (mut picked, mut all) = (Self::with_capacity(self.len(), self.bytes.len()), Vec::new());
+        for (row, weight) in self.iter() {
+            all.clear();
+            all.extend(row.columns());
+            columns.iter().for_each(|&column| picked.bytes.extend_from_slice(all[column]));
+            picked.end_row(weight);
+        }
+        picked
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use recant_operators::Number;
 
-use crate::{Array, Cell, Row, RowList, Rows};
+use crate::{Array, BatchBuilder, Cell, Field, Layout, Origin, Row, RowList, Rows, Schema, SortKey, Type};
 
 /// In the order in which they sort.
 fn samples() -> Vec<Cell> {
@@ -46,6 +46,58 @@ fn any_float_or_decimal_reads_back_and_keeps_its_order() {
     let rows: Vec<_> = numbers.iter().map(|&number| Row::from_iter([Cell::Number(number)])).collect();
     assert!(rows.iter().flat_map(|row: &Row| row.cells()).eq(numbers.into_iter().map(Cell::Number)));
     assert!(rows.is_sorted());
+}
+
+fn integers() -> Vec<i64> {
+    let powers = (0..63).map(|power| 1 << power).chain((0..19).map(|power| 10_i64.pow(power)));
+    let mut all: Vec<_> = powers.flat_map(|it| [it - 1, it, -it, -it - 1]).chain([i64::MIN, i64::MAX]).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+#[test]
+fn a_column_of_integers_packs_as_its_cells_do() {
+    let array: Array = integers().into_iter().map(Cell::from).collect();
+    for index in 0..array.len() {
+        let mut rows = Rows::default();
+        rows.push_from(&array, index);
+        rows.end_row(1);
+        assert_eq!(rows.get(0).0.to_row(), Row::from_iter([array.cell(index)]));
+    }
+}
+
+#[test]
+fn tuples_sort_in_either_direction_and_read_back() {
+    let texts = ["", "\0", "\0a", "10", "9", "a", "a\0", "a text that is longer than the head", "é"].map(Cell::from);
+    let numbers = samples().into_iter().filter(|cell| matches!(cell, Cell::Number(_))).collect();
+    let columns = [
+        (Type::Integer, integers().into_iter().map(Cell::from).collect()),
+        (Type::Text, texts.to_vec()),
+        (Type::Float, numbers),
+    ];
+    for ((kind, cells), flags) in columns.iter().flat_map(|column| (0..4).map(move |flags| (column, flags))) {
+        let (is_descending, has_nulls_first, mut cells) = (flags & 1 > 0, flags & 2 > 0, cells.clone());
+        if is_descending {
+            cells.reverse();
+        }
+        cells.insert(if has_nulls_first { 0 } else { cells.len() }, Cell::Null);
+        let pairs = Vec::from_iter(
+            cells.iter().flat_map(|first| cells.iter().step_by(4).map(|it| [first.clone(), it.clone()])),
+        );
+        let mut batch = BatchBuilder::new(2, pairs.len());
+        pairs.iter().for_each(|pair| batch.push(pair.clone(), 1, Origin::NONE));
+        let schema = Schema::of(Field::all(*kind, &["a", "b"]));
+        let layout = Layout::new(&schema, [0, 1].map(|column| SortKey { column, is_descending, has_nulls_first }));
+        let (batch, mut scratch) = (batch.finish(), Vec::new());
+        let tuples = Vec::from_iter((0..pairs.len()).map(|index| layout.tuple(&batch, index, &mut scratch)));
+        assert!(tuples.is_sorted_by(|a, b| a < b), "{kind} {flags}");
+        for (tuple, pair) in tuples.iter().zip(pairs) {
+            let mut read = [Cell::Null, Cell::Null];
+            layout.read(tuple, &mut read, &mut scratch);
+            assert_eq!(read, pair);
+        }
+    }
 }
 
 #[test]
@@ -89,8 +141,8 @@ fn short_texts_have_the_same_number_only_if_they_are_the_same() {
     let texts = ["", "\0", "a", "a\0", "twelve bytes", "twelve bytes+", "just sixteen b..", "a long one at the end"];
     let texts: Vec<_> = [None].into_iter().chain(texts.map(Some)).collect();
     let mut numbers = Vec::new();
-    Array::Texts(texts.clone().into()).short_texts(&mut numbers);
-    Array::Views(texts.clone().into()).short_texts(&mut numbers);
+    Array::Texts(texts.clone().into()).short_keys(&mut numbers);
+    Array::Views(texts.clone().into()).short_keys(&mut numbers);
     let numbered: Vec<_> = numbers.into_iter().zip(texts.repeat(2)).filter(|(number, _)| *number != 0).collect();
     assert_eq!(numbered.len(), 11);
     numbered.iter().for_each(|a| numbered.iter().for_each(|b| assert_eq!(a.0 == b.0, a.1 == b.1, "{a:?} {b:?}")));

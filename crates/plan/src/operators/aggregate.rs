@@ -41,6 +41,37 @@ pub struct AggregateOptions {
     pub windows: Option<WindowOptions>,
 }
 
+impl Measure {
+    pub fn new(name: &str, function: Function, column: Option<usize>) -> Self {
+        Self { name: name.to_owned(), function, column, spelling: String::new() }
+    }
+
+    /// `source` is the input, if that is one.
+    pub(super) fn field(&self, input: &Schema, source: Option<&Source>) -> Result<Field> {
+        let Self { name, function, column, .. } = self;
+        let is_magnitude = |column: usize| {
+            source.and_then(|source| source.columns.get(column)).is_some_and(|own| own.kind == Kind::Magnitude)
+        };
+        let read = match (function.reads(), *column) {
+            (_, None) if *function == Function::Count => Type::Any,
+            (_, None) => return Err(Error::Usage(format!("{name} needs a column"))),
+            (Kind::Magnitude, Some(column)) if !is_magnitude(column) => {
+                return Err(Error::Usage(format!("{name} needs a column that a source reads as a magnitude")));
+            }
+            (Kind::Item, Some(column)) => input.field(column)?.kind,
+            (_, Some(column)) => input.numbers(column)?.kind,
+        };
+        Ok(Field::new(name, function.result(read)?))
+    }
+
+    pub(super) fn describe(&self, input: &Schema) -> String {
+        match self.column {
+            Some(column) => format!("{}:{}", self.function, listed(input, &[column])),
+            None => self.function.to_string(),
+        }
+    }
+}
+
 impl Aggregate {
     /// Whether a measure depends on the event times within a window.
     pub fn reads_time(&self) -> bool {
@@ -49,38 +80,18 @@ impl Aggregate {
 
     /// `source` is the input, if that is one.
     pub(crate) fn schema(&self, input: &Schema, source: Option<&Source>) -> Result<Schema> {
-        let field = |Measure { name, function, column, .. }: &Measure| {
-            let is_magnitude = |column: usize| {
-                source.and_then(|source| source.columns.get(column)).is_some_and(|own| own.kind == Kind::Magnitude)
-            };
-            let read = match (function.reads(), *column) {
-                (_, None) if *function == Function::Count => Type::Any,
-                (_, None) => return Err(Error::Usage(format!("{name} needs a column"))),
-                (Kind::Magnitude, Some(column)) if !is_magnitude(column) => {
-                    return Err(Error::Usage(format!("{name} needs a column that a source reads as a magnitude")));
-                }
-                (Kind::Item, Some(column)) => input.field(column)?.kind,
-                (_, Some(column)) => input.numbers(column)?.kind,
-            };
-            Ok(Field::new(name, function.result(read)?))
-        };
-        match &self.windowing {
-            Some(windowing) => windowing.check(input)?,
+        let bounds = match &self.windowing {
+            Some(windowing) => Field::all(input.times(windowing.time)?.kind, &["window_start", "window_end"]),
             None if self.reads_time() => return Err(Error::usage("ewma needs windows")),
-            None => {}
-        }
-        if self.measures.is_empty() {
-            return Err(Error::usage("an aggregate needs a measure"));
-        }
-        let values = self.measures.iter().map(field).collect::<Result<_>>()?;
-        Ok(Schema::new(input.pick(&self.keys)?, if self.windowing.is_some() { 2 } else { 0 }, values))
+            None => Vec::new(),
+        };
+        let values = self.measures.iter().map(|measure| measure.field(input, source)).collect::<Result<_>>()?;
+        let (keys, count) = (self.keys.len(), bounds.len());
+        Ok(Schema { fields: [input.pick(&self.keys)?, bounds, values].concat(), keys, bounds: count })
     }
 
     pub(crate) fn describe(&self, input: &Schema) -> String {
-        let measures = self.measures.iter().map(|Measure { function, column, .. }| match column {
-            Some(column) => format!("{function}:{}", listed(input, &[*column])),
-            None => function.to_string(),
-        });
+        let measures = self.measures.iter().map(|measure| measure.describe(input));
         let windows = self.windowing.as_ref().map_or("group".to_owned(), |windowing| windowing.describe(input));
         format!("{windows}{}: {}", by(input, &self.keys), measures.collect::<Vec<_>>().join(", "))
     }

@@ -185,7 +185,7 @@ impl Drift {
     pub(crate) fn schema(&self, inputs: &[&Schema]) -> Result<Schema> {
         match (&self.windowing, inputs) {
             (None, [_, _]) => {}
-            (Some(windowing), [input]) if windowing.fixed().is_some() => windowing.check(input)?,
+            (Some(windowing), [input]) if windowing.fixed().is_some() => drop(input.times(windowing.time)?),
             _ => return Err(Error::usage("drift takes two inputs, or one with windows that are not sessions")),
         }
         inputs.iter().try_for_each(|input| check_documents(input, self.document))?;

@@ -5,6 +5,7 @@ use std::fmt;
 use recant_operators::aggregate::Ewma;
 use recant_operators::sketch::DdSketch;
 
+use super::custom::Custom;
 use crate::schema::{SketchKind, Type};
 use crate::source::Kind;
 
@@ -17,7 +18,7 @@ const LONGEST_TOP: usize = 1_000_000;
 const DEFAULT_ACCURACY: f64 = 0.01;
 
 /// A quantile is a fraction from 0 to 1, and an accuracy is a relative error.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Function {
     Count,
     Sum,
@@ -50,6 +51,12 @@ pub enum Function {
     HyperLogLog,
     HdrHistogram,
     TDigest,
+    /// Between the two nearest ranks, as SQL's `percentile_cont`.
+    Interpolated(f64),
+    /// Of any values, and of text by its bytes.
+    Least,
+    Greatest,
+    Custom(Custom),
 }
 
 impl Function {
@@ -92,10 +99,11 @@ impl Function {
     }
 
     /// The least that it asks of its column: items, numbers or magnitudes.
-    pub fn reads(self) -> Kind {
+    pub fn reads(&self) -> Kind {
         use Function::*;
         match self {
             Count | Entropy | Distinct | SketchedDistinct | Top(_) | Heavy(_) | HyperLogLog => Kind::Item,
+            Least | Greatest | Custom(_) => Kind::Item,
             HdrQuantile(_) | HdrHistogram => Kind::Magnitude,
             _ => Kind::Number,
         }
@@ -103,8 +111,8 @@ impl Function {
 
     /// The relative error that it may have: of its value, or for `heavy` of the rows. A t-digest has no bound, and that
     /// of a HyperLogLog holds 98 times in 100.
-    pub fn error_bound(self) -> Option<f64> {
-        match self {
+    pub fn error_bound(&self) -> Option<f64> {
+        match *self {
             Self::SketchedQuantile { accuracy, .. } | Self::DdSketch { accuracy } => {
                 DdSketch::new(accuracy).ok().map(|sketch| sketch.relative_error())
             }
@@ -117,16 +125,17 @@ impl Function {
     }
 
     /// The type of its result for a column of the type `input`, if the operators take its parameters.
-    pub(super) fn result(self, input: Type) -> recant_operators::Result<Type> {
+    pub(super) fn result(&self, input: Type) -> recant_operators::Result<Type> {
         use Function::*;
         if let Quantile(quantile)
         | SketchedQuantile { quantile, .. }
         | HdrQuantile(quantile)
-        | DigestQuantile(quantile) = self
+        | Interpolated(quantile)
+        | DigestQuantile(quantile) = *self
         {
             recant_operators::Quantile::new(quantile)?;
         }
-        match self {
+        match *self {
             SketchedQuantile { accuracy, .. } | DdSketch { accuracy } => drop(self::DdSketch::new(accuracy)?),
             Ewma { half_life } => drop(self::Ewma::new(half_life)?),
             Top(length) => drop(recant_operators::aggregate::TopK::new(length)?),
@@ -137,7 +146,9 @@ impl Function {
         }
         Ok(match (self, input) {
             (Count | Distinct | SketchedDistinct, _) => Type::Integer,
-            (Mean | Variance | StdDev | Entropy | Ewma { .. }, _) => Type::Float,
+            (Mean | Variance | StdDev | Entropy | Ewma { .. } | Interpolated(_), _) => Type::Float,
+            (Custom(custom), _) => custom.result,
+            (Least | Greatest, _) | (Min | Max | Quantile(_), Type::Day | Type::Instant) => input,
             (Top(_) | Heavy(_), _) => Type::Json,
             (DdSketch { .. }, _) => Type::Sketch(SketchKind::DdSketch),
             (HyperLogLog, _) => Type::Sketch(SketchKind::HyperLogLog),
@@ -167,6 +178,10 @@ impl fmt::Display for Function {
             Self::HyperLogLog => "hll",
             Self::HdrHistogram => "hdr",
             Self::TDigest => "tdigest",
+            Self::Least => "least",
+            Self::Greatest => "greatest",
+            Self::Custom(custom) => return write!(f, "custom({})", custom.name),
+            Self::Interpolated(quantile) => return write!(f, "interpolated-quantile({quantile})"),
             Self::Quantile(quantile) => return write!(f, "quantile({quantile})"),
             Self::SketchedQuantile { quantile, accuracy } => {
                 return write!(f, "quantile({quantile} within {accuracy})");

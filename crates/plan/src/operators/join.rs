@@ -1,5 +1,7 @@
 //! Joins on equal keys, or on keys and the latest position.
 
+use std::ops::RangeInclusive;
+
 use recant_operators::JoinKind;
 
 use super::{Ties, listed};
@@ -12,6 +14,19 @@ pub struct Join {
     /// Those of the left input and those of the right, in pairs.
     pub keys: [Vec<usize>; 2],
     pub matching: Matching,
+    /// Whether a null key matches a null key.
+    pub nulls_match: bool,
+    /// Whether the output has every column of both sides. If not, a pair of keys shows as one column.
+    pub shows_all: bool,
+    /// For a join of equal keys whose inputs have watermarks.
+    pub band: Option<Band>,
+}
+
+/// Rows match only if the right one's time less the left one's is in the range `apart`.
+#[derive(Clone, Debug)]
+pub struct Band {
+    pub times: [usize; 2],
+    pub apart: RangeInclusive<i64>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,8 +55,13 @@ pub struct JoinLayout {
 }
 
 impl Join {
-    pub fn on_equal_keys(kind: JoinKind, keys: [Vec<usize>; 2]) -> Self {
-        Self { keys, matching: Matching::Equal(kind) }
+    pub fn new(keys: [Vec<usize>; 2], matching: Matching) -> Self {
+        Self { keys, matching, nulls_match: false, shows_all: false, band: None }
+    }
+
+    /// Whether the output has the right input's columns.
+    pub fn shows_right(&self) -> bool {
+        !matches!(self.matching, Matching::Equal(JoinKind::Semi | JoinKind::Anti))
     }
 
     /// `shown` are the columns that each input [passes on](crate::Plan::shown).
@@ -50,7 +70,8 @@ impl Join {
         let name = |side: usize, column: usize| &inputs[side].fields[column].name;
         let names = |side: usize, columns: &[usize]| Names::new(columns.iter().map(|&column| name(side, column)));
         let [in_left, in_right] = [0, 1].map(|side| names(side, &shown[side]));
-        let [left_keys, right_keys] = [0, 1].map(|side| names(side, &self.keys[side]));
+        let [left_keys, right_keys] =
+            [0, 1].map(|side| names(side, if self.shows_all { &[] } else { &self.keys[side] }));
 
         // A key that is no column of its own, such as a path into a JSON object, becomes one.
         let nested = self.keys[0].iter().filter(|&&key| !in_left.contains(name(0, key)));
@@ -60,9 +81,8 @@ impl Join {
             let as_typed = in_right.position(name(1, key)).filter(|_| in_left.contains(name(0, column)));
             Some(as_typed.map_or(key, |index| shown[1][index]))
         };
-        let shows_right = !matches!(self.matching, Matching::Equal(JoinKind::Semi | JoinKind::Anti));
-        let right: Vec<_> =
-            shown[1].iter().copied().filter(|&column| shows_right && !right_keys.contains(name(1, column))).collect();
+        let is_shown = |&column: &usize| self.shows_right() && !right_keys.contains(name(1, column));
+        let right: Vec<_> = shown[1].iter().copied().filter(is_shown).collect();
 
         let (mut fields, mut taken) = (inputs[0].pick(&left)?, names(0, &left));
         for field in inputs[1].pick(&right)? {
@@ -73,12 +93,7 @@ impl Join {
             taken.push(&name);
             fields.push(Field { name, ..field });
         }
-        Ok(JoinLayout {
-            schema: Schema::new(Vec::new(), 0, fields),
-            fillers: left.iter().map(filler).collect(),
-            left,
-            right,
-        })
+        Ok(JoinLayout { schema: Schema::of(fields), fillers: left.iter().map(filler).collect(), left, right })
     }
 
     fn check(&self, [left, right]: [&Schema; 2]) -> Result<()> {
@@ -86,7 +101,8 @@ impl Join {
             return Err(Error::usage("a join has as many keys on one side as on the other"));
         }
         for (left, right) in left.pick(&self.keys[0])?.iter().zip(&right.pick(&self.keys[1])?) {
-            if !(left.is_key && right.is_key || left.has_numbers() && right.has_numbers()) {
+            let are_alike = self.shows_all && left.is_key == right.is_key;
+            if !(are_alike || left.is_key && right.is_key || left.has_numbers() && right.has_numbers()) {
                 let (left, right) = (&left.name, &right.name);
                 return Err(Error::Usage(format!("to be joined, {left:?} and {right:?} must both be keys or numbers")));
             }
@@ -110,6 +126,10 @@ impl Join {
                 format!("as of {}={}", listed(left, &positions[..1]), listed(right, &order))
             }
         };
-        format!("join {kind} on {}={}", listed(left, &self.keys[0]), listed(right, &self.keys[1]))
+        let nulls = if self.nulls_match { " or null" } else { "" };
+        let band = self.band.as_ref().map_or(String::new(), |Band { times, apart }| {
+            format!(" with {} less {} in {apart:?}", listed(right, &times[1..]), listed(left, &times[..1]))
+        });
+        format!("join {kind} on {}={}{nulls}{band}", listed(left, &self.keys[0]), listed(right, &self.keys[1]))
     }
 }

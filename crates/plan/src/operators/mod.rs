@@ -1,19 +1,25 @@
 //! The settings of each operator, and the schema that it gives its output.
 
 mod aggregate;
+mod calculate;
 mod compare;
+mod custom;
 mod documents;
 mod function;
 mod join;
+mod ordered;
 mod outliers;
 mod trajectory;
 mod windows;
 
 pub use aggregate::{Aggregate, AggregateOptions, Measure};
+pub use calculate::{Calculate, Calculation, Lineage, Values};
 pub use compare::{Compare, Detail};
+pub use custom::{Custom, CustomState};
 pub use documents::{Drift, Features, FieldPairs, Motifs, Profile, Similar};
 pub use function::{Function, HEAVY_CAPACITY};
-pub use join::{Asof, Join, JoinLayout, Matching};
+pub use join::{Asof, Band, Join, JoinLayout, Matching};
+pub use ordered::{Frame, Output, Over, OverFunction, Top};
 pub use outliers::Outliers;
 pub use recant_operators::JoinKind;
 pub use trajectory::{Trajectory, TrajectoryView};

@@ -1,5 +1,6 @@
 //! Where windows start, and how far their watermark trusts a clock.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -83,6 +84,11 @@ impl WindowOptions {
     pub(crate) fn resolve(&self, input: &Schema, clock: &Clock) -> Result<Windowing> {
         let positions = input.positions(&self.time)?;
         let time = positions.iter().copied().find(|&at| input.fields[at].kind == Type::Time).unwrap_or(positions[0]);
+        self.over(time, clock)
+    }
+
+    /// The windows over the column with this index, whatever its name.
+    pub fn over(&self, time: usize, clock: &Clock) -> Result<Windowing> {
         let is_plain = self.slide.is_none() && self.offset.is_none();
         // Where the clocks never change, a fixed length gives the calendar's windows, and faster.
         let follows_calendar = is_plain && clock.zone().to_fixed_offset().is_err();
@@ -116,11 +122,7 @@ impl WindowOptions {
     }
 
     pub(crate) fn timing(&self, windowing: &Windowing, clock: &Clock, is_exact: bool) -> Result<Timing> {
-        let lateness = match (self.lateness.as_deref(), self.max_jump.as_deref()) {
-            (None, None) => None,
-            (None, Some(_)) => return Err(Error::usage("--max-jump needs --lateness")),
-            (Some(allowed), jump) => Some(lateness(clock, allowed, jump, windowing.length)?.within(windowing.times())),
-        };
+        let lateness = self.lateness_for(windowing.length, clock)?.map(|lateness| lateness.within(windowing.times()));
         Ok(Timing {
             windows: windowing.fixed().cloned(),
             is_exact,
@@ -128,11 +130,26 @@ impl WindowOptions {
             length: Some(windowing.length),
             has_unit: self.size.as_ref().or(self.session.as_ref()).is_none_or(|text| Clock::has_unit(text)),
             lateness,
+            barrier: None,
         })
+    }
+
+    /// Ahead of windows of this `length` or gap.
+    pub fn lateness_for(&self, length: i64, clock: &Clock) -> Result<Option<Lateness>> {
+        match (self.lateness.as_deref(), self.max_jump.as_deref()) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(Error::usage("--max-jump needs --lateness")),
+            (Some(allowed), jump) => lateness(clock, allowed, jump, length).map(Some),
+        }
     }
 }
 
 impl Windowing {
+    /// The same windows, over another column.
+    pub fn over(&self, time: usize) -> Self {
+        Self { time, ..self.clone() }
+    }
+
     pub fn fixed(&self) -> Option<&Windows> {
         if let WindowShape::Fixed(windows) = &self.shape { Some(windows) } else { None }
     }
@@ -142,22 +159,22 @@ impl Windowing {
         self.fixed().map_or(1, Windows::overlap)
     }
 
-    fn times(&self) -> RangeInclusive<i64> {
+    /// The event times that have windows.
+    pub fn times(&self) -> RangeInclusive<i64> {
         match &self.shape {
             WindowShape::Fixed(windows) => windows.times(),
             WindowShape::Sessions(sessions) => sessions.times(),
         }
     }
 
-    pub(super) fn check(&self, input: &Schema) -> Result<()> {
-        match input.field(self.time)? {
-            field if field.kind == Type::Time => Ok(()),
-            field => Err(Error::Usage(format!("the column {:?} is not read as an event time", field.name))),
-        }
-    }
-
     pub(super) fn describe(&self, input: &Schema) -> String {
-        format!("{} over {}", self.text, listed(input, &[self.time]))
+        format!("{self} over {}", listed(input, &[self.time]))
+    }
+}
+
+impl fmt::Display for Windowing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }
 

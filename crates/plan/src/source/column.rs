@@ -42,6 +42,8 @@ pub enum Kind {
     Rank,
     /// The row's number, counted from 0 over all files. It reads no column.
     RowNumber,
+    /// A value of one of SQL's types. One that the type does not hold makes a bad row, and is never rounded.
+    Typed { kind: Type, is_required: bool },
     /// The record as a document. A CSV record becomes an object.
     Document(DocumentPart),
     /// The record as canonical text (RFC 8785), or the hash of that.
@@ -73,6 +75,7 @@ impl Kind {
     pub fn is_numeric(&self) -> bool {
         use Kind::*;
         matches!(self, Number | Time | Integer | Magnitude | Nested | Position | PositionOrNull)
+            || matches!(self, Typed { kind, .. } if *kind != Type::Text)
     }
 
     /// `found` is the type that the input gives the column, if any.
@@ -84,6 +87,7 @@ impl Kind {
             Self::Number => number.unwrap_or(Type::Number),
             Self::Nested => number.unwrap_or(Type::Any),
             Self::Time => Type::Time,
+            Self::Typed { kind, .. } => *kind,
             Self::Integer | Self::Magnitude | Self::RowNumber => Type::Integer,
             Self::Position | Self::PositionOrNull => Type::Position,
             Self::Rank => Type::Any,
@@ -110,6 +114,9 @@ impl fmt::Display for Column {
             Kind::Position => "position",
             Kind::PositionOrNull => "position or null",
             Kind::Rank => "rank",
+            Kind::Typed { kind, is_required } => {
+                return write!(f, "{} {kind}{}", word(&self.name), if *is_required { " NOT NULL" } else { "" });
+            }
             Kind::RowNumber => return f.write_str("row number"),
             Kind::Document(DocumentPart::Whole) => return f.write_str("document"),
             Kind::Document(DocumentPart::Without(column)) => return write!(f, "document without {}", word(column)),

@@ -35,6 +35,8 @@ pub struct Source {
     pub shares_rules: bool,
     /// Whether every retraction is a bad row. Results may then depend on where logical times end.
     pub is_append_only: bool,
+    /// Whether a program may retract rows, although no column has diffs.
+    pub is_corrected: bool,
     pub timing: Timing,
     /// What the input itself has shown. See [`Plan::bind`](crate::Plan::bind).
     pub outline: Option<Outline>,
@@ -54,6 +56,16 @@ pub struct Timing {
     /// Whether that was given with a unit of its own, as `1d`. The result then depends on what the times count.
     pub has_unit: bool,
     pub lateness: Option<Lateness>,
+    /// With it the source itself drops the late changes, so that no operator finds any.
+    pub barrier: Option<Barrier>,
+}
+
+/// A change is late once the watermark has passed its time, and has closed all these windows that it is in.
+#[derive(Clone, Debug)]
+pub struct Barrier {
+    /// The column with the event time.
+    pub time: usize,
+    pub windows: Vec<Windows>,
 }
 
 /// What an input turned out to have.
@@ -78,6 +90,7 @@ impl Default for Timing {
             length: None,
             has_unit: false,
             lateness: None,
+            barrier: None,
         }
     }
 }
@@ -127,7 +140,8 @@ impl Source {
 
     /// The index of the event time.
     pub fn time(&self) -> Option<usize> {
-        self.columns.iter().position(|column| matches!(column.kind, Kind::Time))
+        let named = self.timing.barrier.as_ref().map(|barrier| barrier.time);
+        named.or_else(|| self.columns.iter().position(|column| matches!(column.kind, Kind::Time)))
     }
 
     /// The columns by which rows replace each other. There are none unless it is an upsert.
@@ -136,7 +150,7 @@ impl Source {
     }
 
     pub fn has_diff(&self) -> bool {
-        self.outline.as_ref().map_or(self.rules.diff.is_some(), |outline| outline.has_diff)
+        self.is_corrected || self.outline.as_ref().map_or(self.rules.diff.is_some(), |outline| outline.has_diff)
     }
 
     /// Whether a retraction that matches no live row is refused.
@@ -153,8 +167,12 @@ impl Source {
         self.is_append_only || self.timing.lateness.is_some()
     }
 
+    /// That of its event times.
     pub fn clock(&self) -> Result<Clock> {
-        self.rules.clock()
+        match self.time().map(|time| &self.columns[time].kind) {
+            Some(Kind::Typed { kind, .. }) => self.rules.clock_of(*kind),
+            _ => self.rules.clock(),
+        }
     }
 
     pub(crate) fn schema(&self) -> Schema {
@@ -175,6 +193,7 @@ impl fmt::Display for Source {
         write!(f, "{}({})", word(&self.name), columns.collect::<Vec<_>>().join(", "))?;
         self.rules.describe(self.times_matter(), f)?;
         if let Some(lateness) = &self.timing.lateness {
+            self.timing.barrier.iter().try_for_each(|it| write!(f, " time {}", word(&self.columns[it.time].name)))?;
             write!(f, " lateness {}", lateness.allowed())?;
             lateness.jump().map_or(Ok(()), |jump| write!(f, " max-jump {jump}"))?;
         }

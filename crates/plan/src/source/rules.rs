@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use crate::clock::{Clock, TimeUnit, zone};
 use crate::error::{Error, Result};
 use crate::names::word;
+use crate::schema::Type;
 
 const DEFAULT_BATCH: u64 = 10_000;
 
@@ -58,6 +59,16 @@ impl Rules {
             })?,
         };
         Ok(Clock::new(self.time_unit.unwrap_or_default(), zone))
+    }
+
+    /// That of times of this type, once they are read.
+    pub fn clock_of(&self, kind: Type) -> Result<Clock> {
+        let unit = match kind {
+            Type::Day => TimeUnit::D,
+            Type::Instant => TimeUnit::Us,
+            _ => return self.clock(),
+        };
+        Ok(Clock::new(unit, self.clock()?.local_zone().clone()))
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -12,6 +12,7 @@ use prost::Message;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tonic::Status;
 
+use super::add::table_of;
 use super::engine::{Engine, Outcome};
 use super::producers::{Producers, Receipt};
 use super::progress::Progress;
@@ -19,7 +20,7 @@ use super::view::{View, index_of};
 use super::{Add, Definition, Entry, Job, Phase, Sender};
 use crate::api::{AddChangesResponse, Feed, RejectionKind};
 use recant_connectors::zone;
-use recant_engine::{Rejected, fits};
+use recant_engine::{Cause, Place, Rejected, fits};
 use recant_plan::{Error, Result};
 
 const RESTART: Duration = Duration::from_secs(2);
@@ -89,7 +90,7 @@ impl<'j> Actor<'j> {
         let (engine, mut view, producers) = Engine::open(&job.folder, definition, job.settings.workers)?;
         let mut progress = view.progress.clone();
         zone::keep_rules(&mut progress.origins.zone_rules, definition.plan.clock().zone(), progress.rows > 0)?;
-        definition.reader.tables().clone_from(&progress.origins.tables);
+        definition.readers.first().iter().for_each(|reader| reader.tables().clone_from(&progress.origins.tables));
         for cursor in &job.cursors {
             cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
         }
@@ -113,7 +114,7 @@ impl<'j> Actor<'j> {
         (self.progress.time, self.progress.dropped[index_of(Feed::Changes)]) = (before + 1, before);
 
         view.trim(self.definition.retention);
-        let rows = [view.table.rows().map(|row| (row.clone(), 1)).collect(), Vec::new()];
+        let rows = [view.table.rows().cloned().collect(), Vec::new()];
         let entries = rows.map(|rows| Arc::new(Entry { time: before + 1, watermark: view.watermark(), rows }));
         self.engine.note_entries(&entries);
         self.save()?;
@@ -131,7 +132,12 @@ impl<'j> Actor<'j> {
                         continue;
                     }
                     let outcome = self.compute(&mut round)?;
-                    if self.refuse_one(&mut round, queue) {
+                    let is_in_doubt = round.len() > 1 && round[0].add.is_alone;
+                    if is_in_doubt || self.refuse_one(&mut round) {
+                        while let Some(mut waiting) = round.pop() {
+                            waiting.add.forget_findings();
+                            queue.push_front(Request::Add(Box::new(waiting)));
+                        }
                         return Ok(Next::Reopen);
                     }
                     self.commit(round, outcome, began)?;
@@ -160,9 +166,10 @@ impl<'j> Actor<'j> {
                 Some(answer) => drop(waiting.reply.send(answer)),
                 None => round.push(waiting),
             }
-            let room = self.definition.most_rows() - round.iter().map(|waiting| waiting.add.len()).sum::<usize>();
+            let room = self.definition.most_rows - round.iter().map(|waiting| waiting.add.len()).sum::<usize>();
             // A producer's add cannot be judged until the one before it has its receipt.
-            let can_join = |add: &Add| add.len() <= room && !round.iter().any(|other| other.add.sender.is(&add.sender));
+            let are_apart = |a: &Add, b: &Add| a.is_alone || b.is_alone || a.sender.is(&b.sender);
+            let can_join = |add: &Add| add.len() <= room && !round.iter().any(|other| are_apart(&other.add, add));
             let joining = queue.pop_front_if(|request| matches!(request, Request::Add(next) if can_join(&next.add)));
             next = if let Some(Request::Add(waiting)) = joining { Some(*waiting) } else { None };
         }
@@ -226,22 +233,25 @@ impl<'j> Actor<'j> {
             round.iter().enumerate().flat_map(|(index, waiting)| waiting.add.blocks.iter().map(move |_| index));
         let owners: Vec<_> = owners.collect();
         for Rejected { place, cause, .. } in mem::take(&mut outcome.rejected) {
-            let Some(place) = place else { continue };
-            round[owners[place.index]].add.find(place.block.line(place.record), cause);
+            match (place, cause) {
+                (Some(Place { block, index, record }), cause) => {
+                    round[owners[index]].add.find(table_of(self.definition, &*block), block.line(record), cause);
+                }
+                (None, cause @ Cause::Failed(_)) => match round {
+                    [only] => only.add.find("", 0, cause),
+                    _ => round.iter_mut().for_each(|waiting| waiting.add.is_alone = true),
+                },
+                (None, _) => {}
+            }
         }
         Ok(outcome)
     }
 
-    /// Refuses the first add that has a bad row, if any has. The others may have depended on it, and go back in the
-    /// queue.
-    fn refuse_one(&self, round: &mut Vec<Waiting>, queue: &mut VecDeque<Request>) -> bool {
+    /// Refuses the first add that has a bad row, if any has. The others may have depended on it.
+    fn refuse_one(&self, round: &mut Vec<Waiting>) -> bool {
         let refusal = |(index, waiting): (usize, &Waiting)| Some((index, waiting.add.refusal(self.definition)?));
         let Some((index, status)) = round.iter().enumerate().find_map(refusal) else { return false };
         let _ = round.remove(index).reply.send(Err(status));
-        while let Some(mut waiting) = round.pop() {
-            waiting.add.forget_findings();
-            queue.push_front(Request::Add(Box::new(waiting)));
-        }
         true
     }
 
@@ -252,7 +262,8 @@ impl<'j> Actor<'j> {
         let is_news = finishes || outcome.watermark > self.progress.watermark || !round.iter().all(is_note);
         self.progress.time += u64::from(is_news);
         self.progress.watermark = self.progress.watermark.max(outcome.watermark);
-        self.progress.origins.tables.clone_from(&self.definition.reader.tables());
+        self.progress.origins.tables =
+            self.definition.readers.first().map(|it| it.tables().clone()).unwrap_or_default();
         let answers: Vec<_> = round.iter_mut().map(|waiting| self.answer(&mut waiting.add)).collect();
         let (time, watermark) = (self.progress.time, if finishes { Some(i64::MAX) } else { self.progress.watermark });
         let entries = outcome.rows.map(|rows| Arc::new(Entry { time, watermark, rows }));

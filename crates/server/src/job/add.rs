@@ -5,12 +5,13 @@ use std::sync::Arc;
 use recant_engine::{Cause, Weights, weigh};
 use recant_formats::input;
 use recant_operators::Rejection;
+use recant_plan::names::same_name;
 use recant_plan::{Block, Decoded, Origin};
 use tonic::Status;
 
 use super::Definition;
 use super::progress::{LastMessages, Offsets};
-use crate::api::{AddChangesResponse, RejectedRow, RejectionKind};
+use crate::api::{AddChangesResponse, RejectedRow, RejectionKind, TableRows};
 
 /// What gRPC clients take by default.
 pub const MOST_MESSAGE_BYTES: usize = 4 << 20;
@@ -47,6 +48,8 @@ impl Sender {
 
 pub struct Add {
     pub sender: Sender,
+    /// Whether it must have a logical time of its own, to tell whether a failure is due to it.
+    pub(super) is_alone: bool,
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
     rows: usize,
@@ -57,25 +60,51 @@ pub struct Add {
 }
 
 impl Add {
-    /// A bad row is only noted here. It is an error if the rows cannot be told apart, or there are too many.
-    pub fn read(definition: &Definition, bytes: &[u8]) -> Result<Self, Status> {
-        let framed = definition.reader.read(bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
-        let most_rows = definition.most_rows();
-        if framed.blocks.iter().map(|block| block.records()).sum::<usize>() > most_rows {
-            return Err(Status::invalid_argument(format!(
-                "an add to this job may have at most {most_rows} rows; split it"
-            )));
+    /// The rows of a job that is no script.
+    pub fn read(definition: &Definition, rows: &[u8]) -> Result<Self, Status> {
+        match definition.views[..] {
+            [] => Self::read_all(definition, &[(0, rows)]),
+            _ => Err(Status::invalid_argument("this job is a script; give each table its rows in `tables`")),
         }
-        let (blocks, weights, rows, rejected, unread) = Default::default();
+    }
+
+    pub fn read_tables(definition: &Definition, tables: &[TableRows]) -> Result<Self, Status> {
+        let sources = definition.plan.sources().into_iter().filter(|_| !definition.views.is_empty());
+        let names: Vec<_> = sources.map(|source| &source.name).collect();
+        let part = |TableRows { table, .. }: &TableRows| {
+            let unknown =
+                || format!("{table:.60?} is not one of the tables that the job's views read, which are {names:?}");
+            names.iter().position(|name| same_name(name, table)).ok_or_else(|| Status::invalid_argument(unknown()))
+        };
+        let parts: Vec<_> = tables.iter().map(|it| Ok((part(it)?, &it.rows[..]))).collect::<Result<_, Status>>()?;
+        Self::read_all(definition, &parts)
+    }
+
+    /// Each part has the index of its source. A bad row is only noted here. It is an error if the rows cannot be told
+    /// apart, or there are too many.
+    fn read_all(definition: &Definition, parts: &[(usize, &[u8])]) -> Result<Self, Status> {
+        let (blocks, weights, rows, rejected, unread, warnings) = Default::default();
         let mut add =
-            Self { sender: Sender::Anonymous, blocks, weights, rows, rejected, unread, warnings: framed.warnings };
-        for block in framed.blocks {
-            let mut decoded = block.decode(0);
-            decoded.bad.drain(..).for_each(|(origin, reason)| add.refuse(block.line(origin.record), reason));
-            // A change event may give two rows.
-            add.rows += decoded.batch.origins.chunk_by(PartialEq::eq).count();
-            add.weights.iter_mut().zip(weigh(&decoded.batch.weights)).for_each(|(total, own)| *total += own);
-            add.blocks.push(Arc::new(Ready { block, decoded }));
+            Self { sender: Sender::Anonymous, is_alone: false, blocks, weights, rows, rejected, unread, warnings };
+        let (most_rows, mut records) = (definition.most_rows, 0);
+        for &(source, bytes) in parts {
+            let framed =
+                definition.readers[source].read(bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
+            records += framed.blocks.iter().map(|block| block.records()).sum::<usize>();
+            if records > most_rows {
+                return Err(Status::invalid_argument(format!(
+                    "an add to this job may have at most {most_rows} rows; split it"
+                )));
+            }
+            add.warnings.extend(framed.warnings);
+            for block in framed.blocks {
+                let (mut decoded, table) = (block.decode(0), table_of(definition, &*block));
+                decoded.bad.drain(..).for_each(|(origin, reason)| add.refuse(table, block.line(origin.record), reason));
+                // A change event may give two rows.
+                add.rows += decoded.batch.origins.chunk_by(PartialEq::eq).count();
+                add.weights.iter_mut().zip(weigh(&decoded.batch.weights)).for_each(|(total, own)| *total += own);
+                add.blocks.push(Arc::new(Ready { source, block, decoded }));
+            }
         }
         Ok(add)
     }
@@ -101,26 +130,31 @@ impl Add {
     pub(super) fn refusal(&self, definition: &Definition) -> Option<Status> {
         let is_whole = !definition.skips_bad_rows && !matches!(self.sender, Sender::Topic(_));
         let bad = self.rejected.iter().filter(|row| is_whole && row.kind() == RejectionKind::Refused);
-        let RejectedRow { line, reason, .. } = bad.min_by_key(|row| row.line)?;
+        let RejectedRow { table, line, reason, .. } = bad.min_by_key(|row| row.line)?;
+        let place = if *line == 0 {
+            String::new()
+        } else {
+            format!("{}:{line}: ", if table.is_empty() { "rows" } else { table })
+        };
         Some(Status::invalid_argument(format!(
-            "rows:{line}: {reason}. None of this add's rows was applied; a job with on_error \"skip\" takes the others"
+            "{place}{reason}. None of this add's rows was applied; a job with on_error \"skip\" takes the others"
         )))
     }
 
     /// Counts one more row, which could not be read.
-    pub fn refuse(&mut self, line: u64, reason: String) {
-        self.find(line, Cause::Bad(reason));
+    pub fn refuse(&mut self, table: &str, line: u64, reason: String) {
+        self.find(table, line, Cause::Bad(reason));
         (self.rows, self.unread) = (self.rows + 1, self.unread + 1);
     }
 
-    pub(super) fn find(&mut self, line: u64, cause: Cause) {
+    pub(super) fn find(&mut self, table: &str, line: u64, cause: Cause) {
         let kind = match cause {
             Cause::ReplacesLateRow => RejectionKind::ReplacesLateRow,
             Cause::Rejected(Rejection::Late) => RejectionKind::Late,
             Cause::Rejected(Rejection::BetweenWindows) => RejectionKind::BetweenWindows,
             _ => RejectionKind::Refused,
         };
-        self.rejected.push(RejectedRow { line, kind: kind.into(), reason: cause.to_string() });
+        self.rejected.push(RejectedRow { table: table.to_owned(), line, kind: kind.into(), reason: cause.to_string() });
     }
 
     /// Drops what was found by a logical time that is given up.
@@ -130,7 +164,7 @@ impl Add {
 
     pub(super) fn answer(&mut self, logical_time: u64) -> AddChangesResponse {
         let mut rejected = std::mem::take(&mut self.rejected);
-        rejected.sort_by_key(|row| row.line);
+        rejected.sort_by(|a, b| (&a.table, a.line).cmp(&(&b.table, b.line)));
         rejected.iter_mut().skip(MOST_REASONS).for_each(|row| row.reason = String::new());
         AddChangesResponse {
             logical_time,
@@ -143,8 +177,14 @@ impl Add {
     }
 }
 
+/// The name of a block's table, if the job is a script.
+pub(super) fn table_of<'b>(definition: &Definition, block: &'b dyn Block) -> &'b str {
+    if definition.views.is_empty() { "" } else { block.file() }
+}
+
 /// A block that is decoded already, since a bad row must refuse its add before any other is applied.
 pub(super) struct Ready {
+    pub source: usize,
     block: Arc<input::Block>,
     decoded: Decoded,
 }

@@ -11,7 +11,8 @@ use recant_plan::operators::{self, AggregateOptions, Period, Windowing};
 use recant_plan::{self as plan, Cell, Error, Field, Plan, Result, Rules, Schema, Type, list};
 use tonic::Status;
 
-use super::KeyedRow;
+use super::row::{KeyedRow, Layout};
+use super::script::{self, ScriptView};
 use crate::api::{Feed, InputFormat, JobOptions, WindowOptions};
 
 const MOST_ROWS: u64 = 100_000;
@@ -25,8 +26,13 @@ pub struct Definition {
     /// The options as `CreateJob` had them. Those of a job that version 1 made lack what that version's defaults meant.
     pub given: JobOptions,
     pub plan: Plan,
-    pub reader: BatchReader,
+    /// One for each source of the plan.
+    pub readers: Vec<BatchReader>,
+    /// Those of a script. Any other job has none.
+    pub views: Vec<ScriptView>,
     pub skips_bad_rows: bool,
+    /// In one logical time, and so in one add.
+    pub most_rows: usize,
     /// In time units.
     pub retention: Option<i64>,
     /// How long a silent partition holds the watermark back, if there is a watermark.
@@ -41,9 +47,15 @@ pub struct Definition {
 impl Definition {
     pub fn new(options: JobOptions) -> Result<Self> {
         let (reading, given) = (read_options(&options)?, options.clone());
-        let plan = Plan::of_aggregate(&aggregate(&options)?, rules(&options)?)?;
-        plan.schema().output_fields(true)?;
-        let reader = BatchReader::new("rows", reading, plan.sources()[0].clone())?;
+        let (plan, readers, views, overlap) = if options.sql.is_empty() {
+            let plan = Plan::of_aggregate(&aggregate(&options)?, rules(&options)?)?;
+            plan.schema().output_fields(true)?;
+            let reader = BatchReader::new("rows", reading, plan.sources()[0].clone())?;
+            let overlap = plan.windowing().map_or(1, Windowing::overlap);
+            (plan, vec![reader], Vec::new(), overlap)
+        } else {
+            script::plan(&options, rules(&options)?, reading)?
+        };
         let skips_bad_rows = one_of("on_error", &options.on_error, [("fail", false), ("skip", true)])?.unwrap_or(false);
         let retention = options.window.as_ref().map_or(Ok(None), |window| retention(window, &plan))?;
         let idle = options.window.as_ref().map_or(Ok(None), |window| idle(window, &plan))?;
@@ -53,7 +65,24 @@ impl Definition {
         let metrics = schema.value_fields().iter().filter(|field| is_metric(field.kind)).cloned().collect();
         let (shape, metrics_shape) = (shape(schema.clone()), shape(Schema::new(labels, schema.bounds, metrics)));
         let protobuf = Protobuf::new(&shape)?;
-        Ok(Self { protobuf, options, given, plan, reader, skips_bad_rows, retention, idle, shape, metrics_shape })
+        Ok(Self {
+            protobuf,
+            options,
+            given,
+            plan,
+            readers,
+            views,
+            skips_bad_rows,
+            most_rows: MOST_ROWS.min(MOST_WINDOWS_TOUCHED / overlap) as usize,
+            retention,
+            idle,
+            shape,
+            metrics_shape,
+        })
+    }
+
+    pub fn layout(&self) -> Layout<'_> {
+        if self.views.is_empty() { Layout::Aggregate(self.plan.schema()) } else { Layout::Views }
     }
 
     pub fn has_windows(&self) -> bool {
@@ -68,11 +97,6 @@ impl Definition {
             Ok(Feed::Closed) => Err(Status::invalid_argument("this job has no windows, so none of them closes")),
             Err(_) => Err(Status::invalid_argument("feed has a value that this release does not know")),
         }
-    }
-
-    /// In one logical time, and so in one add.
-    pub fn most_rows(&self) -> usize {
-        MOST_ROWS.min(MOST_WINDOWS_TOUCHED / self.plan.windowing().map_or(1, Windowing::overlap)) as usize
     }
 
     /// The row with the job's name as its first key, and only the values that metrics can carry.

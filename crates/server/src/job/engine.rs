@@ -12,7 +12,7 @@ use recant_engine::store::Storage;
 use recant_engine::{Rejected, Session, Weights};
 use recant_operators::Watermark;
 use recant_operators::differential_dataflow::ExchangeData;
-use recant_plan::{Error, Result, RowList};
+use recant_plan::{Cell, Error, Result, Row, RowList};
 use recant_runtime::{Flow, Input, Journal, Output, Runner, Store};
 
 use super::add::{Add, Sender};
@@ -20,10 +20,12 @@ use super::encoding::{decode, encode};
 use super::feed::Entry;
 use super::producers::{Mark, Notes, Producers, Receipt};
 use super::progress::Progress;
+use super::row::Layout;
 use super::view::View;
 use super::{Definition, KeyedRow};
 
 pub struct Engine {
+    definition: Arc<Definition>,
     session: Session,
     books: Books,
 }
@@ -89,7 +91,7 @@ impl Engine {
             Books { receipts: Book::new(flow, "receipts").0, marks: Book::new(flow, "marks").0, feeds }
         })?;
         let producers = Producers::restore(books.receipts.earlier(), books.marks.earlier());
-        let mut engine = Self { session, books };
+        let mut engine = Self { definition: definition.clone(), session, books };
         let view = engine.recovered_view(progress)?;
         Ok((engine, view, producers))
     }
@@ -106,14 +108,24 @@ impl Engine {
         }
         for (backlog, (book, _)) in view.backlogs.iter_mut().zip(&self.books.feeds) {
             for (_, entry) in book.earlier() {
-                backlog.push(Arc::new(Entry::restored(decode(&entry)?, self.session.plan().schema())));
+                backlog.push(Arc::new(Entry::restored(decode(&entry)?, self.definition.layout())));
             }
         }
         Ok(view)
     }
 
-    fn keyed(&self, rows: &RowList) -> Vec<(Arc<KeyedRow>, isize)> {
-        rows.retractions_first().map(|(row, diff)| (KeyedRow::new(row, self.session.plan().schema()), diff)).collect()
+    /// The rows of each output.
+    fn keyed(&self, outputs: &[RowList]) -> Vec<(Arc<KeyedRow>, isize)> {
+        let (layout, mut all) = (self.definition.layout(), Vec::new());
+        for (index, rows) in (0_i64..).zip(outputs) {
+            let view = Row::from_iter(matches!(layout, Layout::Views).then(|| Cell::from(index)));
+            all.extend(rows.retractions_first().map(|(row, diff)| {
+                let mut whole = view.clone();
+                whole.append(row);
+                (layout.keyed(whole.as_ref()), diff)
+            }));
+        }
+        all
     }
 
     pub fn is_finished(&self) -> bool {
@@ -133,14 +145,16 @@ impl Engine {
         if let Sender::Topic(delivery) = &add.sender {
             self.session.hold(&delivery.holds, &delivery.times);
         }
-        add.blocks.iter().try_for_each(|block| self.session.push(0, block.clone(), None))
+        add.blocks.iter().try_for_each(|block| self.session.push(block.source, block.clone(), None))
     }
 
     /// Applies the rows that were offered. If it `finishes`, there must be none.
     pub fn compute(&mut self, finishes: bool) -> Result<Outcome> {
         let rejected = if finishes { self.session.finish() } else { self.session.commit() }?;
-        let (changes, (closed, watermark)) = (self.session.changes()?, self.session.closed());
-        Ok(Outcome { rows: [changes, closed].map(|rows| self.keyed(&rows)), watermark, rejected })
+        let outputs = 0..self.definition.plan.outputs().len();
+        let changes: Vec<_> = outputs.map(|output| self.session.changes_of(output)).collect::<Result<_>>()?;
+        let (closed, watermark) = self.session.closed();
+        Ok(Outcome { rows: [self.keyed(&changes), self.keyed(&[closed])], watermark, rejected })
     }
 
     pub fn note_producers(&self, notes: Notes) {
@@ -150,7 +164,7 @@ impl Engine {
 
     pub fn note_entries(&self, entries: &[Arc<Entry>; 2]) {
         for ((book, _), entry) in self.books.feeds.iter().zip(entries).filter(|(_, entry)| !entry.rows.is_empty()) {
-            book.fresh.insert((entry.time, encode(&entry.stored(self.session.plan().schema())).into()));
+            book.fresh.insert((entry.time, encode(&entry.stored(self.definition.layout())).into()));
         }
     }
 

@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use recant_engine::store::StoredResult;
-use recant_plan::Schema;
 
-use super::row::KeyedRow;
+use super::row::{KeyedRow, Layout};
 
 /// What one logical time added to a feed.
 pub struct Entry {
@@ -20,13 +19,13 @@ pub struct Entry {
 pub(super) type StoredEntry = (u64, Option<i64>, Vec<(StoredResult, isize)>);
 
 impl Entry {
-    pub(super) fn stored(&self, schema: &Schema) -> StoredEntry {
-        let rows = self.rows.iter().map(|(it, diff)| (StoredResult::new(it.row.as_ref(), schema), *diff));
+    pub(super) fn stored(&self, layout: Layout) -> StoredEntry {
+        let rows = self.rows.iter().map(|(it, diff)| (layout.stored(it), *diff));
         (self.time, self.watermark, rows.collect())
     }
 
-    pub(super) fn restored((time, watermark, rows): StoredEntry, schema: &Schema) -> Self {
-        let rows = rows.into_iter().map(|(stored, diff)| (KeyedRow::new(stored.to_row().as_ref(), schema), diff));
+    pub(super) fn restored((time, watermark, rows): StoredEntry, layout: Layout) -> Self {
+        let rows = rows.into_iter().map(|(stored, diff)| (layout.keyed(stored.to_row().as_ref()), diff));
         Self { time, watermark, rows: rows.collect() }
     }
 }

@@ -9,6 +9,8 @@ mod feed;
 mod producers;
 mod progress;
 mod row;
+mod script;
+mod selection;
 mod table;
 mod view;
 
@@ -31,7 +33,7 @@ pub use feed::Entry;
 #[cfg(feature = "kafka")]
 pub use progress::{LastMessages, Offsets};
 pub use row::KeyedRow;
-pub use table::Selection;
+pub use selection::Selection;
 pub use view::{LATENCY_BOUNDS, View};
 
 const MOST_WAITING_ADDS: usize = 64;

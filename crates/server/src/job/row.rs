@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use recant_engine::store::StoredResult;
 use recant_operators::Window;
 use recant_plan::{Cell, Row, RowRef, Schema};
 
@@ -15,14 +16,32 @@ pub struct KeyedRow {
     pub row: Row,
 }
 
-impl KeyedRow {
-    pub(super) fn new(row: RowRef, schema: &Schema) -> Arc<Self> {
+/// What a job's rows hold.
+#[derive(Clone, Copy)]
+pub enum Layout<'a> {
+    Aggregate(&'a Schema),
+    /// The index of a view, and then its columns. They are all the key.
+    Views,
+}
+
+impl Layout<'_> {
+    pub fn keyed(self, row: RowRef) -> Arc<KeyedRow> {
+        let Self::Aggregate(schema) = self else {
+            return Arc::new(KeyedRow { key: row.to_row(), window: None, row: row.to_row() });
+        };
         let (key, rest) = row.split_at(schema.keys);
         let mut bounds = rest.cells().take(schema.bounds).filter_map(|bound| bound.integer());
         let window = bounds.next().zip(bounds.next()).map(|(start, end)| Window { start, end });
-        Arc::new(Self { key: key.to_row(), window, row: row.to_row() })
+        Arc::new(KeyedRow { key: key.to_row(), window, row: row.to_row() })
     }
 
+    pub fn stored(self, row: &KeyedRow) -> StoredResult {
+        let no_keys = Schema::default();
+        StoredResult::new(row.row.as_ref(), if let Self::Aggregate(schema) = self { schema } else { &no_keys })
+    }
+}
+
+impl KeyedRow {
     pub fn cells(&self) -> Vec<Cell> {
         self.row.cells().collect()
     }

@@ -115,6 +115,18 @@ impl Windows {
         }
     }
 
+    /// The windows that hold `time`, in order, or why there are none.
+    pub fn holding(&self, time: i64) -> Result<impl Iterator<Item = Window>, Rejection> {
+        let (first, last) = self.pane(time).map(|_| self.starts(time).into_inner())?;
+        let starts = std::iter::successors(Some(first), move |&start| (start < last).then(|| self.next_start(start)));
+        Ok(starts.map(|start| self.starting_at(start)))
+    }
+
+    /// The window that follows one of these.
+    pub fn after(&self, window: Window) -> Window {
+        self.starting_at(self.next_start(window.start))
+    }
+
     /// The starts of the first and the last window that hold `time`, which must have a pane.
     #[inline]
     pub(super) fn starts(&self, time: i64) -> RangeInclusive<i64> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use recant_operators::aggregate::*;
+use recant_operators::exact::ValueCounts;
 use recant_operators::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, Sketch, TDigest};
 use recant_operators::{Number, Quantile, Result};
 use recant_plan::Cell;
@@ -11,6 +12,7 @@ use recant_plan::operators::{Function, HEAVY_CAPACITY};
 
 use super::amounts::Amounts;
 use super::bag::{Bag, Selection};
+use super::custom::Erased;
 use super::part::{Part, Shortcut, Shown, Variant};
 use super::total::{Total, Totalled};
 
@@ -27,10 +29,10 @@ pub struct Settings {
 }
 
 /// It is never given a null. A plan has checked the function's parameters.
-pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
+pub fn part(function: &Function, settings: &Settings) -> Result<Arc<dyn Part>> {
     let first = |values: Option<[Number; 1]>| values.map(|[value]| value).into();
     let selects = !settings.retracts && settings.reads_of_a_row.is_some_and(|reads| reads <= MOST_SELECTIONS);
-    Ok(match function {
+    Ok(match *function {
         Function::Count => shown(Count, Cell::from),
         Function::Sum => quick(Totalled(Total::sum), Cell::from, Total::add_all),
         Function::Mean => quick(Totalled(|total| total.exact().mean()), Cell::from, Total::add_all),
@@ -39,6 +41,12 @@ pub fn part(function: Function, settings: &Settings) -> Result<Arc<dyn Part>> {
         Function::Mad => shown(Mad, Cell::from),
         Function::Entropy => shown(Entropy, Cell::from),
         Function::Distinct => shown(ExactDistinct, Cell::from),
+        Function::Least => shown(First, |least| least.unwrap_or(Cell::Null)),
+        Function::Greatest => shown(Last, |greatest| greatest.unwrap_or(Cell::Null)),
+        Function::Interpolated(quantile) => {
+            shown(Reading(Median, move |values: &ValueCounts<Number>| interpolated(values, quantile)), Cell::from)
+        }
+        Function::Custom(ref custom) => shown(Erased(custom.clone()), |cell| cell),
 
         Function::Median if selects => quick(Selection::Median, Cell::from, Bag::add_all),
         Function::Median => shown(Median, Cell::from),
@@ -111,6 +119,14 @@ where
     Rebuilt<S>: Aggregate<Cell, State: Variant, Output = S::Output>,
 {
     if settings.is_append_only { shown(AppendOnly(summary), show) } else { shown(Rebuilt(summary), show) }
+}
+
+fn interpolated(values: &ValueCounts<Number>, quantile: f64) -> Option<Number> {
+    let last = Some(values.count() - 1).filter(|last| *last >= 0)?;
+    let place = quantile * last as f64;
+    let [low, high] = [place.floor(), place.ceil()].map(|rank| values.nth((rank as i64).min(last)).copied());
+    let (low, high) = (low?.to_f64(), high?.to_f64());
+    Some(if low == high { low } else { low + (high - low) * place.fract() }.into())
 }
 
 fn base64(bytes: Vec<u8>) -> Cell {

@@ -78,7 +78,7 @@ impl Combine {
         let (key, shorts, numbers) = &mut self.scratch;
         shorts.clear();
         match self.keys[..] {
-            [column] if self.uncombined == 0 => batch.columns[column].short_texts(shorts),
+            [column] if self.uncombined == 0 => batch.columns[column].short_keys(shorts),
             // Rows with no key all have the same one.
             _ => shorts.resize(batch.len(), self.keys.is_empty().into()),
         }

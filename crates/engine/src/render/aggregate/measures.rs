@@ -31,10 +31,10 @@ impl Measures {
         let mut this = Self { columns, time: None, keepers, outputs, is_append_only: settings.is_append_only };
         let mut kinds = Vec::new();
         for measure in &aggregate.measures {
-            let part = catalog::part(measure.function, settings).expect("the plan has checked its functions");
+            let part = catalog::part(&measure.function, settings).expect("the plan has checked its functions");
             let column = measure.column.map(|column| this.slot(column));
             // Parts with the same type of state keep it in the same way, unless a parameter shapes it.
-            let state = (discriminant(&part.make()), column, shaping(measure.function));
+            let state = (discriminant(&part.make()), column, shaping(&measure.function));
             let index = kinds.iter().position(|known| *known == state).unwrap_or_else(|| {
                 kinds.push(state);
                 this.keepers.push((part.clone(), column));
@@ -72,16 +72,29 @@ impl Measures {
         self.outputs.iter().map(move |(part, index)| part.read_group(&*accumulators[*index], group))
     }
 
+    /// `cell` gives that of each of its [`columns`](Self::columns), by its place among them.
+    #[inline]
+    pub fn add<'a>(&self, states: &mut [State], cell: impl Fn(usize) -> &'a Cell, diff: isize) {
+        let time = self.time.and_then(|slot| cell(slot).integer()).unwrap_or(0);
+        for ((part, slot), state) in self.keepers.iter().zip(states) {
+            match slot.map(&cell) {
+                Some(Cell::Null) => {}
+                cell => part.update(state, cell.unwrap_or(&Cell::Null), time, diff),
+            }
+        }
+    }
+
     fn parts(&self) -> impl Iterator<Item = &dyn Part> {
         self.keepers.iter().map(|keeper| &*keeper.0)
     }
 }
 
 /// The parameter that the function's state depends on, if there is one.
-fn shaping(function: Function) -> Option<u64> {
+fn shaping(function: &Function) -> Option<String> {
     match function {
-        Function::SketchedQuantile { accuracy, .. } | Function::DdSketch { accuracy } => Some(accuracy.to_bits()),
-        Function::Ewma { half_life } => Some(half_life.cast_unsigned()),
+        Function::SketchedQuantile { accuracy, .. } | Function::DdSketch { accuracy } => Some(accuracy.to_string()),
+        Function::Ewma { half_life } => Some(half_life.to_string()),
+        Function::Custom(custom) => Some(custom.name.clone()),
         _ => None,
     }
 }
@@ -96,13 +109,7 @@ impl Aggregate<Traced> for Measures {
 
     fn update(&self, states: &mut Vec<State>, traced: &Traced, diff: isize) {
         let cells: SmallVec<[Cell; 4]> = traced.row.cells().collect();
-        let time = self.time.and_then(|slot| cells[slot].integer()).unwrap_or(0);
-        for ((part, slot), state) in self.keepers.iter().zip(states) {
-            match slot.map(|slot| &cells[slot]) {
-                Some(Cell::Null) => {}
-                cell => part.update(state, cell.unwrap_or(&Cell::Null), time, diff),
-            }
-        }
+        self.add(states, |slot| &cells[slot], diff);
     }
 
     fn merge(&self, states: &mut Vec<State>, others: &Vec<State>) {

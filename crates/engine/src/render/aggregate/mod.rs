@@ -4,6 +4,7 @@ mod amounts;
 mod bag;
 mod catalog;
 mod combine;
+mod custom;
 mod groups;
 mod keys;
 mod measures;
@@ -21,10 +22,11 @@ use timely::dataflow::operators::ToStream;
 use super::{Emit, Renderer, Windowed, window_rows};
 use crate::edge::{Changes, Chunks, Edge, Level, Traced, packed, unbatched, unpacked};
 use crate::store::journals::Expiry;
-use catalog::Settings;
+pub(super) use catalog::Settings;
 use combine::{Combine, Partials};
 use groups::Groups;
-use measures::Measures;
+pub(super) use measures::Measures;
+pub(super) use part::State;
 
 impl<'s> Renderer<'_, 's> {
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate, plan: &Plan, input: Edge<'s>) -> Chunks<'s> {
@@ -40,7 +42,7 @@ impl<'s> Renderer<'_, 's> {
         };
         let measures = Measures::new(aggregate, &settings);
         let Some(windowing) = &aggregate.windowing else { return self.groups(aggregate, measures, plan, input) };
-        let watermark = self.closing(&input);
+        let watermark = self.level(plan, windowing.time).into_iter().fold(self.closing(&input), Level::max);
         let windowed = match &windowing.shape {
             WindowShape::Fixed(windows) => {
                 let partials = self.combine(aggregate, &measures, plan, input, &watermark);

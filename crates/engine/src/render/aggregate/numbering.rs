@@ -14,7 +14,7 @@ pub struct Numbering {
     table: HashTable<u32>,
     pub keys: Rows,
     pub groups: Vec<Group>,
-    /// For each hash of a short text and a pane, the group that last had it. A guess that is out of date only misses.
+    /// For each hash of a short key and a pane, the group that last had it. A guess that is out of date only misses.
     recent: Box<[u32; 1 << RECENT_BITS]>,
 }
 
@@ -23,7 +23,7 @@ pub struct Group {
     pub pane: i64,
     /// The net number.
     pub rows: isize,
-    /// Its key as a [short text](recant_plan::Array::short_texts), or 0.
+    /// Its key as a [number](recant_plan::Array::short_keys), or 0.
     short: u128,
 }
 

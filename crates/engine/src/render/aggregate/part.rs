@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amounts::Amounts;
 use super::bag::Bag;
+use super::custom::AnyState;
 use super::total::Total;
 
 /// An [`Aggregate`] that can be a trait object.
@@ -273,6 +274,8 @@ states! {
     Decayed(Box<DecayedMean>) = DecayedMean,
     Numbers(Box<ValueCounts<Number>>) = ValueCounts<Number>,
     Items(Box<ValueCounts<Cell>>) = ValueCounts<Cell>,
+    Ordered(Box<ValueCounts<((), Cell)>>) = ValueCounts<((), Cell)>,
+    Custom(Box<AnyState>) = AnyState,
     Distinct(Box<DistinctItems<Cell>>) = DistinctItems<Cell>,
     Frequent(Box<FrequentItems<Cell>>) = FrequentItems<Cell>,
     Entropy(Box<ItemEntropy<Cell>>) = ItemEntropy<Cell>,

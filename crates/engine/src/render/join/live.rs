@@ -24,22 +24,27 @@ enum Candidate {
 }
 
 pub(super) fn join<'s>([left, right]: [Chunks<'s>; 2], shape: Shape) -> (Chunks<'s>, Notices<'s>) {
-    let (left, right) = (keyed(left, shape.keys, 0), keyed(right, shape.keys, 1));
+    let (left, right) = (keyed(left, &shape, 0), keyed(right, &shape, 1));
     let (pairs, ties) = match &shape.matching {
         Matching::Equal(kind) => (left.join_as(*kind, right).map(|(_, pair)| pair), None),
         Matching::Asof(_) => asof(left, right, &shape),
     };
-    let assemble = move |out: &mut _, (left, right): &(Option<Row>, Option<Row>)| {
-        shape.assemble(left.as_ref().map(Row::as_ref), right.as_ref().map(Row::as_ref), out);
-    };
-    (packed(pairs, assemble), ties)
+    (assembled(pairs, shape), ties)
 }
 
-/// A key that has a null gets one more column, in which the sides differ.
-fn keyed(chunks: Chunks<'_>, keys: usize, side: i64) -> Keyed<'_> {
+fn assembled(pairs: Pairs<'_>, shape: Shape) -> Chunks<'_> {
+    packed(pairs, move |out, (left, right)| {
+        shape.assemble(left.as_ref().map(Row::as_ref), right.as_ref().map(Row::as_ref), out);
+    })
+}
+
+/// A key that can match nothing gets one more column, in which the sides differ.
+fn keyed<'s>(chunks: Chunks<'s>, shape: &Shape, side: i64) -> Keyed<'s> {
+    let shape = shape.clone();
     unpacked(chunks, move |row| {
-        let (key, rest) = row.split_at(keys);
-        (if key.has_null() { key.cells().chain([Cell::from(side)]).collect() } else { key.to_row() }, rest.to_row())
+        let (key, rest) = row.split_at(shape.keys);
+        let key = if shape.can_match(key) { key.to_row() } else { key.cells().chain([Cell::from(side)]).collect() };
+        (key, rest.to_row())
     })
 }
 

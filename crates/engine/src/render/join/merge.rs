@@ -16,9 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::Shape;
 use crate::edge::{Changes, Chunks, Level, worker_of_key};
 use crate::findings::Notice;
-
-/// A side with retractions is consolidated once it has doubled, and grown by this much.
-const LEAST_GROWTH: usize = 256 << 10;
+use crate::render::pile::Pile;
 
 pub(super) fn join<'s>(
     sides: [Chunks<'s>; 2],
@@ -56,36 +54,6 @@ impl Share {
     }
 }
 
-#[derive(Default)]
-struct Side {
-    chunks: Vec<Rows>,
-    bytes: usize,
-    /// How many there were when the chunks were last consolidated.
-    consolidated_bytes: usize,
-    has_retractions: bool,
-}
-
-impl Side {
-    fn add(&mut self, rows: Rows) {
-        self.has_retractions |= rows.iter().any(|(_, weight)| weight < 0);
-        self.bytes += rows.bytes();
-        self.chunks.push(rows);
-        if self.has_retractions && self.bytes > 2 * self.consolidated_bytes + LEAST_GROWTH {
-            self.consolidate();
-        }
-    }
-
-    fn consolidate(&mut self) {
-        let net = mem::take(self).sorted();
-        let (bytes, has_retractions) = (net.chunks().map(Rows::bytes).sum(), net.iter().any(|(_, weight)| weight < 0));
-        *self = Self { chunks: net.into_chunks().collect(), bytes, consolidated_bytes: bytes, has_retractions };
-    }
-
-    fn sorted(self) -> RowList {
-        RowList::consolidated(self.chunks)
-    }
-}
-
 /// The rows that are there, each as its key, the rest and its count.
 fn keyed<'a>(
     rows: impl Iterator<Item = (RowRef<'a>, isize)>,
@@ -99,7 +67,7 @@ fn keyed<'a>(
 
 struct Merge {
     shape: Shape,
-    sides: [Side; 2],
+    sides: [Pile; 2],
 }
 
 impl Kernel for Merge {
@@ -125,7 +93,7 @@ impl Kernel for Merge {
     }
 
     fn bytes(&self) -> usize {
-        self.sides.iter().map(|side| side.bytes).sum()
+        self.sides.iter().map(Pile::bytes).sum()
     }
 }
 
@@ -140,17 +108,14 @@ impl Output<'_> {
         self.rows.push_with(count, |row| self.shape.assemble(left, right, row));
     }
 
-    fn equal(&mut self, kind: JoinKind, mut left: Side, right: &RowList) {
+    fn equal(&mut self, kind: JoinKind, left: Pile, right: &RowList) {
         let rights: Vec<_> = keyed(right.iter(), self.shape.keys).collect();
         // The rows of each key, and whether a left row has met them.
         let mut groups: HashMap<_, _> =
             rights.chunk_by(|a, b| a.0 == b.0).map(|rows| (rows[0].0.as_bytes(), (rows, Flag::new(false)))).collect();
-        if left.has_retractions {
-            left.consolidate();
-        }
-        for chunk in left.chunks {
+        for chunk in left.into_chunks() {
             for (key, row, count) in keyed(chunk.iter(), self.shape.keys) {
-                let group = groups.get(key.as_bytes()).filter(|_| !key.has_null());
+                let group = groups.get(key.as_bytes()).filter(|_| self.shape.can_match(key));
                 group.iter().for_each(|(_, is_met)| is_met.set(true));
                 match (kind, group) {
                     (JoinKind::Semi, Some(_)) | (JoinKind::Left | JoinKind::Full | JoinKind::Anti, None) => {
@@ -184,7 +149,7 @@ impl Output<'_> {
                     let (place, shown) = right.split_at(1 + shape.ranks);
                     is_tied = last.replace((own, place, shown)).is_some_and(|it| (it.1, it.0) == (place, own));
                 }
-                let matched = last.filter(|(own, ..)| *own == key && !key.has_null());
+                let matched = last.filter(|(own, ..)| *own == key && shape.can_match(key));
                 if let Some((remedy, (_, place, _))) = shape.tie_remedy().zip(matched).filter(|_| is_tied) {
                     let position = place.cells().next().and_then(|cell| cell.number()).unwrap_or_default();
                     ties.emit(Notice::Tie(key.to_row(), position, remedy.clone()), 1);

@@ -2,6 +2,7 @@
 
 mod live;
 mod merge;
+mod typed;
 
 use recant_operators::{JoinKind, Number};
 use recant_plan::operators::{Asof, Join, JoinLayout, Matching, Ties};
@@ -15,6 +16,7 @@ use crate::edge::{Chunks, Edge};
 struct Shape {
     matching: Matching,
     keys: usize,
+    nulls_match: bool,
     /// How many cells order the right rows at one position.
     ranks: usize,
     /// How many of a right row's last cells are shown. Any after those fill in the keys where there is no left row.
@@ -24,7 +26,19 @@ struct Shape {
 }
 
 impl<'s> Renderer<'_, 's> {
-    pub(super) fn join(&mut self, join: &Join, plans: &[Plan], [left, right]: [Edge<'s>; 2]) -> Chunks<'s> {
+    pub(super) fn join(&mut self, join: &Join, plan: &Plan, sides: [Edge<'s>; 2]) -> Edge<'s> {
+        let plans = plan.inputs();
+        match join.matching {
+            Matching::Equal(kind) if join.shows_all && (self.is_live() || join.band.is_some()) => {
+                let times = join.band.iter().flat_map(|band| band.times).zip(plans);
+                let levels = Vec::from_iter(times.filter_map(|(time, plan)| self.level(plan, time)));
+                Edge::of_batches(typed::join(join, kind, plans, sides, &levels))
+            }
+            _ => Edge::of_chunks(self.packed_join(join, plans, sides), plan.schema().fields.len()),
+        }
+    }
+
+    fn packed_join(&mut self, join: &Join, plans: &[Plan], [left, right]: [Edge<'s>; 2]) -> Chunks<'s> {
         let layout = join.layout([0, 1].map(|side| plans[side].schema()), [0, 1].map(|side| plans[side].shown()));
         let JoinLayout { left: left_shown, right: right_shown, fillers, .. } = layout.expect("the plan has checked it");
         let ([mut left_order, mut right_order], mut by_value) = (join.keys.clone(), Vec::new());
@@ -36,12 +50,13 @@ impl<'s> Renderer<'_, 's> {
         let shape = Shape {
             matching: join.matching.clone(),
             keys: join.keys[0].len(),
+            nulls_match: join.nulls_match,
             ranks: (right_order.len() + by_value.len()).saturating_sub(join.keys[0].len() + 1),
             shown: right_shown.len(),
             is_filled: fillers.iter().map(Option::is_some).collect(),
         };
         let fillers = fillers.into_iter().flatten().filter(|_| shape.keeps_right());
-        let has_decimal_comma = plans[1].sources()[0].rules.decimal_comma;
+        let has_decimal_comma = plans[1].as_source().is_some_and(|source| source.rules.decimal_comma);
         let left = pack(left, [left_order, Vec::new(), left_shown], has_decimal_comma);
         let right =
             pack(right, [right_order, by_value, right_shown.into_iter().chain(fillers).collect()], has_decimal_comma);
@@ -82,6 +97,11 @@ impl Shape {
     /// Whether a right row that has no match comes out.
     fn keeps_right(&self) -> bool {
         matches!(self.matching, Matching::Equal(JoinKind::Right | JoinKind::Full))
+    }
+
+    #[inline]
+    fn can_match(&self, key: RowRef) -> bool {
+        self.nulls_match || !key.has_null()
     }
 
     /// The remedy for a tie, if one stops the job.

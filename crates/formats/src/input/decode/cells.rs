@@ -1,6 +1,6 @@
 //! From the fields of one column to its array. Each common kind has a quick way for plain fields.
 
-use recant_plan::{Array, ArrayBuilder, Cell, Kind, UNAVAILABLE};
+use recant_plan::{Array, ArrayBuilder, Cell, Kind, Type, UNAVAILABLE};
 
 use crate::input::layout::{Layout, Syntax};
 use crate::input::{canonical, debezium, numbers};
@@ -26,21 +26,35 @@ impl ColumnReader<'_> {
         let mark = if self.layout.table().is_some() && !spelling.has_decimal_point() { b',' } else { b'.' };
         let (&first, &last, is_table) =
             (columns.timing.times.start(), columns.timing.times.end(), self.layout.table().is_some());
+        let to_millionths = match self.kind {
+            &Kind::Typed { kind: Type::Decimal(scale), .. } => &TO_MILLIONTHS[..=scale.clamp(0, Array::SCALE) as usize],
+            _ => &TO_MILLIONTHS,
+        };
         match self.kind {
             _ if spelling.names_nulls() || self.layout.is_double(self.column) => self.fill(fields, faults, |_, _| None),
-            Kind::Number | Kind::Nested => self.fill(
+            Kind::Number | Kind::Nested | Kind::Typed { kind: Type::Decimal(_), .. } => self.fill(
                 fields,
                 faults,
                 #[inline(always)]
                 |field, out| {
                     match numbers::plain_digits(field, mark)? {
                         (integer, 0) => out.push_integer(integer),
-                        (digits, places) => out.push_millionths(digits.checked_mul(*TO_MILLIONTHS.get(places)?)?),
+                        (digits, places) => out.push_millionths(digits.checked_mul(*to_millionths.get(places)?)?),
                     }
                     Some(())
                 },
             ),
-            Kind::Integer => self.fill(
+            Kind::Typed { kind: Type::Text, .. } if is_table => self.fill(
+                fields,
+                faults,
+                #[inline(always)]
+                |field, out| {
+                    let is_plain = |byte: &u8| byte.is_ascii_graphic() && *byte != b'"';
+                    let ends = field.as_bytes().first().zip(field.as_bytes().last());
+                    ends.filter(|(first, last)| is_plain(first) && is_plain(last)).map(|_| out.push_text(field))
+                },
+            ),
+            Kind::Integer | Kind::Typed { kind: Type::Integer, .. } => self.fill(
                 fields,
                 faults,
                 #[inline(always)]
@@ -128,6 +142,10 @@ impl ColumnReader<'_> {
                 Kind::Position | Kind::PositionOrNull => Cell::Number(spelling.position(value)?.0),
                 Kind::AsTyped if let Some(table) = layout.table() => spelling.as_typed(&table.verbatim(field)),
                 Kind::AsTyped => spelling.as_typed(value),
+                &Kind::Typed { kind, is_required } => match spelling.typed(value, kind)? {
+                    Cell::Null if is_required => return Err("is null, but every row needs a value here".into()),
+                    cell => cell,
+                },
                 Kind::Id => spelling.id(value)?,
                 Kind::Rank => spelling.rank(value),
                 Kind::Nested => spelling.nested(value, layout.table().is_some())?,

@@ -94,8 +94,8 @@ impl Listing {
         // A delete needs nothing but its identity.
         faults.retain(|&(row, _)| self.weights[row] > 0);
         for &column in &columns.identity {
-            let part = arrays.push_mut(read(column, &Kind::Key, &mut faults));
-            let nulls = (0..part.len()).filter(|&row| part.text(row).is_none());
+            let part = arrays.push_mut(read(column, columns.identity_kind(column), &mut faults));
+            let nulls = (0..part.len()).filter(|&row| part.text(row).is_none() && part.cell(row) == Cell::Null);
             faults.extend(
                 nulls.filter_map(|row| Some((row, layout.reason(column, "an empty value", self.needs_identity(row)?)))),
             );

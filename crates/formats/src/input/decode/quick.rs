@@ -6,7 +6,7 @@ use arrow_array::{Array as _, ArrayRef, Int64Array, PrimitiveArray, StringViewAr
 use arrow_schema::{DataType, Field};
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
-use recant_plan::{Array, ArrayBuilder, Cell, Kind};
+use recant_plan::{Array, ArrayBuilder, Cell, Kind, Type};
 
 use super::cells::{ColumnReader, TO_MILLIONTHS};
 use crate::input::arrow::{EXTENSION, instants, nanos_in};
@@ -30,6 +30,9 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
         full(times).filter(|times| times.values().iter().all(|time| (first..=last).contains(time))).map(Array::Integers)
     };
     match (array.data_type(), kind) {
+        (_, &Kind::Typed { kind, is_required }) => {
+            typed(array, kind, spelling).filter(|_| !is_required || array.null_count() == 0)
+        }
         (DataType::Float64, Kind::Number | Kind::Nested) if reader.layout.is_double(reader.column) => {
             Some(Array::Floats(array.as_primitive().clone()))
         }
@@ -81,6 +84,31 @@ pub fn read(field: &Field, array: &ArrayRef, reader: ColumnReader) -> Option<Arr
             });
             Some(builder.finish())
         }
+        _ => None,
+    }
+}
+
+fn typed(array: &ArrayRef, kind: Type, spelling: &Spelling) -> Option<Array> {
+    let is_utc = spelling.plain_clock().is_some_and(|clock| *clock.local_zone() == TimeZone::UTC);
+    match (array.data_type(), kind) {
+        (DataType::Float64, Type::Float) => {
+            let canonical = |float: f64| if float.is_nan() { f64::NAN } else { float + 0.0 };
+            Some(Array::Floats(array.as_primitive::<Float64Type>().unary(canonical)))
+        }
+        (&DataType::Decimal64(_, scale), Type::Decimal(most)) if scale <= most => {
+            decimals(array.as_primitive::<Decimal64Type>(), scale)
+        }
+        (&DataType::Decimal128(_, scale), Type::Decimal(most)) if scale <= most => {
+            decimals(array.as_primitive::<Decimal128Type>(), scale)
+        }
+        (DataType::Utf8, Type::Text) => Some(Array::Texts(array.as_string().clone())),
+        (DataType::Utf8View, Type::Text) => Some(Array::Views(array.as_string_view().clone())),
+        (DataType::Date32, Type::Day) => Some(Array::Integers(array.as_primitive::<Date32Type>().unary(i64::from))),
+        (DataType::Timestamp(unit, zone), Type::Instant) if zone.is_some() || is_utc => {
+            let micros = |time: i64| i64::try_from((i128::from(time) * i128::from(nanos_in(unit))).div_euclid(1000));
+            instants(array, unit).try_unary(micros).ok().map(Array::Integers)
+        }
+        (_, Type::Integer | Type::Decimal(_)) => integers(array).map(Array::Integers),
         _ => None,
     }
 }

@@ -56,7 +56,7 @@ impl Merge {
         }
         let mut heads: BinaryHeap<_> =
             self.partitions.iter().enumerate().filter_map(|(at, own)| head(at, own)).collect();
-        while self.batch.len() < BATCH_MESSAGES.min(definition.most_rows())
+        while self.batch.len() < BATCH_MESSAGES.min(definition.most_rows)
             && self.bytes < MOST_MESSAGE_BYTES
             && let Some(Reverse((_, index))) = heads.pop()
         {

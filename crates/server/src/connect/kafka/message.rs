@@ -108,7 +108,7 @@ pub fn read(definition: &Definition, messages: &mut [Message]) -> Result<Add, St
         read_all(messages)
     })?;
     for (line, message) in (1..).zip(&*messages) {
-        message.line.as_ref().err().into_iter().for_each(|reason| add.refuse(line, reason.clone()));
+        message.line.as_ref().err().into_iter().for_each(|reason| add.refuse("", line, reason.clone()));
     }
     let times = definition.plan.sources()[0].time().into_iter().flat_map(|time| add.times(time));
     times.for_each(|(line, time)| messages[line as usize - 1].time = Some(time));

@@ -89,7 +89,7 @@ impl Partition {
     pub fn read_ahead(&mut self, consumer: &BaseConsumer, definition: &Definition) -> Result<()> {
         let (mut chunk, mut bytes) = (Vec::new(), 0);
         while self.ahead.is_empty()
-            && chunk.len() < CHUNK_MESSAGES.min(definition.most_rows())
+            && chunk.len() < CHUNK_MESSAGES.min(definition.most_rows)
             && bytes < CHUNK_BYTES
             && let Some(event) = self.queue.poll(Duration::ZERO)
         {

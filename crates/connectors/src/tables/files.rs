@@ -1,0 +1,137 @@
+//! Tables that are files, and views that are written to files.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use recant_formats::input::{ReadOptions, infer};
+use recant_formats::output::{Destination, Purpose, WriteOptions};
+use recant_plan::names::same_name;
+use recant_plan::{Error, Host, Kind, Options, Plan, Result, RowList, Rules, Source, Type};
+
+use super::read_options;
+use crate::session::evaluate;
+
+/// In a state's folder, the types that its first run found. Later files may be too few rows to tell, and the stored
+/// rows keep theirs. This is part of the stored format.
+const TYPES: &str = "types.json";
+
+type Columns = Vec<(String, Type)>;
+
+#[derive(Clone, Default)]
+pub struct Files {
+    /// For a table that says nothing else.
+    pub reading: ReadOptions,
+    /// The diff, the epoch and the upsert key for each table that has their columns, and none of its own.
+    pub shared: Rules,
+    /// By the names of their tables, the files to read in place of those in the script.
+    pub paths: Vec<(String, PathBuf)>,
+    /// The types come from about so many rows.
+    pub sample_rows: usize,
+    pub state: Option<PathBuf>,
+
+    /// Those of each table that has files.
+    pub inputs: BTreeMap<String, ReadOptions>,
+    pub views: Vec<WriteOptions>,
+    /// The types that were found, and whether any came from only a part of their table.
+    pub found: BTreeMap<String, Columns>,
+    pub has_sampled: bool,
+}
+
+impl Files {
+    /// Keeps the types for later runs. The state's store must be open.
+    pub fn save_types(&self) -> Result<()> {
+        let Some(path) = self.state.as_ref().map(|folder| folder.join(TYPES)).filter(|path| !path.exists()) else {
+            return Ok(());
+        };
+        let (mut file, json) =
+            (Destination::open(Some(&path), Purpose::Result)?, serde_json::to_vec(&self.found).map_err(Error::run)?);
+        file.write_all(&json).map_err(|error| Error::io(path.display(), error))?;
+        file.finish()
+    }
+
+    fn saved_types(&self, table: &str) -> Result<Option<Columns>> {
+        let Some(path) = self.state.as_ref().map(|folder| folder.join(TYPES)) else { return Ok(None) };
+        match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => {
+                let all = read.and_then(|json| Ok(serde_json::from_slice::<BTreeMap<String, Columns>>(&json)?));
+                Ok(all.map_err(|error| Error::io(path.display(), error))?.remove(table))
+            }
+        }
+    }
+
+    fn columns(&mut self, table: &Source, reading: &ReadOptions) -> Result<Columns> {
+        if let Some(columns) = self.saved_types(&table.name)? {
+            return Ok(columns);
+        }
+        if let Some(pipe) = reading.files.iter().find(|file| is_pipe(file)) {
+            return Err(Error::Usage(format!(
+                "{} can be read only once, so declare its columns, as in CREATE TABLE t (a BIGINT, b TEXT) WITH (path = '-')",
+                pipe.display()
+            )));
+        }
+        let inferred = infer(reading, &table.rules, self.sample_rows)?;
+        self.has_sampled |= inferred.is_sample;
+        Ok(inferred.columns.into_iter().map(|(name, kind)| (name, kind.unwrap_or(Type::Text))).collect())
+    }
+
+    fn share_rules(&self, table: &mut Source) {
+        let (own, shared) = (&mut table.rules, &self.shared);
+        if own.diff.is_none()
+            && own.upsert.is_empty()
+            && !own.no_diff
+            && (shared.diff.is_some() || !shared.upsert.is_empty())
+        {
+            (own.diff, own.trust_diffs, own.upsert) = (shared.diff.clone(), shared.trust_diffs, shared.upsert.clone());
+            table.shares_rules = true;
+        }
+        if own.epoch.is_none() && shared.epoch.is_some() {
+            (own.epoch, table.shares_rules) = (shared.epoch.clone(), true);
+        }
+    }
+}
+
+fn is_pipe(path: &Path) -> bool {
+    path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+impl Host for Files {
+    fn open(&mut self, table: &mut Source, options: Options) -> Result<bool> {
+        let mut reading = read_options(options, self.reading.clone())?;
+        if reading.files.is_empty() {
+            return Ok(false);
+        }
+        self.share_rules(table);
+        let others = self.paths.iter().filter(|(name, _)| same_name(name, &table.name)).map(|(_, path)| path.clone());
+        reading.files = Some(Vec::from_iter(others)).filter(|others| !others.is_empty()).unwrap_or(reading.files);
+        if reading.known.is_snapshot && reading.known.is_appended {
+            return Err(Error::usage("a table is either a snapshot or appended to"));
+        }
+        // With no rows from earlier runs, a file is both.
+        reading.known.is_snapshot &= self.state.is_some();
+        reading.known.is_appended &= self.state.is_some();
+        if table.columns.is_empty() {
+            let columns = self.columns(table, &reading)?;
+            columns.iter().for_each(|&(ref name, kind)| _ = table.add(name, Kind::Typed { kind, is_required: false }));
+            self.found.insert(table.name.clone(), columns);
+        }
+        self.inputs.insert(table.name.clone(), reading);
+        Ok(true)
+    }
+
+    fn show(&mut self, _: &str, options: Options) -> Result<bool> {
+        match &options[..] {
+            [] => Ok(false),
+            [(name, path)] if name == "output" => {
+                self.views.push(WriteOptions { file: Some(path.into()), ..WriteOptions::default() });
+                Ok(true)
+            }
+            _ => Err(Error::usage("a view has one option, as in WITH (output = 'hourly.parquet')")),
+        }
+    }
+
+    fn evaluate(&mut self, plan: Plan) -> Result<RowList> {
+        evaluate(plan)
+    }
+}

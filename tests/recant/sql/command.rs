@@ -1,0 +1,133 @@
+//! `recant sql`.
+
+use crate::command::{Folder, RECANT, Run};
+
+const SALES: &str =
+    "Shop,at,price\na,2026-03-01T10:00:00Z,19.99\na,2026-03-01T10:30:00Z,0.01\nb,2026-03-01T12:00:00Z,1.10\n";
+
+fn sql(folder: &Folder, script: &str, flags: &str) -> Run {
+    let mut command = assert_cmd::Command::new(RECANT);
+    command.args(["sql", script]).args(flags.split_whitespace()).current_dir(folder.path("")).output().unwrap().into()
+}
+
+fn sales() -> Folder {
+    Folder::new().with("sales.csv", SALES)
+}
+
+#[test]
+fn a_file_is_a_table_with_the_types_of_its_cells() {
+    let query = "SELECT shop, window_start, sum(price) AS total, avg(1) AS one
+                 FROM tumble('sales.csv', at, INTERVAL '1 hour') GROUP BY ALL ORDER BY total";
+    let expected = "Shop,window_start,total,one\nb,2026-03-01T12:00:00Z,1.1,1.0\na,2026-03-01T10:00:00Z,20,1.0\n";
+    assert_eq!(sql(&sales(), query, "").stdout, expected);
+    let saved = "Sales of March\r\n\r\nSHOP;AT;PRICE\r\na;2026-03-01 10:00;19,99\r\na;2026-03-01 10:30;0,01\r\n\r\nb;2026-03-01 12:00;1,10\r\n";
+    assert_eq!(
+        sql(&Folder::new().with("sales.csv", saved), query, "--decimal-comma").rows(),
+        Vec::from_iter(expected.lines().skip(1))
+    );
+}
+
+#[test]
+fn a_row_far_down_can_widen_a_column() {
+    let folder = Folder::new().with("t.csv", format!("n\n{}0.5\n", "1\n".repeat(200_000)));
+    assert_eq!(sql(&folder, "SELECT sum(n) FROM 't.csv'", "").rows(), ["200000.5"]);
+}
+
+#[test]
+fn a_stray_word_or_an_ambiguous_date_does_not_make_a_column_text() {
+    let folder = Folder::new().with("t.csv", "n,day,zip,word\n9,01/02/2026,007,1\nabout 5,03/01/2026,10,a\n10,,20,b\n");
+    sql(&folder, "SELECT max(n) FROM 't.csv'", "").fails(1, &["t.csv:3", "about 5", "declare it"]);
+    sql(&folder, "SELECT max(day) FROM 't.csv'", "").fails(1, &["t.csv:2", "--time-format"]);
+    assert_eq!(sql(&folder, "SELECT max(day) FROM 't.csv'", "--time-format %d/%m/%Y").rows(), ["2026-02-01"]);
+    assert_eq!(sql(&folder, "SELECT min(zip), max(word) FROM 't.csv'", "").rows(), ["007,b"]);
+    sql(&folder, "SELECT sum(word) FROM 't.csv'", "").fails(2, &["query:1:8: sum takes one number, and not (TEXT)\n"]);
+}
+
+#[test]
+fn changes_come_for_each_logical_time() {
+    let folder = Folder::new().with("t.csv", "e,k,v,d\n1,a,1,1\n1,a,5,1\n2,a,5,-1\n2,b,2,1\n3,b,1,1\n");
+    let run = sql(&folder, "SELECT k, max(v) AS most FROM 't.csv' GROUP BY k", "--epoch e --diff d --emit changes");
+    assert_eq!(run.stdout, "epoch,diff,k,most\n1,1,a,5\n2,-1,a,5\n2,1,a,1\n2,1,b,2\n");
+}
+
+#[test]
+fn a_stored_script_takes_corrections_into_all_its_outputs() {
+    let script = "CREATE TABLE sales (PRIMARY KEY (shop, at)) WITH (path = 'sales.csv');
+                  CREATE VIEW shops WITH (output = 'shops.csv') AS SELECT shop, sum(price) AS total FROM sales GROUP BY shop;
+                  SELECT shop FROM shops ORDER BY total DESC LIMIT 1";
+    let folder = sales().with("fixes.csv", "shop,at,price\na,2026-03-01T10:00:00Z,1\n");
+    assert_eq!(sql(&folder, script, "--state kept").rows(), ["a"]);
+    assert_eq!(sql(&folder, script, "--state kept --path sales=fixes.csv -w 3").rows(), ["b"]);
+    assert_eq!(folder.read("shops.csv"), "Shop,total\na,1.01\nb,1.1\n");
+    assert_eq!(sql(&folder, script, "--state kept --path sales=fixes.csv").rows(), ["b"]);
+    sql(&folder, script, "--path sale=fixes.csv").fails(2, &["no table \"sale\""]);
+}
+
+#[test]
+fn explain_says_what_is_kept_and_what_bounds_it() {
+    let explain = |options| {
+        let table = format!("CREATE TABLE sales WITH (path = 'sales.csv'{options})");
+        sql(
+            &sales(),
+            &format!(
+                "{table}; EXPLAIN SELECT window_end, count(*) FROM tumble(sales, at, INTERVAL '1 hour') GROUP BY ALL"
+            ),
+            "",
+        )
+        .stdout
+    };
+    let (open, bounded) = (explain(""), explain(", time = 'at', lateness = '1h'"));
+    assert!(open.contains("for ever") && !bounded.contains("for ever"), "{open}{bounded}");
+}
+
+#[test]
+fn a_mistake_shows_its_place() {
+    let run = sql(&sales(), "SELECT shop,\n  sum(prise) FROM 'sales.csv' GROUP BY shop", "");
+    run.fails(2, &["query:2:7: there is no column \"prise\"; the nearest is \"price\"\n    sum(prise)", "\n        ^"]);
+    sql(&sales(), "SELECT shop FROM 'sales.csv' WHERE", "").fails(2, &["query:1:"]);
+    sql(&sales(), "SELECT * FROM 'gone.csv'", "").fails(1, &["gone.csv"]);
+}
+
+#[test]
+fn a_row_that_an_expression_cannot_take_is_a_bad_row() {
+    let (folder, query) = (Folder::new().with("t.csv", "n\n2\n0\n5\n"), "SELECT 10 / n FROM 't.csv'");
+    sql(&folder, query, "").fails(1, &["division by zero"]);
+    assert_eq!(sql(&folder, query, "--on-error skip").says(&["division by zero"]).rows(), ["2", "5"]);
+}
+
+#[test]
+fn a_query_that_is_too_deep_or_too_long_is_refused() {
+    let nested = |open: &str, close: &str| format!("SELECT {}1{}", open.repeat(5_000), close.repeat(5_000));
+    let doubling =
+        (0..40).map(|n| format!("CREATE VIEW v{} AS SELECT * FROM v{n} UNION ALL SELECT * FROM v{n};", n + 1));
+    let scripts = [
+        nested("(", ")"),
+        nested("(SELECT ", ")"),
+        nested("NOT ", ""),
+        nested("- ", ""),
+        nested("", " + 1"),
+        nested("", "::BIGINT"),
+        nested("", " UNION SELECT 1"),
+        nested("CASE WHEN true THEN ", " END"),
+        format!("SELECT 1 FROM {}", vec!["(SELECT 1)"; 5_000].join(" CROSS JOIN ")),
+        format!("SELECT {}", vec!["1"; 200_000].join(",")),
+        format!("CREATE VIEW v0 AS SELECT 1; {} SELECT * FROM v40", String::from_iter(doubling)),
+    ];
+    for script in scripts {
+        Folder::new().with("job.sql", script).run("sql -f job.sql", "").fails(2, &["job.sql:1:"]);
+    }
+}
+
+#[test]
+fn a_query_just_within_the_limits_is_answered() {
+    for script in [format!("SELECT 1{}", " + 0".repeat(190)), format!("SELECT 1{}", " UNION SELECT 1".repeat(150))] {
+        assert_eq!(sql(&Folder::new(), &script, "").rows(), ["1"]);
+    }
+}
+
+#[test]
+fn a_recursion_that_does_not_end_is_stopped() {
+    let query =
+        "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers) SELECT count(*) FROM numbers";
+    sql(&Folder::new(), query, "").fails(1, &["rounds"]);
+}
