@@ -8,6 +8,10 @@ mod events;
 #[cfg(test)]
 mod model;
 mod queries;
+#[cfg(all(test, feature = "sql"))]
+mod same_in_sql;
+#[cfg(all(test, feature = "sql"))]
+mod sql;
 
 use std::fmt::Debug;
 
