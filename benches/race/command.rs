@@ -1,7 +1,7 @@
 //! The contestants that are programs. Each reads files and writes one.
 
-use std::ffi::OsStr;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -36,13 +36,28 @@ pub fn durable(input: &Path, flags: &[&str], folder: &Path) -> Result<Run> {
 
 /// Only the `job`'s query is timed, by the script, which runs in the folder of `input`. The peak memory includes Python's.
 pub fn python<O>(script: &str, job: &str, input: &Path, read: fn(&Path) -> Result<O>) -> Result<Run<O>> {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/race").join(script);
-    let named = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
-    let python = if Path::new(&named).components().count() > 1 { std::path::absolute(named)?.into() } else { named };
+    let (python, script) = locate(script)?;
     let (run, printed) = measure(input, &python, read, |command, output| {
         command.arg(script).arg(job).arg(output).args(["--threads", THREADS]);
     })?;
     Ok(Run { seconds: printed.trim().parse()?, ..run })
+}
+
+/// What a script prints in a `folder`.
+pub fn interpret(script: &str, folder: &Path) -> Result<String> {
+    let (python, script) = locate(script)?;
+    let finished = Command::new(python).arg(script).current_dir(folder).output()?;
+    match finished.status.success() {
+        true => Ok(String::from_utf8(finished.stdout)?),
+        false => Err(String::from_utf8_lossy(&finished.stderr).into()),
+    }
+}
+
+/// Python and a script of the race, by paths that hold in any folder.
+fn locate(script: &str) -> Result<(OsString, PathBuf)> {
+    let named = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
+    let python = if Path::new(&named).components().count() > 1 { std::path::absolute(named)?.into() } else { named };
+    Ok((python, Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/race").join(script)))
 }
 
 /// Runs a program, whose `arguments` may name the file to write, and also returns what it printed.

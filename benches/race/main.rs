@@ -8,7 +8,7 @@
 //! ratio is the median over the rounds of the ratio within a round. A missed target is only reported, but contestants
 //! whose outputs differ fail the run.
 //!
-//! The sections that run the command need GNU time as `time` on the path. `file` and `profile` also need a Python
+//! The sections that run the command need GNU time as `time` on the path. `file`, `profile` and `tpch` also need a Python
 //! that has `duckdb` and `polars`: the one that `PYTHON` names, or else `python3`.
 
 mod buckets;
@@ -24,12 +24,16 @@ mod files;
 mod lap;
 mod load;
 mod measures;
+#[path = "../../examples/nexmark/sql.rs"]
+mod nexmark_sql;
 #[allow(dead_code, reason = "some queries are not raced")]
 #[path = "../../examples/nexmark/queries.rs"]
 mod queries;
 mod report;
 mod rounds;
 mod sections;
+#[path = "../../examples/tpch/workload.rs"]
+mod tpch;
 #[path = "../../examples/generate/workload.rs"]
 mod workload;
 

@@ -29,6 +29,7 @@ const JOBS: [(&str, &str, [&str; 2], f64); 8] = [
 #[derive(Clone, Copy)]
 enum Program {
     Recant,
+    Sql,
     Script(&'static str),
 }
 
@@ -43,15 +44,20 @@ pub fn run(options: &Options) -> Result<()> {
     // DuckDB writes the Parquet file when it first needs it.
     race(DUCKDB, "parquet", [""; 2], &input)?;
 
-    let mut results = Vec::new();
+    let (mut results, mut queries) = (Vec::new(), Vec::new());
     for (name, title, words, target) in JOBS {
         let run = |program: &Program| race(*program, name, words, &input);
-        let runs: Vec<Vec<Run>> = match target >= POLARS_FROM {
-            true => interleave(options.rounds, [Program::Recant, DUCKDB, POLARS], run)?.into(),
-            false => interleave(options.rounds, [Program::Recant, DUCKDB], run)?.into(),
+        let mut runs: Vec<Vec<Run>> = match target >= POLARS_FROM {
+            true => interleave(options.rounds, [Program::Recant, Program::Sql, DUCKDB, POLARS], run)?.into(),
+            false => interleave(options.rounds, [Program::Recant, Program::Sql, DUCKDB], run)?.into(),
         };
         report::agreement(title, agreed(title, runs.iter().flatten().map(|run| run.output.checksum))?);
+        queries.push(runs.remove(1));
         results.push((title, target, runs));
+    }
+    let table = Comparison::begin("The same in SQL", ["The query", "The command"], SECONDS);
+    for ((title, _, runs), query) in results.iter().zip(&queries) {
+        table.row(title, query, &runs[0], Target::AtMost(1.1));
     }
     for (heading, measure) in [("Time", SECONDS), ("Peak RSS", PEAK_RSS)] {
         let table = Comparison::begin(heading, ["The peer", "Recant"], measure);
@@ -76,7 +82,35 @@ fn race(program: Program, job: &str, words: [&str; 2], input: &Path) -> Result<R
         return command::python(script, job, input, read);
     }
     let (run, _) = command::measure(input, env!("CARGO_BIN_EXE_recant").as_ref(), read, |command, output| {
-        command.args(words.iter().flat_map(|words| words.split(' '))).args(["-w", THREADS, "-o"]).arg(output);
+        match program {
+            Program::Sql => {
+                command.args(["sql", &query(job)]).args(&["--diff", "diff"][..if job == "checked" { 2 } else { 0 }])
+            }
+            _ => command.args(words.iter().flat_map(|words| words.split(' '))),
+        };
+        command.args(["-w", THREADS, "-o"]).arg(output);
     })?;
     Ok(run)
+}
+
+fn query(job: &str) -> String {
+    let measures = "count(*) AS count, sum(amount) AS sum_amount";
+    let windows = |more: &str, windows: &str| {
+        format!("SELECT key, window_start, window_end, {measures}{more} FROM {windows} GROUP BY ALL")
+    };
+    let sliding = |p99: &str, file: &str| {
+        windows(&format!(", {p99}(amount, 0.99) AS p99_amount"), &format!("hop('{file}', time, 60000, 300000)"))
+    };
+    match job {
+        "sketch" => sliding("approx_percentile", "rows.csv"),
+        "exact" => sliding("quantile_disc", "rows.csv"),
+        "checked" => sliding("approx_percentile", "changes.csv"),
+        "tumbling" => windows("", "tumble('rows.csv', time, 300000)"),
+        "parquet" => windows("", "tumble('rows.parquet', time, 300000)"),
+        "join" => "SELECT t.*, name FROM 'trades.csv' t JOIN 'names.csv' USING (key)".into(),
+        "groups" => format!(r#"SELECT "user", {measures} FROM 'users.csv' GROUP BY ALL"#),
+        _ => "SELECT t.*, q.time AS right_time, price
+              FROM 'trades.csv' t ASOF JOIN 'quotes.csv' q MATCH_CONDITION (t.time >= q.time) ON t.key = q.key"
+            .into(),
+    }
 }

@@ -12,8 +12,10 @@ mod profile;
 mod service;
 mod similar;
 mod sketches;
+mod sql;
 mod state;
 mod throughput;
+mod tpch;
 
 pub use footprint::run_one as run_for_footprint;
 
@@ -30,6 +32,10 @@ pub enum Section {
     Throughput,
     /// Nine queries of Nexmark, against dbsp
     Nexmark,
+    /// The same in SQL against Rust, and one correction through a session
+    Sql,
+    /// A refresh of TPC-H, against DuckDB running each query again
+    Tpch,
     /// The memory of a join against stock differential's, and of Nexmark at ten times the events
     Footprint,
     /// One correction at ten times the history
@@ -60,6 +66,8 @@ impl Section {
         match self {
             Self::Throughput => throughput::run(options),
             Self::Nexmark => nexmark::run(options),
+            Self::Sql => sql::run(options),
+            Self::Tpch => tpch::run(options),
             Self::Footprint => footprint::run(options),
             Self::History => history::run(options),
             Self::Sketches => sketches::run(options),
