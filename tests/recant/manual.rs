@@ -20,10 +20,10 @@ fn examples(page: &str) -> Vec<(String, String)> {
         for line in block.lines().take_while(|line| *line != "```") {
             // The root of a profile is a `$` too, with more spaces after it.
             match (line.strip_prefix("$ ").filter(|command| !command.starts_with(' ')), examples.last_mut()) {
-                (Some(command), _) => {
-                    examples.push((command.replace("cargo run --release --", "recant"), String::new()))
+                (Some(command), _) => examples.push((command.replace("cargo run --", "recant"), String::new())),
+                (None, Some((command, _))) if command.ends_with('\\') || command.matches('"').count() % 2 == 1 => {
+                    *command += &format!("\n{line}")
                 }
-                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
                 (None, Some((_, printed))) => *printed += &format!("{line}\n"),
                 (None, None) => panic!("output before any command: {line}"),
             }
@@ -55,7 +55,7 @@ fn every_example_prints_what_the_manual_shows() {
 #[test]
 fn the_examples_in_help_are_not_wrapped() {
     for command in
-        ["window", "group", "join", "compare", "profile", "outliers", "drift", "similar", "canon", "trajectory"]
+        ["sql", "window", "group", "join", "compare", "profile", "outliers", "drift", "similar", "canon", "trajectory"]
     {
         let help = recant(&format!("{command} --help"), "").stdout;
         let (_, examples) = help.split_once("\n\nExamples:\n").unwrap();
