@@ -12,7 +12,7 @@ use tonic::Status;
 
 use super::access::Expiry;
 use super::api::{Feed, GetWindowsRequest, GetWindowsResponse, SubscribeRequest, SubscribeResponse};
-use super::job::{Entry, Job, Selection, View};
+use super::job::{Entry, Job, Reader, Selection, View};
 
 /// A message takes no more rows once it is this large.
 const FULL_BYTES: usize = 256 << 10;
@@ -26,7 +26,7 @@ pub fn get(
     expiry: Option<Expiry>,
 ) -> Result<Stream<GetWindowsResponse>, Status> {
     let selection = Selection::new(job.definition()?, &request.view, &request.keys, [request.start, request.end])?;
-    spawn(job, expiry, move |job, client| async move {
+    spawn(job, Reader::Get, expiry, move |job, client| async move {
         let entry = snapshot(&*job.view().await?, &selection, Feed::Changes);
         let (logical_time, watermark) = (entry.time, entry.watermark);
         send(&job, &client, &entry, &selection, None, |rows, _| GetWindowsResponse { logical_time, watermark, rows })
@@ -47,7 +47,7 @@ pub fn subscribe(
             "that job was dropped or upgraded, and has another id; subscribe to a snapshot",
         ));
     }
-    spawn(job, expiry, move |job, client| async move {
+    spawn(job, Reader::Subscriber, expiry, move |job, client| async move {
         let (mut updates, mut after) = (job.updates(), after);
         loop {
             updates.mark_unchanged();
@@ -77,10 +77,11 @@ pub fn subscribe(
 /// Runs `work` until it ends, the client leaves or its token expires.
 fn spawn<T: Send + 'static, F: Future<Output = Result<(), Status>> + Send + 'static>(
     job: Arc<Job>,
+    reader: Reader,
     expiry: Option<Expiry>,
     work: impl FnOnce(Arc<Job>, Client<T>) -> F,
 ) -> Result<Stream<T>, Status> {
-    let (place, (client, messages)) = (job.place_for_reader()?, mpsc::channel(1));
+    let (place, (client, messages)) = (job.place_for_reader(reader)?, mpsc::channel(1));
     let work = work(job, client.clone());
     let expired = async move {
         match expiry {

@@ -33,9 +33,11 @@ fn too_many_jobs_rows_bytes_or_readers_are_refused() {
     let clients = [(); 2].map(|()| service.another_client());
     let mut readers: Vec<_> = (0..256).map(|n| clients[n % 2].subscribe("plain", Feed::Changes, None)).collect();
     let get = || client.select(GetWindowsRequest { job: "plain".into(), ..Default::default() });
-    refused(get(), Code::ResourceExhausted, "256");
+    get().unwrap();
+    let subscribe = || wait(client.stub().subscribe(SubscribeRequest { job: "plain".into(), ..Default::default() }));
+    refused(subscribe(), Code::ResourceExhausted, "256 subscribers");
     readers.pop();
-    eventually(|| get().is_ok());
+    eventually(|| subscribe().is_ok());
 }
 
 #[test]
@@ -97,6 +99,40 @@ fn a_job_over_its_memory_refuses_adds_and_still_answers() {
     refused(client.add("big", "k\na\n"), Code::ResourceExhausted, "--max-job-memory");
     assert_eq!(client.get("big").len(), 1000);
     client.add("small", "k\na\n").unwrap();
+}
+
+#[test]
+fn a_job_over_its_memory_says_so_and_recovers_by_retractions_or_by_its_watermark() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path(""), "--max-job-memory 1");
+    let rows =
+        |diff| long_keys(0, 1000).replace('\n', &format!(",0,{diff}\n")).replacen(&format!("0,{diff}"), "t,d", 1);
+    let closing = windows("count", |window| (window.lateness, window.retention) = ("0".into(), "0".into()));
+    for (name, options, freeing) in
+        [("groups", groups("count"), rows(-1)), ("windows", closing, "k,t,d\na,10,1\n".into())]
+    {
+        client.create(name, JobOptions { diff: "d".into(), ..options }).unwrap();
+        client.add(name, &rows(1)).unwrap();
+        refused(client.add(name, "k,t,d\na,0,1\n"), Code::ResourceExhausted, "--max-job-memory");
+        let problems = || Vec::from_iter(client.jobs().into_iter().flat_map(|job| job.problems));
+        assert!(problems()[0].contains("--max-job-memory"));
+        client.add(name, &freeing).unwrap();
+        client.add(name, "k,t,d\na,10,1\nb,10,1\n").unwrap();
+        assert_eq!((client.get(name).len(), problems()), (2, vec![]));
+    }
+}
+
+#[test]
+fn an_add_whose_results_would_not_fit_is_refused_before_it_is_applied() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path(""), "");
+    client.create("hll", windows("hll:v", |w| (w.size, w.slide) = ("86400".into(), "1".into()))).unwrap();
+    client.create("count", windows("count", |w| (w.size, w.slide) = ("3600".into(), "1".into()))).unwrap();
+    refused(client.add("hll", "k,t,v\na,1,1\na,2,2\n"), Code::InvalidArgument, "at most 1024");
+    refused(client.add("count", &format!("k,t\n{},1\n", "k".repeat(60_000))), Code::InvalidArgument, "at most 1024");
+    refused(client.add("count", &format!("k,t\n{},1\n", "k".repeat(1 << 20))), Code::InvalidArgument, "64 KiB");
+    client.add("count", "k,t\na,1\n").unwrap();
+    assert_eq!(client.get("count").len(), 3600);
 }
 
 #[test]

@@ -17,13 +17,16 @@ use super::engine::{Engine, Outcome};
 use super::producers::{Producers, Receipt};
 use super::progress::Progress;
 use super::view::{View, index_of};
-use super::{Add, Definition, Entry, Job, Phase, Sender};
+use super::work::MOST_BYTES;
+use super::{Add, Definition, Entry, Job, Phase, Sender, Settings};
 use crate::api::{AddChangesResponse, Feed, RejectionKind};
 use recant_connectors::zone;
 use recant_engine::{Cause, Place, Rejected, fits};
 use recant_plan::{Error, Result};
 
 const RESTART: Duration = Duration::from_secs(2);
+/// Adds that may free memory need not do so. They are taken until a job has grown by this factor past its limit.
+const FREEING_ROOM: usize = 2;
 
 pub enum Request {
     Add(Box<Waiting>),
@@ -82,6 +85,8 @@ struct Actor<'j> {
     producers: Producers,
     /// It runs ahead of the view's during a commit.
     progress: Progress,
+    /// The bytes that it held when it was found past its limit, while it still is.
+    past_limit: Option<usize>,
 }
 
 impl<'j> Actor<'j> {
@@ -94,7 +99,7 @@ impl<'j> Actor<'j> {
         for cursor in &job.cursors {
             cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
         }
-        let mut actor = Self { job, definition, engine, producers, progress };
+        let mut actor = Self { job, definition, engine, producers, progress, past_limit: None };
         if actor.progress.owes_result() {
             actor.restate(&mut view)?;
         }
@@ -167,9 +172,12 @@ impl<'j> Actor<'j> {
                 None => round.push(waiting),
             }
             let room = self.definition.most_rows - round.iter().map(|waiting| waiting.add.len()).sum::<usize>();
+            let work = round.iter().map(|waiting| waiting.add.work.bytes).fold(0, u64::saturating_add);
+            let has_room = |add: &Add| add.len() <= room && add.work.bytes <= MOST_BYTES.saturating_sub(work);
             // A producer's add cannot be judged until the one before it has its receipt.
             let are_apart = |a: &Add, b: &Add| a.is_alone || b.is_alone || a.sender.is(&b.sender);
-            let can_join = |add: &Add| add.len() <= room && !round.iter().any(|other| are_apart(&other.add, add));
+            let can_join =
+                |add: &Add| round.is_empty() || has_room(add) && !round.iter().any(|other| are_apart(&other.add, add));
             let joining = queue.pop_front_if(|request| matches!(request, Request::Add(next) if can_join(&next.add)));
             next = if let Some(Request::Add(waiting)) = joining { Some(*waiting) } else { None };
         }
@@ -193,7 +201,11 @@ impl<'j> Actor<'j> {
             return Err(Status::failed_precondition("this job is finished, and takes no more rows"));
         }
         add.refusal(self.definition).map_or(Ok(()), Err)?;
-        self.check_memory()?;
+        // Nobody could split a topic's message.
+        if !matches!(add.sender, Sender::Topic(_)) {
+            add.work.check()?;
+        }
+        self.check_memory(add)?;
         let weights = [0, 1].map(|sign| self.progress.weights[sign] + add.weights[sign]);
         if !fits(weights) {
             return Err(Status::invalid_argument("the job's diffs would add up past 2^63; use smaller ones"));
@@ -206,9 +218,10 @@ impl<'j> Actor<'j> {
         Ok(None)
     }
 
-    fn check_memory(&mut self) -> Result<(), Status> {
-        let (job, total) = (self.job, |view: &View| view.memory().iter().map(|(_, bytes)| bytes).sum::<usize>());
-        if total(&job.view.blocking_read()) <= job.settings.most_bytes {
+    fn check_memory(&mut self, add: &Add) -> Result<(), Status> {
+        let (job, most_bytes) = (self.job, self.job.settings.most_bytes);
+        if job.view.blocking_read().bytes() <= most_bytes {
+            self.past_limit = None;
             return Ok(());
         }
         // A sink may have caught up since the last commit. The store keeps more than the view until the next save.
@@ -216,13 +229,23 @@ impl<'j> Actor<'j> {
         let mut view = job.view.blocking_write();
         view.progress.dropped = self.progress.dropped;
         view.trim(None);
-        if total(&view) <= job.settings.most_bytes {
-            return Ok(());
+        match view.excess(most_bytes) {
+            None => Ok(()),
+            Some(_)
+                if self.can_free(add)
+                    && view.bytes() <= FREEING_ROOM * *self.past_limit.get_or_insert(view.bytes()) =>
+            {
+                Ok(())
+            }
+            Some(why) => Err(Status::resource_exhausted(why)),
         }
-        let parts = view.memory().map(|(part, bytes)| format!("{part} {}", bytes.div_ceil(1 << 20))).join(", ");
-        Err(Status::resource_exhausted(format!(
-            "the job holds more than --max-job-memory (in MiB: {parts}); let its sinks catch up, or raise the limit"
-        )))
+    }
+
+    /// Whether it only retracts, or is one row that moves the watermark.
+    fn can_free(&self, add: &Add) -> bool {
+        let lateness = self.definition.plan.sources().first().and_then(|source| source.timing.lateness.as_ref());
+        let level = add.work.latest.zip(lateness).map(|(time, lateness)| time.saturating_sub(lateness.allowed()));
+        add.weights[0] == 0 || (add.len() == 1 && level > self.progress.watermark)
     }
 
     fn compute(&mut self, round: &mut [Waiting]) -> Result<Outcome> {
@@ -303,10 +326,14 @@ impl<'j> Actor<'j> {
     fn follow_sinks(&mut self) {
         let (cursors, view) = (&self.job.cursors, self.job.view.blocking_read());
         self.progress.delivered = cursors.iter().map(|c| (c.sink.clone(), c.delivered.load(Relaxed))).collect();
-        for (index, backlog) in view.backlogs.iter().enumerate() {
+        // The backlog is only a convenience for subscribers, so it gives way to all else.
+        let (Settings { most_bytes, backlog_bytes, .. }, backlogs) = (self.job.settings, &view.backlogs);
+        let needed = view.bytes() - backlogs.iter().map(|backlog| backlog.bytes).sum::<usize>();
+        let room = backlog_bytes.min(most_bytes.saturating_sub(needed) / backlogs.len());
+        for (index, backlog) in backlogs.iter().enumerate() {
             let followers = cursors.iter().filter(|cursor| index_of(cursor.feed) == index);
             let delivered = followers.map(|cursor| self.progress.delivered[&cursor.sink]).min().unwrap_or(u64::MAX);
-            if let Some(time) = backlog.surplus(self.job.settings.backlog_bytes, delivered) {
+            if let Some(time) = backlog.surplus(room, delivered) {
                 self.progress.dropped[index] = time;
             }
         }

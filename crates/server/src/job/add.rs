@@ -11,6 +11,7 @@ use tonic::Status;
 
 use super::Definition;
 use super::progress::{LastMessages, Offsets};
+use super::work::Work;
 use crate::api::{AddChangesResponse, RejectedRow, RejectionKind, TableRows};
 
 /// What gRPC clients take by default.
@@ -52,6 +53,7 @@ pub struct Add {
     pub(super) is_alone: bool,
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
+    pub(super) work: Work,
     rows: usize,
     rejected: Vec<RejectedRow>,
     /// So many of those could not be read.
@@ -83,9 +85,18 @@ impl Add {
     /// Each part has the index of its source. A bad row is only noted here. It is an error if the rows cannot be told
     /// apart, or there are too many.
     fn read_all(definition: &Definition, parts: &[(usize, &[u8])]) -> Result<Self, Status> {
-        let (blocks, weights, rows, rejected, unread, warnings) = Default::default();
-        let mut add =
-            Self { sender: Sender::Anonymous, is_alone: false, blocks, weights, rows, rejected, unread, warnings };
+        let (blocks, weights, work, rows, rejected, unread, warnings) = Default::default();
+        let mut add = Self {
+            sender: Sender::Anonymous,
+            is_alone: false,
+            blocks,
+            weights,
+            work,
+            rows,
+            rejected,
+            unread,
+            warnings,
+        };
         let (most_rows, mut records) = (definition.most_rows, 0);
         for &(source, bytes) in parts {
             let framed =
@@ -106,6 +117,7 @@ impl Add {
                 add.blocks.push(Arc::new(Ready { source, block, decoded }));
             }
         }
+        add.work = Work::of(&definition.plan, add.blocks.iter().map(|ready| &ready.decoded.batch));
         Ok(add)
     }
 

@@ -13,6 +13,7 @@ mod script;
 mod selection;
 mod table;
 mod view;
+mod work;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
@@ -37,6 +38,7 @@ pub use selection::Selection;
 pub use view::{LATENCY_BOUNDS, View};
 
 const MOST_WAITING_ADDS: usize = 64;
+/// Of gets, and again of subscribers, so that those cannot keep the gets out.
 const MOST_READERS: usize = 256;
 
 /// The flags that hold for every job.
@@ -53,6 +55,12 @@ pub enum Phase {
     Running,
     Failed,
     Stopped,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reader {
+    Get,
+    Subscriber,
 }
 
 /// How far a sink has got. The job keeps the rest of its feed for it.
@@ -82,7 +90,8 @@ pub struct Job {
     phase: watch::Sender<Phase>,
     requests: mpsc::Sender<Request>,
     adds: Arc<Semaphore>,
-    readers: Arc<Semaphore>,
+    /// By [`Reader`].
+    readers: [Arc<Semaphore>; 2],
 }
 
 impl Job {
@@ -107,7 +116,7 @@ impl Job {
             view: RwLock::default(),
             phase: watch::Sender::new(Phase::Starting),
             adds: Arc::new(Semaphore::new(MOST_WAITING_ADDS)),
-            readers: Arc::new(Semaphore::new(MOST_READERS)),
+            readers: [(); 2].map(|()| Arc::new(Semaphore::new(MOST_READERS))),
             name,
             id,
             folder,
@@ -151,14 +160,16 @@ impl Job {
         })
     }
 
-    pub fn place_for_reader(&self) -> Result<OwnedSemaphorePermit, Status> {
-        self.readers.clone().try_acquire_owned().map_err(|_| {
-            Status::resource_exhausted(format!("this job has {MOST_READERS} subscribers and gets; end one, or wait"))
-        })
+    pub fn place_for_reader(&self, reader: Reader) -> Result<OwnedSemaphorePermit, Status> {
+        let kind = ["gets in progress", "subscribers"][reader as usize];
+        self.readers[reader as usize]
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Status::resource_exhausted(format!("this job has {MOST_READERS} {kind}; end one, or wait")))
     }
 
     pub fn readers(&self) -> usize {
-        MOST_READERS - self.readers.available_permits()
+        self.readers.iter().map(|places| MOST_READERS - places.available_permits()).sum()
     }
 
     pub async fn add(&self, add: Add, place: OwnedSemaphorePermit) -> Result<api::AddChangesResponse, Status> {
@@ -184,12 +195,13 @@ impl Job {
             Phase::Failed | Phase::Stopped => JobState::Failed,
         };
         let sinks = self.cursors.iter().map(|cursor| &cursor.problem);
+        let problems = [&self.problem, &self.source_problem].into_iter().chain(sinks).filter_map(Problem::get);
         api::Job {
             name: self.name.clone(),
             id: self.id.clone(),
             options: self.definition.as_ref().ok().map(|definition| definition.options.clone()),
             state: state.into(),
-            problems: [&self.problem, &self.source_problem].into_iter().chain(sinks).filter_map(Problem::get).collect(),
+            problems: problems.chain(view.excess(self.settings.most_bytes)).collect(),
             logical_time: view.progress.time,
             watermark: view.watermark(),
             rows: view.progress.rows,

@@ -64,6 +64,21 @@ impl View {
         ]
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.memory().iter().map(|(_, bytes)| bytes).sum()
+    }
+
+    /// What to say if the job holds more than it may.
+    pub(super) fn excess(&self, most_bytes: usize) -> Option<String> {
+        (self.bytes() > most_bytes).then(|| {
+            let parts = self.memory().map(|(part, bytes)| format!("{part} {}", bytes.div_ceil(1 << 20))).join(", ");
+            format!(
+                "the job holds more than --max-job-memory (in MiB: {parts}), and takes only retractions or one row that \
+                 moves its watermark; let its sinks catch up, or raise the limit"
+            )
+        })
+    }
+
     /// Moves on by one logical time.
     pub(super) fn advance(&mut self, entries: [Arc<Entry>; 2], progress: Progress) {
         let [changes, closed] = &entries;
