@@ -5,6 +5,7 @@ mod using;
 
 use datafusion_sql::sqlparser::ast::Statement;
 use datafusion_sql::sqlparser::dialect::GenericDialect;
+use datafusion_sql::sqlparser::keywords::Keyword;
 use datafusion_sql::sqlparser::parser::{Parser, ParserError};
 use datafusion_sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 use recant_plan::{Error, Result};
@@ -35,8 +36,9 @@ pub fn parse(text: Text, tokens: &[TokenWithSpan]) -> Result<Statement> {
     if tokens.len() > MOST_TOKENS {
         return Err(text.at(start, format!("a statement may have at most {MOST_TOKENS} tokens; split it")));
     }
-    let mut parser =
-        Parser::new(&GenericDialect).with_recursion_limit(MOST_NESTING).with_tokens_with_locations(tokens.to_vec());
+    let mut parser = Parser::new(&GenericDialect)
+        .with_recursion_limit(MOST_NESTING)
+        .with_tokens_with_locations(without_indexes(tokens));
     let whole = |parser: &mut Parser| match (parser.parse_statement()?, parser.peek_token()) {
         (statement, next) if next.token == Token::EOF => Ok(statement),
         (_, next) => parser.expected("the end of the statement", next),
@@ -48,6 +50,20 @@ pub fn parse(text: Text, tokens: &[TokenWithSpan]) -> Result<Statement> {
             None => text.at(end, why),
         },
     })
+}
+
+/// Where MySQL would declare an index, `key` and `index` are the names of columns.
+fn without_indexes(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
+    let mut tokens = tokens.to_vec();
+    for at in 1..tokens.len() {
+        if matches!(tokens[at - 1].token, Token::LParen | Token::Comma)
+            && let Token::Word(word) = &mut tokens[at].token
+            && matches!(word.keyword, Keyword::KEY | Keyword::INDEX | Keyword::FULLTEXT | Keyword::SPATIAL)
+        {
+            word.keyword = Keyword::NoKeyword;
+        }
+    }
+    tokens
 }
 
 /// The parser has the place only in its message.
