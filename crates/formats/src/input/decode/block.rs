@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_plan::{Decoded, Origin};
 
-use super::grid::{FieldGrid, Listing, Record};
+use super::grid::{FieldGrid, Listed, Listing, Record};
 use super::unquoted::UnquotedGrid;
 use crate::input::debezium::{self, Event, Types};
 use crate::input::decoding::MALFORMED;
@@ -49,9 +49,9 @@ impl Block {
         let (width, delete_mark) = (layout.columns.names.len(), layout.deletes_by());
         let plain = valid_text.zip(layout.table()).filter(|_| delete_mark.is_none() && !layout.columns.has_document);
         if let Some(grid) = plain.and_then(|(text, table)| UnquotedGrid::new(text, records, table)) {
-            return Listing::inserts(block, records.len()).decode(&grid, layout, self.first_row);
+            return Listed::inserts(block, records.len()).decode(&grid, layout, self.first_row);
         }
-        let (mut listing, mut grid, mut fields) = (Listing::default(), FieldGrid::default(), Fields::new());
+        let (mut listing, mut grid, mut fields) = (<Listing>::default(), FieldGrid::default(), Fields::new());
         listing.origins.reserve(records.len());
         listing.weights.reserve(records.len());
         grid.fields.reserve(width * records.len());
@@ -75,14 +75,14 @@ impl Block {
                 grid.documents.push(object.map_or(record.into(), Into::into));
             }
         }
-        listing.decode(&grid, layout, self.first_row)
+        listing.close().decode(&grid, layout, self.first_row)
     }
 
     fn decode_events(&self, text: &[u8], records: &[Record], paths: &debezium::Paths, block: u32) -> Decoded {
         let mut types = Types::default();
         let read = |record: &Record| utf8(&text[record.range()]).and_then(|text| Event::read(text, paths, &mut types));
         let (events, mut listing, mut grid) =
-            (Vec::from_iter(records.iter().map(read)), Listing::default(), FieldGrid::default());
+            (Vec::from_iter(records.iter().map(read)), <Listing>::default(), FieldGrid::default());
         for (record, event) in (0..).zip(&events) {
             let origin = Origin { block, record };
             let listed = match event {
@@ -92,14 +92,14 @@ impl Block {
             };
             listing.bad.extend(listed.err().map(|reason| (origin, reason)));
         }
-        listing.decode(&grid, &self.layout, self.first_row)
+        listing.close().decode(&grid, &self.layout, self.first_row)
     }
 
     fn decode_arrow(&self, batch: &RecordBatch, block: u32) -> Decoded {
-        let mut listing = Listing::inserts(block, batch.num_rows());
+        let mut listing = Listed::inserts(block, batch.num_rows());
         if let Some(mark) = self.layout.deletes_by() {
             let is_delete = |&row: &usize| mark.is_on(arrow::object(batch, row).as_bytes(), &self.layout);
-            (0..batch.num_rows()).filter(is_delete).for_each(|row| listing.weights[row] = -1);
+            (0..batch.num_rows()).filter(is_delete).for_each(|row| Arc::make_mut(&mut listing.weights)[row] = -1);
         }
         listing.decode(batch, &self.layout, self.first_row)
     }

@@ -1,7 +1,9 @@
 //! From the records of a block to a batch, a column at a time.
 
 use std::borrow::Cow;
+use std::iter;
 use std::ops::Range;
+use std::sync::Arc;
 
 use recant_plan::{Action, Array, Batch, Cell, Decoded, Kind, Origin, Rows, Stamp};
 
@@ -33,14 +35,17 @@ pub trait Grid {
 
 /// What is known of a block's rows before their cells are read.
 #[derive(Default)]
-pub struct Listing {
-    pub origins: Vec<Origin>,
+pub struct Listing<Origins = Vec<Origin>, Weights = Vec<isize>> {
+    pub origins: Origins,
     /// A delete has -1, and any other row 1.
-    pub weights: Vec<isize>,
+    pub weights: Weights,
     pub stamps: Vec<Stamp>,
     /// The records that have no row.
     pub bad: Vec<(Origin, String)>,
 }
+
+/// One that takes no more rows, in the form that a batch has.
+pub type Listed = Listing<Arc<[Origin]>, Arc<[isize]>>;
 
 /// The raw fields of the source's columns, row after row.
 #[derive(Default)]
@@ -62,16 +67,22 @@ impl Grid for FieldGrid<'_> {
 }
 
 impl Listing {
-    /// One for each of so many `records` of a block.
-    pub fn inserts(block: u32, records: usize) -> Self {
-        let origins = (0..records as u32).map(|record| Origin { block, record }).collect();
-        Self { origins, weights: vec![1; records], ..Self::default() }
-    }
-
     #[inline]
     pub fn push(&mut self, origin: Origin, is_delete: bool) {
         self.origins.push(origin);
         self.weights.push(if is_delete { -1 } else { 1 });
+    }
+
+    pub fn close(self) -> Listed {
+        Listed { origins: self.origins.into(), weights: self.weights.into(), stamps: self.stamps, bad: self.bad }
+    }
+}
+
+impl Listed {
+    /// One for each of so many `records` of a block.
+    pub fn inserts(block: u32, records: usize) -> Self {
+        let origins = (0..records as u32).map(|record| Origin { block, record }).collect();
+        Self { origins, weights: iter::repeat_n(1, records).collect(), stamps: Vec::new(), bad: Vec::new() }
     }
 
     /// `first_row` is the number of the block's first record among all those of the input.
@@ -101,10 +112,10 @@ impl Listing {
             );
         }
         if let Some(column) = columns.diff {
-            let diffs = read(column, &Kind::Integer, &mut faults);
+            let (diffs, weights) = (read(column, &Kind::Integer, &mut faults), Arc::make_mut(&mut self.weights));
             diffs.for_each(
                 #[inline(always)]
-                |row, diff| self.weights[row] = diff.integer().unwrap_or(0) as isize,
+                |row, diff| weights[row] = diff.integer().unwrap_or(0) as isize,
             );
         }
         self.finish(arrays, columns.cells.len(), faults)
@@ -122,7 +133,7 @@ impl Listing {
     /// The `columns` after the first `width` are the identity. A record's first fault takes all its rows.
     fn finish(self, columns: Vec<Array>, width: usize, faults: Faults) -> Decoded {
         let Self { origins, weights, mut stamps, mut bad } = self;
-        let mut batch = Batch { columns, weights: weights.into(), origins: origins.into() };
+        let mut batch = Batch { columns, weights, origins };
         if !faults.is_empty() {
             bad.extend(faults.into_iter().map(|(row, reason)| (batch.origins[row], reason)));
             bad.sort_by_key(|(origin, _)| *origin);

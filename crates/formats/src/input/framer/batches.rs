@@ -14,8 +14,10 @@ use crate::input::scanner::Scanner;
 use crate::input::{arrow, interrupt};
 
 /// A block is this part of a batch, so that it fits the cache with all that is made of it.
-const BLOCKS_PER_BATCH: usize = 8;
+const BLOCKS_PER_BATCH: usize = 16;
 const LEAST_BLOCK_ROWS: usize = 16;
+/// A batch that a program pushes is small because it has few rows, and not because they are wide.
+const LEAST_PUSHED_ROWS: usize = 1024;
 
 impl Framer {
     pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
@@ -41,7 +43,8 @@ impl Framer {
 
     fn read_batch(&mut self, batch: &RecordBatch, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         let (first_line, mut done) = (file.boundaries.start().1, 0);
-        let block_rows = batch.num_rows().div_ceil(BLOCKS_PER_BATCH).max(LEAST_BLOCK_ROWS);
+        let least_rows = if self.is_part { LEAST_PUSHED_ROWS } else { LEAST_BLOCK_ROWS };
+        let block_rows = batch.num_rows().div_ceil(BLOCKS_PER_BATCH).max(least_rows);
         self.outbox.batch = Some((batch.clone(), first_line));
         while done < batch.num_rows() && !self.has_stopped {
             let is_plain = self.known.is_none() && layout.columns.epoch.is_none();
@@ -54,7 +57,9 @@ impl Framer {
                     self.cut(ended, file, layout)?;
                 }
             } else {
-                done = arrow::write_lines(batch, done, &mut file.bytes);
+                // The first row settles most checks, so the pieces start small.
+                let piece = batch.slice(0, batch.num_rows().min(8 * done + 1));
+                done = arrow::write_lines(&piece, done, &mut file.bytes);
                 let outcome = self.frame(file, layout);
                 self.outbox.flush(&file.bytes, layout).and(outcome)?;
                 self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
