@@ -69,7 +69,7 @@ def test_a_stored_script_takes_corrections_and_equals_duckdb(tmp_path):
     )
 
     def run_and_compare(*flags):
-        line = "sql -f job.sql --state delays -o top.parquet".split()
+        line = ["sql", "-f", "job.sql", "--state", "delays", "-o", "top.parquet"]
         subprocess.run(
             [os.environ["RECANT_BINARY"], *line, *flags], cwd=tmp_path, check=True
         )

@@ -66,7 +66,16 @@ def test_a_query_equals_duckdb_after_each_refresh(number, folder, databases):
         f"CREATE TABLE {table.stem} ({table.read_text()}) WITH (path = '{table.stem}.csv');"
         for table in folder.glob("*.columns")
     ]
-    flags = "--diff diff --epoch epoch --emit changes --output jsonl".split()
+    flags = [
+        "--diff",
+        "diff",
+        "--epoch",
+        "epoch",
+        "--emit",
+        "changes",
+        "--output",
+        "jsonl",
+    ]
     done = subprocess.run(
         [os.environ["RECANT_BINARY"], "sql", "".join(tables) + query, *flags],
         cwd=folder,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use recant::Numeric;
 use recant::engine::arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use recant::engine::{Cell, Session, SessionIo};
 use recant::sql::Sql;

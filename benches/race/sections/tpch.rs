@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
+use recant::Numeric;
 use recant::engine::{InputFormat, Session, SessionIo};
 use recant::sql::Sql;
 
