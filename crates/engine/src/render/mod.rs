@@ -233,7 +233,7 @@ impl<'a, 's> Renderer<'a, 's> {
 
     /// Reports what windows have turned away of their `input`. With each row is whether it still counts in some window.
     fn reject(&mut self, input: &Plan, rejected: Changes<'s, (Origin, Rejection, bool)>) {
-        if !input.as_source().is_some_and(|source| source.timing.length.is_some()) {
+        if input.as_source().is_none_or(|source| source.timing.length.is_none()) {
             // Only a source that knows of the windows has weighed just these rows.
             let (between, others) = (rejected.clone(), rejected);
             let is_between = |(_, why, _): &(Origin, Rejection, bool)| *why == Rejection::BetweenWindows;

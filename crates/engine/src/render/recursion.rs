@@ -88,7 +88,7 @@ impl<'i> Body<'_, '_, 'i> {
                 });
             }
         });
-        let messages: timely::dataflow::Stream<'i, Round, Vec<Vec<(Row, Round, isize)>>> = messages;
+        let messages: timely::dataflow::Stream<'i, Round, Vec<Vec<_>>> = messages;
         let outcomes = messages.flat_map(move |updates| {
             let mut outcomes = Vec::new();
             for updates in updates.chunk_by(|a, b| a.1 == b.1) {
