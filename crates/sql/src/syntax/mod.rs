@@ -38,7 +38,7 @@ pub fn parse(text: Text, tokens: &[TokenWithSpan]) -> Result<Statement> {
     }
     let mut parser = Parser::new(&GenericDialect)
         .with_recursion_limit(MOST_NESTING)
-        .with_tokens_with_locations(without_indexes(tokens));
+        .with_tokens_with_locations(with_plain_words(tokens));
     let whole = |parser: &mut Parser| match (parser.parse_statement()?, parser.peek_token()) {
         (statement, next) if next.token == Token::EOF => Ok(statement),
         (_, next) => parser.expected("the end of the statement", next),
@@ -52,13 +52,14 @@ pub fn parse(text: Text, tokens: &[TokenWithSpan]) -> Result<Statement> {
     })
 }
 
-/// Where MySQL would declare an index, `key` and `index` are the names of columns.
-fn without_indexes(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
+/// Words that only other dialects reserve are names: `key` where MySQL would declare an index, and SQL Server's `top`.
+fn with_plain_words(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
+    const INDEXES: [Keyword; 4] = [Keyword::KEY, Keyword::INDEX, Keyword::FULLTEXT, Keyword::SPATIAL];
     let mut tokens = tokens.to_vec();
     for at in 1..tokens.len() {
-        if matches!(tokens[at - 1].token, Token::LParen | Token::Comma)
-            && let Token::Word(word) = &mut tokens[at].token
-            && matches!(word.keyword, Keyword::KEY | Keyword::INDEX | Keyword::FULLTEXT | Keyword::SPATIAL)
+        let begins_item = matches!(tokens[at - 1].token, Token::LParen | Token::Comma);
+        if let Token::Word(word) = &mut tokens[at].token
+            && (word.keyword == Keyword::TOP || begins_item && INDEXES.contains(&word.keyword))
         {
             word.keyword = Keyword::NoKeyword;
         }
