@@ -13,7 +13,7 @@ use super::Catalog;
 use super::table::Table;
 use crate::error::{Near, refuse};
 use crate::logical::{Kind, LastRound, Node};
-use crate::lower::{Lowering, Scanned};
+use crate::lower::{Lowering, Scanned, carry_order};
 use crate::relation::{Relation, column};
 use crate::values::is_shown;
 
@@ -48,11 +48,7 @@ impl Catalog {
             false => Expr::Cast(Cast::new(column(index).into(), DataType::Utf8)),
         });
         let mut exprs: Vec<_> = shown.collect();
-        for key in &mut order {
-            let sorts = column(key.column);
-            key.column = exprs.iter().position(|expr| *expr == sorts).unwrap_or(exprs.len());
-            exprs.extend((key.column == exprs.len()).then_some(sorts));
-        }
+        carry_order(&mut order, &mut exprs);
         let mut taken = HashSet::new();
         let name = |field: &FieldRef| {
             let name = self.spellings.of(field.name());

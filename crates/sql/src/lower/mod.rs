@@ -83,11 +83,7 @@ impl Lowering {
             LogicalPlan::Projection(projection) if is_sorted(plan) => {
                 let (input, mut order) = self.ordered(&projection.input)?;
                 let mut exprs = bind_all(&projection.expr, projection.input.schema())?;
-                for key in &mut order {
-                    let sorts = column(key.column);
-                    key.column = exprs.iter().position(|expr| *expr == sorts).unwrap_or(exprs.len());
-                    exprs.extend((key.column == exprs.len()).then_some(sorts));
-                }
+                carry_order(&mut order, &mut exprs);
                 Ok((input.project(&exprs, &names(plan))?, order))
             }
             _ => Ok((self.lower(plan)?, Vec::new())),
@@ -226,6 +222,15 @@ impl Lowering {
             round if query.is_distinct => Relation::union(&[first, round])?.distinct(),
             round => Relation::union(&[first, round]),
         }
+    }
+}
+
+/// Points each key at its column among a projection's `exprs`, and adds those that the projection would drop.
+pub fn carry_order(order: &mut [SortKey], exprs: &mut Vec<Expr>) {
+    for key in order {
+        let sorts = column(key.column);
+        key.column = exprs.iter().position(|expr| *expr == sorts).unwrap_or(exprs.len());
+        exprs.extend((key.column == exprs.len()).then_some(sorts));
     }
 }
 
