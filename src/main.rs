@@ -23,10 +23,13 @@ use recant_plan::Error;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Freed memory is kept for a second, but a larger block than this is seldom used again: a list has outgrown it.
+/// What is not used again within this time is mostly of a size that the job is done with.
+const KEPT_MILLISECONDS: c_long = 10;
+/// A larger block than this is seldom used again at all: a list has outgrown it.
 const LARGEST_KEPT_KIB: c_long = 2 << 10;
 
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEPT_MILLISECONDS);
     mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KEPT_KIB);
     let Err(error) = program::Program::from_command_line().run() else { return ExitCode::SUCCESS };
     let code = match error {

@@ -19,7 +19,7 @@ use super::packing::Packing;
 use super::{ReadOptions, arrow, decoding, parquet};
 
 /// A little under four blocks, so that a chunk leaves no sliver of a fifth.
-const CHUNK_BYTES: usize = 240 << 10;
+pub const CHUNK_BYTES: usize = 240 << 10;
 
 /// The next part of the current file.
 pub enum Chunk {
@@ -123,6 +123,11 @@ impl InputFile {
         self.path.as_deref().filter(|_| self.size.is_some())
     }
 
+    /// Whether it is text that neither blocks nor needs unpacking, so that a thread of its own would only copy it.
+    pub fn is_plain(&self) -> bool {
+        self.regular_file().is_some() && self.packing.is_none() && self.shape != Shape::Parquet
+    }
+
     pub fn failure(&self, error: &io::Error) -> Error {
         Error::Run(format!("{}: {error}", self.name))
     }
@@ -188,9 +193,9 @@ impl InputFile {
     }
 }
 
-/// Sends the sources in order, until one fails or nobody listens.
+/// Sends the sources that are not [plain](InputFile::is_plain) in order, until one fails or nobody listens.
 pub fn pump(sources: &[InputFile], bytes_read: &Arc<AtomicU64>, chunks: &SyncSender<io::Result<Chunk>>) {
-    if let Err(error) = sources.iter().try_for_each(|source| source.send(bytes_read, chunks)) {
+    if let Err(error) = sources.iter().filter(|it| !it.is_plain()).try_for_each(|it| it.send(bytes_read, chunks)) {
         chunks.send(Err(error)).ok();
     }
 }

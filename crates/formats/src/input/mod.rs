@@ -1,6 +1,6 @@
 //! From files to batches of columns, in three stages.
 //!
-//! 1. `file` unpacks and decodes bytes on a thread of its own, so that nothing else waits inside a read.
+//! 1. `file` reads pipes and unpacks files on a thread of its own, so that nothing else waits inside a read.
 //! 2. `framer` fixes what depends on order: headers, record boundaries, line numbers and logical times.
 //! 3. `decode` reads a [`Block`] a column at a time, on any number of workers.
 

@@ -1,15 +1,18 @@
 //! The part of a file that has arrived and has not been passed on.
 
 use std::fmt::Display;
+use std::io::{self, Read};
 
 use super::elements::Elements;
-use super::file::{Chunk, InputFile};
+use super::file::{CHUNK_BYTES, Chunk, InputFile};
 use super::scanner::{Scan, Scanner};
 use recant_plan::Error;
 
 /// Offsets of 64 bits count from the start of the file, and others from the start of `bytes`.
-pub struct Pending<'a> {
-    pub source: &'a InputFile,
+pub struct Pending {
+    pub source: InputFile,
+    /// That of a [plain](InputFile::is_plain) file. Any other comes in chunks from another thread.
+    pub reader: Option<Box<dyn Read>>,
     pub bytes: Vec<u8>,
     /// Whether `bytes` will grow no more.
     pub is_all: bool,
@@ -50,10 +53,11 @@ impl Boundaries {
     }
 }
 
-impl<'a> Pending<'a> {
-    pub fn new(source: &'a InputFile, taken: u64) -> Self {
+impl Pending {
+    pub fn new(source: InputFile, reader: Option<Box<dyn Read>>, taken: u64) -> Self {
         Self {
             source,
+            reader,
             bytes: Vec::new(),
             is_all: false,
             is_cut_short: false,
@@ -63,6 +67,15 @@ impl<'a> Pending<'a> {
             typed: None,
             discarded: 0,
         }
+    }
+
+    /// Adds the next chunk of its own reader, if it has one, and says whether that had any bytes.
+    pub fn read_chunk(&mut self) -> Option<io::Result<bool>> {
+        let (reader, start) = (self.reader.as_mut()?, self.bytes.len());
+        self.bytes.resize(start + CHUNK_BYTES, 0);
+        let length = reader.read(&mut self.bytes[start..]);
+        self.bytes.truncate(start + length.as_ref().unwrap_or(&0));
+        Some(length.map(|length| length > 0))
     }
 
     #[inline]

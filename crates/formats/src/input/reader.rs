@@ -17,7 +17,7 @@ use super::outbox::{Ending, Event, Message, Outbox};
 use super::value::{Spelling, counted};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
-const QUEUED_CHUNKS: usize = 4;
+const QUEUED_CHUNKS: usize = 2;
 const QUEUED_EVENTS: usize = 32;
 /// Without cuts the workers take so many blocks at once, and the next round must be ready when they are done.
 const QUEUED_BLOCKS: usize = 64;
@@ -74,9 +74,12 @@ impl Reader {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
         }
-        let framer = Framer::new(options, source, spelling, linger, bookmark, chunks, outbox);
-        let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
-        spawn("source", move || file::pump(&pumped, &bytes_read, &chunk_sender))?;
+        let mut framer = Framer::new(options, source, spelling, linger, bookmark, chunks, outbox);
+        framer.bytes_read = Arc::clone(&reader.bytes_read);
+        if !sources.iter().all(InputFile::is_plain) {
+            let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
+            spawn("source", move || file::pump(&pumped, &bytes_read, &chunk_sender))?;
+        }
         spawn("framer", move || framer.run(&sources))?;
         Ok(reader)
     }

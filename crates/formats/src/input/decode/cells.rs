@@ -3,7 +3,7 @@
 use recant_plan::{Array, ArrayBuilder, Cell, Kind, Type, UNAVAILABLE};
 
 use crate::input::layout::{Layout, Syntax};
-use crate::input::{canonical, debezium, numbers};
+use crate::input::{canonical, dates, debezium, numbers};
 
 /// What turns so many places into millionths.
 pub const TO_MILLIONTHS: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
@@ -54,6 +54,9 @@ impl ColumnReader<'_> {
                     ends.filter(|(first, last)| is_plain(first) && is_plain(last)).map(|_| out.push_text(field))
                 },
             ),
+            Kind::Typed { kind: Type::Day, .. } if is_table && spelling.plain_clock().is_some() => {
+                self.fill(fields, faults, |field, out| dates::plain_day(field).map(|it| out.push_integer(it)))
+            }
             Kind::Integer | Kind::Typed { kind: Type::Integer, .. } => self.fill(
                 fields,
                 faults,

@@ -82,7 +82,7 @@ fn has_three_places(record: &[u8]) -> bool {
 }
 
 /// Whether a cell of the record could have a comma between digits.
-fn could_have_comma(record: &[u8], table: &Table) -> bool {
+pub fn could_have_comma(record: &[u8], table: &Table) -> bool {
     let is_digit = |at: usize| record.get(at).is_some_and(u8::is_ascii_digit);
     let has_comma = |text: &[u8], start: usize| {
         memchr_iter(b',', text).any(|at| is_digit((start + at).wrapping_sub(1)) && is_digit(start + at + 1))

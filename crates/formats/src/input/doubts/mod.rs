@@ -18,6 +18,7 @@ use super::sample::SAMPLE_ROWS;
 use super::value::quoted;
 use super::{ReadOptions, dates};
 use currencies::Currencies;
+pub use marks::could_have_comma;
 
 /// An error is the message that stops the run.
 type Check = Box<dyn FnMut(&[u8], &Layout) -> Result<Verdict, String> + Send>;

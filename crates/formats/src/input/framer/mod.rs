@@ -7,6 +7,7 @@ mod opening;
 mod plain;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, mem};
@@ -42,6 +43,8 @@ pub struct Framer {
     found: Vec<String>,
     spelling: Arc<Spelling>,
     chunks: Receiver<io::Result<Chunk>>,
+    /// Of the files as they are stored.
+    pub bytes_read: Arc<AtomicU64>,
     epochs: Epochs,
     survey: Survey,
     doubts: Doubts,
@@ -80,6 +83,7 @@ impl Framer {
             unsettled: Some(source.clone()),
             epochs: Epochs::new(options, &source.rules, linger),
             chunks,
+            bytes_read: Arc::default(),
             outbox,
             found: bookmark.columns,
             known: options.resume.is_some().then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
@@ -135,14 +139,16 @@ impl Framer {
         Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
     }
 
-    fn open<'a>(&mut self, source: &'a InputFile, sources: &[InputFile]) -> Result<Pending<'a>> {
+    fn open(&mut self, source: &InputFile, sources: &[InputFile]) -> Result<Pending> {
+        let reader = source.is_plain().then(|| source.open(&self.bytes_read)).transpose();
+        let reader = reader.map_err(|error| source.failure(&error))?;
         let have_keys = match &self.unsettled {
             Some(source) => !Columns::new(source, &self.found).0.identity.is_empty(),
             None => !self.columns.identity.is_empty(),
         };
         let taken = self.known.as_mut().map_or(Ok(0), |known| known.open(source, sources, have_keys))?;
         self.epochs.start_file(source.regular_file().is_some());
-        Ok(Pending::new(source, taken))
+        Ok(Pending::new(source.clone(), reader, taken))
     }
 
     fn read_rows(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
@@ -277,6 +283,10 @@ impl Framer {
             let now = Instant::now();
             if self.epochs.deadline().is_some_and(|deadline| deadline <= now) {
                 self.end_waiting_time()?;
+            }
+            if let Some(outcome) = file.read_chunk() {
+                file.is_all = !outcome.map_err(|error| file.source.failure(&error))?;
+                return Ok(true);
             }
             if is_pipe && interrupt::is_requested() && *self.grace_ends.get_or_insert(now + GRACE) <= now {
                 (file.is_all, file.is_cut_short, self.has_stopped) = (true, true, true);

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::{Framer, TOO_LONG};
 use crate::input::columns::{Columns, needs_header};
 use crate::input::csv::Table;
+use crate::input::doubts::could_have_comma;
 use crate::input::elements::Elements;
 use crate::input::file::Shape;
 use crate::input::header::{Header, Rule, Search, positions};
@@ -110,7 +111,7 @@ impl Framer {
         // Between commas, only a quoted cell can have a decimal comma, and the job looks for nothing else.
         let is_plain = table.delimiter == b',' && !self.columns.has_document;
         let records = records.into_iter().map(|range| &file.bytes[range]);
-        let shows_nothing = is_plain && records.clone().all(|record| !record.contains(&b'"'));
+        let shows_nothing = is_plain && !records.clone().any(|record| could_have_comma(record, table));
         Ok(if shows_nothing { Vec::new() } else { table.sample(records, &self.spelling) })
     }
 
