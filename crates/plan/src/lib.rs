@@ -22,9 +22,10 @@ mod plan;
 mod host;
 
 pub use clock::{Clock, EPOCH, TimeStyle, TimeUnit, zone};
-pub use data::array::{Array, ArrayBuilder};
+pub use data::array::Array;
 pub use data::batch::{Batch, BatchBuilder, Origin};
 pub use data::block::{Action, Block, Decoded, Stamp, UNAVAILABLE, Upgrade};
+pub use data::builder::ArrayBuilder;
 pub use data::cell::Cell;
 pub use data::list::RowList;
 pub use data::order::SortKey;

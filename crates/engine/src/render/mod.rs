@@ -57,6 +57,7 @@ pub struct Renderer<'a, 's> {
     inputs: Vec<Input<Parcel>>,
     /// By the ids of their plans.
     edges: HashMap<usize, Edge<'s>>,
+    readers: HashMap<usize, usize>,
     /// The watermarks of the sources that have barriers, by their names.
     barriers: HashMap<String, Level<'s>>,
     findings: Vec<Findings<'s>>,
@@ -97,6 +98,7 @@ impl<'a, 's> Renderer<'a, 's> {
             sources,
             inputs,
             edges,
+            readers: HashMap::new(),
             barriers,
             findings,
             notices,
@@ -111,6 +113,7 @@ impl<'a, 's> Renderer<'a, 's> {
     }
 
     pub fn render(mut self, plan: &Plan, processes: usize) -> Rendered<'s> {
+        self.readers = plan.readers();
         self.journals = self.storage.map(|storage| Journals::new(self.flow, plan, &storage.sources, processes));
         plan.leaves().iter().for_each(|source| drop(self.edge(source)));
         let results = plan.outputs().iter().map(|output| (self.edge(output), self.shown(output))).collect();
@@ -128,8 +131,14 @@ impl<'a, 's> Renderer<'a, 's> {
         if let Some(edge) = self.edges.get(&plan.id()) {
             return edge.clone();
         }
-        let inputs = plan.inputs().iter().filter(|input| !input.recurs()).map(|input| self.edge(input)).collect();
-        let edge = self.operator(plan, inputs);
+        let edge = if let Operator::Project(columns) = plan.operator()
+            && let Some(edge) = self.projected_join(&plan.inputs()[0], columns)
+        {
+            edge
+        } else {
+            let inputs = plan.inputs().iter().filter(|input| !input.recurs()).map(|input| self.edge(input)).collect();
+            self.operator(plan, inputs)
+        };
         self.edges.entry(plan.id()).or_insert(edge).clone()
     }
 

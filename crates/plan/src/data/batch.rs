@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::array::{Array, ArrayBuilder};
+use super::array::Array;
+use super::builder::ArrayBuilder;
 use super::cell::Cell;
 use super::row::Row;
 use super::rows::Rows;

@@ -3,6 +3,7 @@
 pub mod array;
 pub mod batch;
 pub mod block;
+pub mod builder;
 pub mod cell;
 pub mod list;
 pub mod order;

@@ -31,11 +31,21 @@ const EXACT: u8 = 0;
 const BINARY: u8 = 1;
 const SPELLED: u8 = 1;
 const EXPONENT_BIAS: i32 = 1 << 15;
+/// The digits of the numbers below 100.
+const PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
 
 #[inline]
 pub fn pack(cell: &Cell, out: &mut Vec<u8>) {
     match cell {
         Cell::Null => out.push(NULL),
+        Cell::Number(number) if let Some(integer) = number.to_i64() => pack_scaled(integer, 0, out),
         Cell::Number(number) => pack_number(*number, out),
         Cell::Text(text) => pack_text(text, out),
         Cell::Json(json) => pack_bytes(JSON, json.as_bytes(), out),
@@ -69,22 +79,25 @@ pub fn pack_number(number: Number, out: &mut Vec<u8>) {
     }
 }
 
-/// As [`pack_number`], by copies of a fixed size.
-#[inline]
-pub fn pack_integer(integer: i64, out: &mut Vec<u8>) {
-    let Some(positive) = u64::try_from(integer).ok().filter(|&it| it > 0) else {
-        return pack_number(integer.into(), out);
+/// As [`pack_number`] for `digits` with so many `places`, by copies of a fixed size.
+#[inline(always)]
+pub fn pack_scaled(digits: i64, places: u16, out: &mut Vec<u8>) {
+    let Some(positive) = u64::try_from(digits).ok().filter(|&it| it > 0) else {
+        return pack_number(Number::decimal(digits.into(), -i32::from(places)), out);
     };
     let (length, mut bytes, mut rest) = (positive.ilog10() as usize + 1, [EXACT; 24], positive);
-    let [high, low] = (length as u16 + EXPONENT_BIAS as u16).to_be_bytes();
+    let [high, low] = (length as u16 + EXPONENT_BIAS as u16 - places).to_be_bytes();
     bytes[..3].copy_from_slice(&[POSITIVE, high, low]);
     let mut end = 3 + length;
     while rest.is_multiple_of(10) {
         (rest, end) = (rest / 10, end - 1);
     }
-    for digit in bytes[3..end].iter_mut().rev() {
-        (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+    let mut pairs = bytes[3..end].rchunks_exact_mut(2);
+    for pair in &mut pairs {
+        pair.copy_from_slice(&PAIRS[(rest % 100) as usize]);
+        rest /= 100;
     }
+    pairs.into_remainder().fill(b'0' + rest as u8);
     let start = out.len();
     out.extend_from_slice(&bytes);
     out.truncate(start + end + 1);
@@ -227,10 +240,12 @@ fn unpack_number(bytes: &[u8], is_negative: bool) -> Number {
     let [high, low, digits @ .., form] = bytes else { unreachable!("a number has an exponent and an end") };
     let point = i32::from(u16::from_be_bytes([high ^ flip, low ^ flip])) - EXPONENT_BIAS;
     let exponent = point - digits.len() as i32;
-    let magnitude = digits.iter().fold(0, |sum, digit| sum * 10 + i128::from((digit ^ flip) - b'0'));
+    let digits = digits.iter().map(|digit| (digit ^ flip) - b'0');
     let number = match exponent {
-        0.. if point <= 18 => Number::from(sign * magnitude as i64 * 10_i64.pow(exponent as u32)),
-        _ => Number::decimal(i128::from(sign) * magnitude, exponent),
+        0.. if point <= 18 => {
+            Number::from(sign * digits.fold(0, |sum, digit| sum * 10 + i64::from(digit)) * 10_i64.pow(exponent as u32))
+        }
+        _ => Number::decimal(i128::from(sign) * digits.fold(0, |sum, digit| sum * 10 + i128::from(digit)), exponent),
     };
     if form ^ flip == BINARY { number.to_f64().into() } else { number }
 }

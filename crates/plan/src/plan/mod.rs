@@ -147,6 +147,17 @@ impl Plan {
         Arc::as_ptr(&self.0).addr()
     }
 
+    /// By the id of each of its parts, how often that is read.
+    pub fn readers(&self) -> HashMap<usize, usize> {
+        let (mut readers, mut waiting) = (HashMap::new(), vec![self]);
+        while let Some(plan) = waiting.pop() {
+            let count = readers.entry(plan.id()).or_insert(0);
+            *count += 1;
+            waiting.extend(plan.inputs().iter().filter(|_| *count == 1));
+        }
+        readers
+    }
+
     pub fn operator(&self) -> &Operator {
         &self.0.operator
     }

@@ -24,13 +24,7 @@ enum Label {
 
 impl Labels {
     fn of(plan: &Plan) -> Self {
-        let (mut readers, mut waiting) = (HashMap::new(), vec![plan]);
-        while let Some(plan) = waiting.pop() {
-            let count = readers.entry(plan.id()).or_insert(0);
-            *count += 1;
-            waiting.extend(plan.inputs().iter().filter(|_| *count == 1));
-        }
-        Self { readers, numbers: HashMap::new() }
+        Self { readers: plan.readers(), numbers: HashMap::new() }
     }
 
     fn meet(&mut self, plan: &Plan) -> Label {

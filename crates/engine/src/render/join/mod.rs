@@ -6,7 +6,7 @@ mod typed;
 
 use recant_operators::{JoinKind, Number};
 use recant_plan::operators::{Asof, Join, JoinLayout, Matching, Ties};
-use recant_plan::{Cell, Plan, RowRef, Rows};
+use recant_plan::{Cell, Operator, Plan, RowRef, Rows};
 
 use super::Renderer;
 use crate::edge::{Chunks, Edge};
@@ -34,13 +34,33 @@ impl<'s> Renderer<'_, 's> {
                 let levels = Vec::from_iter(times.filter_map(|(time, plan)| self.level(plan, time)));
                 Edge::of_batches(typed::join(join, kind, plans, sides, &levels))
             }
-            _ => Edge::of_chunks(self.packed_join(join, plans, sides), plan.schema().fields.len()),
+            _ => self.packed_join(join, plans, sides, &Vec::from_iter(0..plan.schema().fields.len())),
         }
     }
 
-    fn packed_join(&mut self, join: &Join, plans: &[Plan], [left, right]: [Edge<'s>; 2]) -> Chunks<'s> {
+    /// Makes only some `columns` of a `plan`, if it is a packed join that nothing else reads and they keep their sides.
+    pub(super) fn projected_join(&mut self, plan: &Plan, columns: &[usize]) -> Option<Edge<'s>> {
+        let (Operator::Join(join), [left, right]) = (plan.operator(), plan.inputs()) else { return None };
+        let are_in_place = columns.iter().is_sorted_by_key(|&column| column >= left.shown().len());
+        if self.is_live() || !join.shows_all || join.band.is_some() || !are_in_place || self.readers[&plan.id()] > 1 {
+            return None;
+        }
+        let sides = [left, right].map(|side| self.edge(side));
+        Some(self.packed_join(join, plan.inputs(), sides, columns))
+    }
+
+    fn packed_join(
+        &mut self,
+        join: &Join,
+        plans: &[Plan],
+        [left, right]: [Edge<'s>; 2],
+        columns: &[usize],
+    ) -> Edge<'s> {
         let layout = join.layout([0, 1].map(|side| plans[side].schema()), [0, 1].map(|side| plans[side].shown()));
-        let JoinLayout { left: left_shown, right: right_shown, fillers, .. } = layout.expect("the plan has checked it");
+        let JoinLayout { left: all_left, right: all_right, fillers, .. } = layout.expect("the plan has checked it");
+        let (of_left, of_right) = columns.split_at(columns.partition_point(|&column| column < all_left.len()));
+        let (left_shown, fillers): (Vec<_>, Vec<_>) = of_left.iter().map(|&at| (all_left[at], fillers[at])).unzip();
+        let right_shown: Vec<_> = of_right.iter().map(|&at| all_right[at - all_left.len()]).collect();
         let ([mut left_order, mut right_order], mut by_value) = (join.keys.clone(), Vec::new());
         if let Matching::Asof(Asof { positions, ranks, ties }) = &join.matching {
             left_order.push(positions[0]);
@@ -65,7 +85,7 @@ impl<'s> Renderer<'_, 's> {
             false => merge::join([left, right], shape, &self.flow.end_of_input()),
         };
         self.notices.extend(ties);
-        chunks
+        Edge::of_chunks(chunks, columns.len())
     }
 }
 
