@@ -11,7 +11,7 @@ use crate::base::number::Form;
 use crate::document::{Content, Elements, Fields, Node};
 
 /// What matters about an array's elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Arrays {
     /// Their order, as in RFC 8785.

@@ -11,6 +11,7 @@ use timely::progress::Timestamp;
 use crate::aggregate::{Aggregate, Context};
 use crate::base::event_time::END;
 use crate::dataflow::fold::{Combine, Partial, Placed, Slot, netted_for};
+use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Shell, Sink, by_key, type_name};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
@@ -195,6 +196,6 @@ impl<K: Clone + Hash + Eq + 'static, V: 'static, A: Aggregate<V>> Kernel for Gro
     }
 
     fn bytes(&self) -> usize {
-        self.bytes + self.slots.len() * size_of::<K>()
+        self.bytes + self.slots.len() * size_of::<K>() + key_heap(self.slots.keys())
     }
 }

@@ -11,6 +11,7 @@ use timely::dataflow::operators::core::OkErr;
 
 use super::sides::saturated;
 use crate::base::event_time::{BEGINNING, is_late};
+use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Shell, Sink, watched};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
@@ -118,6 +119,7 @@ pub struct UpsertLog<'s, T: LogicalTime, I: 'static, R: 'static> {
     entries: VecCollection<'s, T, Entry<I, R>>,
     merge: Box<Merge<R>>,
     covers: Box<Covers<I>>,
+    has_expired: Option<Box<IsLate<R>>>,
 }
 
 type Merge<R> = dyn Fn(&mut Option<R>, Option<&R>) -> bool;
@@ -136,7 +138,8 @@ type Truncate<I> = (u64, Option<I>);
 impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, T, I, R> {
     /// A log of these changes alone.
     pub fn new(changes: VecCollection<'s, T, Offer<I, R>>) -> Self {
-        Self { entries: changes.map(Entry::Offer), merge: Box::new(|_, _| true), covers: Box::new(|_, _| true) }
+        let entries = changes.map(Entry::Offer);
+        Self { entries, merge: Box::new(|_, _| true), covers: Box::new(|_, _| true), has_expired: None }
     }
 
     /// Deletes every identity's row at each of these sequence numbers, before any change that has the same number.
@@ -175,6 +178,15 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
         Self { merge: Box::new(merge), ..self }
     }
 
+    /// Forgets an identity once its row `has_expired` at the watermark's level, so that a log of ever new identities
+    /// takes bounded memory. Such a row must be late, and stay expired as the level rises.
+    ///
+    /// The row stays in the output, as any late one does. The next change to its identity is then as its first: it is
+    /// not reported as late for the old row, which is never withheld either.
+    pub fn expiring(self, has_expired: impl Fn(&R, i64) -> bool + 'static) -> Self {
+        Self { has_expired: Some(Box::new(has_expired)), ..self }
+    }
+
     /// As [`UpsertRows::upsert`].
     pub fn upsert(self) -> Upserted<'s, T, I, R> {
         self.build(None, Box::new(|_, _| false))
@@ -195,6 +207,8 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
             is_late,
             merge: self.merge,
             covers: self.covers,
+            has_expired: self.has_expired,
+            swept: 0,
             watermark: BEGINNING,
             rows: HashMap::default(),
             changes: Vec::new(),
@@ -231,6 +245,9 @@ struct Upsert<I, R> {
     is_late: Box<IsLate<R>>,
     merge: Box<Merge<R>>,
     covers: Box<Covers<I>>,
+    has_expired: Option<Box<IsLate<R>>>,
+    /// How many rows were left when the expired ones were last dropped. Until then they only count as gone.
+    swept: usize,
     watermark: i64,
     rows: HashMap<I, R>,
     changes: Vec<(Offer<I, R>, i128)>,
@@ -329,6 +346,13 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
         consolidate(&mut changes);
         consolidate(&mut self.truncates);
         self.truncates.retain(|&(_, diff)| diff > 0);
+        if let Some(has_expired) = &self.has_expired
+            && (self.rows.len() > self.swept + self.swept / 4 || !self.truncates.is_empty())
+        {
+            self.rows.retain(|_, row| !has_expired(row, self.watermark));
+            self.swept = self.rows.len();
+            self.rows.shrink_to(2 * self.swept);
+        }
         let mut truncated = (!self.truncates.is_empty()).then(|| mem::take(&mut self.rows));
 
         for changes in changes.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
@@ -336,6 +360,7 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
                 let (rows, identity) = (truncated.as_mut().unwrap_or(&mut self.rows), &changes[0].0.0);
                 rows.remove_entry(identity).map_or_else(|| (identity.clone(), None), |(own, row)| (own, Some(row)))
             };
+            let old = old.filter(|row| !self.has_expired.as_ref().is_some_and(|has| has(row, self.watermark)));
             let new = match self.follow(&identity, changes, old.as_ref(), asides) {
                 Some(new) if new != old => {
                     old.into_iter().for_each(|row| self.emit((identity.clone(), row), -1, out, asides));
@@ -361,6 +386,6 @@ impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upser
     }
 
     fn bytes(&self) -> usize {
-        self.rows.len() * size_of::<(I, R)>()
+        self.rows.len() * size_of::<(I, R)>() + key_heap(self.rows.keys())
     }
 }

@@ -14,6 +14,7 @@ use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
 use crate::dataflow::fold::Partial;
+use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 
 pub(super) struct Sweep<K, V, A: Aggregate<V>> {
@@ -96,7 +97,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Sw
     }
 
     fn bytes(&self) -> usize {
-        self.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>()
+        self.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + key_heap(self.keys.keys())
     }
 }
 

@@ -11,6 +11,7 @@ use std::num::NonZeroIsize;
 use foldhash::quality::RandomState;
 
 use super::changes::SCRATCH;
+use super::key_bytes::key_heap;
 use log::{Group, Log};
 use pages::Pages;
 use table::Table;
@@ -195,7 +196,9 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
 
     /// About how much is kept, where each entry is an `E` with a count.
     pub(crate) fn bytes<E>(&self) -> usize {
-        self.entries * size_of::<(E, isize)>() + self.states.len() * size_of::<(Entry<K, S>, [usize; 2])>()
+        self.entries * size_of::<(E, isize)>()
+            + self.states.len() * size_of::<(Entry<K, S>, [usize; 2])>()
+            + key_heap((0..self.states.len()).map(|position| &self.states[position].key))
     }
 
     #[inline(always)]

@@ -116,7 +116,7 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
     ) -> (Outputs<'s, T, K>, Option<VecCollection<'s, T, i64>>) {
         let scope = self.input.inner.scope();
         Outline::record(scope.worker(), format!("{}{}", self.name, self.parameters));
-        let mut share = meter::Share::new(scope.worker().config());
+        let mut share = meter::Share::new(scope.worker().config(), self.name);
         let is_halted = Rc::new(Cell::new(false));
         let on_unread = UnreadHandler::for_kernel::<K>(scope.worker().config(), self.name, is_halted.clone());
         let mut builder = OperatorBuilder::new(self.name.to_owned(), scope);

@@ -14,6 +14,7 @@ use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
 use crate::dataflow::changes::SCRATCH;
 use crate::dataflow::fold::{Partial, Slot};
+use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 use series::Series;
 
@@ -156,7 +157,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
     }
 
     fn bytes(&self) -> usize {
-        self.folder.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>()
+        self.folder.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + key_heap(self.keys.keys())
     }
 }
 

@@ -12,6 +12,7 @@ use super::timeline::{Editor, Timeline};
 use crate::aggregate::Aggregate;
 use crate::base::event_time::{BEGINNING, is_late};
 use crate::dataflow::changes::{Changes, net};
+use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::{NetCounts, Rejection, Window};
 
@@ -134,6 +135,9 @@ impl<K: Clone + Ord + Hash + 'static, V: Ord + 'static, A: Aggregate<V>> Kernel 
     }
 
     fn bytes(&self) -> usize {
-        self.editor.bytes + self.keys.len() * size_of::<(K, Timeline<V, A>)>() + self.due.len() * size_of::<(i64, K)>()
+        self.editor.bytes
+            + self.keys.len() * size_of::<(K, Timeline<V, A>)>()
+            + key_heap(self.keys.keys())
+            + self.due.len() * size_of::<(i64, K)>()
     }
 }
