@@ -5,10 +5,10 @@
 use libfuzzer_sys::fuzz_target;
 use recant::Number;
 use recant::aggregate::{Aggregate, Context, Quantiles, Variance};
-use recant_engine::store::StoredRow;
+use recant_engine::store::FirstRow;
 use recant_plan::{Cell, Row};
 
-type Change = (StoredRow, isize);
+type Change = (FirstRow, isize);
 
 fuzz_target!(|bytes: &[u8]| {
     let Ok(change) = postcard::from_bytes::<Change>(bytes) else { return };

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use recant_connectors::{Job, RunOptions};
+use recant_formats::input::listing;
 use recant_plan::{Error, Plan, Result, Rules, Source};
 
 use super::console::Terminal;
@@ -40,6 +41,10 @@ pub struct RunArgs {
     #[command(flatten)]
     pub output: OutputArgs,
 
+    /// Write the changes of input that moved each result to FILE, as JSON Lines with epoch, key, diff and row
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub why: Option<PathBuf>,
+
     /// Print rows, rate, latency and peak state on standard error
     #[arg(long, help_heading = "Running")]
     pub stats: bool,
@@ -48,6 +53,11 @@ pub struct RunArgs {
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     #[arg(help_heading = "Running")]
     workers: Option<u16>,
+
+    /// End the run with an error once it takes more memory, as 512MiB or 4GB [default: 90% of what the machine or its
+    /// container allows]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Running")]
+    max_memory: Option<u64>,
 
     /// Keep the job's state in DIR, and go on from what is there. The end of input then closes no window
     #[arg(long, value_name = "DIR", help_heading = "Running")]
@@ -80,6 +90,8 @@ pub enum Emit {
     Result,
     /// What each logical time changed, as `epoch`, `diff` and the row
     Changes,
+    /// One row for each key that a logical time changed, with its old and new values and their difference
+    Delta,
     /// Each window once, when it closes
     Closed,
 }
@@ -142,11 +154,13 @@ impl RunArgs {
             rejects: self.rejects.clone(),
             emit: match self.emit {
                 Emit::Result => recant_engine::Emit::Result,
-                Emit::Changes => recant_engine::Emit::Changes,
+                Emit::Changes | Emit::Delta => recant_engine::Emit::Changes,
                 Emit::Closed => recant_engine::Emit::Closed,
             },
+            shows_deltas: self.emit == Emit::Delta,
+            why: self.why.clone(),
+            most_memory: self.max_memory,
             output: self.output.options(),
-            views: Vec::new(),
             is_timed: self.stats,
             workers: self.workers.map_or_else(cores, usize::from),
             state: self.state.clone(),
@@ -156,6 +170,7 @@ impl RunArgs {
             process: self.cluster.process.unwrap_or(0),
             peer_timeout: self.cluster.peer_timeout.map(Duration::from_secs),
             idle: self.idle.clone(),
+            ..RunOptions::default()
         }
     }
 
@@ -176,7 +191,7 @@ impl RunArgs {
                 "--snapshot needs --state, which holds the table that it replaces",
             ),
             (
-                self.state.is_none() && !input.append.is_empty(),
+                self.state.is_none() && !input.follow && !input.append.is_empty(),
                 "--append needs --state, which holds the rows that it adds to",
             ),
             (
@@ -197,7 +212,7 @@ impl RunArgs {
 
     /// Whether output is written as logical times end, and not only at the end.
     pub fn is_live(&self) -> bool {
-        self.emit != Emit::Result
+        self.emit != Emit::Result || self.input.follow
     }
 
     /// Refuses to write over an input or a file that is `also_read`, or to write two outputs to one file.
@@ -211,11 +226,23 @@ impl RunArgs {
         read: impl IntoIterator<Item = &'a PathBuf>,
         views: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<()> {
-        let identity = RunOptions::identity;
-        let mut taken: Vec<_> = read.into_iter().filter_map(|file| Some(("an input", identity(file)?))).collect();
-        let flags = [("-o", &self.output.file), ("--rejects", &self.rejects), ("--plot", &self.output.plot)];
+        let (identity, read) = (RunOptions::identity, Vec::from_iter(read));
+        let mut taken: Vec<_> = read.iter().filter_map(|file| Some(("an input", identity(file)?))).collect();
+        let flags = [
+            ("-o", &self.output.file),
+            ("--rejects", &self.rejects),
+            ("--plot", &self.output.plot),
+            ("--why", &self.why),
+            ("--state", &self.state),
+        ];
         let written = flags.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
         for (flag, path) in written.chain(views.into_iter().map(|path| ("a view's output", path))) {
+            if let Some(list) = read.iter().find(|list| listing::is_list(list) && listing::would_hold(list, path)) {
+                return Err(Error::Usage(format!(
+                    "{flag} would be read as part of {}; choose another place",
+                    list.display()
+                )));
+            }
             let Some(file) = identity(path) else { continue };
             if let Some((other, _)) = taken.iter().find(|taken| taken.1 == file) {
                 return Err(Error::Usage(format!(
@@ -227,4 +254,8 @@ impl RunArgs {
         }
         Ok(())
     }
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).ok().filter(|&bytes| bytes >= 1 << 20).ok_or("expected 1MiB or more, as 512MiB or 4GB")
 }

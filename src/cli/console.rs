@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use recant_connectors::{Console, Stats};
+use recant_plan::Error;
 
 pub struct Terminal {
     /// indicatif hides it unless standard error is a terminal.
@@ -57,6 +58,12 @@ impl Console for Terminal {
 
     fn note(&self, note: &str) {
         self.print(&format!("note: {note}"));
+    }
+
+    fn abort(&self, failure: &Error) -> ! {
+        self.bar.finish_and_clear();
+        self.print(&format!("error: {failure}"));
+        std::process::exit(1)
     }
 
     fn show_stats(&self, stats: &Stats) {

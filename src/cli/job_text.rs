@@ -11,8 +11,8 @@ use recant_plan::list;
 /// The flags under these headings say how a job runs and is shown.
 const OTHER_HEADINGS: [&str; 2] = ["Output", "Running"];
 /// These may differ from file to file.
-const FILE_FLAGS: [&str; 9] =
-    ["input", "delimiter", "encoding", "quote", "footer", "no-diff", "decimal-point", "append", "snapshot"];
+const FILE_FLAGS: [&str; 10] =
+    ["follow", "input", "delimiter", "encoding", "quote", "footer", "no-diff", "decimal-point", "append", "snapshot"];
 /// These decide only whether the run stops, and what it reports.
 const STOP_FLAGS: [&str; 3] = ["on-error", "rejects", "ties"];
 

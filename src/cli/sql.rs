@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use recant_connectors::{Files, Job, RunOptions};
+use recant_connectors::{Files, Job, KafkaOptions, RunOptions};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Plan, Result, Rules};
 use recant_sql::{Catalog, Script};
@@ -37,6 +37,14 @@ pub struct SqlArgs {
     #[arg(long, value_name = "TABLE=FILE", value_parser = table_path)]
     path: Vec<(String, PathBuf)>,
 
+    /// The brokers of the script's topics. Needs the feature `kafka`
+    #[arg(long, value_name = "HOST:PORT,...")]
+    kafka: Option<String>,
+
+    /// More settings for librdkafka, each a line of NAME=VALUE
+    #[arg(long, value_name = "FILE", requires = "kafka")]
+    kafka_config: Option<PathBuf>,
+
     #[command(flatten)]
     run: RunArgs,
 }
@@ -60,7 +68,7 @@ impl SqlArgs {
             None => ("query".to_owned(), input.files[0].to_string_lossy().into_owned()),
         };
         let can_start_again =
-            run.emit == Emit::Result && run.on_error == OnError::Fail && run.state.is_none() && !run.has_peers();
+            !run.is_live() && run.on_error == OnError::Fail && run.state.is_none() && !run.has_peers();
         let mut files = self.files(if can_start_again { SAMPLE_ROWS } else { usize::MAX });
         let failure = match self.plan(&name, &sql, &mut files).and_then(|script| self.start(script, &files)) {
             Err(failure @ (Error::Run(_) | Error::Usage(_))) if files.has_sampled => failure,
@@ -87,7 +95,9 @@ impl SqlArgs {
     }
 
     fn plan(&self, name: &str, sql: &str, files: &mut Files) -> Result<Script> {
-        let rules = Rules { diff: None, trust_diffs: false, epoch: None, upsert: Vec::new(), ..self.run.rules() };
+        let rules = self.run.rules();
+        let (diff, epoch, upsert, deleted, version, expire) = Default::default();
+        let rules = Rules { diff, trust_diffs: false, epoch, upsert, deleted, version, expire, ..rules };
         let script = Catalog::new(rules)?.plan(name, sql, files)?;
         match self.path.iter().find(|(table, _)| !files.inputs.keys().any(|known| same_name(known, table))) {
             Some((table, _)) => Err(Error::Usage(format!(
@@ -113,15 +123,18 @@ impl SqlArgs {
         let job = Job::open(options, Arc::new(Terminal::new()), |_| Ok(plan.clone()))?;
         self.run.check_upsert(&job.plan().sources())?;
         files.save_types()?;
-        let mut outputs = (0..plan.outputs().len()).rev();
+        let last = job.plan().outputs().last().map(Plan::id);
         job.run(|plan, options| {
-            Report::open(plan, options, self.run.output.plot.as_deref().filter(|_| outputs.next() == Some(0)))
+            Report::open(plan, options, self.run.output.plot.as_deref().filter(|_| Some(plan.id()) == last))
         })
     }
 
     fn options(&self, plan: &Plan, has_query: bool, files: &Files) -> Result<RunOptions> {
         let mut options = self.run.options(&[]);
         options.inputs = plan.sources().iter().map(|source| files.inputs[&source.name].clone()).collect();
+        let read = files.origins.iter().filter(|(name, _)| plan.sources().iter().any(|source| source.name == **name));
+        options.origins = read.map(|(name, origin)| (name.clone(), origin.clone())).collect();
+        options.kafka = KafkaOptions { brokers: self.kafka.clone(), config: self.kafka_config.clone() };
         for view in &files.views {
             view.file
                 .iter()

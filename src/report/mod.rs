@@ -7,9 +7,9 @@ mod query;
 
 use std::path::Path;
 
-use recant_connectors::{Results, RunOptions, Sink, Tally};
+use recant_connectors::{Letter, Results, RunOptions, Sink};
 use recant_formats::output::Destination;
-use recant_plan::{Cell, Plan, Result, RowList, TimeStyle};
+use recant_plan::{Cell, Plan, Result, RowList, Tally, TimeStyle};
 
 pub struct Report {
     plan: Plan,
@@ -38,6 +38,14 @@ impl Sink for Report {
     fn recover(&mut self, rows: RowList) -> Result<()> {
         self.keep(&rows);
         self.results.recover(rows)
+    }
+
+    fn needs_result(&self) -> bool {
+        self.plot.is_some() || self.results.needs_result()
+    }
+
+    fn letters(&mut self) -> Vec<Letter> {
+        self.results.letters()
     }
 
     fn interrupt(&mut self) {

@@ -16,6 +16,7 @@ mod formats;
 mod joins;
 mod large;
 mod lateness;
+mod live;
 mod manual;
 mod pictures;
 mod profile;

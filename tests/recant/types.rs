@@ -46,8 +46,9 @@ fn a_job_is_its_plan_however_it_is_spelled() {
     let folder = Folder::new().with("sales.csv", SALES);
     let first = folder.run(&format!("{WINDOWS} --state s"), "");
     let respelled = WINDOWS.replace("5m", "300s --slide 5m --batch 2 --time-unit ms");
-    assert_eq!(folder.run(&format!("{respelled} --state s"), "").rows(), first.rows());
-    folder.run(&format!("{} --state s", WINDOWS.replace("5m", "6m")), "").fails(1, &["another job"]);
+    let again = folder.run(&format!("{respelled} --state s"), "");
+    assert_eq!((again.rows(), again.stderr.contains("job has changed")), (first.rows(), false));
+    folder.run(&format!("{} --state s", WINDOWS.replace("5m", "6m")), "").says(&["job has changed"]);
 
     // The watermark moves between logical times, so here their size shapes the result.
     folder.run(&format!("{WINDOWS} --lateness 1m --state late"), "").rows();

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
+use recant_plan::Error;
 
 pub trait Console: Send + Sync {
     fn note(&self, note: &str);
@@ -18,6 +19,9 @@ pub trait Console: Send + Sync {
     fn aside(&self, write: &mut dyn FnMut());
 
     fn show_stats(&self, stats: &Stats);
+
+    /// Ends the process at once, for a failure that cannot wait until the workers are done. It is as safe as a kill.
+    fn abort(&self, failure: &Error) -> !;
 }
 
 pub struct Stats {

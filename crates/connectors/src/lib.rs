@@ -1,10 +1,19 @@
-//! Feeds a [`Session`](recant_engine::Session) from files and pipes, on one process or several, and writes its results.
+//! Feeds a [`Session`](recant_engine::Session) from files, pipes, databases and topics, on one process or several, and
+//! writes its results.
 
 // Imports point one way, up this list of layers.
 
 mod console;
-mod options;
+pub mod settings;
+mod stream;
 pub mod zone;
+
+#[cfg(feature = "kafka")]
+pub mod kafka;
+#[cfg(feature = "postgres")]
+mod postgres;
+
+mod options;
 
 mod input;
 mod results;
@@ -17,7 +26,8 @@ mod tables;
 pub use console::{Console, Stats};
 pub use options::RunOptions;
 pub use recant_formats::input::InputFormat;
-pub use results::{Results, Sink, Tally};
+pub use results::{Letter, Results, Sink};
 pub use run::Job;
 pub use session::{SessionIo, storage};
+pub use stream::{KafkaOptions, LastMessages, Offsets};
 pub use tables::{Fed, Files};

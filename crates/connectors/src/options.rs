@@ -1,5 +1,6 @@
 //! How a plan is run. None of this changes its result.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,14 +8,25 @@ use recant_engine::Emit;
 use recant_formats::input::ReadOptions;
 use recant_formats::output::{Purpose, WriteOptions};
 
+use crate::stream::{KafkaOptions, Origin};
+
 #[derive(Clone, Default)]
 pub struct RunOptions {
     /// One for each source of the plan.
     pub inputs: Vec<ReadOptions>,
+    /// By their names, the sources that read no files.
+    pub origins: BTreeMap<String, Origin>,
+    pub kafka: KafkaOptions,
     pub skips_bad_rows: bool,
     /// Where late and skipped rows are saved.
     pub rejects: Option<PathBuf>,
     pub emit: Emit,
+    /// Whether changes come as one row for each key, with its old and its new values.
+    pub shows_deltas: bool,
+    /// Where the causes of the changes are written.
+    pub why: Option<PathBuf>,
+    /// In bytes. Without one, it is most of what the machine or its container allows.
+    pub most_memory: Option<u64>,
     /// That of the plan's last output.
     pub output: WriteOptions,
     /// Those of its other outputs.
@@ -42,6 +54,15 @@ impl RunOptions {
         self.emit != Emit::Result
     }
 
+    /// Whether each logical time adds to the output, and does not replace it.
+    pub(crate) fn is_log(&self) -> bool {
+        matches!(self.emit, Emit::Changes | Emit::Closed)
+    }
+
+    pub(crate) fn follows(&self) -> bool {
+        self.inputs.iter().any(|input| input.follows)
+    }
+
     /// One for each output of the plan.
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &WriteOptions> {
         self.views.iter().chain([&self.output])
@@ -56,10 +77,19 @@ impl RunOptions {
     }
 
     pub(crate) fn purpose(&self) -> Purpose {
-        match (self.is_live(), &self.state) {
+        match (self.is_log(), &self.state) {
             (false, _) => Purpose::Result,
             (true, None) => Purpose::Log,
             (true, Some(_)) => Purpose::Sequel,
+        }
+    }
+
+    /// For a log beside the output.
+    pub(crate) fn side_purpose(&self) -> Purpose {
+        match self.state {
+            Some(_) => Purpose::Sequel,
+            None if self.follows() => Purpose::Log,
+            None => self.purpose(),
         }
     }
 

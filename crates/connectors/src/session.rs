@@ -113,8 +113,9 @@ fn push(
 
 /// For a plan whose store may be of version 1, and whose sources are no snapshots.
 pub fn storage(plan: &Plan) -> Result<Storage> {
-    let source = |upgrade| StoredSource { upgrade: Arc::new(upgrade), is_snapshot: false };
-    Ok(Storage { sources: Upgrade::all(plan)?.into_iter().map(source).collect(), ..Storage::default() })
+    let source =
+        |(slot, upgrade)| StoredSource { slot, places: Vec::new(), upgrade: Arc::new(upgrade), is_snapshot: false };
+    Ok(Storage { sources: Upgrade::all(plan)?.into_iter().enumerate().map(source).collect(), ..Storage::default() })
 }
 
 /// The result of a plan that has no source.

@@ -5,7 +5,7 @@ use recant_runtime::Flow;
 
 use crate::edge::{Changes, Edge};
 use crate::findings::Notice;
-use crate::render::{Emit, Renderer, check};
+use crate::render::{Renderer, Setting, check};
 
 /// What [`apply`] makes.
 #[non_exhaustive]
@@ -23,7 +23,7 @@ pub fn apply<'a, 's>(
     tables: impl IntoIterator<Item = (&'a str, Changes<'s, Row>)>,
 ) -> Result<Applied<'s>> {
     check(plan)?;
-    let (tables, mut renderer) = (Vec::from_iter(tables), Renderer::new(flow, Emit::Changes, None, None));
+    let (tables, mut renderer) = (Vec::from_iter(tables), Renderer::new(flow, Setting::default()));
     for (leaf, source) in plan.leaves().iter().zip(plan.sources()) {
         let (name, width) = (&source.name, leaf.schema().fields.len());
         if source.timing.lateness.is_some() || !source.identity().is_empty() || !source.can_retract() {

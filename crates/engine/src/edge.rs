@@ -57,10 +57,7 @@ impl<'s> Edge<'s> {
         match self.form {
             Form::Packed(chunks, own) if columns.iter().copied().eq(0..own) => Self::of_chunks(chunks, width),
             Form::Packed(chunks, _) => Self::of_chunks(chunks.map(move |rows| rows.project(&columns)), width),
-            Form::Columns(batches) => Self::of_batches(batches.map(move |batch| Batch {
-                columns: columns.iter().map(|&column| batch.columns[column].clone()).collect(),
-                ..batch
-            })),
+            Form::Columns(batches) => Self::of_batches(batches.map(move |batch| batch.project(&columns))),
         }
     }
 

@@ -6,8 +6,10 @@
 mod edge;
 mod findings;
 
-// What a store keeps.
+// What a store keeps, and the cache beside it.
 pub mod store;
+
+mod checkpoint;
 
 // From a source's blocks to its changes.
 mod admission;
@@ -19,6 +21,7 @@ mod apply;
 mod session;
 
 pub use apply::{Applied, apply};
+pub use checkpoint::Checkpointing;
 pub use edge::Edge;
 pub use findings::{Weights, fits, weigh};
 pub use render::{Emit, trajectory_events};

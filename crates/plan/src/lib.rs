@@ -28,6 +28,7 @@ pub use data::block::{Action, Block, Decoded, Stamp, UNAVAILABLE, Upgrade};
 pub use data::builder::ArrayBuilder;
 pub use data::cell::Cell;
 pub use data::list::RowList;
+pub use data::list::tally::Tally;
 pub use data::order::SortKey;
 pub use data::row::{Row, RowRef, ShortRow};
 pub use data::rows::Rows;

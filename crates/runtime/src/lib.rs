@@ -16,5 +16,5 @@ pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot
 #[cfg(feature = "store")]
 pub use {
     runner::Journal,
-    store::{Store, StoreError, StoreErrorKind},
+    store::{Pack, Packing, Store, StoreError, StoreErrorKind, Summary as StoreSummary},
 };

@@ -12,7 +12,7 @@ use super::{choice, one_of};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
 pub struct InputArgs {
-    /// Files to read in order, each with its own header; .gz and .zst are unpacked. None, or -, is standard input
+    /// Files, folders or quoted patterns to read in order; .gz and .zst are unpacked. None, or -, is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -32,6 +32,22 @@ pub struct InputArgs {
     /// left:id
     #[arg(long, value_name = "COLS", value_parser = list::not_empty, conflicts_with = "diff")]
     pub upsert: Vec<String>,
+
+    /// With --upsert: a true value in this column deletes the row's key
+    #[arg(long, value_name = "COL", requires = "upsert")]
+    deleted: Option<String>,
+
+    /// With --upsert: a row never replaces one that has a greater value in this column
+    #[arg(long, value_name = "COL", requires = "upsert")]
+    version: Option<String>,
+
+    /// With --upsert and --lateness: forget a key once its row has been late for so long
+    #[arg(long, value_name = "DURATION", requires = "upsert")]
+    expire: Option<String>,
+
+    /// Stay on for new rows and new files, through the rotation of logs, until a signal
+    #[arg(long, conflicts_with = "footer")]
+    pub follow: bool,
 
     /// Take only this table's change events, named as orders or public.orders. Of two inputs, name one as in
     /// left:orders
@@ -143,6 +159,9 @@ impl InputArgs {
             trust_diffs: false,
             no_diff: self.no_diff,
             upsert: list::columns(&own(&self.upsert)),
+            deleted: self.deleted.clone(),
+            version: self.version.clone(),
+            expire: self.expire.clone(),
             has_events: self.input == Some(InputFormat::Debezium),
             table: own(&self.table).pop(),
             epoch: self.epoch.clone(),
@@ -162,6 +181,7 @@ impl InputArgs {
             [&self.snapshot, &self.append].map(|all| all.iter().any(|side| side.has(input)));
         ReadOptions {
             files: files.to_vec(),
+            follows: self.follow,
             input: self.input,
             linger: self.linger.clone(),
             delimiter: self.delimiter,

@@ -28,7 +28,7 @@ pub struct OutputArgs {
 
 impl OutputArgs {
     pub fn options(&self) -> WriteOptions {
-        WriteOptions { format: self.format, file: self.file.clone(), verbatim: self.verbatim }
+        WriteOptions { format: self.format, file: self.file.clone(), topic: None, verbatim: self.verbatim }
     }
 }
 

@@ -89,6 +89,8 @@ impl TrajectoryArgs {
             ("--delimiter", input.delimiter.is_some()),
             ("--encoding", input.encoding.is_some()),
             ("--rejects", run.rejects.is_some()),
+            ("--follow", input.follow),
+            ("--why", run.why.is_some()),
             ("--stats", run.stats),
             ("--state", run.state.is_some()),
             ("--peers", run.has_peers()),

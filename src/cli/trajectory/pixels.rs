@@ -1,9 +1,9 @@
 //! Networks from rows, one for each black pixel.
 
 use recant::trajectory::{Interval, Network};
-use recant_connectors::{Sink, Tally};
+use recant_connectors::Sink;
 use recant_plan::operators::{Trajectory, TrajectoryView};
-use recant_plan::{Error, Kind, Operator, Plan, Result, RowList, RowRef, TimeStyle};
+use recant_plan::{Error, Kind, Operator, Plan, Result, RowList, RowRef, Tally, TimeStyle};
 
 use super::report::Printer;
 use crate::cli::args::RunArgs;

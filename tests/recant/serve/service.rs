@@ -5,7 +5,6 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
 
 use recant::Number;
 use recant::export::v1::ResultRow;
@@ -16,23 +15,13 @@ use tonic::{Code, Response, Status, Streaming};
 
 use super::api::aggregator_service_client::AggregatorServiceClient;
 use super::api::*;
-use crate::command::RECANT;
-
-const PATIENCE: Duration = Duration::from_secs(90);
+pub use crate::command::eventually;
+use crate::command::{PATIENCE, RECANT};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
 pub fn wait<T>(future: impl Future<Output = T>) -> T {
     RUNTIME.block_on(async { tokio::time::timeout(PATIENCE, future).await.expect("the service does not answer") })
-}
-
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < PATIENCE, "it never came to hold");
-        thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[track_caller]
@@ -64,6 +53,16 @@ impl Service {
         let url = log.split_once("gRPC on ").unwrap().1.split(',').next().unwrap().to_owned();
         let log = Some(thread::spawn(move || stderr.read_to_string(&mut log).map(|_| log).unwrap()));
         Self { child, log, client: Client::connect(&url), url }
+    }
+
+    /// Fails the test if its memory has ever passed this many MiB, where the system tells.
+    #[track_caller]
+    pub fn assert_within(&self, cap: usize) {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<usize>().ok());
+        assert!(peak.is_some() == cfg!(target_os = "linux") && peak <= Some(cap << 10), "{peak:?} KiB");
     }
 
     /// On a connection of its own.

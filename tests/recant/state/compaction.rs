@@ -6,7 +6,7 @@ use super::workload::{JOBS, csv, epochs};
 use crate::command::Folder;
 
 fn stored_bytes(folder: &Folder) -> u64 {
-    fs::read_dir(folder.path("state")).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+    fs::metadata(folder.path("state/state.sqlite")).unwrap().len()
 }
 
 /// Runs a job on ever more of its input, checks the log against one run's, and returns the store's size after each.

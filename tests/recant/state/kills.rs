@@ -14,7 +14,7 @@ use crate::command::{Folder, RECANT, Run};
 
 const LOGS: [&str; 2] = ["log", "rejects"];
 
-fn kills_wanted() -> usize {
+pub fn kills_wanted() -> usize {
     env::var("RECANT_KILLS").map_or(40, |count| count.parse().unwrap())
 }
 

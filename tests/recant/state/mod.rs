@@ -1,5 +1,7 @@
 //! `--state`, and the library's `Store`.
 
+mod changing;
+mod checkpoints;
 mod compaction;
 mod days;
 mod files;
@@ -13,3 +15,6 @@ mod snapshots;
 mod version_1;
 mod workload;
 mod zones;
+
+pub use kills::kills_wanted;
+pub use workload::{net, random};

@@ -33,7 +33,7 @@ fn altered_by(statement: &str) -> Folder {
 #[test]
 fn another_job() {
     let folder = used();
-    assert_refused(&folder, &SUMS.replace("sum:v", "max:v"), &["another job", "sum:v", "max:v"]);
+    assert_refused(&folder, &SUMS.replace("sum:v", "sum:w"), &["another job", "no column `w number`", "v number"]);
     assert_eq!(folder.run(&format!("{SUMS} -w 2 --output csv --stats"), "k,v\n").rows().len(), 2);
 }
 

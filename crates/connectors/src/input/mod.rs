@@ -1,18 +1,21 @@
 //! A job's readers, as one series of logical times.
 
+mod feed;
 mod holds;
 mod preview;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
-use recant_formats::input::{Block, Bookmark, Event, Position, ReadOptions, Reader, interrupt};
+use recant_formats::input::{Bookmark, Event, Position, ReadOptions, Reader, interrupt};
 use recant_plan::{Error, Outline, Plan, Result, Source, TimeStyle};
 
+use feed::Feed;
+pub use feed::Step;
 pub use holds::Holds;
 
 use crate::options::RunOptions;
+use crate::stream::{Origin, Piece};
 
 /// So many blocks keep every worker busy for a while, and bound what waits in memory.
 pub const BLOCKS_PER_ROUND: usize = 64;
@@ -22,17 +25,10 @@ const POLL: Duration = Duration::from_millis(5);
 /// How long a silent input may keep the driver from looking after anything else.
 pub const LULL: Duration = Duration::from_millis(100);
 
-pub enum Step {
-    /// With the index of its input.
-    Block(usize, Arc<Block>),
-    EndOfTime(i64),
-    Note(String),
-    /// Nothing has come for a moment.
-    Lull,
-}
-
 pub struct Inputs {
-    sides: Vec<Side>,
+    feeds: Vec<Feed>,
+    /// One for each source.
+    outlines: Vec<Outline>,
     ready: VecDeque<Step>,
     /// Comes after all that is ready.
     failure: Option<Error>,
@@ -41,6 +37,8 @@ pub struct Inputs {
     /// Whether the division into logical times can be seen. If not, no ends of times come, and larger rounds save the
     /// workers waiting for each other.
     pub cuts: bool,
+    /// Whether ends of times come only so that the state can be saved, and several may therefore count as one.
+    pub may_merge: bool,
     /// As of the last logical time that was made ready, and as of the last that was handed out.
     upcoming: Option<Position>,
     position: Option<Position>,
@@ -50,57 +48,15 @@ pub struct Inputs {
     /// The index of the first input that has a watermark, and what holds that back.
     pub timed_side: usize,
     pub holds: Option<Holds>,
-}
-
-struct Side {
-    reader: Reader,
-    outline: Outline,
-    is_snapshot: bool,
-    /// Whether all of it belongs to the first logical time.
-    is_table: bool,
-    /// The epoch of a snapshot that has been read and not yet released. Even an empty one ends a logical time.
-    snapshot_epoch: Option<i64>,
-    /// Its next logical time so far, and that time's epoch once it has been read to its end.
-    blocks: Vec<Arc<Block>>,
-    epoch: Option<i64>,
-    /// Where the input stands after those blocks.
-    bookmark: Option<Bookmark>,
-    has_ended: bool,
-    was_interrupted: bool,
-}
-
-impl Side {
-    fn is_reading(&self) -> bool {
-        self.epoch.is_none() && !self.has_ended
-    }
-
-    /// Reads to the end of a logical time, or until the input has been silent for `patience`.
-    fn read_ahead(&mut self, patience: Duration, notes: &mut VecDeque<Step>) -> Result<()> {
-        while self.is_reading()
-            && let Some(event) = self.reader.next_within(patience)
-        {
-            match event.inspect_err(|_| self.has_ended = true)? {
-                Some(Event::Block(block)) => self.blocks.push(block),
-                Some(Event::EndOfTime { epoch, bookmark }) => {
-                    (self.epoch, self.bookmark) = ((!self.is_table).then_some(epoch), bookmark);
-                    self.snapshot_epoch = self.is_snapshot.then_some(epoch);
-                }
-                Some(Event::Interrupted) => self.was_interrupted = true,
-                Some(Event::Note(note)) => notes.push_back(Step::Note(note)),
-                Some(Event::Idle) => {}
-                None => self.has_ended = true,
-            }
-        }
-        Ok(())
-    }
+    pub is_held: bool,
 }
 
 impl Inputs {
     /// One for each source of the plan.
     pub fn open(plan: &Plan, options: &RunOptions) -> Result<Self> {
         let (sources, position) = (plan.sources(), options.inputs.first().and_then(|input| input.resume.clone()));
-        let is_piped = |input: &&ReadOptions| input.files.is_empty() || input.files.iter().any(|file| file == "-");
-        if options.inputs.iter().filter(is_piped).count() > 1 {
+        let of_files = sources.iter().zip(&options.inputs).filter(|(it, _)| !options.origins.contains_key(&it.name));
+        if of_files.filter(|(_, input)| input.reads_standard_input()).count() > 1 {
             return Err(Error::usage("only one of the inputs can be standard input"));
         }
         interrupt::listen().map_err(|error| Error::io("cannot listen for signals", error))?;
@@ -108,49 +64,71 @@ impl Inputs {
         let is_timed = options.is_timed && !options.has_peers();
         let sees_cuts =
             |source: &&Source| source.times_matter() || (source.rules.diff.is_some() && !source.rules.trust_diffs);
+        let are_seen = sources.iter().any(sees_cuts) || options.is_live() || is_timed || !options.origins.is_empty();
         let mut inputs = Self {
-            sides: Vec::new(),
+            feeds: Vec::new(),
+            outlines: Vec::new(),
             ready: VecDeque::new(),
             failure: None,
             next_live_time: None,
-            cuts: sources.iter().any(sees_cuts) || options.is_live() || is_timed || position.is_some(),
+            cuts: are_seen || position.is_some(),
+            may_merge: false,
             upcoming: position.clone(),
             position,
             was_interrupted: false,
             is_idle: false,
             timed_side: sources.iter().position(|source| source.timing.lateness.is_some()).unwrap_or(0),
             holds: None,
+            is_held: false,
         };
-        sources.iter().zip(&options.inputs).try_for_each(|(source, input)| inputs.add(source, input, options))?;
+        for (index, (source, input)) in sources.iter().zip(&options.inputs).enumerate() {
+            match options.origins.get(&source.name) {
+                Some(origin) => inputs.add_stream(&sources, index, origin, options)?,
+                None => inputs.add(source, input, options)?,
+            }
+        }
+        inputs.may_merge = inputs.cuts && !are_seen && options.rejects.is_none() && inputs.total_bytes().is_some();
         inputs.check_shared_rules(&sources)?;
-        if sources.len() > 1 {
-            inputs.find_tables(sources.iter().any(|source| source.rules.epoch.is_some()), options.is_live());
+        if inputs.feeds.len() > 1 {
+            inputs.find_tables(
+                sources.iter().any(|source| source.rules.epoch.is_some()),
+                options.is_live() || !options.origins.is_empty(),
+            );
         }
         Ok(inputs)
     }
 
     fn add(&mut self, source: &Source, input: &ReadOptions, options: &RunOptions) -> Result<()> {
-        let (clock, index) = (source.clock()?, self.sides.len());
+        let (clock, index) = (source.clock()?, self.outlines.len());
         let idle = options.idle.as_ref().map(|text| clock.wait("--idle", text)).transpose()?;
         let idle = idle.or(source.timing.default_idle(&clock).filter(|_| options.has_peers()));
         let input = ReadOptions { idle, saves_rejects: options.rejects.is_some(), ..input.clone() };
         if index == self.timed_side {
             self.holds = Holds::new(source, &input, options);
+            self.is_held = self.holds.is_some();
         }
         preview::rehearse(&input, index, source)?;
         let mut reader = Reader::open(&input, index, source, options.is_live(), self.cuts)?;
-        self.sides.push(Side {
-            outline: reader.outline()?.clone(),
-            reader,
-            is_table: input.known.is_snapshot,
-            is_snapshot: input.known.is_snapshot,
-            snapshot_epoch: None,
-            blocks: Vec::new(),
-            epoch: None,
-            bookmark: None,
-            has_ended: false,
-            was_interrupted: false,
+        self.outlines.push(reader.outline()?.clone());
+        self.feeds.push(Feed::of_files(index, reader, input.known.is_snapshot));
+        Ok(())
+    }
+
+    fn add_stream(&mut self, sources: &[&Source], index: usize, origin: &Origin, options: &RunOptions) -> Result<()> {
+        let Source { rules, timing, .. } = sources[index];
+        let is_timed_topic = matches!(origin, Origin::Topic(_)) && timing.lateness.is_some();
+        if is_timed_topic && index != self.timed_side {
+            return Err(Error::usage("only the first table that has a lateness can be a topic"));
+        }
+        self.is_held |= is_timed_topic;
+        self.outlines.push(Outline {
+            has_diff: rules.diff.is_some(),
+            identity: rules.upsert.clone(),
+            ..Outline::default()
         });
+        if !self.feeds.iter().any(|feed| feed.sources.contains(&index)) {
+            self.feeds.push(Feed::of_stream(index, sources, options)?);
+        }
         Ok(())
     }
 
@@ -172,18 +150,34 @@ impl Inputs {
     fn find_tables(&mut self, has_epochs: bool, is_live: bool) {
         let (has_pipe, first_time) = (self.total_bytes().is_none(), self.last_epoch().map_or(0, |last| last + 1));
         self.next_live_time = (has_pipe && is_live && !has_epochs).then_some(first_time);
-        for side in &mut self.sides {
-            side.is_table |=
-                if has_epochs { !side.outline.has_epoch } else { has_pipe && side.reader.total_bytes().is_some() };
+        for feed in &mut self.feeds {
+            let has_epoch = self.outlines[feed.sources[0]].has_epoch;
+            feed.is_table |= if has_epochs { !has_epoch } else { has_pipe && feed.total_bytes().is_some() };
         }
     }
 
     pub fn outlines(&self) -> impl Iterator<Item = &Outline> {
-        self.sides.iter().map(|side| &side.outline)
+        self.outlines.iter()
     }
 
-    pub fn is_table(&self, side: usize) -> bool {
-        self.sides[side].is_table
+    fn feed(&self, source: usize) -> Option<&Feed> {
+        self.feeds.iter().find(|feed| feed.sources.contains(&source))
+    }
+
+    pub fn is_table(&self, source: usize) -> bool {
+        self.feed(source).is_some_and(|feed| feed.is_table)
+    }
+
+    /// The size of a source's files as stored, unless it has no known end.
+    pub fn bytes_of(&self, source: usize) -> Option<u64> {
+        self.feed(source)?.total_bytes()
+    }
+
+    /// Tells the streams that the store has all that came before this `position`.
+    pub fn confirm(&self, position: &Position) {
+        for feed in &self.feeds {
+            feed.stream.iter().for_each(|stream| stream.confirm(position.bookmark(feed.sources[0])));
+        }
     }
 
     /// Where a later run goes on from: the end of the last logical time handed out. Only a run that was given a
@@ -199,13 +193,17 @@ impl Inputs {
 
     /// Where each input stands, if all have been read to their ends in a run that can be resumed.
     pub fn last_bookmarks(&self) -> Option<Vec<Bookmark>> {
-        self.sides.iter().map(|side| side.reader.ending()?.bookmark.clone()).collect()
+        let bookmark = |source| match &self.feed(source)?.reader {
+            Some(reader) => reader.ending()?.bookmark.clone(),
+            None => Some(self.position.as_ref()?.bookmark(source)),
+        };
+        (0..self.outlines.len()).map(bookmark).collect()
     }
 
     /// Whether all the inputs have ended with nothing in them, not even a header.
     pub fn is_blank(&self) -> bool {
-        !self.sides.is_empty()
-            && self.sides.iter().all(|side| side.reader.ending().is_some_and(|ending| ending.is_blank))
+        let is_blank = |feed: &Feed| feed.reader.as_ref().and_then(Reader::ending).is_some_and(|it| it.is_blank);
+        !self.feeds.is_empty() && self.feeds.iter().all(is_blank)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -215,7 +213,7 @@ impl Inputs {
     /// A single input that is silent for `patience` gives a lull.
     pub fn next(&mut self, patience: Duration) -> Result<Option<Step>> {
         if self.ready.is_empty() && !self.was_interrupted {
-            if self.cuts && self.sides.len() > 1 {
+            if self.cuts && self.feeds.len() > 1 {
                 self.merge_next_time();
             } else {
                 self.read_next(patience)?;
@@ -230,35 +228,33 @@ impl Inputs {
 
     /// Reads the inputs one after the other.
     fn read_next(&mut self, patience: Duration) -> Result<()> {
-        for index in 0..self.sides.len() {
+        for index in 0..self.feeds.len() {
             while self.ready.is_empty() && !self.was_interrupted {
-                let Some(event) = self.sides[index].reader.next_within(patience) else {
-                    self.ready.push_back(Step::Lull);
-                    break;
-                };
-                let Some(event) = event? else { break };
-                match event {
-                    Event::Block(block) => {
+                match self.feeds[index].next_within(patience).transpose()? {
+                    None => self.ready.push_back(Step::Lull),
+                    Some(Piece::End) => break,
+                    Some(Piece::Holds(holds)) => self.ready.push_back(Step::Holds(holds)),
+                    Some(Piece::Event(source, Event::Block(block))) => {
                         self.is_idle = false;
-                        self.ready.push_back(Step::Block(index, block));
+                        self.ready.push_back(Step::Block(source, block));
                     }
-                    Event::Idle => self.is_idle = true,
-                    Event::EndOfTime { epoch, bookmark } => {
+                    Some(Piece::Event(_, Event::Idle)) => self.is_idle = true,
+                    Some(Piece::Event(_, Event::EndOfTime { epoch, bookmark })) => {
                         self.move_bookmark(index, bookmark);
                         self.end_time(epoch);
                     }
-                    Event::Interrupted => self.was_interrupted = true,
-                    Event::Note(note) => self.ready.push_back(Step::Note(note)),
+                    Some(Piece::Event(_, Event::Interrupted)) => self.was_interrupted = true,
+                    Some(Piece::Event(_, Event::Note(note))) => self.ready.push_back(Step::Note(note)),
                 }
             }
         }
         Ok(())
     }
 
-    fn move_bookmark(&mut self, side: usize, bookmark: Option<Bookmark>) {
+    fn move_bookmark(&mut self, feed: usize, bookmark: Option<Bookmark>) {
         if let Some((position, bookmark)) = self.upcoming.as_mut().zip(bookmark) {
-            position.inputs.resize(self.sides.len(), Bookmark::default());
-            position.inputs[side] = bookmark;
+            position.inputs.resize(self.outlines.len(), Bookmark::default());
+            self.feeds[feed].sources.iter().for_each(|&source| position.inputs[source] = bookmark.clone());
         }
     }
 
@@ -276,40 +272,41 @@ impl Inputs {
     fn merge_next_time(&mut self) {
         let is_live = self.next_live_time.is_some();
         if self.failure.is_none() {
-            for side in &mut self.sides {
-                let is_awaited = !is_live || side.is_table;
-                let outcome = side.read_ahead(if is_awaited { LULL } else { POLL }, &mut self.ready);
+            for feed in &mut self.feeds {
+                let is_awaited = !is_live || feed.is_table;
+                let outcome = feed.read_ahead(if is_awaited { LULL } else { POLL }, &mut self.ready);
                 self.failure = self.failure.take().or(outcome.err());
-                if is_awaited && side.is_reading() {
+                if is_awaited && feed.is_reading() {
                     return self.ready.push_back(Step::Lull);
                 }
             }
         }
-        let least = self.sides.iter().filter_map(|side| side.epoch).min();
-        if least.is_none() && self.failure.is_none() && self.sides.iter().any(Side::is_reading) {
+        let least = self.feeds.iter().filter_map(|feed| feed.epoch).min();
+        if least.is_none() && self.failure.is_none() && self.feeds.iter().any(Feed::is_reading) {
             return self.ready.push_back(Step::Lull);
         }
         // What is left of an interrupted input may belong before anything that the others have read ahead.
-        let holds_back = |side: &Side| side.was_interrupted && (!is_live || side.is_table || least.is_none());
-        if self.failure.is_none() && self.sides.iter().any(holds_back) {
+        let holds_back = |feed: &Feed| feed.was_interrupted && (!is_live || feed.is_table || least.is_none());
+        if self.failure.is_none() && self.feeds.iter().any(holds_back) {
             self.was_interrupted = true;
             return;
         }
-        let before = self.ready.len();
-        for index in 0..self.sides.len() {
-            let side = &mut self.sides[index];
+        let (before, mut has_moved) = (self.ready.len(), false);
+        for index in 0..self.feeds.len() {
+            let feed = &mut self.feeds[index];
             // After a failure, everything that was read goes, so that an earlier bad row is the one reported.
-            if side.epoch.take_if(|own| is_live || Some(*own) == least).is_some()
-                || side.is_table
+            if feed.epoch.take_if(|own| is_live || Some(*own) == least).is_some()
+                || feed.is_table
                 || self.failure.is_some()
             {
-                self.ready.extend(side.blocks.drain(..).map(|block| Step::Block(index, block)));
-                let bookmark = side.bookmark.take();
+                self.ready.extend(feed.steps.drain(..));
+                let bookmark = feed.bookmark.take();
+                has_moved |= feed.stream.is_some() && bookmark.is_some();
                 self.move_bookmark(index, bookmark);
             }
         }
-        let of_snapshots = self.sides.iter_mut().filter_map(|side| side.snapshot_epoch.take()).max();
-        if (self.ready.len() > before || of_snapshots.is_some()) && self.failure.is_none() {
+        let of_snapshots = self.feeds.iter_mut().filter_map(|feed| feed.snapshot_epoch.take()).max();
+        if (self.ready.len() > before || has_moved || of_snapshots.is_some()) && self.failure.is_none() {
             self.end_time(self.next_live_time.or(least).or(of_snapshots).or(self.last_epoch()).unwrap_or(0));
             self.next_live_time = self.next_live_time.map(|time| time + 1);
         }
@@ -317,16 +314,16 @@ impl Inputs {
 
     /// The size of the files as stored, unless one is a pipe.
     pub fn total_bytes(&self) -> Option<u64> {
-        self.sides.iter().map(|side| side.reader.total_bytes()).sum()
+        self.feeds.iter().map(Feed::total_bytes).sum()
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.sides.iter().map(|side| side.reader.bytes_read()).sum()
+        self.feeds.iter().flat_map(|feed| &feed.reader).map(Reader::bytes_read).sum()
     }
 
     /// How the times so far were written. Inputs must agree, or their times could not be ordered together.
     pub fn time_style(&self) -> Result<Option<TimeStyle>> {
-        let mut styles = self.sides.iter().filter_map(|side| side.reader.time_style());
+        let mut styles = self.feeds.iter().filter_map(|feed| feed.reader.as_ref()?.time_style());
         let first = styles.next();
         match styles.all(|style| Some(style) == first) {
             true => Ok(first),

@@ -10,7 +10,12 @@ use recant_plan::{Block, Error, Result, Source};
 /// to the run itself, which keeps the logical times before it.
 pub fn rehearse(options: &ReadOptions, input: usize, source: &Source) -> Result<()> {
     let files: Vec<_> = options.files.iter().filter(|file| can_be_read_again(file)).cloned().collect();
-    if options.resume.is_none() || options.known.is_snapshot || options.files.len() < 2 || files.is_empty() {
+    if options.resume.is_none()
+        || options.known.is_snapshot
+        || options.follows
+        || options.files.len() < 2
+        || files.is_empty()
+    {
         return Ok(());
     }
     let mut reader = Reader::open(&ReadOptions { files, ..options.clone() }, input, source, false, false)?;
@@ -35,8 +40,7 @@ pub fn first_time(file: &Path, options: &ReadOptions, source: &Source, lateness:
 }
 
 fn first_times(file: &Path, options: &ReadOptions, source: &Source) -> Result<Vec<i64>> {
-    let options = ReadOptions { files: vec![file.to_owned()], resume: None, ..options.clone() };
-    let (mut reader, mut times) = (Reader::open(&options, 0, source, false, false)?, Vec::new());
+    let (mut reader, mut times) = (Reader::open(&options.glance_at(file), 0, source, false, false)?, Vec::new());
     while times.len() < 2
         && let Some(event) = reader.next_event()?
     {

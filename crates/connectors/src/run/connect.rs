@@ -9,11 +9,12 @@ use recant_engine::Emit;
 use recant_plan::{Error, Plan, Result};
 use recant_runtime::{Cluster, Connected, Peers, Runner, Store};
 
-use super::saved::Saved;
 use crate::console::Console;
 use crate::options::RunOptions;
 use crate::zone;
 
+/// Which job a store has is in its bookmark, since that can change. This is part of the stored format.
+const STORE_NAME: &str = "the command line";
 /// How often to name a process that keeps this one waiting again and again.
 const REMINDER: Duration = Duration::from_secs(60);
 
@@ -21,7 +22,7 @@ pub fn connect(plan: &Plan, options: &RunOptions, console: &Arc<dyn Console>) ->
     // The session reports what is rejected, once, where it knows the line.
     let mut runner = Runner::with_workers(options.workers).ignore_rejections();
     if let Some(folder) = &options.state {
-        runner = runner.store(open_store(folder, plan, &options.former_names)?.saved_by_hand());
+        runner = runner.store(open_store(folder, &options.former_names)?.saved_by_hand());
     }
     if options.has_peers() {
         let cluster =
@@ -31,23 +32,22 @@ pub fn connect(plan: &Plan, options: &RunOptions, console: &Arc<dyn Console>) ->
     runner.connect().map_err(Error::run)
 }
 
-/// A store is known by its plan, unless it began in version 1.
-fn open_store(folder: &Path, plan: &Plan, former_names: &[String]) -> Result<Store> {
-    let is_old =
-        |store: &Store| Saved::from_bookmark(store.latest_bookmark()).is_ok_and(|saved| saved.began_in_version_1);
-    let former = || former_names.iter().find_map(|name| Store::open(folder, name).ok().filter(is_old));
-    Store::open(folder, &plan.to_string()).or_else(|error| former().ok_or(Error::run(error)))
+/// A store of version 1 is known by its job's flags.
+fn open_store(folder: &Path, former_names: &[String]) -> Result<Store> {
+    let former = || former_names.iter().find_map(|name| Store::open(folder, name).ok());
+    Store::open(folder, STORE_NAME).or_else(|error| Ok(former().ok_or(Error::run(error))?.renamed(STORE_NAME)))
 }
 
 /// The plan, with the options that leave its result alone, but not its dataflow and its commits.
 fn shared_job(plan: &Plan, options: &RunOptions) -> String {
     let emit = match options.emit {
-        Emit::Result => "result",
+        Emit::Result | Emit::Standing => "result",
         Emit::Changes => "changes",
         Emit::Closed => "closed",
     };
     let mut job = format!("{plan} --emit {emit}");
     job.extend(options.finishes.then_some(" --finish"));
+    job.extend(options.why.as_ref().map(|_| " --why"));
     let snapshots = plan.sources().into_iter().zip(&options.inputs).filter(|(_, input)| input.known.is_snapshot);
     job.extend(snapshots.map(|(source, _)| format!(" --snapshot={}", source.name)));
     job.extend(zone::rules(plan.clock().zone()).map(|rules| format!(" (with the zone rules {rules})")));

@@ -1,17 +1,20 @@
 //! The end of a run: what it closes, saves and writes once its input has ended, or a signal has stopped it.
 
+use recant_engine::Emit;
 use recant_formats::input::interrupt;
 use recant_formats::output::{WriteOptions, visible};
 use recant_plan::{Error, Result};
 
-use super::driver::Driver;
+use super::causes::Causes;
+use super::driver::{Driver, Opener};
 use crate::results::Sink;
 
 const MOST_NOTES: usize = 10;
+const SO_FAR: &str = "the output covers only the rows read so far";
 
 impl Driver {
     /// Returns the error for a signal to any process.
-    pub(super) fn end(&mut self, mut sinks: Vec<impl Sink>) -> Result<Option<Error>> {
+    pub(super) fn end<S: Sink>(&mut self, mut sinks: Vec<S>, open: &impl Opener<S>) -> Result<Option<Error>> {
         let inputs = &self.schedule.inputs;
         let all = self
             .session
@@ -23,10 +26,13 @@ impl Driver {
         if let Some(number) = all.iter().find_map(|&(signal, ..)| signal) {
             // Files can be read again, so a part of their result is of no use, and could pass for the whole.
             let has_pipe = all.iter().any(|(_, bytes, _)| bytes.is_none());
-            let outcome = self.stop(sinks, file.is_none() && (has_pipe || self.options.is_live()))?;
+            let outcome = match self.options.emit {
+                Emit::Standing if self.options.follows() => self.conclude_standing(open).map(|()| SO_FAR)?,
+                _ => self.stop(sinks, file.is_none() && (has_pipe || self.options.is_log()))?,
+            };
             return Ok(Some(Error::Signal { number, outcome }));
         }
-        if let Some(file) = file.filter(|file| file.exists() && !sinks.is_empty() && self.state.is_none())
+        if let Some(file) = file.filter(|file| file.exists() && self.options.process == 0 && self.state.is_none())
             && all.iter().all(|&(.., is_blank)| is_blank)
         {
             return Err(Error::Run(format!(
@@ -35,7 +41,22 @@ impl Driver {
             )));
         }
         self.end_input(&mut sinks)?;
-        self.conclude(sinks).map(|()| None)
+        if self.options.emit == Emit::Standing {
+            self.conclude_standing(open)?
+        } else {
+            self.conclude(sinks)?
+        }
+        self.session.checkpoint().map(|()| None)
+    }
+
+    fn conclude_standing<S: Sink>(&mut self, open: &impl Opener<S>) -> Result<()> {
+        let outputs = (0..self.session.plan().outputs().len()).filter(|_| self.options.process == 0);
+        let sinks = Vec::from_iter(outputs)
+            .into_iter()
+            .map(|output| self.standing(output, open))
+            .collect::<Result<Vec<_>>>()?;
+        self.console.end_progress();
+        self.conclude(sinks)
     }
 
     /// A state that is not to be finished can still show its open windows in a result, by an end that is not saved.
@@ -52,14 +73,15 @@ impl Driver {
         }
         self.console.end_progress();
         self.write(0, sinks)?;
-        match &mut self.state {
-            Some(state) if self.options.finishes => state.save(&mut self.session, self.schedule.last_position()),
-            _ => Ok(()),
+        if let Some(state) = self.state.as_mut().filter(|_| self.options.finishes) {
+            state.save_at_once(&mut self.session, self.schedule.last_position())?;
         }
+        self.send_mail()
     }
 
     /// After a signal, no window closes and no file is replaced. Says what became of the output.
     fn stop(&mut self, mut sinks: Vec<impl Sink>, may_print: bool) -> Result<&'static str> {
+        self.state.iter().try_for_each(|state| state.catch_up(&mut self.session))?;
         // Only process 0 knows where the output goes. An end of input would apply a snapshot that has not arrived.
         let prints = self.session.runner().peers().all_gather(&may_print).map_err(Error::run)?[0]
             && !self.options.has_snapshot();
@@ -74,15 +96,12 @@ impl Driver {
         }
         self.console.end_progress();
         self.conclude(sinks)?;
-        Ok(if shows_result || self.options.is_live() {
-            "the output covers only the rows read so far"
-        } else {
-            "no result was written"
-        })
+        Ok(if shows_result || self.options.is_log() { SO_FAR } else { "no result was written" })
     }
 
     fn conclude(&mut self, sinks: Vec<impl Sink>) -> Result<()> {
         let (style, mut notes) = (self.schedule.time_style()?, self.rejects.finish()?);
+        self.causes.take().map(Causes::finish).transpose()?;
         // No result stands without everybody's rejects, and nobody succeeds without the result.
         self.session.runner().peers().all_gather(&()).map_err(Error::run)?;
         if !sinks.is_empty() {

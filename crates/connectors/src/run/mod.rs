@@ -1,8 +1,12 @@
 //! From a plan to a running job: the peers, the state, the inputs and the outputs, in that order.
 
+mod causes;
 mod connect;
 mod driver;
 mod ending;
+mod holdings;
+mod memory;
+mod post;
 mod rejects;
 mod saved;
 mod schedule;
@@ -11,8 +15,8 @@ mod state;
 use std::sync::Arc;
 
 use recant_engine::store::Storage;
-use recant_engine::{Emit, Session};
-use recant_formats::output::WriteOptions;
+use recant_engine::{Checkpointing, Emit, Session};
+use recant_formats::input::ReadOptions;
 use recant_plan::{Error, Outline, Plan, Result};
 use recant_runtime::Connected;
 
@@ -23,8 +27,12 @@ use crate::results::Sink;
 use crate::{session, zone};
 use connect::{check_files, connect};
 use driver::Driver;
+use memory::Watchdog;
 use saved::Saved;
 use state::State;
+
+/// A guess, by which a small change is told from a large one.
+const ROW_BYTES: u64 = 32;
 
 /// A plan whose inputs are open.
 pub struct Job {
@@ -44,10 +52,25 @@ impl Job {
         plan: impl Fn(bool) -> Result<Plan>,
     ) -> Result<Self> {
         let mut unbound = plan(false)?;
+        for (source, input) in unbound.sources().into_iter().zip(&mut options.inputs) {
+            if !options.origins.contains_key(&source.name) {
+                *input = ReadOptions::listed(input.clone())?;
+            }
+        }
         check(&unbound, &options)?;
+        if options.emit == Emit::Result && (options.follows() || options.why.is_some()) {
+            options.emit = Emit::Standing;
+        }
         let mut resumed = options.state.is_some().then(|| resume(&unbound, &mut options, &console)).transpose()?;
         if resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1) {
             unbound = plan(true)?;
+        }
+        if let Some((connected, saved)) = &mut resumed {
+            let (fitted, note) =
+                holdings::fit(&unbound, saved).inspect_err(|failure| connected.peers().abort(failure))?;
+            note.iter().for_each(|note| console.note(note));
+            options.inputs.iter_mut().for_each(|input| input.resume = Some(saved.position.clone()));
+            unbound = fitted;
         }
         let inputs = Inputs::open(&unbound, &options)?;
         let mut outlines: Vec<Outline> = inputs.outlines().cloned().collect();
@@ -71,29 +94,54 @@ impl Job {
     }
 
     /// Only process 0 opens its sinks, one for each output of the plan, which it is given with its own `output` option.
-    pub fn run<S: Sink>(self, mut open_sink: impl FnMut(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
+    pub fn run<S: Sink>(self, open_sink: impl Fn(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
         let Self { plan, options, inputs, console, resumed } = self;
-        let (connected, saved) = resumed.unzip();
+        let (watchdog, (connected, mut saved)) =
+            (Watchdog::start(options.most_memory, console.clone())?, resumed.unzip());
         let connected = connected.map_or_else(|| connect(&plan, &options, &console), Ok)?;
         let peers = connected.peers().clone();
         check_files(&peers, &plan, &options)?;
 
         let (abort, writes_output) = (|failure: &Error| peers.abort(failure), peers.process() == 0);
+        let storage = saved.as_mut().map(|saved| storage(&plan, &options, saved)).transpose().inspect_err(abort)?;
         let state =
             saved.map(|saved| State::open(saved, &options, &plan, writes_output)).transpose().inspect_err(abort)?;
-        let outputs = plan.outputs().iter().zip(options.outputs()).filter(|_| writes_output);
-        let open = |(plan, output): (_, &WriteOptions)| {
-            open_sink(plan, &RunOptions { output: output.clone(), ..options.clone() })
+        let (outputs, emit) =
+            (Vec::from_iter(options.outputs()), if options.is_log() { options.emit } else { Emit::Result });
+        let open = |at: usize| {
+            open_sink(&plan.outputs()[at], &RunOptions { output: outputs[at].clone(), emit, ..options.clone() })
         };
-        let sinks: Vec<_> = outputs.map(open).collect::<Result<_>>().inspect_err(abort)?;
-        let storage = state.as_ref().map(|state| storage(&plan, &options, &state.saved)).transpose()?;
-        let session = Session::builder(plan).emit(options.emit).skip_bad_rows().held(inputs.holds.is_some());
-        let driver = Driver::start(session.on(connected, storage), inputs, state, options, console);
+        let sinks: Vec<_> =
+            (0..outputs.len()).filter(|_| writes_output).map(open).collect::<Result<_>>().inspect_err(abort)?;
+        let needs_result = sinks.iter().any(Sink::needs_result);
+        let session = Session::builder(plan.clone())
+            .emit(options.emit)
+            .skip_bad_rows()
+            .held(inputs.is_held)
+            .corrected(options.follows())
+            .with_causes(options.why.is_some())
+            .checkpointed(
+                state.as_ref().and_then(|state| checkpointing(&state.saved, &inputs, &options, needs_result)),
+            );
+        let driver = Driver::start(session.on(connected, storage), inputs, state, options.clone(), console);
         let mut driver = driver.inspect_err(abort)?;
+        watchdog.ask(driver.session.runner().state());
         // The others must hear why this process stops before they see its workers go.
-        let signal = driver.drive(sinks).inspect_err(abort)?;
+        let signal = driver.drive(sinks, &open).inspect_err(abort)?;
         signal.map_or(Ok(()), Err)
     }
+}
+
+/// A run that may never end, or that ends the job, has no use for a checkpoint.
+fn checkpointing(saved: &Saved, inputs: &Inputs, options: &RunOptions, needs_result: bool) -> Option<Checkpointing> {
+    let rows = |source| [saved.position.bookmark(source).rows, inputs.bytes_of(source).unwrap_or(0) / ROW_BYTES];
+    let (rows, needs_result) = ((0..options.inputs.len()).map(rows).collect(), needs_result || saved.owes_result);
+    let checkpointing = Checkpointing { folder: options.state.clone()?, rows, needs_result };
+    if options.follows() || options.finishes || options.has_peers() {
+        checkpointing.discard();
+        return None;
+    }
+    Some(checkpointing)
 }
 
 fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
@@ -104,7 +152,7 @@ fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
     let faults = [
         (options.inputs.len() != sources.len(), "each source of the plan needs one input"),
         (
-            !options.views.is_empty() && options.is_live() && options.state.is_some(),
+            options.views.iter().any(|view| view.topic.is_none()) && options.is_live() && options.state.is_some(),
             "with --state, only a job with one output can keep a log; use --emit result",
         ),
         (options.outputs().count() != plan.outputs().len(), "each output of the plan needs one destination"),
@@ -112,6 +160,25 @@ fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
             timed.iter().skip(1).any(|input| input.files.len() > 1 || options.has_peers()),
             "only the first input that has a lateness can be spread over several files or processes",
         ),
+        (
+            options.outputs().any(|output| output.topic.is_some()) && !options.is_live(),
+            "a topic takes changes; pass --emit changes, delta or closed",
+        ),
+        (
+            (options.follows() || !options.origins.is_empty()) && options.has_peers(),
+            "--follow, databases and topics are for one process; leave out --peers",
+        ),
+        (
+            (options.follows() && sources.len() > 1 || !options.origins.is_empty())
+                && sources.iter().any(|it| it.rules.epoch.is_some()),
+            "with a database, a topic or several inputs to follow, rows count as they come; leave out --epoch",
+        ),
+        (options.follows() && options.finishes, "an input that is followed has no end; leave out --finish"),
+        (
+            options.why.is_some() && plan.last_aggregate().is_none(),
+            "--why explains an aggregate, and this job has none",
+        ),
+        (options.why.is_some() && options.emit == Emit::Closed, "--why explains changes; leave out --emit closed"),
         (options.emit == Emit::Closed && !plan.closes(), "--emit closed is for windows; use result or changes"),
         (
             options.has_peers() && has_unordered_watermark,
@@ -121,24 +188,24 @@ fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
     faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |(_, why)| Err(Error::usage(why)))
 }
 
-/// Also tells the inputs where to go on from.
 fn resume(plan: &Plan, options: &mut RunOptions, console: &Arc<dyn Console>) -> Result<(Connected, Saved)> {
     let connected = connect(plan, options, console)?;
     let mut saved = Saved::from_bookmark(connected.bookmark())?;
     let kept = zone::keep_rules(&mut saved.zone_rules, plan.clock().zone(), saved.position.epoch.is_some());
     kept.inspect_err(|failure| connected.peers().abort(failure))?;
 
-    let may_correct = saved.has_corrections || options.has_snapshot() || saved.position.has_unfinished_row();
+    let may_correct =
+        saved.has_corrections || options.has_snapshot() || options.follows() || saved.position.has_unfinished_row();
     saved.has_corrections = connected.peers().all_gather(&may_correct).map_err(Error::run)?.contains(&true);
     for input in &mut options.inputs {
         // A float and its shortest decimal must stay one value, or a retraction would not find its row.
         input.floats_as_decimals = saved.began_in_version_1;
-        (input.resume, input.known.folder) = (Some(saved.position.clone()), options.state.clone().unwrap_or_default());
+        input.known.folder = options.state.clone().unwrap_or_default();
     }
     Ok((connected, saved))
 }
 
-fn storage(plan: &Plan, options: &RunOptions, saved: &Saved) -> Result<Storage> {
+fn storage(plan: &Plan, options: &RunOptions, saved: &mut Saved) -> Result<Storage> {
     let mut storage =
         Storage { has_corrections: saved.has_corrections, weights: saved.weights, ..session::storage(plan)? };
     storage
@@ -146,5 +213,5 @@ fn storage(plan: &Plan, options: &RunOptions, saved: &Saved) -> Result<Storage> 
         .iter_mut()
         .zip(&options.inputs)
         .for_each(|(source, input)| source.is_snapshot = input.known.is_snapshot);
-    Ok(storage)
+    holdings::place(plan, saved, &mut storage).map(|()| storage)
 }

@@ -26,7 +26,7 @@ pub struct Rejects {
 
 impl Rejects {
     pub fn open(plan: &Plan, options: &RunOptions) -> Result<Self> {
-        let purpose = if options.state.is_some() { Purpose::Sequel } else { options.purpose() };
+        let purpose = options.side_purpose();
         let file = options.rejects.as_deref().map(|path| Destination::open(Some(path), purpose)).transpose()?;
         Ok(Self {
             skips_bad_rows: options.skips_bad_rows,

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::{BLOCKS_PER_ROUND, Inputs, LULL, Step};
 
+/// Logical times that nobody sees are merged into one of at most this part of the input so far.
+const MERGED_PART: usize = 4;
+
 /// What a process has read ahead. The least of all the offers goes next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Offer {
@@ -34,6 +37,9 @@ pub struct Schedule {
     peers: Peers,
     /// How many blocks have been read since the last end of a logical time.
     blocks_read: usize,
+    all_blocks: usize,
+    /// The epoch of the last end of a logical time, if that was left out and no block has come since.
+    merged: Option<i64>,
     /// The blocks of this process's next logical time, with the indexes of their inputs.
     held: Vec<(usize, Arc<Block>)>,
     offer: Option<Offer>,
@@ -58,6 +64,8 @@ impl Schedule {
             released,
             peers,
             blocks_read: 0,
+            all_blocks: 0,
+            merged: None,
             held,
             offer,
             ready,
@@ -73,7 +81,7 @@ impl Schedule {
     /// have been given that end.
     pub fn next(&mut self) -> Result<Option<Step>> {
         if self.peers.processes() == 1 {
-            return self.read();
+            return if self.inputs.may_merge { self.read_merged() } else { self.read() };
         }
         while self.ready.is_empty() && self.failure.is_none() && !self.is_stopped {
             match self.offer {
@@ -124,6 +132,24 @@ impl Schedule {
             _ => {}
         }
         Ok(step)
+    }
+
+    /// A failure loses the logical times that it is merged with, until the next run. They are a small part of all so far.
+    fn read_merged(&mut self) -> Result<Option<Step>> {
+        loop {
+            let blocks = self.blocks_read;
+            match self.read()? {
+                Some(Step::EndOfTime(epoch)) if blocks < (self.all_blocks / MERGED_PART).min(BLOCKS_PER_ROUND) => {
+                    (self.merged, self.blocks_read) = (Some(epoch), blocks);
+                }
+                None => return Ok(self.merged.take().map(Step::EndOfTime)),
+                Some(step) => {
+                    self.all_blocks += usize::from(matches!(step, Step::Block(..)));
+                    self.merged.take_if(|_| matches!(step, Step::Block(..) | Step::EndOfTime(_)));
+                    return Ok(Some(step));
+                }
+            }
+        }
     }
 
     fn read_ahead(&mut self) {

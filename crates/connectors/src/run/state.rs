@@ -1,6 +1,7 @@
 //! Saves a run with `--state`, and keeps its logs in step with the saves.
 
 use std::mem;
+use std::time::{Duration, Instant};
 
 use recant_engine::{Emit, Session};
 use recant_formats::input::Position;
@@ -10,10 +11,17 @@ use recant_plan::{Error, Plan, Result};
 use super::saved::Saved;
 use crate::options::RunOptions;
 
+/// Logical times that can wait are saved once they have waited so long, or are so large.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const MOST_WAITING_BYTES: usize = 8 << 20;
+
 pub struct State {
     pub saved: Saved,
     output: Option<Logbook>,
     rejects: Option<Logbook>,
+    causes: Option<Logbook>,
+    /// When the last save began, if a logical time can wait for the next, as one from files that writes no log can.
+    last_save: Option<Instant>,
 }
 
 impl State {
@@ -29,23 +37,34 @@ impl State {
                 input + 1
             )));
         }
-        let rows = if options.emit == Emit::Changes { "changes" } else { "closed windows" };
+        let rows = match options.emit {
+            _ if options.shows_deltas => "deltas",
+            Emit::Changes => "changes",
+            _ => "closed windows",
+        };
         let kind = format!("{rows} as {}", options.output.choose_format(false));
-        let output = options.output.file.as_ref().filter(|_| writes_output && options.is_live());
+        let output = options.output.file.as_ref().filter(|_| writes_output && options.is_log());
         if let Some(path) = output.filter(|_| saved.owes_result && options.emit == Emit::Changes)
             && !saved.output.as_ref().is_some_and(|mark| mark.is_empty_at(path))
             && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
         {
             return Err(Error::Run(format!(
-                "{}: this release computes some results differently, so it cannot go on with a change log of an earlier \
-                 one; name a new file, which will begin with the whole result",
+                "{}: the job has changed, or this release computes some of its results differently, so an earlier change \
+                 log cannot go on; name a new file, which will begin with the whole result",
                 path.display()
             )));
         }
         let output = output.map_or(Ok(None), |path| Logbook::open(path, kind, saved.output.as_ref()))?;
         let open_rejects = |path| Logbook::open(path, "rejected rows".into(), saved.rejects.as_ref());
         let rejects = options.rejects.as_deref().map_or(Ok(None), open_rejects)?;
-        Ok(Self { saved, output, rejects })
+        let open_causes = |path| Logbook::open(path, "causes".into(), saved.causes.as_ref());
+        let causes = options.why.as_deref().filter(|_| writes_output).map_or(Ok(None), open_causes)?;
+        Ok(Self { saved, output, rejects, causes, last_save: None })
+    }
+
+    /// Lets logical times be saved some at a time, while the next are computed.
+    pub fn save_lazily(&mut self) {
+        self.last_save = Some(Instant::now());
     }
 
     /// Claims new logs, so that they are known after a kill, and cuts off what a killed run left in the old ones.
@@ -58,8 +77,26 @@ impl State {
     pub fn save(&mut self, session: &mut Session, position: Position) -> Result<()> {
         self.saved.weights = session.weights();
         // An output log that this run does not write has a gap from now on, and cannot be continued.
-        self.saved.output = None;
-        self.amend(session, position)
+        (self.saved.output, self.saved.causes) = (None, None);
+        let Some(last_save) = &mut self.last_save else { return self.amend(session, position) };
+        self.saved.position = position;
+        if session.runner_mut().stage(&self.saved.to_bookmark()) >= MOST_WAITING_BYTES
+            || last_save.elapsed() >= LONGEST_WAIT
+        {
+            *last_save = Instant::now();
+            session.runner_mut().begin_saving().map_err(Error::run)?;
+        }
+        Ok(())
+    }
+
+    pub fn save_at_once(&mut self, session: &mut Session, position: Position) -> Result<()> {
+        self.last_save = None;
+        self.save(session, position)
+    }
+
+    /// Saves the logical times that have waited for it.
+    pub fn catch_up(&self, session: &mut Session) -> Result<()> {
+        self.last_save.map_or(Ok(()), |_| session.runner_mut().save_staged().map_err(Error::run))
     }
 
     /// Adds to the latest save what has been learnt or written since, with no new logical time.
@@ -70,11 +107,12 @@ impl State {
     }
 
     fn logbooks(&mut self) -> impl Iterator<Item = &mut Logbook> {
-        self.output.iter_mut().chain(&mut self.rejects)
+        self.output.iter_mut().chain(&mut self.rejects).chain(&mut self.causes)
     }
 
     fn write(&mut self, session: &mut Session) -> Result<()> {
-        for (logbook, mark) in [(&self.output, &mut self.saved.output), (&self.rejects, &mut self.saved.rejects)] {
+        let Saved { output, rejects, causes, .. } = &mut self.saved;
+        for (logbook, mark) in [(&self.output, output), (&self.rejects, rejects), (&self.causes, causes)] {
             *mark = logbook.as_ref().map(Logbook::mark).or(mark.take());
         }
         session.runner_mut().save(&self.saved.to_bookmark()).map_err(Error::run)

@@ -22,7 +22,10 @@ pub struct Fed {
 
 impl Host for Fed {
     fn open(&mut self, table: &mut Source, options: Options) -> Result<bool> {
-        let is_for_files = |name: &str| ["path", "linger", "snapshot", "append"].contains(&name);
+        let is_for_files = |name: &str| {
+            ["path", "linger", "snapshot", "append", "kafka", "postgres", "password_file", "publication"]
+                .contains(&name)
+        };
         if options.iter().any(|(name, _)| is_for_files(name)) || table.rules.epoch.is_some() {
             return Err(Error::usage("here a table is given its rows, and reads no file; declare its columns"));
         }

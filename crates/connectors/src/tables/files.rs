@@ -1,16 +1,17 @@
-//! Tables that are files, and views that are written to files.
+//! Tables and views that are files, topics or the tables of a database.
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use recant_formats::input::{ReadOptions, infer};
+use recant_formats::input::{InputFormat, ReadOptions, infer};
 use recant_formats::output::{Destination, Purpose, WriteOptions};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Host, Kind, Options, Plan, Result, RowList, Rules, Source, Type};
 
 use super::read_options;
 use crate::session::evaluate;
+use crate::stream::{Origin, PostgresTable};
 
 /// In a state's folder, the types that its first run found. Later files may be too few rows to tell, and the stored
 /// rows keep theirs. This is part of the stored format.
@@ -32,6 +33,7 @@ pub struct Files {
 
     /// Those of each table that has files.
     pub inputs: BTreeMap<String, ReadOptions>,
+    pub origins: BTreeMap<String, Origin>,
     pub views: Vec<WriteOptions>,
     /// The types that were found, and whether any came from only a part of their table.
     pub found: BTreeMap<String, Columns>,
@@ -41,28 +43,64 @@ pub struct Files {
 impl Files {
     /// Keeps the types for later runs. The state's store must be open.
     pub fn save_types(&self) -> Result<()> {
-        let Some(path) = self.state.as_ref().map(|folder| folder.join(TYPES)).filter(|path| !path.exists()) else {
+        let mut all = self.saved_types()?;
+        let is_news = self.found.keys().any(|table| !all.contains_key(table));
+        let Some(path) = self.state.as_ref().filter(|_| is_news).map(|folder| folder.join(TYPES)) else {
             return Ok(());
         };
+        all.extend(self.found.clone());
         let (mut file, json) =
-            (Destination::open(Some(&path), Purpose::Result)?, serde_json::to_vec(&self.found).map_err(Error::run)?);
+            (Destination::open(Some(&path), Purpose::Result)?, serde_json::to_vec(&all).map_err(Error::run)?);
         file.write_all(&json).map_err(|error| Error::io(path.display(), error))?;
         file.finish()
     }
 
-    fn saved_types(&self, table: &str) -> Result<Option<Columns>> {
-        let Some(path) = self.state.as_ref().map(|folder| folder.join(TYPES)) else { return Ok(None) };
+    fn saved_types(&self) -> Result<BTreeMap<String, Columns>> {
+        let Some(path) = self.state.as_ref().map(|folder| folder.join(TYPES)) else { return Ok(BTreeMap::new()) };
         match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => {
-                let all = read.and_then(|json| Ok(serde_json::from_slice::<BTreeMap<String, Columns>>(&json)?));
-                Ok(all.map_err(|error| Error::io(path.display(), error))?.remove(table))
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(BTreeMap::new()),
+            read => read
+                .and_then(|json| Ok(serde_json::from_slice(&json)?))
+                .map_err(|error| Error::io(path.display(), error)),
         }
     }
 
+    fn add_columns(&mut self, table: &mut Source, columns: Columns) {
+        columns.iter().for_each(|&(ref name, kind)| _ = table.add(name, Kind::Typed { kind, is_required: false }));
+        self.found.insert(table.name.clone(), columns);
+    }
+
+    fn open_stream(&mut self, table: &mut Source, origin: Origin, reading: ReadOptions) -> Result<()> {
+        if !reading.files.is_empty() || reading.known.is_snapshot {
+            return Err(Error::usage("a table of a database or a topic has no path, and is no snapshot"));
+        }
+        match &origin {
+            Origin::Topic(_) if table.columns.is_empty() => {
+                return Err(Error::usage("declare the columns of a topic's table"));
+            }
+            Origin::Topic(_) if !matches!(reading.input, None | Some(InputFormat::Jsonl | InputFormat::Debezium)) => {
+                return Err(Error::usage("each message of a topic is one JSON row, so its input is jsonl or debezium"));
+            }
+            Origin::Topic(_) => {}
+            #[cfg(feature = "postgres")]
+            Origin::Postgres(database) => {
+                let columns = crate::postgres::describe(database, table)?;
+                if table.columns.is_empty() {
+                    self.add_columns(table, self.saved_types()?.remove(&table.name).unwrap_or(columns));
+                }
+            }
+            #[cfg(not(feature = "postgres"))]
+            Origin::Postgres(_) => {
+                return Err(Error::usage("this build has no PostgreSQL; build it with --features postgres"));
+            }
+        }
+        self.origins.insert(table.name.clone(), origin);
+        self.inputs.insert(table.name.clone(), reading);
+        Ok(())
+    }
+
     fn columns(&mut self, table: &Source, reading: &ReadOptions) -> Result<Columns> {
-        if let Some(columns) = self.saved_types(&table.name)? {
+        if let Some(columns) = self.saved_types()?.remove(&table.name) {
             return Ok(columns);
         }
         if let Some(pipe) = reading.files.iter().find(|file| is_pipe(file)) {
@@ -84,6 +122,8 @@ impl Files {
             && (shared.diff.is_some() || !shared.upsert.is_empty())
         {
             (own.diff, own.trust_diffs, own.upsert) = (shared.diff.clone(), shared.trust_diffs, shared.upsert.clone());
+            (own.deleted, own.version, own.expire) =
+                (shared.deleted.clone(), shared.version.clone(), shared.expire.clone());
             table.shares_rules = true;
         }
         if own.epoch.is_none() && shared.epoch.is_some() {
@@ -92,13 +132,31 @@ impl Files {
     }
 }
 
+/// Takes the options that name one.
+fn origin(options: &mut Options) -> Result<Option<Origin>> {
+    let mut take = |wanted: &str| options.extract_if(.., |(name, _)| name == wanted).last().map(|(_, value)| value);
+    match ["postgres", "password_file", "publication", "kafka"].map(&mut take) {
+        [Some(url), file, publication, None] => {
+            Ok(Some(Origin::Postgres(PostgresTable { url, password_file: file.map(Into::into), publication })))
+        }
+        [None, None, None, topic] => Ok(topic.map(Origin::Topic)),
+        _ => Err(Error::usage(
+            "a table is in postgres or in kafka, and only the first has a password_file or a publication",
+        )),
+    }
+}
+
 fn is_pipe(path: &Path) -> bool {
     path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 impl Host for Files {
-    fn open(&mut self, table: &mut Source, options: Options) -> Result<bool> {
+    fn open(&mut self, table: &mut Source, mut options: Options) -> Result<bool> {
+        let origin = origin(&mut options)?;
         let mut reading = read_options(options, self.reading.clone())?;
+        if let Some(origin) = origin {
+            return self.open_stream(table, origin, reading).map(|()| true);
+        }
         if reading.files.is_empty() {
             return Ok(false);
         }
@@ -110,11 +168,10 @@ impl Host for Files {
         }
         // With no rows from earlier runs, a file is both.
         reading.known.is_snapshot &= self.state.is_some();
-        reading.known.is_appended &= self.state.is_some();
+        reading.known.is_appended &= self.state.is_some() || reading.follows;
         if table.columns.is_empty() {
             let columns = self.columns(table, &reading)?;
-            columns.iter().for_each(|&(ref name, kind)| _ = table.add(name, Kind::Typed { kind, is_required: false }));
-            self.found.insert(table.name.clone(), columns);
+            self.add_columns(table, columns);
         }
         self.inputs.insert(table.name.clone(), reading);
         Ok(true)
@@ -127,7 +184,13 @@ impl Host for Files {
                 self.views.push(WriteOptions { file: Some(path.into()), ..WriteOptions::default() });
                 Ok(true)
             }
-            _ => Err(Error::usage("a view has one option, as in WITH (output = 'hourly.parquet')")),
+            [(name, topic)] if name == "kafka" => {
+                self.views.push(WriteOptions { topic: Some(topic.clone()), ..WriteOptions::default() });
+                Ok(true)
+            }
+            _ => {
+                Err(Error::usage("a view has one option, as in WITH (output = 'hourly.parquet') or (kafka = 'hourly')"))
+            }
         }
     }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Findings;
 use super::fingerprint::{Fingerprint, Fingerprinter};
+use crate::checkpoint::{Cache, SOURCE_SHELF, Writer};
 use crate::edge::{Batches, Level, Traced, retraced, worker_of};
 use crate::findings::Finding;
 
@@ -21,18 +22,25 @@ const MOST_LISTED: usize = 1 << 16;
 /// The changes that pass, and the retractions that find no live row when their logical time ends. Of two that compete,
 /// the later is refused.
 ///
-/// `span` is the column with the event time, and about how long a stretch is. No row may be below the `cutoff`.
+/// `span` is the column with the event time, and about how long a stretch is. No row may be below the `cutoff`. A source
+/// that has a `cache` has no cutoff.
 pub fn checked<'s>(
     batches: Batches<'s>,
     width: usize,
     span: Option<(usize, i64)>,
     cutoff: Option<Level<'s>>,
+    cache: Option<&Cache<'s>>,
 ) -> (Batches<'s>, Findings<'s>) {
     let (workers, mut fingerprinter) = (batches.scope().peers(), Fingerprinter::default());
     let (time, shift) = span.map_or((None, 0), |(time, length)| (Some(time), length.max(1).ilog2()));
     let mail = batches.clone().flat_map(move |batch| Mail::sort(&batch, time, shift, workers, &mut fingerprinter));
-    let kernel = Check { shift, stretches: BTreeMap::new(), retractions: Vec::new(), entries: 0 };
-    let shell = Shell::new("Check", mail).watermark(cutoff.as_ref());
+    let shelf = cache.map(|cache| Shelf {
+        writer: cache.writer(SOURCE_SHELF),
+        is_read: cache.is_read(),
+        fetched: HashMap::default(),
+    });
+    let kernel = Check { shift, stretches: BTreeMap::new(), retractions: Vec::new(), entries: 0, shelf };
+    let shell = Shell::new("Check", mail).watermark(cutoff.as_ref().or(cache.map(|cache| &cache.seal)));
     let (matched, findings) = shell.routed(|mail| mail.worker as u64, kernel);
     (batches.map(|batch| batch.masked(|_, weight| weight > 0)).concat(retraced(matched, width)), findings)
 }
@@ -111,6 +119,49 @@ impl Stretch {
     fn len(&self) -> usize {
         self.listed.len() + self.once.len() + self.more.len()
     }
+
+    fn into_counts(self) -> impl Iterator<Item = (Fingerprint, isize)> {
+        self.listed.into_iter().chain(self.once).map(|print| (print, 1)).chain(self.more)
+    }
+}
+
+/// The rows that a checkpoint has. An entry's hash is half of a fingerprint, and it has the other half and a count.
+struct Shelf {
+    writer: Writer,
+    /// Whether earlier runs have left any.
+    is_read: bool,
+    /// How many copies earlier runs have left of each row that has been asked for, and how many have been taken since.
+    fetched: HashMap<Fingerprint, [isize; 2]>,
+}
+
+impl Shelf {
+    fn fetch(&mut self, prints: impl Iterator<Item = Fingerprint>) {
+        let new: HashSet<_> = prints.filter(|print| !self.fetched.contains_key(print)).collect();
+        self.fetched.extend(new.iter().map(|&print| (print, [0; 2])));
+        for (high, (low, count)) in self.writer.find::<([u8; 8], isize)>(new.iter().map(|print| print.0).collect()) {
+            let print = (high, u64::from_le_bytes(low));
+            self.fetched
+                .get_mut(&print)
+                .filter(|_| new.contains(&print))
+                .into_iter()
+                .for_each(|[left, _]| *left += count);
+        }
+    }
+
+    /// As [`Stretch::take`].
+    fn take(&mut self, print: Fingerprint, wanted: usize) -> isize {
+        let Some([left, taken]) = self.fetched.get_mut(&print) else { return 0 };
+        let more = wanted.min((*left - *taken).unsigned_abs()).cast_signed();
+        *taken += more;
+        more
+    }
+
+    fn seal(mut self, fresh: impl Iterator<Item = (Fingerprint, isize)>) {
+        let taken =
+            self.fetched.into_iter().filter(|(_, [_, taken])| *taken > 0).map(|(print, [_, taken])| (print, -taken));
+        fresh.chain(taken).for_each(|((high, low), count)| self.writer.push(high, &(low.to_le_bytes(), count)));
+        self.writer.flush();
+    }
 }
 
 struct Check {
@@ -120,6 +171,7 @@ struct Check {
     retractions: Vec<(Traced, i64, Fingerprint, isize)>,
     /// Of all the stretches.
     entries: usize,
+    shelf: Option<Shelf>,
 }
 
 impl Check {
@@ -152,8 +204,13 @@ impl Kernel for Check {
     fn commit(&mut self, cutoff: i64, matched: &mut impl Sink<Traced>, findings: &mut impl Sink<Self::Side>) {
         let mut retractions = std::mem::take(&mut self.retractions);
         retractions.sort_unstable_by_key(|(row, ..)| row.origin);
+        self.shelf
+            .iter_mut()
+            .filter(|shelf| shelf.is_read)
+            .for_each(|shelf| shelf.fetch(retractions.iter().map(|&(_, _, print, _)| print)));
         for (row, number, print, diff) in retractions {
-            let taken = self.edit(number, |stretch| stretch.take(print, diff.unsigned_abs()));
+            let mut taken = self.edit(number, |stretch| stretch.take(print, diff.unsigned_abs()));
+            taken += self.shelf.as_mut().map_or(0, |shelf| shelf.take(print, (diff + taken).unsigned_abs()));
             if diff + taken < 0 {
                 let refusals = [Finding::Rejected(Rejection::Unmatched), Finding::Unweighed];
                 findings.emit_all(refusals.map(|finding| ((row.origin, finding), diff + taken)));
@@ -161,6 +218,10 @@ impl Kernel for Check {
             if taken > 0 {
                 matched.emit(row, -taken);
             }
+        }
+        if let Some(shelf) = self.shelf.take_if(|_| cutoff == i64::MAX) {
+            shelf.seal(std::mem::take(&mut self.stretches).into_values().flat_map(Stretch::into_counts));
+            self.entries = 0;
         }
         while let Some(first) = self.stretches.first_entry().filter(|first| *first.key() < cutoff >> self.shift) {
             self.entries -= first.remove().len();

@@ -3,9 +3,7 @@
 mod check;
 mod fingerprint;
 mod late;
-mod live;
 mod marks;
-mod partial;
 mod snapshot;
 mod upsert;
 
@@ -15,10 +13,11 @@ use differential_dataflow::collection::concatenate;
 use recant_operators::{Rejection, WatermarkRows};
 use recant_plan::{Batch, Block, Decoded, Origin, Plan, Source};
 
+use crate::checkpoint::Cache;
 use crate::edge::{Batches, Changes, Level, unbatched};
 use crate::findings::{Finding, weigh};
 use crate::store::RowShape;
-use crate::store::journals::{Journals, SourceJournals, from_stored, to_stored};
+use crate::store::journals::SourceJournals;
 use late::split_late;
 
 pub type Findings<'s> = Changes<'s, (Origin, Finding)>;
@@ -43,8 +42,11 @@ pub struct Holds<'s> {
 pub struct Admission<'a, 's> {
     source: &'a Source,
     shape: RowShape,
-    /// With the source's index among them.
-    journals: Option<(&'a mut Journals<'s>, usize)>,
+    /// How many of its columns the plan sees.
+    shown: usize,
+    journals: Option<&'a mut SourceJournals<'s>>,
+    /// If a checkpoint is to have what it keeps.
+    cache: Option<Cache<'s>>,
     findings: &'a mut Vec<Findings<'s>>,
     /// The one that follows its rows.
     watermark: Option<Level<'s>>,
@@ -53,10 +55,13 @@ pub struct Admission<'a, 's> {
 impl<'a, 's> Admission<'a, 's> {
     pub fn new(
         plan: &'a Plan,
-        journals: Option<(&'a mut Journals<'s>, usize)>,
+        journals: Option<&'a mut SourceJournals<'s>>,
+        cache: Option<Cache<'s>>,
         findings: &'a mut Vec<Findings<'s>>,
     ) -> Self {
-        Self { source: plan.sources()[0], shape: RowShape::of(plan), journals, findings, watermark: None }
+        let shape = journals.as_ref().map_or_else(|| RowShape::of(plan, &[]), |journals| journals.shape.clone());
+        let (source, shown) = (plan.sources()[0], plan.schema().fields.len());
+        Self { source, shape, shown, journals, cache, findings, watermark: None }
     }
 
     /// The changes that reach the plan, and their watermark.
@@ -74,20 +79,14 @@ impl<'a, 's> Admission<'a, 's> {
         let batches = offered.map(|(_, batch)| batch);
         let admitted = match self.source.identity() {
             [_, ..] => self.upsert(decoded.map(|(.., decoded)| decoded)),
-            [] if self.source.is_checked() => {
-                let changes = self.changes(batches);
-                self.check(changes)
-            }
-            [] => {
-                let changes = self.changes(batches);
-                self.trust(changes)
-            }
+            [] if self.source.is_checked() => self.check(self.changes(batches)),
+            [] => self.trust(self.changes(batches)),
         };
-        (admitted, self.watermark)
-    }
-
-    fn own_journals(&mut self) -> Option<&mut SourceJournals<'s>> {
-        self.journals.as_mut().map(|(journals, index)| &mut journals.sources[*index])
+        let shown = Vec::from_iter(0..self.shown);
+        (
+            if self.shown < self.shape.width { admitted.map(move |it| it.project(&shown)) } else { admitted },
+            self.watermark,
+        )
     }
 
     /// The column with the event time, and the watermark below which a change reaches no window.
@@ -101,7 +100,7 @@ impl<'a, 's> Admission<'a, 's> {
     fn refuse_retractions(&mut self, offered: marks::Offered<'s>) -> marks::Offered<'s> {
         let retractions = offered.clone().map(|(_, batch)| batch.masked(|_, weight| weight < 0));
         self.findings.push(refuse_all(retractions, |_, _| Rejection::Retraction));
-        self.own_journals().into_iter().for_each(|journals| journals.is_ordered = true);
+        self.journals.iter_mut().for_each(|journals| journals.is_ordered = true);
         offered.map(|(feed, batch)| (feed, batch.masked(|_, weight| weight > 0)))
     }
 
@@ -111,7 +110,7 @@ impl<'a, 's> Admission<'a, 's> {
         let scope = offered.scope();
         let cancels = self.source.has_diff() && self.source.can_retract();
         let marks = marks::of_rows(offered.clone(), time, lateness, cancels);
-        let journals = self.journals.as_ref().and_then(|(journals, index)| journals.sources[*index].watermark.as_ref());
+        let journals = self.journals.as_ref().and_then(|journals| journals.watermark.as_ref());
         let earlier = concatenate(scope, journals.map(|(levels, _)| levels.replayed()));
         let (mut watermark, state) = marks.watermark_from(lateness.clone(), earlier);
         journals.into_iter().for_each(|(levels, _)| levels.record(state.clone()));
@@ -133,15 +132,12 @@ impl<'a, 's> Admission<'a, 's> {
     ///
     /// The store may have forgotten the rows below the cutoff. Those are compared with the last snapshot instead, so that
     /// only the ones that have changed are late.
-    fn changes(&mut self, rows: Batches<'s>) -> Batches<'s> {
-        let Some(time) = self.own_journals().and_then(|journals| journals.snapshot_time) else { return rows };
-        let (shape, cutoff) = (self.shape, self.cutoff());
-        let Some(journals) = self.own_journals() else { return rows };
-        let difference = |new, old| snapshot::difference_of_batches(new, old, shape.width, time);
-        let stored = from_stored(journals.rows.replayed(), shape);
-        let Some((column, cutoff)) = cutoff else { return difference(rows, stored) };
-        let table = from_stored(journals.table.replayed(), shape);
-        journals.table.record(to_stored(difference(rows.clone(), table.clone()), shape));
+    fn changes(&self, rows: Batches<'s>) -> Batches<'s> {
+        let Some(journals) = &self.journals else { return rows };
+        let Some(((time, table), stored)) = journals.snapshot.clone().zip(journals.stored.clone()) else { return rows };
+        let difference = |new, old| snapshot::difference_of_batches(new, old, self.shape.width, time);
+        let Some((column, cutoff)) = self.cutoff() else { return difference(rows, stored) };
+        journals.record_snapshot(difference(rows.clone(), table.clone()));
         let [stored, table] = [stored, table].map(|rows| split_late(rows.delay(move |_| time), column, &cutoff));
         difference(rows, stored.0.concat(table.1))
     }
@@ -176,22 +172,19 @@ impl<'a, 's> Admission<'a, 's> {
         let span = self.source.timing.length.zip(self.shape.time).map(|(length, time)| {
             (time, length / self.source.timing.windows.as_ref().map_or(1, |windows| windows.overlap().cast_signed()))
         });
-        let (admitted, findings) = check::checked(rows, self.shape.width, span, cutoff.map(|(_, cutoff)| cutoff));
+        let cutoff = cutoff.map(|(_, cutoff)| cutoff);
+        let (admitted, findings) = check::checked(rows, self.shape.width, span, cutoff, self.cache.as_ref());
         self.findings.push(findings);
         self.record(admitted.clone());
         admitted
     }
 
-    fn with_stored(&mut self, rows: Batches<'s>) -> Batches<'s> {
-        let shape = self.shape;
-        rows.concatenate(self.own_journals().map(|journals| from_stored(journals.rows.replayed(), shape)))
+    fn with_stored(&self, rows: Batches<'s>) -> Batches<'s> {
+        self.journals.iter().flat_map(|journals| journals.stored.clone()).fold(rows, Batches::concat)
     }
 
     fn record(&mut self, admitted: Batches<'s>) {
-        let shape = self.shape;
-        if let Some(journals) = self.own_journals() {
-            journals.admitted = Some(to_stored(admitted, shape));
-        }
+        self.journals.iter_mut().for_each(|journals| journals.admitted = Some(admitted.clone()));
     }
 }
 

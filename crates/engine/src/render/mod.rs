@@ -29,6 +29,7 @@ pub use sort::sorted;
 pub use trajectory::events as trajectory_events;
 
 use crate::admission::{Admission, Findings, Holds, Parcel};
+use crate::checkpoint::Cache;
 use crate::edge::{Changes, Chunks, Edge, Level, packed, unbatched};
 use crate::findings::{Finding, Notice};
 use crate::store::Storage;
@@ -44,12 +45,33 @@ pub enum Emit {
     Closed,
     /// Changes that add up to the result only once the input has ended. Nobody sees the logical times, so that is faster.
     Result,
+    /// What each logical time changed, and beside that the [result](crate::Session::result_of) as it stands.
+    Standing,
+}
+
+/// What a dataflow must know of the run that it is part of.
+#[derive(Default)]
+pub struct Setting<'a, 's> {
+    pub emit: Emit,
+    pub storage: Option<&'a Storage>,
+    /// Those of the first source that has a watermark.
+    pub holds: Option<Holds<'s>>,
+    pub cache: Option<Cache<'s>>,
+    /// Whether the rows that [cause](Rendered::causes) the changes are wanted.
+    pub has_causes: bool,
+    /// Whether any source may be corrected, although none says so.
+    pub has_corrections: bool,
 }
 
 pub struct Renderer<'a, 's> {
     flow: &'a mut Flow<'s>,
+    /// What the operators emit, and what a session shows of that.
     emit: Emit,
+    shown: Emit,
     storage: Option<&'a Storage>,
+    cache: Option<Cache<'s>>,
+    has_causes: bool,
+    has_corrections: bool,
     journals: Option<Journals<'s>>,
     holds: Option<Holds<'s>>,
     /// The names of the sources so far, and the inputs of those that take blocks.
@@ -72,6 +94,8 @@ pub struct Rendered<'s> {
     /// One for each output, and what a session shows of it.
     pub results: Vec<(Edge<'s>, Chunks<'s>)>,
     pub closed: Option<Changes<'s, WindowResult>>,
+    /// The input and the output of the [last aggregate](Plan::last_aggregate).
+    pub causes: Option<[Chunks<'s>; 2]>,
     /// The one that follows a source's rows.
     pub watermark: Option<Level<'s>>,
     pub findings: Findings<'s>,
@@ -86,13 +110,18 @@ struct Windowed<'s> {
 }
 
 impl<'a, 's> Renderer<'a, 's> {
-    /// `holds` are those of the first source that has a watermark.
-    pub fn new(flow: &'a mut Flow<'s>, emit: Emit, storage: Option<&'a Storage>, holds: Option<Holds<'s>>) -> Self {
+    pub fn new(flow: &'a mut Flow<'s>, setting: Setting<'a, 's>) -> Self {
+        let Setting { emit: shown, storage, holds, cache, has_causes, has_corrections } = setting;
+        let is_live = shown == Emit::Standing || cache.as_ref().is_some_and(Cache::is_read);
         let (journals, sources, inputs, edges, barriers, findings, notices, closed, watermark) = Default::default();
         Self {
             flow,
-            emit,
+            emit: if is_live { Emit::Changes } else { shown },
+            shown,
             storage,
+            cache,
+            has_causes,
+            has_corrections: has_corrections || storage.is_some_and(|storage| storage.has_corrections),
             journals,
             holds,
             sources,
@@ -114,9 +143,12 @@ impl<'a, 's> Renderer<'a, 's> {
 
     pub fn render(mut self, plan: &Plan, processes: usize) -> Rendered<'s> {
         self.readers = plan.readers();
-        self.journals = self.storage.map(|storage| Journals::new(self.flow, plan, &storage.sources, processes));
+        let cached = self.cache.as_ref().filter(|cache| cache.is_read()).map(|cache| cache.checkpoint.shelves.source());
+        self.journals = self.storage.map(|storage| Journals::new(self.flow, plan, storage, cached, processes));
         plan.leaves().iter().for_each(|source| drop(self.edge(source)));
         let results = plan.outputs().iter().map(|output| (self.edge(output), self.shown(output))).collect();
+        let aggregate = plan.last_aggregate().filter(|_| self.has_causes);
+        let causes = aggregate.map(|(own, _)| [&own.inputs()[0], own].map(|plan| self.edge(plan).chunks()));
         if let Some((journals, storage)) = self.journals.zip(self.storage) {
             self.watermark.iter().zip(storage.retention).for_each(|(level, span)| journals.forget_closed(level, span));
             journals.complete();
@@ -124,7 +156,7 @@ impl<'a, 's> Renderer<'a, 's> {
         let scope = self.flow.scope();
         let (findings, notices) = (concatenate(scope, self.findings), concatenate(scope, self.notices));
         let closed = self.closed.filter(|_| plan.windowing().is_some());
-        Rendered { inputs: self.inputs, results, closed, watermark: self.watermark, findings, notices }
+        Rendered { inputs: self.inputs, results, closed, causes, watermark: self.watermark, findings, notices }
     }
 
     fn edge(&mut self, plan: &Plan) -> Edge<'s> {
@@ -155,7 +187,7 @@ impl<'a, 's> Renderer<'a, 's> {
                 let first = input();
                 return inputs.fold(first, Edge::concat);
             }
-            Operator::Aggregate(aggregate) => self.aggregate(aggregate, &plans[0], input()),
+            Operator::Aggregate(aggregate) => self.aggregate(aggregate, plan, input()),
             Operator::Join(join) => return self.join(join, plan, [input(), input()]),
             Operator::Top(top) => return Edge::of_batches(self.top(top, plan, input())),
             Operator::Over(over) => self.over(over, plan, input()),
@@ -181,9 +213,14 @@ impl<'a, 's> Renderer<'a, 's> {
         self.inputs.push(input);
         self.sources.push(source.name.clone());
         let holds = self.holds.take_if(|_| source.timing.lateness.is_some());
-        let admission =
-            Admission::new(plan, self.journals.as_mut().map(|journals| (journals, index)), &mut self.findings);
-        let (batches, watermark) = admission.admit(parcels, holds);
+        let journals = self.journals.as_mut().map(|journals| &mut journals.sources[index]);
+        let cache = self.cache.clone().filter(|cache| cache.checkpoint.shelves.source() == index);
+        let (mut batches, watermark) = Admission::new(plan, journals, cache, &mut self.findings).admit(parcels, holds);
+        if let Some(cache) =
+            self.cache.as_ref().filter(|it| it.is_read() && it.checkpoint.cover.tables.contains(&plan.id()))
+        {
+            batches = cache.guarded(batches);
+        }
         let mut edge = Edge::of_batches(batches);
         match watermark {
             Some(level) if source.timing.barrier.is_some() => drop(self.barriers.insert(source.name.clone(), level)),
@@ -260,8 +297,13 @@ impl<'a, 's> Renderer<'a, 's> {
     }
 }
 
-/// Refuses a plan that is only a round of a recursion.
+/// Refuses what only a whole plan can be faulted for.
 pub fn check(plan: &Plan) -> recant_plan::Result<()> {
+    for source in plan.sources() {
+        if source.key_lifetime()?.is_some() && source.timing.lateness.is_none() {
+            return Err(recant_plan::Error::usage("keys expire by the watermark, so their source needs a lateness"));
+        }
+    }
     if plan.recurs() { Err(recant_plan::Error::usage("the last round is read outside a recursion")) } else { Ok(()) }
 }
 

@@ -11,9 +11,9 @@ use crate::edge::{Changes, Chunks, packed, unpacked};
 
 impl<'s> Renderer<'_, 's> {
     pub(super) fn shown(&mut self, plan: &Plan) -> Chunks<'s> {
-        match (plan.bounds().first(), order(plan, self.emit)) {
+        let chunks = match (plan.bounds().first(), order(plan, self.shown)) {
             (_, Some(order)) => self.in_order(plan, order.to_vec()),
-            (Some((time, bound)), _) if self.emit == Emit::Closed => {
+            (Some((time, bound)), _) if self.shown == Emit::Closed => {
                 let (time, level) = (*time, self.level_of(bound).max(self.flow.end_of_input()));
                 let timed = move |row: RowRef| (row.cell(time).integer().unwrap_or(0), row.to_row());
                 let rows: Changes<(i64, Row)> = unpacked(self.edge(plan).chunks(), timed);
@@ -22,13 +22,18 @@ impl<'s> Renderer<'_, 's> {
                 packed(settled, |rows, row| rows.push_cells(row.as_ref()))
             }
             _ => self.edge(plan).chunks(),
+        };
+        // Ordered rows must make one sorted list, and a checkpoint may yet be given up.
+        match self.shown == Emit::Result && (is_ordered(plan, self.shown) || self.emit != self.shown) {
+            true => Shell::new("Wait", chunks).watermark(&self.flow.end_of_input()).in_place(Wait::default()).0,
+            false => chunks,
         }
     }
 
-    /// Each row begins with a column that sorts it. All come at the end, so that they make one sorted list.
+    /// Each row begins with a column that sorts it.
     fn in_order(&mut self, plan: &Plan, order: Vec<SortKey>) -> Chunks<'s> {
         let (shown, mut scratch) = (plan.schema().fields.len(), Vec::new());
-        let chunks = self.edge(&plan.inputs()[0]).batches().map(move |batch| {
+        self.edge(&plan.inputs()[0]).batches().map(move |batch| {
             let mut rows = Rows::default();
             for (index, weight) in batch.changes() {
                 rows.push_order(&order, |column| batch.cell(column, index), &mut scratch);
@@ -36,14 +41,13 @@ impl<'s> Renderer<'_, 's> {
                 rows.end_row(weight);
             }
             rows
-        });
-        Shell::new("Wait", chunks).watermark(&self.flow.end_of_input()).in_place(Wait::default()).0
+        })
     }
 }
 
 fn order(plan: &Plan, emit: Emit) -> Option<&[SortKey]> {
     let Operator::Output(output) = plan.operator() else { return None };
-    Some(&output.order[..]).filter(|order| emit == Emit::Result && !order.is_empty())
+    Some(&output.order[..]).filter(|order| matches!(emit, Emit::Result | Emit::Standing) && !order.is_empty())
 }
 
 /// Whether the rows that are shown of this output begin with a column that sorts them.

@@ -2,29 +2,36 @@
 
 mod builder;
 mod rejected;
+mod resuming;
 
 use std::sync::Arc;
 
 use recant_operators::{Change, NetCounts};
-use recant_plan::{Block, Error, Origin, Plan, Result, Row, RowList, TimeStyle};
-use recant_runtime::{Input, Output, RunError, Runner};
+use recant_plan::{Block, Error, Origin, Plan, Result, Row, RowList, Tally, TimeStyle};
+use recant_runtime::{Input, Output, Runner};
 
+use builder::Options;
 pub use builder::SessionBuilder;
 pub use rejected::{Cause, Place, Rejected};
 
 use crate::admission::Parcel;
+use crate::checkpoint::Checkpoint;
 use crate::findings::{Finding, Notice, Weights};
 use crate::render::{Emit, is_ordered, unordered};
 
 /// A running [`Plan`]. Push blocks to its sources, [`commit`](Self::commit), and take its [`changes`](Self::changes).
 pub struct Session {
     plan: Plan,
-    emit: Emit,
-    skips_bad_rows: bool,
+    options: Options,
     runner: Runner,
     ports: Ports,
-    /// The blocks of the open logical time, which reports quote from.
-    open: Vec<Arc<dyn Block>>,
+    checkpoint: Option<Arc<Checkpoint>>,
+    /// The blocks of the open logical time, which reports quote from, each with the index of its source.
+    open: Vec<(usize, Arc<dyn Block>)>,
+    /// For each output, the rows that are to come with its next changes.
+    owed: Vec<RowList>,
+    /// For each output, what its changes add up to, if the session keeps that.
+    standing: Vec<Tally>,
     weights: Weights,
     notices: NetCounts<Notice>,
     /// The failures that no commit has returned yet.
@@ -38,10 +45,12 @@ struct Ports {
     sources: Vec<Input<Parcel>>,
     /// The feeds that are open, and the event times that they have reached.
     holds: Option<[Input<(u64, i64)>; 2]>,
+    seal: Option<Input<i64>>,
     /// One for each output of the plan.
     results: Vec<Output<RowList>>,
     /// The closed windows, and the levels of the watermark.
     closing: Option<(Output<RowList>, Output<i64>)>,
+    causes: Option<[Output<RowList>; 2]>,
     findings: Output<(Origin, Finding)>,
     notices: Output<Notice>,
 }
@@ -49,7 +58,29 @@ struct Ports {
 impl Session {
     /// On one worker, with the changes of each logical time, unless the builder is told otherwise.
     pub fn builder(plan: Plan) -> SessionBuilder {
-        SessionBuilder::new(plan)
+        SessionBuilder::new(plan, Options::default())
+    }
+
+    fn new(plan: Plan, options: Options, runner: Runner, ports: Ports, checkpoint: Option<Arc<Checkpoint>>) -> Self {
+        let (open, owed, notices, unreported, time_style, failure) = Default::default();
+        let standing =
+            ports.results.iter().filter(|_| options.emit == Emit::Standing).map(|_| Tally::default()).collect();
+        let weights = options.storage.as_ref().map_or([0; 2], |storage| storage.weights);
+        Self {
+            plan,
+            options,
+            runner,
+            ports,
+            checkpoint,
+            open,
+            owed,
+            standing,
+            weights,
+            notices,
+            unreported,
+            time_style,
+            failure,
+        }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -74,7 +105,7 @@ impl Session {
         let peers = self.runner.peers();
         let number = (self.open.len() * peers.processes() + peers.process()) as u32;
         input.insert(Parcel { number, feed, block: block.clone() });
-        self.open.push(block);
+        self.open.push((source, block));
         Ok(())
     }
 
@@ -95,28 +126,29 @@ impl Session {
     ///
     /// A bad row is an error, unless the session [skips](SessionBuilder::skip_bad_rows) those. A late row is not.
     pub fn commit(&mut self) -> Result<Vec<Rejected>> {
-        self.advance(Runner::commit)
+        self.advance(false)
     }
 
     /// As [`commit`](Self::commit), and ends the input: every window closes.
     pub fn finish(&mut self) -> Result<Vec<Rejected>> {
-        self.advance(Runner::finish)
+        self.advance(true)
     }
 
-    fn advance(&mut self, step: fn(&mut Runner) -> Result<u64, RunError>) -> Result<Vec<Rejected>> {
+    fn advance(&mut self, finishes: bool) -> Result<Vec<Rejected>> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        step(&mut self.runner).map_err(Error::run)?;
+        self.step(finishes)?;
         let (findings, processes) = (self.ports.findings.changes(), self.runner.peers().processes() as u32);
-        let mut rejected = rejected::explain(findings, &std::mem::take(&mut self.open), processes, &mut self.weights);
-        let is_fatal = |row: &&Rejected| row.cause == Cause::Overflow || (row.is_bad() && !self.skips_bad_rows);
+        let blocks = Vec::from_iter(self.open.drain(..).map(|(_, block)| block));
+        let mut rejected = rejected::explain(findings, &blocks, processes, &mut self.weights);
+        let is_fatal = |row: &&Rejected| row.cause == Cause::Overflow || (row.is_bad() && !self.options.skips_bad_rows);
         self.failure = rejected.iter().find(is_fatal).map(Error::run);
         self.follow_notices();
         if self.is_seen() {
             let failures = std::mem::take(&mut self.unreported);
             let failed = |(why, diff): (&String, _)| Rejected { place: None, cause: Cause::Failed(why.clone()), diff };
-            rejected.extend(failures.live().filter(|_| self.skips_bad_rows).map(failed));
+            rejected.extend(failures.live().filter(|_| self.options.skips_bad_rows).map(failed));
         }
-        self.failure.clone().filter(|_| !self.skips_bad_rows).map_or(Ok(rejected), Err)
+        self.failure.clone().filter(|_| !self.options.skips_bad_rows).map_or(Ok(rejected), Err)
     }
 
     /// The net changes to the result since the last call, sorted. With several processes, only the first gets any.
@@ -130,7 +162,8 @@ impl Session {
     /// As [`changes`](Self::changes), for one of the plan's [outputs](Plan::outputs).
     pub fn changes_of(&mut self, output: usize) -> Result<RowList> {
         self.follow_notices();
-        match self.notices.live().next().map(|(notice, _)| notice) {
+        let first = self.notices.live().next().map(|(notice, _)| notice.clone());
+        match &first {
             Some(Notice::Stop(why)) => Err(Error::run(why)),
             Some(Notice::Tie(key, position, remedy)) if self.is_seen() => {
                 let of_key = if *key == Row::default() { String::new() } else { format!(" of the key {key}") };
@@ -139,14 +172,16 @@ impl Session {
                     self.plan.clock().position_cell(*position, self.time_style).json()
                 )))
             }
-            Some(Notice::Failure(why)) if self.is_seen() && !self.skips_bad_rows => Err(Error::run(why)),
+            Some(Notice::Failure(why)) if self.is_seen() && !self.options.skips_bad_rows => Err(Error::run(why)),
             _ => {
                 let port = self
                     .ports
                     .results
                     .get(output)
                     .ok_or_else(|| Error::Usage(format!("there is no output {output}")))?;
-                Ok(self.shown(output, merged(port.changes())))
+                let owed = self.owed.get_mut(output).map(std::mem::take).unwrap_or_default();
+                let changes = RowList::merged(vec![owed, merged(port.changes())]);
+                Ok(self.shown(output, changes))
             }
         }
     }
@@ -154,17 +189,40 @@ impl Session {
     /// Each output as earlier runs left it in the store. They are handed over once.
     pub fn recovered(&mut self) -> Vec<RowList> {
         self.ports.closing.iter().for_each(|(closed, _)| drop(closed.recovered()));
+        self.ports.causes.iter().flatten().for_each(|port| drop(port.recovered()));
         let rows = |port: &Output<RowList>| port.recovered().into_iter().map(|(run, count)| run.times(count)).collect();
-        self.ports.results.iter().enumerate().map(|(at, port)| self.shown(at, RowList::merged(rows(port)))).collect()
+        let all = Vec::from_iter(self.ports.results.iter().map(|port| RowList::merged(rows(port))));
+        all.into_iter().enumerate().map(|(output, rows)| self.shown(output, rows)).collect()
     }
 
-    fn shown(&self, output: usize, rows: RowList) -> RowList {
-        if is_ordered(&self.plan.outputs()[output], self.emit) { unordered(rows) } else { rows }
+    /// An output in its own order, as of the changes that have been taken. The session must emit [`Emit::Standing`].
+    pub fn result_of(&mut self, output: usize) -> Result<RowList> {
+        let rows = self.standing.get_mut(output).map(|tally| tally.total().clone());
+        let rows = rows.ok_or_else(|| Error::Usage(format!("the session keeps no result {output}")))?;
+        Ok(if is_ordered(&self.plan.outputs()[output], self.options.emit) { unordered(rows) } else { rows })
+    }
+
+    fn shown(&mut self, output: usize, rows: RowList) -> RowList {
+        let tally = self.standing.get_mut(output).map(|tally| tally.add(rows.clone()));
+        match (is_ordered(&self.plan.outputs()[output], self.options.emit), tally) {
+            (false, _) => rows,
+            (true, None) => unordered(rows),
+            (true, Some(())) => RowList::consolidated(unordered(rows).into_chunks().collect()),
+        }
+    }
+
+    /// The changes since the last call to the input and to the output of the plan's
+    /// [last aggregate](Plan::last_aggregate). See [`SessionBuilder::with_causes`].
+    pub fn causes(&self) -> [RowList; 2] {
+        self.ports
+            .causes
+            .as_ref()
+            .map_or_else(Default::default, |both| both.each_ref().map(|port| merged(port.changes())))
     }
 
     /// Whether the result as it stands is one that anybody sees.
     fn is_seen(&self) -> bool {
-        self.emit != Emit::Result || self.runner.is_finished()
+        self.options.emit != Emit::Result || self.runner.is_finished()
     }
 
     /// The windows that have closed since the last call, and the level that the watermark has risen to meanwhile.
@@ -206,7 +264,8 @@ impl Session {
     }
 
     fn follow_notices(&mut self) {
-        let earlier = self.ports.notices.recovered().into_iter().map(|change| (change, self.emit == Emit::Result));
+        let earlier =
+            self.ports.notices.recovered().into_iter().map(|change| (change, self.options.emit == Emit::Result));
         let fresh = self.ports.notices.changes().into_iter().map(|change| ((change.payload, change.diff), true));
         for ((notice, diff), is_news) in earlier.chain(fresh) {
             if let (Notice::Failure(why), true) = (&notice, is_news) {

@@ -1,18 +1,19 @@
 //! The journals of a job's dataflow.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::mem;
 
 use differential_dataflow::AsCollection;
 use recant_operators::{Change, SourcesState, WatermarkState, Window};
-use recant_plan::{Cell, Origin, Plan, Row, Upgrade};
+use recant_plan::{Batch, Cell, Plan, Row};
 use recant_runtime::{Flow, Journal};
 use timely::dataflow::operators::Exchange;
 
-use super::{RowShape, StoredResult, StoredRow, StoredSource};
-use crate::edge::{Batches, Changes, Level, batched, unbatched};
+use super::rows::Columns;
+use super::{RowShape, Storage, StoredKey, StoredResult, StoredSource, version_1};
+use crate::edge::{Batches, Changes, Level, unbatched};
 
+/// A source's cells, in the order of the store.
+type Cells = Vec<Cell>;
 /// A key, a window and its values.
 pub type WindowResult = (Row, (Window, Vec<Cell>));
 
@@ -31,33 +32,39 @@ pub struct Journals<'s> {
 }
 
 pub struct SourceJournals<'s> {
-    pub rows: Journal<'s, StoredRow>,
+    pub shape: RowShape,
+    pub rows: Journal<'s, Cells>,
+    /// What earlier runs have admitted, unless a checkpoint stands in for that.
+    pub stored: Option<Batches<'s>>,
     /// Each upsert key, and the row that it stands for.
-    pub upserts: Journal<'s, (Vec<Cell>, StoredRow)>,
+    pub upserts: Journal<'s, Cells>,
     /// The last snapshot, for a job whose `rows` forget closed windows.
-    pub table: Journal<'s, StoredRow>,
+    table: Journal<'s, Cells>,
+    /// If this run has a snapshot, its logical time and what `table` has.
+    pub snapshot: Option<(u64, Batches<'s>)>,
     /// The state of its watermark, and that of the feeds which hold it back.
     pub watermark: Option<(Journal<'s, WatermarkState>, Journal<'s, SourcesState>)>,
-    /// The logical time of this run's snapshot.
-    pub snapshot_time: Option<u64>,
     /// It is recorded once the operators above have said which of it they need.
-    pub admitted: Option<Changes<'s, StoredRow>>,
+    pub admitted: Option<Batches<'s>>,
     expiry: Option<Expiry<'s>>,
     /// Whether the result depends on the logical times at which the rows came.
     pub is_ordered: bool,
 }
 
+/// Those of the journals of the source in this slot.
+fn names(slot: usize) -> [String; 5] {
+    let numbered = |name: &str| format!("{name} {slot}");
+    let timed = |name: &str| if slot == 0 { name.to_owned() } else { numbered(name) };
+    [numbered("rows"), numbered("upserts"), numbered("table"), timed("watermark"), timed("sources")]
+}
+
 impl<'s> Journals<'s> {
-    pub fn new(flow: &mut Flow<'s>, plan: &Plan, stored: &[StoredSource], processes: usize) -> Self {
-        let mut sources: Vec<_> =
-            stored.iter().enumerate().map(|(index, source)| SourceJournals::new(flow, index, source)).collect();
-        let timed = sources.iter_mut().zip(plan.sources()).filter(|(_, source)| source.timing.lateness.is_some());
-        for (number, (journals, _)) in timed.enumerate() {
-            let name = |name: &str| if number == 0 { name.to_owned() } else { format!("{name} {number}") };
-            // It is folded, and so rises only at the end of a replay, which therefore finds no row late.
-            let watermark = flow.journal(&name("watermark")).folded();
-            journals.watermark = Some((watermark, flow.journal(&name("sources")).folded()));
-        }
+    /// The source with the index `cached` is not replayed.
+    pub fn new(flow: &mut Flow<'s>, plan: &Plan, storage: &Storage, cached: Option<usize>, processes: usize) -> Self {
+        let sources = plan.leaves().iter().zip(&storage.sources).enumerate();
+        let sources =
+            sources.map(|(at, (plan, source))| SourceJournals::new(flow, plan, source, cached != Some(at))).collect();
+        storage.idle_slots.iter().flat_map(|&slot| names(slot)).for_each(|name| drop(flow.journal::<()>(&name)));
         Self { sources, closed: flow.journal("closed").folded(), processes: processes as u64 }
     }
 
@@ -84,104 +91,104 @@ impl<'s> Journals<'s> {
 
     /// Lets the store drop the closed windows that ended `retention` or more before `watermark`.
     pub fn forget_closed(&self, watermark: &Level<'s>, retention: i64) {
-        self.closed.forget(watermark, move |closed, level| {
-            closed.retain(|row| row.payload.window.is_none_or(|window| window.end > level.saturating_sub(retention)));
-        });
+        let last_needed = move |window: Window| window.end.saturating_add(retention) - 1;
+        self.closed.forget_before(watermark, move |row| row.window.map_or(i64::MAX, last_needed));
     }
 
     /// Ends the building of the dataflow.
     pub fn complete(self) {
-        for SourceJournals { rows: journal, admitted, is_ordered, expiry, .. } in self.sources {
-            let Some(mut rows) = admitted else { continue };
+        for SourceJournals { shape, rows: journal, admitted, is_ordered, expiry, .. } in self.sources {
+            let Some(rows) = admitted else { continue };
+            let (journal, keys) = (if is_ordered { journal } else { journal.folded() }, shape.keys);
+            let time = shape.stored_time().unwrap_or(0);
             match expiry {
-                Some(Expiry::Before(earliest)) => {
-                    journal.forget(&earliest, |rows, earliest| rows.retain(|row| row.payload.1.0 >= earliest));
-                }
+                Some(Expiry::Before(earliest)) => journal.forget_before(&earliest, move |row| time_of(row, time)),
                 Some(Expiry::Sessions(watermark, gap)) => {
-                    rows = gather_keys(rows, self.processes);
-                    journal.forget(&watermark, move |rows, level| keep_open_sessions(rows, level, gap));
+                    journal.forget(&watermark, move |rows, level| keep_open_sessions(rows, [keys, time], level, gap));
+                    let rows = unbatched(rows, |batch, index| [batch.cells(index).collect()]);
+                    journal.record(gather_keys(rows, keys, self.processes));
+                    continue;
                 }
                 None => {}
             }
-            if is_ordered { journal } else { journal.folded() }.record(rows);
+            record(&journal, rows, &shape);
         }
     }
 }
 
 impl<'s> SourceJournals<'s> {
-    fn new(flow: &mut Flow<'s>, index: usize, source: &StoredSource) -> Self {
-        let [for_rows, for_upserts] = [source.upgrade.clone(), source.upgrade.clone()];
-        let upgrade_rows = move |rows: &mut Vec<Change<StoredRow>>| {
-            rows.iter_mut().for_each(|row| upgrade_row(&mut row.payload, &*for_rows));
-        };
-        let upserts = flow.journal(&format!("upserts {index}")).folded();
+    fn new(flow: &mut Flow<'s>, plan: &Plan, source: &StoredSource, is_replayed: bool) -> Self {
+        let ([rows, upserts, table, watermark, holds], shape) =
+            (names(source.slot), RowShape::of(plan, &source.places));
+        let [for_rows, for_upserts] = [(); 2].map(|()| (shape.clone(), source.upgrade.clone()));
+        let [rows, upserts, table] =
+            [rows, upserts, table].map(|name| flow.packed_journal(&name, Columns { time: None }));
+        let rows = rows.upgraded_by(move |held| version_1::rows(held, &for_rows.0, &*for_rows.1));
+        let upserts =
+            upserts.folded().upgraded_by(move |held| version_1::upserts(held, &for_upserts.0, &*for_upserts.1));
+        let has_watermark = plan.sources()[0].timing.lateness.is_some();
         Self {
-            rows: flow.journal(&format!("rows {index}")).upgraded_by(upgrade_rows),
-            upserts: upserts.upgraded_by(move |held| upgrade_upserts(held, &*for_upserts)),
-            table: flow.journal(&format!("table {index}")).folded(),
-            watermark: None,
-            snapshot_time: source.is_snapshot.then(|| flow.first_time()),
+            stored: is_replayed.then(|| replayed(&rows, flow, &shape)),
+            snapshot: source.is_snapshot.then(|| (flow.first_time(), replayed(&table, flow, &shape))),
+            // It is folded, and so rises only at the end of a replay, which therefore finds no row late.
+            watermark: has_watermark.then(|| (flow.journal(&watermark).folded(), flow.journal(&holds).folded())),
+            shape,
+            rows,
+            upserts,
+            table: table.folded(),
             admitted: None,
             expiry: None,
             is_ordered: false,
         }
     }
-}
 
-pub fn to_stored(batches: Batches<'_>, shape: RowShape) -> Changes<'_, StoredRow> {
-    unbatched(batches, move |batch, index| [shape.store_from(batch, index)])
-}
-
-pub fn from_stored(rows: Changes<'_, StoredRow>, shape: RowShape) -> Batches<'_> {
-    batched(rows, shape.width, move |batch, row, diff| batch.push(shape.cells(row), diff, Origin::NONE))
-}
-
-fn upgrade_row((key, (_, cells)): &mut StoredRow, upgrade: &dyn Upgrade) {
-    *key = key.cells().map(|cell| upgrade.key(&cell)).collect();
-    *cells = upgrade.cells(cells).into();
-}
-
-/// Of identities that turn out to be one, such as `41` and `41.0`, the row that came last stands.
-fn upgrade_upserts(held: &mut Vec<Change<(Vec<Cell>, StoredRow)>>, upgrade: &dyn Upgrade) {
-    let mut counts = BTreeMap::<_, (u64, isize)>::new();
-    for Change { payload, time, diff } in mem::take(held) {
-        let (last, count) = counts.entry(payload).or_default();
-        (*last, *count) = (time, *count + diff);
+    /// Takes the changes from the last snapshot to this run's.
+    pub fn record_snapshot(&self, changes: Batches<'s>) {
+        record(&self.table, changes, &self.shape);
     }
-    let mut latest = BTreeMap::new();
-    for ((identity, mut row), (time, _)) in counts.into_iter().filter(|(_, (_, count))| *count > 0) {
-        upgrade_row(&mut row, upgrade);
-        let standing = latest.entry(Vec::from_iter(identity.iter().map(|cell| upgrade.key(cell)))).or_insert(None);
-        *standing = standing.take().max(Some((time, row)));
-    }
-    let latest = latest.into_iter().filter_map(|(identity, standing)| Some((identity, standing?)));
-    held.extend(latest.map(|(identity, (time, row))| ((identity, row), time, 1).into()));
+}
+
+fn record<'s>(journal: &Journal<'s, Cells>, batches: Batches<'s>, shape: &RowShape) {
+    let (packing, columns) = (Columns { time: shape.stored_time() }, shape.columns.clone());
+    journal.record_packs(journal.fresh(batches).flat_map(move |batch| packing.pack_batch(batch.project(&columns))));
+}
+
+fn replayed<'s>(journal: &Journal<'s, Cells>, flow: &mut Flow<'s>, shape: &RowShape) -> Batches<'s> {
+    let places = shape.places.clone();
+    let batches = journal.replayed_packs(flow).map(|bytes| Batch::decode(&bytes).expect("it has passed its checksum"));
+    batches.filter(|batch| !batch.is_empty()).map(move |batch| batch.project(&places))
+}
+
+pub fn time_of(row: &[Cell], column: usize) -> i64 {
+    row.get(column).and_then(Cell::integer).unwrap_or(0)
 }
 
 /// Sends each key to one process, the same for any number of workers and in every release.
-fn gather_keys(rows: Changes<'_, StoredRow>, processes: u64) -> Changes<'_, StoredRow> {
+fn gather_keys(rows: Changes<'_, Cells>, keys: usize, processes: u64) -> Changes<'_, Cells> {
     if processes == 1 {
         return rows;
     }
     let workers_each = rows.scope().peers() as u64 / processes;
-    let route = move |((key, _), ..): &(StoredRow, u64, isize)| {
-        let [low, high, ..] = *blake3::hash(key.as_bytes()).as_bytes();
+    let route = move |(row, ..): &(Cells, u64, isize)| {
+        let [low, high, ..] = *blake3::hash(StoredKey::from_iter(row[..keys].iter().cloned()).as_bytes()).as_bytes();
         u64::from(u16::from_le_bytes([low, high])) % processes * workers_each
     };
     rows.inner.exchange(route).as_collection()
 }
 
-/// Walks back from the watermark, through each key's rows, until a gap.
-fn keep_open_sessions(rows: &mut Vec<Change<StoredRow>>, watermark: i64, gap: i64) {
-    rows.sort_by(|a, b| (&a.payload.0, Reverse(a.payload.1.0)).cmp(&(&b.payload.0, Reverse(b.payload.1.0))));
+/// Walks back from the watermark, through each key's rows, until a gap. The rows begin with so many `keys`.
+fn keep_open_sessions(rows: &mut Vec<Change<Cells>>, [keys, time]: [usize; 2], watermark: i64, gap: i64) {
+    let latest_first = |row: &Change<Cells>| Reverse(time_of(&row.payload, time));
+    rows.sort_by(|a, b| (&a.payload[..keys], latest_first(a)).cmp(&(&b.payload[..keys], latest_first(b))));
     let (mut current, mut start) = (None, watermark);
-    rows.retain(|Change { payload: (key, (time, _)), .. }| {
-        if current.as_ref() != Some(key) {
-            (current, start) = (Some(key.clone()), watermark);
+    rows.retain(|Change { payload: row, .. }| {
+        let (key, time) = (&row[..keys], time_of(row, time));
+        if current.as_deref() != Some(key) {
+            (current, start) = (Some(key.to_vec()), watermark);
         }
         let is_needed = time.saturating_add(gap) > start;
         if is_needed {
-            start = start.min(*time);
+            start = start.min(time);
         }
         is_needed
     });

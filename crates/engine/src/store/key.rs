@@ -1,4 +1,4 @@
-//! The key columns of a stored row.
+//! The key columns of a stored result.
 
 use recant_plan::Cell;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

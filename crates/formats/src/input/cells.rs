@@ -9,6 +9,8 @@ pub struct CellBlock {
     name: String,
     columns: Vec<Column>,
     identity: Vec<usize>,
+    deleted: Option<usize>,
+    version: Option<usize>,
     takes_retractions: bool,
     spelling: Spelling,
     changes: Vec<(Vec<Cell>, isize)>,
@@ -22,8 +24,21 @@ impl CellBlock {
         let identity = identity.filter(|_| columns.iter().all(|column| matches!(column.kind, Kind::Typed { .. })));
         let identity = identity
             .ok_or_else(|| Error::Usage(format!("the columns of {name:?} have no types; push text or Arrow")))?;
-        let spelling = Spelling::new(&source.rules, None)?;
-        Ok(Self { name, columns, identity, takes_retractions: source.can_retract(), spelling, changes })
+        let [deleted, version] = [&source.rules.deleted, &source.rules.version].map(|rule| {
+            let missing = |rule| Error::Usage(format!("{rule:?} is not among the columns of {name:?}; declare it"));
+            rule.as_ref().map(|rule| place(rule).ok_or_else(|| missing(rule))).transpose()
+        });
+        let (deleted, version, spelling) = (deleted?, version?, Spelling::new(&source.rules, None)?);
+        Ok(Self {
+            name,
+            columns,
+            identity,
+            deleted,
+            version,
+            takes_retractions: source.can_retract(),
+            spelling,
+            changes,
+        })
     }
 
     /// An error is the reason for a bad row. A delete by key needs only its key.
@@ -36,7 +51,9 @@ impl CellBlock {
         }
         let typed = |(index, (cell, column)): (usize, (&Cell, &Column))| {
             let Kind::Typed { kind, is_required } = column.kind else { return Ok(Cell::Null) };
-            let is_needed = self.identity.contains(&index) || is_required && (diff > 0 || self.identity.is_empty());
+            let is_needed = self.identity.contains(&index)
+                || self.version == Some(index)
+                || is_required && (diff > 0 || self.identity.is_empty());
             let typed = match (cell, kind) {
                 (Cell::Null, _) | (Cell::Text(_), Type::Text) => Ok(cell.clone()),
                 (_, Type::Integer | Type::Day | Type::Instant) if cell.integer().is_some() => Ok(cell.clone()),
@@ -61,7 +78,10 @@ impl Block for CellBlock {
         let (mut batch, mut bad) = (BatchBuilder::new(self.columns.len(), self.changes.len()), Vec::new());
         for (record, (cells, diff)) in (0..).zip(&self.changes).filter(|(_, (_, diff))| *diff != 0) {
             match self.typed(cells, *diff) {
-                Ok(cells) => batch.push(cells, *diff, Origin { block, record }),
+                Ok(cells) => {
+                    let is_delete = self.deleted.is_some_and(|column| cells[column] == true.into());
+                    batch.push(cells, if is_delete { -1 } else { *diff }, Origin { block, record });
+                }
                 Err(reason) => bad.push((Origin { block, record }, reason)),
             }
         }
@@ -69,7 +89,8 @@ impl Block for CellBlock {
         if !self.identity.is_empty() {
             batch.pack(&self.identity, &mut identities);
         }
-        Decoded { batch, identities, stamps: Vec::new(), bad }
+        let versions = self.version.map(|column| batch.columns[column].clone());
+        Decoded { batch, identities, versions, stamps: Vec::new(), bad }
     }
 
     fn file(&self) -> &str {

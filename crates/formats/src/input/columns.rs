@@ -22,6 +22,8 @@ pub struct Columns {
     /// The position in a sequence.
     pub order: Option<usize>,
     pub diff: Option<usize>,
+    pub deleted: Option<usize>,
+    pub version: Option<usize>,
     pub epoch: Option<usize>,
     /// For each column, whether the source reads it as a number or a time, here or under another index.
     pub is_numeric: Vec<bool>,
@@ -57,13 +59,17 @@ impl Columns {
             names.len() - 1
         };
         let named = source.columns.iter().map(|column| (&column.name, column.kind.clone()));
-        let all = named.chain(outline.kept.iter().map(|name| (name, Kind::AsTyped)));
+        let carried = source.carried.iter().map(|column| (&column.name, column.kind.clone()));
+        let all = named.chain(outline.kept.iter().map(|name| (name, Kind::AsTyped))).chain(carried);
         let cells: Vec<_> =
             all.map(|(name, kind)| (if kind.reads_column() { add(name) } else { usize::MAX }, kind)).collect();
-        let kept = cells.get(source.columns.len()).map_or(0..0, |&(first, _)| first..first + outline.kept.len());
+        let first_kept = cells.get(source.columns.len()).filter(|_| !outline.kept.is_empty());
+        let kept = first_kept.map_or(0..0, |&(first, _)| first..first + outline.kept.len());
         source.required.iter().for_each(|name| _ = add(name));
         let identity = outline.identity.iter().map(&mut add).collect();
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
+        let [deleted, version] = [&rules.deleted, &rules.version]
+            .map(|name| name.as_ref().filter(|it| !outline.identity.is_empty() && applies(it)).map(&mut add));
 
         let first = |is_wanted: fn(&Kind) -> bool| cells.iter().find(|(_, kind)| is_wanted(kind)).map(|cell| cell.0);
         let numbers = cells.iter().filter(|(_, kind)| kind.is_numeric()).map(|cell| cell.0);
@@ -86,6 +92,8 @@ impl Columns {
             cells,
             identity,
             diff,
+            deleted,
+            version,
             epoch,
             kept,
         };
@@ -97,6 +105,11 @@ impl Columns {
         let is_own = |own: usize| same_name(&self.names[own], &self.names[column]);
         let typed = self.typed_keys.iter().find(|(own, _)| is_own(*own));
         typed.map_or(&Kind::Key, |(_, kind)| kind)
+    }
+
+    /// Whether a row can do with a null here.
+    pub fn is_cell(&self, column: usize) -> bool {
+        self.cells.iter().any(|(own, _)| *own == column) || self.deleted == Some(column)
     }
 
     /// Whether the source itself names this column.

@@ -5,21 +5,27 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::SyncSender;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
 
 use encoding_rs::Encoding;
 
 use arrow_array::RecordBatch;
+use recant_plan::names::same_name;
 use recant_plan::{Error, Result, Source};
 
 use super::columns::{Columns, DIFF, needs_header};
 use super::debezium::DELETED;
+use super::listing::{self, Partition};
 use super::options::Format;
 use super::packing::Packing;
-use super::{ReadOptions, arrow, decoding, parquet};
+use super::{ReadOptions, arrow, decoding, file_name, parquet};
 
 /// A little under four blocks, so that a chunk leaves no sliver of a fifth.
 pub const CHUNK_BYTES: usize = 240 << 10;
+const QUEUED_CHUNKS: usize = 2;
+/// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// The next part of the current file.
 pub enum Chunk {
@@ -38,6 +44,8 @@ pub struct InputFile {
     pub is_tsv: bool,
     /// The size as stored. A pipe has none.
     pub size: Option<u64>,
+    /// Only a file that was found in a folder or by a pattern has one.
+    pub partition: Option<Partition>,
     /// `None` is standard input.
     path: Option<PathBuf>,
     packing: Option<Packing>,
@@ -61,15 +69,21 @@ impl InputFile {
         if options.input == Some(Format::Debezium) && source.rules.upsert.is_empty() {
             return Err(Error::Usage("--input debezium needs --upsert, with the table's key columns".into()));
         }
-        let (columns, _) = Columns::new(source, &[]);
+        let paths =
+            if options.files.is_empty() && options.given.is_empty() { &["-".into()][..] } else { &options.files };
+        paths.iter().map(Self::opener(options, source)).collect()
+    }
+
+    pub fn opener<'a>(options: &'a ReadOptions, source: &Source) -> impl Fn(&PathBuf) -> Result<Self> + use<'a> {
+        let ((columns, _), is_listed) = (Columns::new(source, &[]), options.has_list());
         // Two files may differ only in a column that is not read, and a resumed run must tell them apart.
-        let needs_all =
-            columns.has_document || needs_header(source) || options.saves_rejects || options.resume.is_some();
-        let wanted = (!needs_all).then_some(&columns.names[..]);
-        if options.files.is_empty() {
-            return Ok(vec![Self::new(Path::new("-"), options, wanted)?]);
+        let are_known = options.resume.is_some() || options.follows;
+        let needs_all = columns.has_document || needs_header(source) || options.saves_rejects || are_known;
+        let wanted = (!needs_all).then_some(columns.names);
+        move |path| {
+            let file = Self::new(path, options, wanted.as_deref())?;
+            Ok(Self { partition: is_listed.then(|| listing::partition(path)), ..file })
         }
-        options.files.iter().map(|path| Self::new(path, options, wanted)).collect()
     }
 
     /// Rows in the format of `--input` that come from no file, and so cannot be opened.
@@ -90,7 +104,12 @@ impl InputFile {
             Some((stem, "zst" | "zstd")) => (stem, Some(Packing::Zstd)),
             _ => (&*lowercase, None),
         };
-        let extension = Path::new(unpacked).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        let unrotated = file_name::bases(unpacked)
+            .find(|base| base.ends_with("json") || base.ends_with("jsonl") || base.ends_with(".tsv"));
+        let extension = Path::new(unrotated.unwrap_or(unpacked))
+            .extension()
+            .and_then(|extension| extension.to_str())
+            .unwrap_or_default();
         // Change events are never a table, so one may be read beside them.
         let is_table = matches!(extension, "csv" | "tsv" | "parquet");
         let format = options.input.filter(|&format| format != Format::Debezium || !is_table);
@@ -111,6 +130,7 @@ impl InputFile {
             is_debezium: format == Some(Format::Debezium),
             is_tsv: extension == "tsv",
             size: metadata.filter(fs::Metadata::is_file).map(|metadata| metadata.len()),
+            partition: None,
             path: (!is_stdin).then(|| path.to_owned()),
             packing,
             encoding: options.encoding,
@@ -126,6 +146,17 @@ impl InputFile {
     /// Whether it is text that neither blocks nor needs unpacking, so that a thread of its own would only copy it.
     pub fn is_plain(&self) -> bool {
         self.regular_file().is_some() && self.packing.is_none() && self.shape != Shape::Parquet
+    }
+
+    /// The `names` that it has itself, and then those that only its folders give it.
+    pub fn with_partition(&self, names: &[String]) -> Vec<String> {
+        let mut all = names.to_vec();
+        for (key, _) in self.partition.iter().flatten() {
+            if !all.iter().any(|name| same_name(name, key)) {
+                all.push(key.clone());
+            }
+        }
+        all
     }
 
     pub fn failure(&self, error: &io::Error) -> Error {
@@ -194,10 +225,23 @@ impl InputFile {
 }
 
 /// Sends the sources that are not [plain](InputFile::is_plain) in order, until one fails or nobody listens.
-pub fn pump(sources: &[InputFile], bytes_read: &Arc<AtomicU64>, chunks: &SyncSender<io::Result<Chunk>>) {
-    if let Err(error) = sources.iter().filter(|it| !it.is_plain()).try_for_each(|it| it.send(bytes_read, chunks)) {
-        chunks.send(Err(error)).ok();
+pub fn pump(sources: &[InputFile], bytes_read: &Arc<AtomicU64>) -> Result<Receiver<io::Result<Chunk>>> {
+    let (sources, bytes_read) =
+        (Vec::from_iter(sources.iter().filter(|it| !it.is_plain()).cloned()), bytes_read.clone());
+    let (sender, chunks) = sync_channel(QUEUED_CHUNKS);
+    if !sources.is_empty() {
+        spawn("source", move || {
+            if let Err(error) = sources.iter().try_for_each(|source| source.send(&bytes_read, &sender)) {
+                sender.send(Err(error)).ok();
+            }
+        })?;
     }
+    Ok(chunks)
+}
+
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let thread = thread::Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(work);
+    thread.map(drop).map_err(|error| Error::io("cannot start a thread", error))
 }
 
 struct Counted<R> {

@@ -17,7 +17,7 @@ impl FileName {
     pub fn new(file: &Path, state: &Path) -> io::Result<Self> {
         let file = path::absolute(file)?;
         let file = file.parent().unwrap_or(&file).canonicalize()?.join(file.file_name().unwrap_or_default());
-        let state = state.canonicalize()?;
+        let state = Path::new(".").join(state).canonicalize()?;
         let shared = file.components().zip(state.components()).take_while(|(a, b)| a == b).count();
         let up = state.components().skip(shared).map(|_| Component::ParentDir);
         let from_state: PathBuf = up.chain(file.components().skip(shared)).collect();
@@ -35,6 +35,11 @@ impl FileName {
     pub fn shown(&self) -> &str {
         &self.absolute
     }
+}
+
+/// The names of which this one may be a rotation, the shortest first.
+pub fn bases(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices(['.', '-', '_']).map(|(at, _)| &name[..at]).filter(|base| is_rotation(name, base))
 }
 
 /// Whether `name` is `base` with a number or a date after it, the ending of a packed file, or both.

@@ -44,6 +44,8 @@ pub struct Rule<'a> {
     /// The first one wins ties, and so is the delimiter of a file with one column.
     pub delimiters: &'a [u8],
     pub has_quotes: bool,
+    /// Whether the file may lack some of the columns.
+    pub may_lack: bool,
 }
 
 /// One line, split by one delimiter.
@@ -199,7 +201,7 @@ impl Rule<'_> {
             return Err((line, "the header has a bad quote; quote whole names, and double each quote inside".into()));
         }
         let (names, headings) = (unique(&names), names);
-        let positions = positions(self.columns, &names).map_err(|message| (line, message))?;
+        let positions = positions(self.columns, &names, |_| self.may_lack).map_err(|message| (line, message))?;
         let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
         let (keys, has_quotes) = (document::keys(&names), self.has_quotes);
         let table = Table { delimiter, has_quotes, headings, names, keys, positions, is_spaced, samples: Vec::new() };
@@ -242,9 +244,18 @@ fn are_words(cells: &[String]) -> bool {
     cells.iter().all(|cell| cell.starts_with(char::is_alphabetic))
 }
 
-pub fn positions(columns: &[String], names: &[String]) -> Result<Vec<usize>, String> {
+/// A column that `is_constant` need not be there, and is given any position.
+pub fn positions(
+    columns: &[String],
+    names: &[String],
+    is_constant: impl Fn(usize) -> bool,
+) -> Result<Vec<usize>, String> {
     let index = Names::new(names);
-    columns.iter().map(|column| position(column, index.positions(column).to_vec(), names)).collect()
+    let position = |(at, column): (usize, &String)| match index.positions(column) {
+        [] if is_constant(at) => Ok(0),
+        matches => position(column, matches.to_vec(), names),
+    };
+    columns.iter().enumerate().map(position).collect()
 }
 
 /// A name spelled exactly as `column` beats those that differ in case.

@@ -21,9 +21,9 @@ pub fn infer(options: &ReadOptions, rules: &Rules, most_rows: usize) -> Result<I
     let source = Source { keeps_all: true, shares_rules: true, rules: rules.clone(), ..Source::default() };
     let (spelling, mut is_sample, mut rows) = (Spelling::new(rules, None)?, false, 0);
     let (mut names, mut tallies) = (Names::default(), Vec::new());
-    'files: for file in &options.files {
-        let options = ReadOptions { files: vec![file.clone()], resume: None, ..options.clone() };
-        let mut reader = Reader::open(&options, 0, &source, false, false)?;
+    let options = ReadOptions { follows: false, ..options.clone() }.listed()?;
+    for file in &options.files {
+        let mut reader = Reader::open(&options.glance_at(file), 0, &source, false, false)?;
         let outline = reader.outline()?.clone();
         let place = |name: &String| {
             names.position(name).unwrap_or_else(|| {
@@ -36,18 +36,23 @@ pub fn infer(options: &ReadOptions, rules: &Rules, most_rows: usize) -> Result<I
         for (name, kind) in &outline.types {
             names.position(name).into_iter().for_each(|place| widen(&mut tallies[place].1.kind, of_file(*kind)));
         }
-        while outline.types.is_empty()
+        // Each file is looked at, since it may be the first to have a column.
+        let (typed, mut is_first) = (Names::new(outline.types.iter().map(|(name, _)| name)), true);
+        let untyped = Vec::from_iter((0..places.len()).filter(|&column| !typed.contains(&outline.kept[column])));
+        while !untyped.is_empty()
+            && (is_first || outline.types.is_empty())
             && let Some(event) = reader.next_event()?
         {
             let Event::Block(block) = event else { continue };
-            if rows >= most_rows {
+            if !std::mem::take(&mut is_first) && rows >= most_rows {
                 is_sample = true;
-                break 'files;
+                break;
             }
             let batch = block.decode(0).batch;
             rows += batch.len();
-            for (array, &place) in batch.columns.iter().zip(&places) {
-                (0..batch.len()).for_each(|index| tallies[place].1.add(&spelling, || array.cell(index)));
+            for &column in &untyped {
+                (0..batch.len())
+                    .for_each(|index| tallies[places[column]].1.add(&spelling, || batch.cell(column, index)));
             }
         }
     }

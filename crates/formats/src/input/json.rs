@@ -103,6 +103,10 @@ impl Paths {
     }
 }
 
+pub fn string(text: Option<&str>) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
 #[cold]
 pub fn malformed(record: &str, error: &serde_json::Error) -> String {
     if error.is_data() {

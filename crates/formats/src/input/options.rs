@@ -1,17 +1,23 @@
 //! How an input is to be read.
 
-use std::path::PathBuf;
+use std::mem;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
+use recant_plan::{Error, Result};
 
-use super::Position;
+use super::{Position, listing};
 
 /// What may differ from file to file. The rest is in the [`Rules`](recant_plan::Rules) of the plan's source.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// None, or `-`, is standard input.
     pub files: Vec<PathBuf>,
+    /// What was given in place of the `files`, once those have been [listed](Self::listed).
+    pub given: Vec<PathBuf>,
+    /// Whether the input goes on with whatever is added to its files and folders.
+    pub follows: bool,
     /// Without one, a file's extension says it.
     pub input: Option<Format>,
     /// The duration for which a logical time's first row may wait.
@@ -31,6 +37,43 @@ pub struct ReadOptions {
     pub idle: Option<Duration>,
     /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
     pub resume: Option<Position>,
+}
+
+impl ReadOptions {
+    /// With the files of each folder or pattern in its place.
+    pub fn listed(mut self) -> Result<Self> {
+        if self.given.is_empty() {
+            let is_pipe = |path: &PathBuf| path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+            self.follows &= !self.files.is_empty() && !self.files.iter().any(is_pipe) && !self.known.is_snapshot;
+            self.given = mem::take(&mut self.files);
+            for path in &self.given {
+                match if listing::is_list(path) { listing::files(path)? } else { vec![path.clone()] } {
+                    none if none.is_empty() && !self.follows => {
+                        return Err(Error::Run(format!("{}: there is no file to read", path.display())));
+                    }
+                    files => self.files.extend(files),
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether a folder or a pattern was given, so that the files may differ in their columns.
+    pub fn has_list(&self) -> bool {
+        self.given.iter().any(|path| listing::is_list(path))
+    }
+
+    pub fn reads_standard_input(&self) -> bool {
+        (self.files.is_empty() && self.given.is_empty()) || self.files.iter().any(|file| file == "-")
+    }
+
+    /// For a look at some of its files, which leaves no trace.
+    pub fn glance_at(&self, file: &Path) -> Self {
+        let Self { input, delimiter, quote, footer, encoding, floats_as_decimals, .. } = *self;
+        let (files, given) =
+            (vec![file.to_owned()], self.given.iter().filter(|it| listing::is_list(it)).take(1).cloned().collect());
+        Self { files, given, input, delimiter, quote, footer, encoding, floats_as_decimals, ..Self::default() }
+    }
 }
 
 /// What a run's files are to the rows that a state already holds.

@@ -16,7 +16,7 @@ pub struct Pending {
     pub bytes: Vec<u8>,
     /// Whether `bytes` will grow no more.
     pub is_all: bool,
-    /// Whether that is because of a signal, so that the last record may be only a part of one.
+    /// Whether that is because of a signal, or only for now, so that the last record may be only a part of one.
     pub is_cut_short: bool,
     pub boundaries: Boundaries,
     /// Where the last row that was taken ends, in this run or an earlier one.
@@ -25,6 +25,8 @@ pub struct Pending {
     pub skipped: u64,
     /// Typed columns that have arrived.
     pub typed: Option<Chunk>,
+    /// What follows the last line break of a file that is still being written.
+    pub half_line: Vec<u8>,
     discarded: u64,
 }
 
@@ -65,6 +67,7 @@ impl Pending {
             taken,
             skipped: 0,
             typed: None,
+            half_line: Vec::new(),
             discarded: 0,
         }
     }
@@ -75,7 +78,24 @@ impl Pending {
         self.bytes.resize(start + CHUNK_BYTES, 0);
         let length = reader.read(&mut self.bytes[start..]);
         self.bytes.truncate(start + length.as_ref().unwrap_or(&0));
-        Some(length.map(|length| length > 0))
+        match length {
+            // A file that is followed has no more for now.
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                self.is_cut_short = true;
+                if self.scanned() == 0 {
+                    // The search for its header must see only whole lines.
+                    self.half_line = self.bytes.split_off(memchr::memrchr(b'\n', &self.bytes).map_or(0, |at| at + 1));
+                }
+                Some(Ok(false))
+            }
+            length => Some(length.map(|length| length > 0)),
+        }
+    }
+
+    /// Lets a file that is followed go on.
+    pub fn reopen(&mut self) {
+        (self.is_all, self.is_cut_short) = (false, false);
+        self.bytes.append(&mut self.half_line);
     }
 
     #[inline]

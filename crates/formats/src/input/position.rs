@@ -1,5 +1,7 @@
 //! How far a job has read. These types are stored: a change to their fields needs a new version of the store.
 
+use std::time::SystemTime;
+
 use serde::{Deserialize, Serialize};
 
 use super::debezium::TableName;
@@ -25,6 +27,10 @@ pub struct Bookmark {
     pub(super) files: Vec<KnownFile>,
     /// The tables whose change events it has had.
     pub(super) tables: Vec<TableName>,
+    /// When its files were first followed.
+    pub(super) followed_since: Option<SystemTime>,
+    /// Where it stands in a database or a topic, in that connector's own form.
+    pub in_stream: Vec<u8>,
 }
 
 /// A [`Bookmark`] in a store of version 1.
@@ -65,6 +71,12 @@ pub(super) enum Status {
     Moved,
 }
 
+impl Bookmark {
+    pub fn of_stream(rows: u64, in_stream: Vec<u8>) -> Self {
+        Self { rows, in_stream, ..Self::default() }
+    }
+}
+
 impl Position {
     pub fn bookmark(&self, input: usize) -> Bookmark {
         self.inputs.get(input).cloned().unwrap_or_default()
@@ -83,7 +95,7 @@ impl From<Position<FirstBookmark>> for Position {
             let mut files: Vec<_> =
                 files.into_iter().map(|taken| KnownFile { taken, ..KnownFile::default() }).collect();
             files.last_mut().into_iter().for_each(|last| last.unfinished_row = rows.checked_sub(1));
-            Bookmark { rows, time_style, columns, files, tables: Vec::new() }
+            Bookmark { rows, time_style, columns, files, ..Bookmark::default() }
         };
         Self { epoch, inputs: inputs.into_iter().map(bookmark).collect() }
     }

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::thread;
 use std::time::Duration;
 
-use recant_plan::{Error, Outline, Result, Source, TimeStyle};
+use recant_plan::names::Names;
+use recant_plan::{Error, Outline, Result, Rules, Source, TimeStyle};
 
 use super::ReadOptions;
 use super::columns::Columns;
@@ -17,12 +17,9 @@ use super::outbox::{Ending, Event, Message, Outbox};
 use super::value::{Spelling, counted};
 
 const PIPE_LINGER: Duration = Duration::from_millis(200);
-const QUEUED_CHUNKS: usize = 2;
 const QUEUED_EVENTS: usize = 32;
 /// Without cuts the workers take so many blocks at once, and the next round must be ready when they are done.
 const QUEUED_BLOCKS: usize = 64;
-/// The `parquet` crate recurses through a schema before its depth can be checked. Only what is used takes memory.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Reads ahead in the background. Its threads are never joined, since a read may block for ever; once the reader is
 /// dropped, each stops when it next has something to send.
@@ -44,18 +41,21 @@ impl Reader {
     pub fn open(options: &ReadOptions, input: usize, source: &Source, live: bool, cuts: bool) -> Result<Self> {
         let clock = source.clock()?;
         let linger = options.linger.as_deref().map(|text| clock.wait("--linger", text)).transpose()?;
+        let options = &options.clone().listed()?;
         let sources = InputFile::all(options, source)?;
-        let total_bytes: Option<u64> = sources.iter().map(|source| source.size).sum();
+        let total_bytes = sources.iter().map(|source| source.size).sum::<Option<u64>>().filter(|_| !options.follows);
         let lingers_by_default = live && total_bytes.is_none() && source.rules.epoch.is_none();
         let linger = linger.or(lingers_by_default.then_some(PIPE_LINGER));
 
-        let (chunk_sender, chunks) = sync_channel(QUEUED_CHUNKS);
         let (event_sender, events) = sync_channel(if cuts { QUEUED_EVENTS } else { QUEUED_BLOCKS });
         let mut bookmark = options.resume.as_ref().map(|position| position.bookmark(input)).unwrap_or_default();
         let is_snapshot = options.known.is_snapshot;
         if is_snapshot {
             // Its rows are numbered as in a fresh run.
             bookmark.rows = 0;
+        }
+        if source.keeps_all && bookmark.columns.is_empty() && sources.len() > 1 && options.has_list() {
+            bookmark.columns = all_columns(options, source)?;
         }
         let spelling = Arc::new(Spelling::new(&source.rules, bookmark.time_style)?);
         let reader = Self {
@@ -74,13 +74,10 @@ impl Reader {
             let rows = counted(bookmark.rows, "row");
             outbox.note(format!("the state holds {rows}, up to epoch {epoch}; all of {} is read as new", pipe.name))?;
         }
+        let chunks = file::pump(if options.follows { &[] } else { &sources }, &reader.bytes_read)?;
         let mut framer = Framer::new(options, source, spelling, linger, bookmark, chunks, outbox);
         framer.bytes_read = Arc::clone(&reader.bytes_read);
-        if !sources.iter().all(InputFile::is_plain) {
-            let (pumped, bytes_read) = (sources.clone(), Arc::clone(&reader.bytes_read));
-            spawn("source", move || file::pump(&pumped, &bytes_read, &chunk_sender))?;
-        }
-        spawn("framer", move || framer.run(&sources))?;
+        file::spawn("framer", move || framer.run(&sources))?;
         Ok(reader)
     }
 
@@ -148,7 +145,18 @@ fn stopped() -> Error {
     Error::run("reading stopped before the input ended")
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = thread::Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(work);
-    thread.map(drop).map_err(|error| Error::io("cannot start a thread", error))
+/// Those that any of the files has, in the order in which they first appear.
+fn all_columns(options: &ReadOptions, source: &Source) -> Result<Vec<String>> {
+    let rules = Rules { diff: None, epoch: None, ..source.rules.clone() };
+    let source = Source { keeps_all: true, shares_rules: true, rules, ..Source::default() };
+    let (mut known, mut all) = (Names::default(), Vec::new());
+    for file in &options.files {
+        for name in &Reader::open(&options.glance_at(file), 0, &source, false, false)?.outline()?.kept {
+            if !known.contains(name) {
+                known.push(name);
+                all.push(name.clone());
+            }
+        }
+    }
+    Ok(all)
 }

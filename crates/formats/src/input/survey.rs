@@ -1,7 +1,7 @@
 //! Checks of the input as a whole, which look at records only until they are settled.
 
 use super::columns::Columns;
-use super::layout::Layout;
+use super::layout::{Layout, Syntax};
 use super::value::{Spelling, listed, quoted};
 use super::{json, json_text, units};
 use recant_plan::TimeStyle;
@@ -14,7 +14,9 @@ pub struct Survey {
     has_warned_of_missing: bool,
     /// The columns that no header or document has had so far, and their names.
     unseen: Vec<(usize, String)>,
-    /// The place and the columns of the first JSON document.
+    /// Whether the current file has one, so that its rows can show no more columns.
+    has_header: bool,
+    /// The place and the columns of the first JSON document, or of the first header that lacks a column.
     first_document: Option<(String, Vec<String>)>,
     awaits_document: bool,
     /// Warnings that have yet to be passed on.
@@ -27,6 +29,7 @@ impl Survey {
             awaits_time: columns.time.or(columns.order).is_some() && spelling.time_style.get().is_none(),
             checks_unit: columns.rules.time_unit.is_none(),
             unseen: columns.names.iter().cloned().enumerate().collect(),
+            has_header: false,
             has_warned_of_missing: false,
             first_document: None,
             awaits_document: false,
@@ -36,14 +39,16 @@ impl Survey {
 
     pub fn start_file(&mut self, layout: &Layout) {
         self.awaits_document = layout.table().is_none();
-        if !self.awaits_document {
-            self.unseen.clear();
+        self.has_header = !matches!(layout.syntax, Syntax::Json(_) | Syntax::Debezium(_));
+        self.unseen.retain(|&(column, _)| layout.constant(column).map_or(!self.has_header, str::is_empty));
+        if let Some(table) = layout.table().filter(|_| !self.unseen.is_empty()) {
+            self.first_document.get_or_insert((format!("{}:1", layout.file), table.names.clone()));
         }
     }
 
     #[inline]
     pub fn is_settled(&self) -> bool {
-        !self.awaits_time && !self.awaits_document && self.unseen.is_empty()
+        !self.awaits_time && !self.awaits_document && (self.has_header || self.unseen.is_empty())
     }
 
     pub fn inspect(&mut self, record: &[u8], line: u64, layout: &Layout) -> Result<(), String> {
@@ -55,7 +60,7 @@ impl Survey {
             let names = json::column_names("", &json_text::quote_non_finite(row), LEVELS_LISTED);
             self.first_document.get_or_insert((format!("{}:{line}", layout.file), names));
         }
-        self.unseen.retain(|&(column, _)| fields[column].is_empty());
+        self.unseen.retain(|&(column, _)| self.has_header || fields[column].is_empty());
 
         if let Some(column) = layout.columns.order
             && let Ok((_, style)) = layout.read(fields, column, |value| layout.spelling.position(value))
@@ -80,9 +85,10 @@ impl Survey {
         Ok(())
     }
 
-    /// A message, if there have been JSON documents and all of them lack one of the columns.
+    /// A message, if there have been rows and all of them lack one of the columns.
     pub fn missing_column(&self) -> Option<String> {
-        let ((place, names), (_, column)) = (self.first_document.as_ref()?, self.unseen.first()?);
+        let (_, column) = self.unseen.first()?;
+        let (place, names) = self.first_document.as_ref()?;
         let mend = match column.contains('.') {
             _ if names.iter().any(|name| name == "op" || name == "payload.op") => {
                 "; if these are change events, pass --input debezium"

@@ -40,7 +40,7 @@ impl Upgrade {
     }
 
     fn new(source: &Source) -> Result<Self> {
-        let (columns, _) = Columns::new(source, &[]);
+        let (columns, _) = Columns::new(&Source { carried: Vec::new(), ..source.clone() }, &[]);
         let others =
             columns.cells.iter().skip_while(|(_, kind)| *kind == Kind::Key).filter(|(_, kind)| *kind != Kind::Time);
         let read = |(column, kind): &(usize, Kind)| (kind.clone(), columns.is_numeric.get(*column) == Some(&true));

@@ -17,5 +17,6 @@ pub use escape::visible;
 pub use export::{Entry, Exporter, Shape};
 pub use logbook::{LogMark, Logbook};
 pub use options::{Format, WriteOptions, has_extension};
+pub use shown::Times;
 pub use table::Table;
 pub use writer::Writer;

@@ -52,6 +52,8 @@ pub struct WriteOptions {
     pub format: Option<Format>,
     /// None, or `-`, is standard output.
     pub file: Option<PathBuf>,
+    /// The Kafka topic that takes the rows in place of a file.
+    pub topic: Option<String>,
     /// Whether text that a spreadsheet would run as a formula is left as it is.
     pub verbatim: bool,
 }

@@ -98,6 +98,23 @@ impl Batch {
         self.columns.iter().map(move |column| column.cell(index))
     }
 
+    /// These columns, in this order.
+    pub fn project(&self, columns: &[usize]) -> Self {
+        let (weights, origins) = (self.weights.clone(), self.origins.clone());
+        Self { columns: columns.iter().map(|&column| self.columns[column].clone()).collect(), weights, origins }
+    }
+
+    /// Retracts what it inserts, and the other way round.
+    pub fn negated(self) -> Self {
+        Self { weights: self.weights.iter().map(|weight| weight.saturating_neg()).collect(), ..self }
+    }
+
+    /// Without the rows of weight 0.
+    pub fn compacted(self) -> Self {
+        let weights = self.weights.clone();
+        self.filter(|index| weights[index] != 0)
+    }
+
     /// Only the rows whose indexes pass `keeps`.
     pub fn filter(self, mut keeps: impl FnMut(usize) -> bool) -> Self {
         let Some(first_gone) = (0..self.len()).find(|&index| !keeps(index)) else { return self };

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::array::Array;
 use super::batch::{Batch, Origin};
 use super::cell::Cell;
 use super::rows::Rows;
@@ -40,6 +41,8 @@ pub struct Decoded {
     pub batch: Batch,
     /// Under an upsert, the key by which each row replaces another.
     pub identities: Rows,
+    /// That of each row, if the source has versions.
+    pub versions: Option<Array>,
     /// One for each row, if they are change events.
     pub stamps: Vec<Stamp>,
     /// The records that give no row, each with the column, the value, the cause and the mend.

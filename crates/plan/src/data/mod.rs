@@ -5,6 +5,7 @@ pub mod batch;
 pub mod block;
 pub mod builder;
 pub mod cell;
+mod encoding;
 pub mod list;
 pub mod order;
 mod packing;

@@ -1,6 +1,7 @@
 //! A graph of operators, with a schema on every edge.
 
 mod bounds;
+mod key;
 mod operator;
 mod text;
 
@@ -12,7 +13,7 @@ pub use operator::Operator;
 
 use crate::clock::{Clock, TimeUnit};
 use crate::error::{Error, Result};
-use crate::operators::{AggregateOptions, Drift, Join, JoinKind, Matching, WindowOptions, Windowing};
+use crate::operators::{Aggregate, AggregateOptions, Drift, Join, JoinKind, Matching, WindowOptions, Windowing};
 use crate::schema::Schema;
 use crate::source::{Kind, Outline, Rules, Source};
 
@@ -126,11 +127,14 @@ impl Plan {
 
     /// The same job, with what the input of each of its [`sources`](Self::sources) has shown.
     pub fn bind(&self, outlines: impl IntoIterator<Item = Outline>) -> Result<Self> {
-        let mut bound = HashMap::new();
-        for ((leaf, source), outline) in self.leaves().iter().zip(self.sources()).zip(outlines) {
-            bound.insert(leaf.id(), Self::source(Source { outline: Some(outline), ..source.clone() })?);
-        }
-        self.rebuilt(&mut bound)
+        let bound = self.sources().into_iter().zip(outlines);
+        self.with_sources(bound.map(|(source, outline)| Source { outline: Some(outline), ..source.clone() }))
+    }
+
+    /// The same operators over other [`sources`](Self::sources), which have the same columns.
+    pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Result<Self> {
+        let leaves = self.leaves().iter().zip(sources).map(|(leaf, source)| Ok((leaf.id(), Self::source(source)?)));
+        self.rebuilt(&mut leaves.collect::<Result<_>>()?)
     }
 
     /// `done` has the replacements so far, by the ids of what they replace.
@@ -204,6 +208,15 @@ impl Plan {
             Operator::Aggregate(aggregate) => aggregate.windowing.as_ref(),
             Operator::Drift(drift) => drift.windowing.as_ref(),
             _ => None,
+        }
+    }
+
+    /// The first aggregate on the way from its last output to the first of that one's sources.
+    pub fn last_aggregate(&self) -> Option<(&Self, &Aggregate)> {
+        match self.operator() {
+            Operator::Aggregate(aggregate) => Some((self, aggregate)),
+            Operator::Views(_) => self.inputs().last()?.last_aggregate(),
+            _ => self.inputs().first()?.last_aggregate(),
         }
     }
 

@@ -3,17 +3,19 @@
 use std::fmt;
 
 use recant_operators::canon::Arrays;
+use serde::{Deserialize, Serialize};
 
 use crate::names::word;
 use crate::schema::{Field, Type};
 
-#[derive(Clone, Debug)]
+/// This is part of the stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
     pub name: String,
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Kind {
     /// Canonical text, or null: `41`, ` 41` and `41.0` are one key.
@@ -51,7 +53,7 @@ pub enum Kind {
 }
 
 /// Which part of a record is its document. The columns of the diff and the epoch never are.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DocumentPart {
     #[default]
     Whole,

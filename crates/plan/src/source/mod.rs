@@ -13,7 +13,7 @@ pub use column::{Column, DocumentPart, Kind};
 pub use rules::Rules;
 
 use crate::clock::Clock;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::names::{Names, word};
 use crate::schema::{Field, Schema, Type};
 
@@ -30,6 +30,8 @@ pub struct Source {
     pub required: Vec<String>,
     /// Whether every column but those of the diff and the epoch follows too, as it was typed.
     pub keeps_all: bool,
+    /// Columns that are read and stored after all those, for other jobs on the same store. No operator sees them.
+    pub carried: Vec<Column>,
     pub rules: Rules,
     /// Whether the diff, the epoch and the upsert key are meant for several sources, and apply only if it has them.
     pub shares_rules: bool,
@@ -173,6 +175,27 @@ impl Source {
             Some(Kind::Typed { kind, .. }) => self.rules.clock_of(*kind),
             _ => self.rules.clock(),
         }
+    }
+
+    /// How long after its row's time an upsert's key is forgotten, in the unit of that time.
+    pub fn key_lifetime(&self) -> Result<Option<i64>> {
+        let Some(text) = &self.rules.expire else { return Ok(None) };
+        match self.clock()?.duration("--expire", text)? {
+            ..0 => Err(Error::usage("keys cannot expire before their rows are late")),
+            lifetime => Ok(Some(lifetime)),
+        }
+    }
+
+    /// What has shaped the rows that it has admitted, other than its columns and its diffs.
+    pub fn terms(&self) -> String {
+        let rules = Rules { diff: None, epoch: None, batch: None, ..self.rules.clone() };
+        let rules = fmt::from_fn(|f| rules.describe(false, f));
+        let lateness = self.time().zip(self.timing.lateness.as_ref());
+        let lateness =
+            lateness.map(|(time, it)| format!(" time {} lateness {}", word(&self.columns[time].name), it.allowed()));
+        let flags = [(self.keeps_all, " all columns"), (self.is_append_only, " append-only")];
+        let flags = String::from_iter(flags.iter().filter(|flag| flag.0).map(|flag| flag.1));
+        format!("{rules}{}{flags}", lateness.unwrap_or_default()).trim_start().to_owned()
     }
 
     pub(crate) fn schema(&self) -> Schema {

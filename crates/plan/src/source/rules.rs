@@ -22,6 +22,12 @@ pub struct Rules {
     pub no_diff: bool,
     /// The columns by which a row replaces another.
     pub upsert: Vec<String>,
+    /// With an upsert key, the column in which a true value deletes the key.
+    pub deleted: Option<String>,
+    /// With an upsert key, the column by which an older row never replaces a newer.
+    pub version: Option<String>,
+    /// With an upsert key and a lateness, the duration after which a key whose row is late is forgotten.
+    pub expire: Option<String>,
     /// Whether the rows may be change events, which can truncate a table and leave out values.
     pub has_events: bool,
     /// The one table whose change events are taken.
@@ -76,6 +82,10 @@ impl Rules {
             (self.diff.is_some() && !self.upsert.is_empty(), "a source has a diff or an upsert key, not both"),
             (self.diff.is_some() && self.no_diff, "a source with a diff cannot count every row once"),
             (self.diff.is_none() && self.trust_diffs, "only a source with a diff has diffs to trust"),
+            (
+                self.upsert.is_empty() && [&self.deleted, &self.version, &self.expire].iter().any(|it| it.is_some()),
+                "only a source with an upsert key has deletes, versions, or keys that expire",
+            ),
             (self.decimal_comma && self.decimal_point, "the decimal mark is a comma or a point, not both"),
             (self.batch == Some(0), "a batch has at least one row"),
         ];
@@ -94,6 +104,9 @@ impl Rules {
         let settings = [
             (if self.trust_diffs { "trusted diff" } else { "diff" }, self.diff.as_deref().map(word)),
             ("upsert", list(self.upsert.iter().collect())),
+            ("deleted", self.deleted.as_deref().map(word)),
+            ("version", self.version.as_deref().map(word)),
+            ("expire", self.expire.as_deref().map(word)),
             ("table", self.table.as_deref().map(word)),
             ("epoch", self.epoch.as_deref().map(word)),
             ("batch", batch.map(|rows| rows.to_string())),

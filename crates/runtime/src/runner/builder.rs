@@ -145,7 +145,7 @@ impl Connected {
             finished_at: None,
             meter,
             #[cfg(feature = "store")]
-            store: None,
+            saver: None,
         };
         runner.shared.await_built()?;
         require_alike(&runner.peers, &outline)?;

@@ -1,12 +1,14 @@
-//! A runner with a store: replaying it at the start, and saving to it after that.
+//! Starts a runner from where its store left off.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
+use super::saving::Saver;
 use super::shared::lock;
 use super::{Connected, Runner, RunnerBuilder};
 use crate::cluster::Peers;
 use crate::error::RunError;
-use crate::store::{Fault, Log, Store, StoreErrorKind};
+use crate::store::{Fault, Log, Store, StoreErrorKind, Summary};
 
 impl RunnerBuilder {
     /// Keeps the dataflow's [`Journal`](crate::Journal)s in `store`, and goes on from what it holds.
@@ -40,32 +42,14 @@ impl Connected {
     pub fn bookmark(&self) -> &[u8] {
         self.store.as_ref().map_or(&[], Store::bookmark)
     }
+
+    /// What its store holds.
+    pub fn stored(&self) -> Summary {
+        self.store.as_ref().map_or_else(Summary::default, Store::summary)
+    }
 }
 
 impl Runner {
-    /// Stores the logical times that have been committed, with `bookmark`, and returns once they are on the disk.
-    /// It is for a store that is [`saved_by_hand`](Store::saved_by_hand), and does nothing without a store.
-    ///
-    /// In a [`Cluster`](crate::Cluster), every process must save after the same commits, but none waits for another.
-    /// If it fails, the store is as it was, and a later call may succeed.
-    pub fn save(&mut self, bookmark: &[u8]) -> Result<(), RunError> {
-        let Some(store) = &mut self.store else { return Ok(()) };
-        let logs = self.shared.ports_of::<Mutex<Log>>();
-        let saved = store.save(self.order.time, self.finished_at, bookmark, &mut lock_all(&logs));
-        Ok(saved.map_err(|fault| store.error(fault))?)
-    }
-
-    /// What was given to the latest [`save`](Self::save), in this run or the one that it goes on from.
-    pub fn bookmark(&self) -> &[u8] {
-        self.store.as_ref().map_or(&[], Store::bookmark)
-    }
-
-    pub(super) fn save_unless_by_hand(&mut self) -> Result<(), RunError> {
-        let Some(store) = self.store.as_ref().filter(|store| !store.is_saved_by_hand) else { return Ok(()) };
-        let bookmark = store.bookmark().to_vec();
-        self.save(&bookmark)
-    }
-
     /// Brings the dataflow to where `store` left off. The store is written to only once all of it has been read.
     pub(super) fn resume(mut self, store: Option<Store>) -> Result<Self, RunError> {
         let Some(mut store) = store else { return Ok(self) };
@@ -77,7 +61,7 @@ impl Runner {
             Ok(store.begin(&mut lock_all(&logs)).map_err(|fault| store.error(fault))?)
         };
         resume().inspect_err(|error| self.peers.abort(error))?;
-        self.store = Some(store);
+        self.saver = Some(Saver::new(store, logs));
         Ok(self)
     }
 
@@ -85,30 +69,33 @@ impl Runner {
     fn replay(&mut self, store: &Store, logs: &[impl AsRef<Mutex<Log>>]) -> Result<(), RunError> {
         let (end, finished_at) = (store.time(), store.finished_at());
         let fold = finished_at.unwrap_or(end.saturating_sub(1));
-        self.replay_some(store, logs, |log, time| (!log.is_folded && time <= fold).then_some(time))?;
+        self.replay_some(store, logs, false, |time| (time <= fold).then_some(time))?;
         self.skip_to(fold)?;
-        self.replay_some(store, logs, |log, _| log.is_folded.then_some(fold))?;
+        self.replay_some(store, logs, true, |_| Some(fold))?;
         self.finished_at = finished_at;
         if fold + 1 < end {
             self.skip_to(fold + 1)?;
-            self.replay_some(store, logs, |log, time| (!log.is_folded && time > fold).then_some(time))?;
+            self.replay_some(store, logs, false, |time| (time > fold).then_some(time))?;
         }
         self.skip_to(end)
     }
 
-    /// Feeds each segment for which `when` has a logical time.
+    /// Feeds each segment for which `when` has a logical time, of the journals that `are_folded` or of the others.
     fn replay_some(
         &mut self,
         store: &Store,
         logs: &[impl AsRef<Mutex<Log>>],
-        when: impl Fn(&Log, u64) -> Option<u64>,
+        are_folded: bool,
+        when: impl Fn(u64) -> Option<u64>,
     ) -> Result<(), RunError> {
-        store.read(|journal, segment| {
-            let Some(log) = logs.iter().map(AsRef::as_ref).find(|log| lock(log).name == journal) else { return Ok(()) };
-            let Some(time) = when(&lock(log), segment.time) else { return Ok(()) };
+        let is_wanted = |log: &Log| log.replay.is_some() && log.terms.is_folded == are_folded;
+        let named = logs.iter().map(AsRef::as_ref).filter(|log| is_wanted(&lock(log)));
+        let named: BTreeMap<_, _> = named.map(|log| (lock(log).terms.name.clone(), log)).collect();
+        store.read(&Vec::from_iter(named.keys().map(String::as_str)), |journal, segment| {
+            let Some(time) = when(segment.time) else { return Ok(()) };
             self.skip_to(time)?;
-            lock(log).replay(&segment).map_err(|fault| store.error(fault))?;
-            Ok(())
+            let replayed = lock(named[journal]).replay.as_ref().map_or(Ok(()), |replay| replay(&segment));
+            Ok(replayed.map_err(|fault| store.error(fault))?)
         })
     }
 
@@ -127,11 +114,11 @@ fn lock_all(logs: &[impl AsRef<Mutex<Log>>]) -> Vec<MutexGuard<'_, Log>> {
 }
 
 fn check_names(logs: &[MutexGuard<Log>], store: &Store) -> Result<(), Fault> {
-    let count = |name: &str| logs.iter().filter(|log| log.name == name).count();
+    let count = |name: &str| logs.iter().filter(|log| log.terms.name == name).count();
     let problem = if logs.is_empty() {
         StoreErrorKind::Dataflow("it has no journal; pass each input through `flow.journal(name).keep(rows)`".into())
-    } else if let Some(log) = logs.iter().find(|log| count(&log.name) > 1) {
-        StoreErrorKind::Dataflow(format!("two journals are named {:?}", log.name))
+    } else if let Some(log) = logs.iter().find(|log| count(&log.terms.name) > 1) {
+        StoreErrorKind::Dataflow(format!("two journals are named {:?}", log.terms.name))
     } else if let Some(name) = store.journals().find(|name| count(name) == 0) {
         StoreErrorKind::OtherJob(format!("it has a journal {name:?}, and the dataflow has none"))
     } else {

@@ -12,18 +12,19 @@ use timely::dataflow::operators::vec::Filter;
 use super::gather::drain;
 use super::shared::lock;
 use super::{Flow, Input};
-use crate::store::{Log, Segments};
+use crate::store::{Compaction, Encoding, Forget, Log, Pack, Packing, Segment, Segments, Upgrade};
 
 /// A named collection in the [`Store`](crate::Store). It gives back what earlier runs recorded in it.
 ///
 /// Pass each input through [`keep`](Self::keep), and any dataflow goes on after a restart as if it had never stopped.
-/// [`folded`](Self::folded) and [`forget`](Self::forget) keep the store small. Without a store, a journal does nothing.
+/// [`folded`](Self::folded) and [`forget_before`](Self::forget_before) keep the store small. Without a store, a journal does nothing.
 ///
 /// Rows are stored through serde in postcard's format, which has no field names: a type of row must keep its fields and
 /// their order, and cannot use `flatten`, `untagged` or `skip_serializing_if`. In a cluster, each process stores what its
 /// own workers record.
 pub struct Journal<'s, D: 'static> {
     log: Arc<Mutex<Log>>,
+    encoding: Arc<Encoding<D>>,
     input: Input<D>,
     replayed: VecCollection<'s, u64, D>,
     /// The first logical time after the replay, if there is a store.
@@ -34,10 +35,26 @@ pub struct Journal<'s, D: 'static> {
 impl<'s> Flow<'s> {
     /// The journal of this name, which no other in the dataflow may have.
     pub fn journal<D: Data + Send + Serialize + DeserializeOwned>(&mut self, name: &str) -> Journal<'s, D> {
+        self.journal_of(Encoding::plain(name))
+    }
+
+    /// As [`journal`](Self::journal), for rows that are stored many at a time. They come and go fastest through
+    /// [`record_packs`](Journal::record_packs) and [`replayed_packs`](Journal::replayed_packs).
+    pub fn packed_journal<D: Data + Send + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &str,
+        packing: impl Packing<D>,
+    ) -> Journal<'s, D> {
+        self.journal_of(Encoding { packing: Some(Arc::new(packing)), ..Encoding::plain(name) })
+    }
+
+    fn journal_of<D: Data + Send + Serialize + DeserializeOwned>(&mut self, encoding: Encoding<D>) -> Journal<'s, D> {
         let (log, (input, replayed)) = (self.port::<Mutex<Log>>(), self.input());
-        lock(&log).name = name.to_owned();
-        lock(&log).compact_with::<D>(|_, _| ());
-        Journal { log, input, replayed, resumed_at: self.shared.resumed_at, probe: self.probe.clone() }
+        lock(&log).terms.name.clone_from(&encoding.journal);
+        let (encoding, resumed_at, probe) = (Arc::new(encoding), self.shared.resumed_at, self.probe.clone());
+        let journal = Journal { log, encoding, input, replayed, resumed_at, probe };
+        journal.compact_by(Forget::Nothing);
+        journal
     }
 }
 
@@ -48,7 +65,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     /// what feeds groups, windows and joins. It does not hold before a watermark, `checked`, `upsert` or an append-only
     /// aggregate, which judge changes by when they come.
     pub fn folded(self) -> Self {
-        lock(&self.log).is_folded = true;
+        lock(&self.log).terms.is_folded = true;
         self
     }
 
@@ -67,45 +84,82 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     /// Stores the [`fresh`](Self::fresh) changes of `rows`.
     pub fn record(&self, rows: VecCollection<'s, u64, D>) {
         let Some(resumed_at) = self.resumed_at else { return };
-        let (log, mut encoded) = (self.log.clone(), Segments::default());
+        let (log, encoding) = (self.log.clone(), self.encoding.clone());
         drain(rows, &self.probe, move |updates| {
-            let mut fresh = updates.drain(..).filter(|update| update.1 >= resumed_at);
-            let outcome = fresh.try_for_each(|(row, time, diff)| encoded.push(&row, time, diff));
+            let (fresh, mut encoded) = (updates.drain(..).filter(|update| update.1 >= resumed_at), Segments::default());
+            let outcome = encoding.encode_all(fresh.map(Change::from).collect(), &mut encoded);
             let mut log = lock(&log);
-            log.unsaved.append(&mut encoded);
-            if let Err(error) = outcome {
-                log.fault = Some(log.unencodable(&error));
+            encoded.0.into_iter().for_each(|segment| log.unsaved.add(segment));
+            log.fault = log.fault.take().or(outcome.err());
+        });
+    }
+
+    /// As [`record`](Self::record), for changes that its packing would have packed so. Each pack counts once.
+    pub fn record_packs(&self, packs: VecCollection<'s, u64, Pack>) {
+        let Some(resumed_at) = self.resumed_at else { return };
+        let log = self.log.clone();
+        drain(packs, &self.probe, move |updates| {
+            for (pack, time, _) in updates.drain(..).filter(|update| update.1 >= resumed_at) {
+                let segment = Segment::of_pack(&pack, time);
+                lock(&log).unsaved.add(segment);
             }
         });
     }
 
     /// What earlier runs recorded. It comes at logical times before this run's first.
     pub fn replayed(&self) -> VecCollection<'s, u64, D> {
-        let input = self.input.clone();
-        lock(&self.log).replay_with(move |changes: Vec<Change<D>>| {
-            input.update_all(changes.into_iter().map(|change| (change.payload, change.diff)));
-        });
+        let (input, encoding) = (self.input.clone(), self.encoding.clone());
+        lock(&self.log).replay =
+            Some(Box::new(move |segment| encoding.decode(segment).map(|all| input.update_all(all))));
         self.replayed.clone()
     }
 
-    /// Has a store of format version 1 pass all of this journal's changes through `upgrade`, in order of time, once and
+    /// In place of [`replayed`](Self::replayed): the bytes of each pack, for the workers to decode.
+    pub fn replayed_packs(&self, flow: &mut Flow<'s>) -> VecCollection<'s, u64, Vec<u8>> {
+        let ((input, packs), encoding) = (flow.input(), self.encoding.clone());
+        lock(&self.log).replay = Some(Box::new(move |segment| {
+            encoding.packs(segment).map(|packs| input.insert_all(packs.into_iter().map(<[u8]>::to_vec)))
+        }));
+        packs
+    }
+
+    /// Has a store of format version 1 pass all of this journal's changes through `convert`, in order of time, once and
     /// before they are replayed. It serves the command line, whose rules for reading a row have changed.
     #[doc(hidden)]
-    pub fn upgraded_by(self, upgrade: impl Fn(&mut Vec<Change<D>>) + Send + 'static) -> Self {
-        lock(&self.log).upgrade_with(upgrade);
+    pub fn upgraded_by<Old: Serialize + DeserializeOwned + 'static>(
+        self,
+        convert: impl Fn(Vec<Change<Old>>) -> Vec<Change<D>> + Send + 'static,
+    ) -> Self {
+        lock(&self.log).upgrade =
+            Some(Box::new(Upgrade { encoding: self.encoding.clone(), convert: Box::new(convert) }));
         self
     }
 
-    /// Lets the store drop rows that the dataflow no longer needs.
+    /// Lets the store drop each row whose `time` is below the `watermark`. It does so whenever the journal has doubled.
+    pub fn forget_before(&self, watermark: &Watermark<'s, u64>, time: impl Fn(&D) -> i64 + Send + 'static) {
+        self.compact_by(Forget::Before(Box::new(time)));
+        self.follow(watermark);
+    }
+
+    /// As [`forget_before`](Self::forget_before), where the need for a row depends on others. It costs the memory for all.
     ///
-    /// Whenever the journal has doubled, `drop_unneeded` gets all of its changes, and the level that `watermark` had
-    /// after the last of them. Those that it leaves are kept.
+    /// `drop_unneeded` gets all the journal's changes, and the level that `watermark` had after the last of them. Those
+    /// that it leaves are kept.
     pub fn forget(
         &self,
         watermark: &Watermark<'s, u64>,
         drop_unneeded: impl Fn(&mut Vec<Change<D>>, i64) + Send + 'static,
     ) {
-        lock(&self.log).compact_with(drop_unneeded);
+        self.compact_by(Forget::Among(Box::new(drop_unneeded)));
+        self.follow(watermark);
+    }
+
+    fn compact_by(&self, forget: Forget<D>) {
+        let compaction = Compaction { encoding: self.encoding.clone(), forget };
+        lock(&self.log).terms.compaction = Some(Arc::new(Mutex::new(compaction)));
+    }
+
+    fn follow(&self, watermark: &Watermark<'s, u64>) {
         let log = self.log.clone();
         drain(watermark.levels_on_each_worker(), &self.probe, move |levels| {
             let mut log = lock(&log);

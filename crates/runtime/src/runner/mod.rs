@@ -9,6 +9,8 @@ mod input;
 #[cfg(feature = "store")]
 mod journal;
 mod output;
+#[cfg(feature = "store")]
+mod saving;
 mod shared;
 mod snapshot;
 mod worker_loop;
@@ -67,7 +69,7 @@ pub struct Runner {
     finished_at: Option<u64>,
     meter: StateMeter,
     #[cfg(feature = "store")]
-    store: Option<crate::Store>,
+    saver: Option<saving::Saver>,
 }
 
 impl Runner {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, Statement, Transaction, params};
+use rusqlite::{Connection, Statement, Transaction, params, params_from_iter};
 
 use super::error::{Fault, Result};
 use super::head::{Contents, Head};
@@ -15,7 +15,7 @@ const FILE: &str = "state.sqlite";
 /// The file, and those that SQLite keeps beside it.
 const SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 const APPLICATION: u32 = u32::from_be_bytes(*b"RCNT");
-/// Version 1 has the same tables. Its rows may need [`Log::upgrade`](super::Log).
+/// Version 1 has the same tables. Its rows may need an [upgrade](super::compaction::Upgrade).
 const FORMAT_VERSION: u32 = 2;
 
 /// Without `fullfsync`, a sync on macOS stops at the drive's cache. `secure_delete` writes zeros over what is deleted.
@@ -93,11 +93,20 @@ impl Database {
         heads.collect()
     }
 
-    pub(super) fn query(&self) -> Result<Query<'_>> {
-        Ok(Query(self.connection.prepare(
-            "SELECT journal, time, changes, retractions, checksum, bytes FROM segments
-            WHERE ?1 IS NULL OR journal = ?1 ORDER BY time",
-        )?))
+    /// For the segments of these journals.
+    pub(super) fn query<'a>(&'a self, journals: &'a [&'a str]) -> Result<Query<'a>> {
+        let statement = self.connection.prepare(&format!(
+            "SELECT journal, time, changes, retractions, checksum, bytes FROM segments WHERE journal IN ({}) ORDER BY time",
+            vec!["?"; journals.len()].join(",")
+        ))?;
+        Ok(Query(statement, journals))
+    }
+
+    /// The latest logical time that has a segment.
+    pub(super) fn last_time(&self) -> Result<Option<u64>> {
+        let last =
+            self.connection.query_one("SELECT max(time) FROM segments", [], |row| row.get::<_, Option<i64>>(0))?;
+        Ok(last.map(i64::cast_unsigned))
     }
 
     pub(super) fn write(&self) -> Result<Writing<'_>> {
@@ -119,15 +128,15 @@ pub(super) struct Stored {
     pub(super) checksum: [u8; 32],
 }
 
-pub(super) struct Query<'a>(Statement<'a>);
+pub(super) struct Query<'a>(Statement<'a>, &'a [&'a str]);
 
 impl Query<'_> {
-    /// One journal's segments, or all, in order of time.
-    pub(super) fn segments(&mut self, only: Option<&str>) -> Result<impl Iterator<Item = Result<Stored>>> {
-        Ok(self.0.query_and_then([only], |row| {
+    /// In order of time.
+    pub(super) fn segments(&mut self) -> Result<impl Iterator<Item = Result<Stored>>> {
+        Ok(self.0.query_and_then(params_from_iter(self.1), |row| {
             let (journal, time, changes, retractions, checksum, bytes): (String, _, _, _, _, _) = row.try_into()?;
             let [time, changes, retractions] = [time, changes, retractions].map(i64::cast_unsigned);
-            let segment = Segment { time, changes, retractions, bytes };
+            let segment = Segment { time, changes, retractions, bytes, latest: None };
             match segment.checksum(&journal) == checksum {
                 true => Ok(Stored { journal, segment, checksum }),
                 false => Err(Fault::damaged(format!("logical time {time} of {journal:?} fails its checksum"))),

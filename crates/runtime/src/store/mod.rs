@@ -1,26 +1,35 @@
 //! Durable state: a dataflow's input in an SQLite file, one transaction for each save.
 
 mod agreement;
+mod compaction;
 mod database;
+mod encoding;
 mod error;
 mod head;
 mod log;
 mod privacy;
 mod segment;
+mod spill;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::MutexGuard;
+use std::sync::{MutexGuard, PoisonError};
 
 pub(crate) use agreement::Standing;
+pub(crate) use compaction::{Compaction, Forget, Upgrade};
+pub(crate) use encoding::Encoding;
+pub use encoding::Packing;
 pub(crate) use error::{Fault, Result};
 pub use error::{StoreError, StoreErrorKind};
-pub(crate) use log::Log;
+pub(crate) use log::{Addition, Log};
+pub use segment::Pack;
 pub(crate) use segment::{Segment, Segments};
 
+use compaction::{Rewrite, Terms};
 use database::{Database, Stored, Writing};
 use head::{Contents, Head, Tally};
-use log::Rewrite;
+use log::Journaling;
+use spill::Spill;
 
 /// A folder in which a [`Runner`](crate::Runner) keeps its [`Journal`](crate::Journal)s, so that a later run goes on
 /// where it stopped, however it stopped.
@@ -61,7 +70,31 @@ pub struct Store {
     found: Vec<Head>,
     /// The save that the run goes on from, and then its own latest.
     head: Head,
+    /// What the job is called from the next save on.
+    next_name: Option<String>,
+    was_compacted: bool,
     pub(crate) is_saved_by_hand: bool,
+}
+
+/// What a [`Store`] holds, by which something that is derived from it can tell that it is out of date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// It differs if the changes in the store do.
+    pub digest: [u8; 32],
+    /// The size of those changes.
+    pub bytes: u64,
+    /// Whether this run has erased any.
+    pub was_compacted: bool,
+}
+
+/// What a save has beside its changes.
+#[derive(Clone, Default)]
+pub(crate) struct Save {
+    /// The first logical time that it does not cover.
+    pub(crate) time: u64,
+    pub(crate) finished_at: Option<u64>,
+    pub(crate) bookmark: Vec<u8>,
 }
 
 impl Store {
@@ -78,7 +111,15 @@ impl Store {
                 return Err(Fault(StoreErrorKind::OtherJob(format!("it was made for `{}`, not `{job}`", other.job))));
             }
             let head = Head { job: job.to_owned(), ..Head::default() };
-            Ok(Self { folder: folder.to_owned(), database, found, head, is_saved_by_hand: false })
+            Ok(Self {
+                folder: folder.to_owned(),
+                database,
+                found,
+                head,
+                next_name: None,
+                was_compacted: false,
+                is_saved_by_hand: false,
+            })
         };
         open().map_err(|fault| fault.within(folder))
     }
@@ -87,6 +128,11 @@ impl Store {
     /// first, add a bookmark, or save several logical times at once. Otherwise every commit saves.
     pub fn saved_by_hand(self) -> Self {
         Self { is_saved_by_hand: true, ..self }
+    }
+
+    /// From its next save on, the store opens with this `job` in place of the one that it was opened with.
+    pub fn renamed(self, job: &str) -> Self {
+        Self { next_name: Some(job.to_owned()), ..self }
     }
 
     /// What was given to the latest [`Runner::save`](crate::Runner::save) that the folder holds. In a cluster, a run may
@@ -128,25 +174,43 @@ impl Store {
         self.head.journals.keys().map(String::as_str)
     }
 
-    /// Visits the segments up to the agreed save, in order of time, and fails if any of them is missing.
+    pub(crate) fn summary(&self) -> Summary {
+        let Head { seat, finished_at, journals, .. } = &self.head;
+        let digest =
+            blake3::hash(&postcard::to_stdvec(&(seat, finished_at, journals)).expect("it is plain data")).into();
+        Summary {
+            digest,
+            bytes: journals.values().map(|it| it.contents.bytes).sum(),
+            was_compacted: self.was_compacted,
+        }
+    }
+
+    /// Makes it as if it had just been opened.
+    pub(crate) fn reopen(&mut self) {
+        self.found = vec![self.head.clone()];
+    }
+
+    /// Visits the segments of some `journals` up to the agreed save, in order of time, and fails if any is missing.
     pub(crate) fn read<E: From<StoreError>>(
         &self,
+        journals: &[&str],
         mut each: impl FnMut(&str, Segment) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let mut seen: BTreeMap<String, Contents> = BTreeMap::new();
         let latest = self.found.last().map_or(0, |head| head.time);
-        let mut query = self.database.query().map_err(|fault| self.error(fault))?;
-        for stored in query.segments(None).map_err(|fault| self.error(fault))? {
+        if self.database.last_time().map_err(|fault| self.error(fault))? >= Some(latest) {
+            return Err(self.error(Fault::damaged("the record of the latest save is missing")).into());
+        }
+        let mut query = self.database.query(journals).map_err(|fault| self.error(fault))?;
+        for stored in query.segments().map_err(|fault| self.error(fault))? {
             let Stored { journal, segment, checksum } = stored.map_err(|fault| self.error(fault))?;
-            if segment.time >= latest {
-                return Err(self.error(Fault::damaged("the record of the latest save is missing")).into());
-            } else if segment.time < self.head.time {
+            if segment.time < self.head.time {
                 seen.entry(journal.clone()).or_default().add(&segment, &checksum);
                 each(&journal, segment)?;
             }
         }
-        let is_whole = |(journal, tally): (&String, &Tally)| seen.remove(journal).unwrap_or_default() == tally.contents;
-        match self.head.journals.iter().all(is_whole) && seen.is_empty() {
+        let expected = |journal: &str| self.head.journals.get(journal).map(|tally| tally.contents).unwrap_or_default();
+        match journals.iter().all(|&journal| seen.remove(journal).unwrap_or_default() == expected(journal)) {
             true => Ok(()),
             false => Err(self.error(Fault::damaged("some of its changes are missing")).into()),
         }
@@ -158,14 +222,12 @@ impl Store {
         if self.database.is_current().map_err(|fault| self.error(fault))? {
             return Ok(());
         }
-        // A rewrite would hide that a segment is missing.
-        self.read(|_, _| Ok::<_, StoreError>(()))?;
         let upgrade = || {
             let (writing, mut head) = (self.database.write()?, self.head.clone());
             writing.return_to(&head)?;
             for log in logs {
-                if let Some((tally, upgrade)) = head.journals.get_mut(&log.name).zip(log.upgrade.as_deref()) {
-                    *tally = self.rewrite(log, upgrade, &writing)?;
+                if let Some((tally, upgrade)) = head.journals.get_mut(&log.terms.name).zip(log.upgrade.as_deref()) {
+                    *tally = self.rewrite(&log.terms, upgrade, &writing)?;
                 }
             }
             writing.drop_heads_before(&head)?;
@@ -180,60 +242,60 @@ impl Store {
 
     /// Takes the seat, and gives up any save after the agreed one. It must be done before the first commit.
     pub(crate) fn begin(&mut self, logs: &mut [MutexGuard<Log>]) -> Result<()> {
-        logs.iter_mut().for_each(|log| log.saved_watermark = log.watermark);
+        logs.iter_mut().for_each(|log| log.terms.watermark = log.watermark);
         let writing = self.database.write()?;
         writing.return_to(&self.head)?;
         writing.put_head(&self.head)?;
         writing.commit()
     }
 
-    /// Stores the changes before `time`. If that fails, the store and the logs stay as they were.
-    pub(crate) fn save(
-        &mut self,
-        time: u64,
-        finished_at: Option<u64>,
-        mark: &[u8],
-        logs: &mut [MutexGuard<Log>],
-    ) -> Result<()> {
-        if let Some(fault) = logs.iter().find_map(|log| log.fault.clone()) {
-            return Err(fault);
-        }
-        let (writing, mut head) = (self.database.write()?, self.head.clone());
+    /// If it fails, the store stays as it was.
+    pub(crate) fn save(&mut self, Save { time, finished_at, bookmark }: Save, additions: &[Addition]) -> Result<()> {
+        let (writing, mut head, mut compacts) = (self.database.write()?, self.head.clone(), false);
         // After a commit every process has the last save, so none will go back behind it and it can be compacted.
         if time > head.time {
-            for log in logs.iter() {
-                if let Some(tally) = head.journals.get_mut(&log.name)
-                    && let Some(compact) = log.compaction(tally)
+            for Addition { terms, .. } in additions {
+                if let Some(tally) = head.journals.get_mut(&terms.name).filter(|it| terms.is_worth_compacting(it))
+                    && let Some(compaction) = &terms.compaction
                 {
-                    *tally = self.rewrite(log, compact, &writing)?;
+                    *tally =
+                        self.rewrite(terms, &*compaction.lock().unwrap_or_else(PoisonError::into_inner), &writing)?;
+                    compacts = true;
                 }
             }
             writing.drop_heads_before(&head)?;
             writing.put_head(&head)?;
         }
-        for log in logs.iter() {
-            for segment in log.unsaved.0.iter().filter(|segment| segment.time < time) {
-                writing.add(&log.name, segment, &mut head.journals.entry(log.name.clone()).or_default().contents)?;
+        for Addition { terms: Journaling { name, .. }, segments, .. } in additions {
+            for segment in segments {
+                writing.add(name, segment, &mut head.journals.entry(name.clone()).or_default().contents)?;
             }
         }
-        let head = Head { time, finished_at, bookmark: mark.to_vec(), ..head };
+        let head = Head { job: self.next_name.clone().unwrap_or(head.job), time, finished_at, bookmark, ..head };
         writing.put_head(&head)?;
         writing.commit()?;
-
-        self.head = head;
-        for log in logs {
-            log.unsaved.0.retain(|segment| segment.time >= time);
-            log.saved_watermark = log.watermark;
-        }
+        (self.head, self.was_compacted) = (head, self.was_compacted || compacts);
         Ok(())
     }
 
-    fn rewrite(&self, log: &Log, rewrite: &Rewrite, writing: &Writing) -> Result<Tally> {
-        let mut query = self.database.query()?;
-        let rewritten = rewrite(log, &mut query.segments(Some(&log.name))?.map(|stored| Ok(stored?.segment)))?;
-        writing.clear(&log.name)?;
+    fn rewrite(&self, journal: &Journaling, rewrite: &dyn Rewrite, writing: &Writing) -> Result<Tally> {
+        let (name, contents) = ([&*journal.name], self.head.journals[&journal.name].contents);
+        let fold = journal.is_folded.then(|| self.head.time - 1);
+        let terms = Terms { folder: &self.folder, contents, fold, watermark: journal.watermark };
+        let (mut query, mut spill, mut seen) =
+            (self.database.query(&name)?, Spill::new(&self.folder, 1), Contents::default());
+        let mut segments = query.segments()?.map(|stored| {
+            stored.inspect(|stored| seen.add(&stored.segment, &stored.checksum)).map(|stored| stored.segment)
+        });
+        rewrite.rewrite(&terms, &mut segments, &mut spill)?;
+        drop(segments);
+        // The new segments would hide that one of the old was missing.
+        if seen != contents {
+            return Err(Fault::damaged("some of its changes are missing"));
+        }
+        writing.clear(&journal.name)?;
         let mut contents = Contents::default();
-        rewritten.0.iter().try_for_each(|segment| writing.add(&log.name, segment, &mut contents))?;
+        spill.take(0).try_for_each(|segment| writing.add(&journal.name, &segment?, &mut contents))?;
         Ok(Tally { contents, compacted_bytes: contents.bytes })
     }
 }

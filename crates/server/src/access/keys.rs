@@ -12,8 +12,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 use ureq::http::Uri;
 
 use crate::log::Problem;
-use crate::options::read_text;
 use crate::web;
+use recant_connectors::settings::read_text;
 use recant_plan::{Error, Result};
 
 /// A key that is withdrawn is trusted for at most this long.

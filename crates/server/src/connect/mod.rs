@@ -37,7 +37,10 @@ impl Systems {
         Ok(Self {
             otlp: otlp::Endpoint::new(options)?,
             #[cfg(feature = "kafka")]
-            kafka: kafka::Brokers::new(options)?,
+            kafka: kafka::Brokers::new(&recant_connectors::KafkaOptions {
+                brokers: options.kafka.clone(),
+                config: options.kafka_config.clone(),
+            })?,
             has_brokers: options.kafka.is_some(),
             runtime: Handle::current(),
         })

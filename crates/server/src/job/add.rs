@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use recant_connectors::{LastMessages, Offsets};
 use recant_engine::{Cause, Weights, weigh};
 use recant_formats::input;
 use recant_operators::Rejection;
@@ -10,7 +11,6 @@ use recant_plan::{Block, Decoded, Origin};
 use tonic::Status;
 
 use super::Definition;
-use super::progress::{LastMessages, Offsets};
 use super::work::Work;
 use crate::api::{AddChangesResponse, RejectedRow, RejectionKind, TableRows};
 
@@ -51,6 +51,8 @@ pub struct Add {
     pub sender: Sender,
     /// Whether it must have a logical time of its own, to tell whether a failure is due to it.
     pub(super) is_alone: bool,
+    /// Whether it has made a result row that no message could hold.
+    pub(super) is_too_wide: bool,
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
     pub(super) work: Work,
@@ -89,6 +91,7 @@ impl Add {
         let mut add = Self {
             sender: Sender::Anonymous,
             is_alone: false,
+            is_too_wide: false,
             blocks,
             weights,
             work,
@@ -140,6 +143,9 @@ impl Add {
 
     /// Why the whole add is refused, if one of its rows is bad. Nobody could mend a topic's message, so that is skipped.
     pub(super) fn refusal(&self, definition: &Definition) -> Option<Status> {
+        if self.is_too_wide && !matches!(self.sender, Sender::Topic(_)) {
+            return Some(Status::invalid_argument("a result row would pass 3.5 MiB, which no client takes by default"));
+        }
         let is_whole = !definition.skips_bad_rows && !matches!(self.sender, Sender::Topic(_));
         let bad = self.rejected.iter().filter(|row| is_whole && row.kind() == RejectionKind::Refused);
         let RejectedRow { table, line, reason, .. } = bad.min_by_key(|row| row.line)?;
@@ -172,6 +178,7 @@ impl Add {
     /// Drops what was found by a logical time that is given up.
     pub(super) fn forget_findings(&mut self) {
         self.rejected.truncate(self.unread);
+        self.is_too_wide = false;
     }
 
     pub(super) fn answer(&mut self, logical_time: u64) -> AddChangesResponse {

@@ -83,9 +83,7 @@ impl Engine {
         let (session, books) = session.on(connected, Some(storage)).build_with(|flow, _| {
             let feeds = ["feed of changes", "feed of closed"].map(|name| {
                 let ((book, journal), (dropped, levels)) = (Book::<EncodedEntry>::new(flow, name), flow.input());
-                journal.forget(&Watermark::from_levels(levels), |entries, dropped| {
-                    entries.retain(|entry| entry.payload.0.cast_signed() > dropped);
-                });
+                journal.forget_before(&Watermark::from_levels(levels), |(time, _)| time.cast_signed() - 1);
                 (book, dropped)
             });
             Books { receipts: Book::new(flow, "receipts").0, marks: Book::new(flow, "marks").0, feeds }

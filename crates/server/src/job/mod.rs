@@ -16,7 +16,7 @@ mod view;
 mod work;
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 
 use tokio::sync::{OwnedSemaphorePermit, RwLock, RwLockReadGuard, Semaphore, oneshot, watch};
@@ -31,8 +31,6 @@ pub use add::Delivery;
 pub use add::{Add, MOST_MESSAGE_BYTES, Sender};
 pub use definition::{Definition, JOB_LABEL};
 pub use feed::Entry;
-#[cfg(feature = "kafka")]
-pub use progress::{LastMessages, Offsets};
 pub use row::KeyedRow;
 pub use selection::Selection;
 pub use view::{LATENCY_BOUNDS, View};
@@ -40,6 +38,8 @@ pub use view::{LATENCY_BOUNDS, View};
 const MOST_WAITING_ADDS: usize = 64;
 /// Of gets, and again of subscribers, so that those cannot keep the gets out.
 const MOST_READERS: usize = 256;
+/// Subscribers that keep up with entries of this size go on, whatever the others hold.
+const SMALL_ENTRY_BYTES: usize = 256 << 10;
 
 /// The flags that hold for every job.
 #[derive(Clone, Copy)]
@@ -92,6 +92,8 @@ pub struct Job {
     adds: Arc<Semaphore>,
     /// By [`Reader`].
     readers: [Arc<Semaphore>; 2],
+    /// What they are being sent.
+    pub reader_bytes: AtomicUsize,
 }
 
 impl Job {
@@ -116,6 +118,7 @@ impl Job {
             view: RwLock::default(),
             phase: watch::Sender::new(Phase::Starting),
             adds: Arc::new(Semaphore::new(MOST_WAITING_ADDS)),
+            reader_bytes: AtomicUsize::new(0),
             readers: [(); 2].map(|()| Arc::new(Semaphore::new(MOST_READERS))),
             name,
             id,
@@ -166,6 +169,21 @@ impl Job {
             .clone()
             .try_acquire_owned()
             .map_err(|_| Status::resource_exhausted(format!("this job has {MOST_READERS} {kind}; end one, or wait")))
+    }
+
+    /// Counts the rows that a reader is being sent until the charge is dropped. A slow one keeps them after the job has
+    /// let them go, so a subscriber is ended once they pass the job's own limit.
+    pub fn charge(&self, entry: &Entry, reader: Reader) -> Result<Charge<'_>, Status> {
+        let bytes = entry.rows.iter().map(|(row, _)| row.bytes()).sum();
+        let (held, charge) = (self.reader_bytes.fetch_add(bytes, Relaxed), Charge(&self.reader_bytes, bytes));
+        match reader {
+            Reader::Subscriber if held > self.settings.most_bytes && bytes > SMALL_ENTRY_BYTES => {
+                Err(Status::resource_exhausted(
+                    "this job's readers hold more than --max-job-memory; end those that have stalled, and subscribe again",
+                ))
+            }
+            _ => Ok(charge),
+        }
     }
 
     pub fn readers(&self) -> usize {
@@ -220,5 +238,13 @@ impl Job {
     fn unavailable(&self) -> Status {
         let stopped = || format!("job {} has stopped: it was dropped or has failed, or the service ends", self.name);
         Status::unavailable(self.problem.get().unwrap_or_else(stopped))
+    }
+}
+
+pub struct Charge<'a>(&'a AtomicUsize, usize);
+
+impl Drop for Charge<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Relaxed);
     }
 }

@@ -2,16 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use recant_connectors::{LastMessages, Offsets};
 use recant_formats::input::TableName;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::{decode, encode};
 use recant_plan::Result;
-
-/// For each partition, the offset of its next message.
-pub type Offsets = BTreeMap<i32, i64>;
-/// For each partition, the offset and the hash of the last message that was taken from it.
-pub type LastMessages = BTreeMap<i32, (i64, u64)>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Progress {

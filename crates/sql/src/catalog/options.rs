@@ -7,14 +7,30 @@ use recant_plan::{Options, Rules, TimeUnit, list};
 
 use crate::error::{refusal, refuse, unknown};
 
-/// Those that say how a table's files are read. They are left to the host.
-const OF_FILES: [&str; 9] =
-    ["path", "input", "delimiter", "quote", "footer", "encoding", "linger", "snapshot", "append"];
-const OF_ROWS: [&str; 16] = [
+/// Those that say where a table's rows are, and how its files are read. They are left to the host.
+const OF_FILES: [&str; 13] = [
+    "path",
+    "input",
+    "delimiter",
+    "quote",
+    "footer",
+    "encoding",
+    "linger",
+    "snapshot",
+    "append",
+    "postgres",
+    "password_file",
+    "publication",
+    "kafka",
+];
+const OF_ROWS: [&str; 19] = [
     "diff",
     "trust_diffs",
     "no_diff",
     "upsert",
+    "deleted",
+    "version",
+    "expire",
     "table",
     "epoch",
     "batch",
@@ -65,6 +81,9 @@ pub fn apply(options: Options, rules: &mut Rules, watermark: &mut WindowOptions)
             "trust_diffs" => rules.trust_diffs = flag()?,
             "no_diff" => rules.no_diff = flag()?,
             "upsert" => rules.upsert.extend(list::columns(&[value])),
+            "deleted" => rules.deleted = Some(value),
+            "version" => rules.version = Some(value),
+            "expire" => rules.expire = Some(value),
             "table" => rules.table = Some(value),
             "epoch" => rules.epoch = Some(value),
             "batch" => rules.batch = Some(value.parse().map_err(|_| takes("a number of rows"))?),

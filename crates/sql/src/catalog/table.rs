@@ -95,7 +95,10 @@ impl Catalog {
     ) -> Result<()> {
         let (name, is_declared, mut watermark) = (source.name.clone(), !types.is_empty(), WindowOptions::default());
         let options = options::apply(options, &mut source.rules, &mut watermark)?;
-        let (has_path, key) = (options.iter().any(|(name, _)| name == "path"), source.rules.upsert.clone());
+        let (has_path, key) = (
+            options.iter().any(|(name, _)| ["path", "postgres", "kafka"].contains(&&**name)),
+            source.rules.upsert.clone(),
+        );
         let has_input = host.open(&mut source, options).near(&name)?;
         if source.columns.is_empty() {
             return refuse(&name, format!("the table {name} has no columns; name them, each with its type"));

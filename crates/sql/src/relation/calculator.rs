@@ -144,8 +144,7 @@ impl Calculator {
 
 impl Calculation for Calculator {
     fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>) {
-        let weights = batch.weights.clone();
-        let batch = batch.filter(|index| weights[index] != 0);
+        let batch = batch.compacted();
         if !batch.is_empty() {
             stacker::maybe_grow(self.stack_bytes, 2 * self.stack_bytes, || self.sift(&batch, out, failures));
         }

@@ -1,5 +1,6 @@
 //! The source and the sinks, against librdkafka's own mock of a cluster.
 
+mod command;
 mod source;
 
 use std::collections::BTreeMap;
@@ -63,9 +64,12 @@ impl Kafka {
         let (mut messages, mut latest) = (Messages::new(), BTreeMap::new());
         eventually(|| {
             while let Some(Ok(message)) = consumer.poll(Duration::from_millis(50)) {
-                let header = |index| str::from_utf8(message.headers().unwrap().get(index).value.unwrap()).unwrap();
-                let (place, value) =
-                    ((header(1).parse().unwrap(), header(2).parse().unwrap()), message.payload().unwrap());
+                let header = |name| {
+                    let header = message.headers().unwrap().iter().find(|header| header.key == name).unwrap();
+                    str::from_utf8(header.value.unwrap()).unwrap()
+                };
+                let place = (header("recant-time").parse().unwrap(), header("recant-index").parse().unwrap());
+                let value = message.payload().unwrap();
                 match messages.insert(place, value.to_vec()) {
                     Some(first) => assert_eq!(first, value),
                     None => assert!(latest.insert(message.key().unwrap().to_vec(), place) < Some(place)),

@@ -33,6 +33,13 @@ impl Bag {
         });
     }
 
+    pub fn counts(&self) -> ValueCounts<Number> {
+        let (mut counts, mut listed) = (self.counted.clone(), self.listed.clone());
+        listed.sort_unstable();
+        count_sorted(&listed, &mut counts);
+        counts
+    }
+
     /// Counts the listed values instead, if they repeat so much that this takes less room.
     fn compact(&mut self) {
         if self.listed.len() < 2 * self.checked + LEAST_GROWTH {
@@ -123,16 +130,10 @@ impl Aggregate<Cell> for Selection {
     }
 
     fn read(&self, bag: &Bag, _: &Context) -> Option<Number> {
-        let mut listed = bag.listed.clone();
-        match (listed.is_empty(), bag.counted.is_zero()) {
+        match (bag.listed.is_empty(), bag.counted.is_zero()) {
             (true, _) => self.of_counts(&bag.counted),
-            (_, true) => self.of_list(&mut listed),
-            _ => {
-                let mut counts = bag.counted.clone();
-                listed.sort_unstable();
-                count_sorted(&listed, &mut counts);
-                self.of_counts(&counts)
-            }
+            (_, true) => self.of_list(&mut bag.listed.clone()),
+            _ => self.of_counts(&bag.counts()),
         }
     }
 

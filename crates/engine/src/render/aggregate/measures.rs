@@ -84,6 +84,19 @@ impl Measures {
         }
     }
 
+    /// Its states, from those that `other` has for the same measures.
+    pub fn adopt(&self, other: &Self, states: &[State]) -> Vec<State> {
+        let adopt = |(index, part): (usize, &dyn Part)| {
+            let output =
+                self.outputs.iter().position(|output| output.1 == index).expect("a state is kept for an output");
+            match (&states[other.outputs[output].1], part.make()) {
+                (State::Bag(bag), State::Numbers(_)) => State::Numbers(Box::new(bag.counts())),
+                (state, _) => state.clone(),
+            }
+        };
+        self.parts().enumerate().map(adopt).collect()
+    }
+
     fn parts(&self) -> impl Iterator<Item = &dyn Part> {
         self.keepers.iter().map(|keeper| &*keeper.0)
     }

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod bag;
+mod cached;
 mod catalog;
 mod combine;
 mod custom;
@@ -22,6 +23,7 @@ use timely::dataflow::operators::ToStream;
 use super::{Emit, Renderer, Windowed, window_rows};
 use crate::edge::{Changes, Chunks, Edge, Level, Traced, packed, unbatched, unpacked};
 use crate::store::journals::Expiry;
+use cached::Cached;
 pub(super) use catalog::Settings;
 use combine::{Combine, Partials};
 use groups::Groups;
@@ -29,31 +31,49 @@ pub(super) use measures::Measures;
 pub(super) use part::State;
 
 impl<'s> Renderer<'_, 's> {
+    /// `plan` is the operator's own.
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate, plan: &Plan, input: Edge<'s>) -> Chunks<'s> {
-        let is_append_only = plan.as_source().is_some_and(|source| source.is_append_only);
-        let has_corrections = self.storage.is_some_and(|storage| storage.has_corrections);
+        let (below, is_live) = (&plan.inputs()[0], self.emit == Emit::Changes);
+        let measures = self.measures(aggregate, below, is_live);
+        let cached = self.cache.clone().and_then(|cache| {
+            let index = cache.checkpoint.cover.aggregates.iter().position(|&id| id == plan.id())?;
+            Some(Cached::new(cache, index, measures.clone(), is_live.then(|| self.measures(aggregate, below, false))))
+        });
+        let time = aggregate.windowing.as_ref().and_then(|windowing| self.level(below, windowing.time));
+        let watermark = time.into_iter().fold(self.closing(&input), Level::max);
+        if let Some(Windowing { shape: WindowShape::Sessions(sessions), time, length, .. }) = &aggregate.windowing {
+            let rows = session_rows(input, aggregate, *time, &measures);
+            let windowed = self.sessions(rows, (*sessions, *length), measures, below, watermark);
+            return window_rows(self.window_results(below, windowed), 2);
+        }
+        let partials = self.combine(aggregate, &measures, below, input, &watermark);
+        let partials = cached.iter().fold(partials, |partials, cached| cached.states(partials, aggregate, &watermark));
+        let chunks = match aggregate.windowing.as_ref().and_then(Windowing::fixed) {
+            Some(windows) => {
+                let windowed = self.windows(partials, windows, measures.clone(), &watermark);
+                window_rows(self.window_results(below, windowed), 2)
+            }
+            None => {
+                let shell = Shell::new("Groups", partials).watermark(&watermark);
+                shell.routed(|partials| partials.worker as u64, Groups::new(measures.clone(), is_live)).0
+            }
+        };
+        let chunks = cached.iter().fold(chunks, |chunks, cached| cached.results(chunks));
+        if aggregate.keys.is_empty() && aggregate.windowing.is_none() { or_empty(chunks, &measures) } else { chunks }
+    }
+
+    /// Over the plan `below`, for results that are `live` or else read once.
+    fn measures(&self, aggregate: &Aggregate, below: &Plan, is_live: bool) -> Measures {
+        let is_append_only = below.as_source().is_some_and(|source| source.is_append_only);
         let settings = Settings {
             is_append_only,
-            retracts: !is_append_only && (plan.can_retract() || has_corrections),
+            retracts: !is_append_only && (below.can_retract() || self.has_corrections),
             reads_of_a_row: match &aggregate.windowing {
                 Some(windowing) if windowing.fixed().is_none() => None,
-                windowing => (self.emit != Emit::Changes).then(|| windowing.as_ref().map_or(1, Windowing::overlap)),
+                windowing => (!is_live).then(|| windowing.as_ref().map_or(1, Windowing::overlap)),
             },
         };
-        let measures = Measures::new(aggregate, &settings);
-        let Some(windowing) = &aggregate.windowing else { return self.groups(aggregate, measures, plan, input) };
-        let watermark = self.level(plan, windowing.time).into_iter().fold(self.closing(&input), Level::max);
-        let windowed = match &windowing.shape {
-            WindowShape::Fixed(windows) => {
-                let partials = self.combine(aggregate, &measures, plan, input, &watermark);
-                self.windows(partials, windows, measures, &watermark)
-            }
-            WindowShape::Sessions(sessions) => {
-                let rows = session_rows(input, aggregate, windowing.time, &measures);
-                self.sessions(rows, (*sessions, windowing.length), measures, plan, watermark)
-            }
-        };
-        window_rows(self.window_results(plan, windowed), 2)
+        Measures::new(aggregate, &settings)
     }
 
     fn combine(
@@ -69,15 +89,6 @@ impl<'s> Renderer<'_, 's> {
         let (partials, rejected) = Shell::new("Combine", input.batches()).watermark(watermark).in_place(kernel);
         self.reject(plan, rejected);
         partials
-    }
-
-    fn groups(&mut self, aggregate: &Aggregate, measures: Measures, plan: &Plan, input: Edge<'s>) -> Chunks<'s> {
-        let end = self.flow.end_of_input();
-        let partials = self.combine(aggregate, &measures, plan, input, &end);
-        let kernel = Groups::new(measures.clone(), self.emit == Emit::Changes);
-        let (chunks, _) =
-            Shell::new("Groups", partials).watermark(&end).routed(|partials| partials.worker as u64, kernel);
-        if aggregate.keys.is_empty() { or_empty(chunks, &measures) } else { chunks }
     }
 
     fn windows(

@@ -6,7 +6,7 @@ mod typed;
 
 use recant_operators::{JoinKind, Number};
 use recant_plan::operators::{Asof, Join, JoinLayout, Matching, Ties};
-use recant_plan::{Cell, Operator, Plan, RowRef, Rows};
+use recant_plan::{Batch, Cell, Operator, Plan, RowRef, Rows};
 
 use super::Renderer;
 use crate::edge::{Chunks, Edge};
@@ -26,7 +26,23 @@ struct Shape {
 }
 
 impl<'s> Renderer<'_, 's> {
+    /// Where a checkpoint stands in for one side's rows, the join has never had those that are retracted. So these
+    /// pass through a join of their own, as inserts.
     pub(super) fn join(&mut self, join: &Join, plan: &Plan, sides: [Edge<'s>; 2]) -> Edge<'s> {
+        let cache = self.cache.as_ref().filter(|cache| cache.is_read());
+        let Some(&side) = cache.and_then(|cache| cache.checkpoint.cover.joins.get(&plan.id())) else {
+            return self.join_rows(join, plan, sides);
+        };
+        let batches = sides[side].clone().batches();
+        let [inserts, retractions] = [batches.clone(), batches.map(Batch::negated)].map(|batches| {
+            let mut sides = sides.clone();
+            sides[side] = Edge::of_batches(batches.map(|batch| batch.masked(|_, weight| weight > 0)));
+            self.join_rows(join, plan, sides).batches()
+        });
+        Edge::of_batches(inserts.concat(retractions.map(Batch::negated)))
+    }
+
+    fn join_rows(&mut self, join: &Join, plan: &Plan, sides: [Edge<'s>; 2]) -> Edge<'s> {
         let plans = plan.inputs();
         match join.matching {
             Matching::Equal(kind) if join.shows_all && (self.is_live() || join.band.is_some()) => {

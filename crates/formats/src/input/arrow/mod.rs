@@ -9,6 +9,7 @@ use recant_plan::{Error, Result, Type};
 pub use text::{EXTENSION, JSON, Lines, TEXT, UUID, cell, instants, nanos_in, object, write_lines};
 
 use super::columns::Columns;
+use super::layout::Constants;
 use super::value::{listed, quoted};
 use super::{json, path};
 
@@ -64,7 +65,13 @@ fn type_of(kind: &DataType) -> Type {
 
 impl Projection {
     /// Unless it `reads_doubles` as they are, a double is its shortest decimal.
-    pub fn new(header: &Header, columns: &Columns, reads_doubles: bool, file: &str) -> Result<Self> {
+    pub fn new(
+        header: &Header,
+        columns: &Columns,
+        constants: &Constants,
+        reads_doubles: bool,
+        file: &str,
+    ) -> Result<Self> {
         let fields = header.schema.fields();
         if let Some(field) = fields.iter().find(|field| !text::can_write(field.data_type())) {
             let (name, kind) = (quoted(field.name()), field.data_type());
@@ -83,7 +90,10 @@ impl Projection {
         };
         let missing =
             |column| format!("{file}: no column {} among {}; check the name", quoted(column), listed(&header.names));
-        let places = columns.names.iter().map(|column| place(column).ok_or_else(|| Error::Run(missing(column))));
+        let places = columns.names.iter().enumerate().map(|(at, column)| match constants.get(at) {
+            Some(Some(_)) => Ok(Place { root: 0, inner: None, is_double: false }),
+            _ => place(column).ok_or_else(|| Error::Run(missing(column))),
+        });
         let places = places.collect::<Result<_>>()?;
         let paths = json::Paths::new(&columns.names, &header.names, columns.is_complete).map_err(Error::Usage)?;
         let known = Names::new(&columns.names);

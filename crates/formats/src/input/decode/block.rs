@@ -44,6 +44,13 @@ impl Block {
         self.file_index
     }
 
+    /// For records whose place is no line of a file. `place` has that of each line.
+    pub fn relocate(&mut self, place: impl Fn(u64) -> u64) {
+        if let Body::Text(_, records) = &mut self.body {
+            records.iter_mut().for_each(|record| record.line = place(record.line));
+        }
+    }
+
     fn decode_text(&self, text: &[u8], records: &[Record], block: u32) -> Decoded {
         let (layout, valid_text) = (&*self.layout, simdutf8::basic::from_utf8(text).ok());
         let (width, delete_mark) = (layout.columns.names.len(), layout.deletes_by());
@@ -113,7 +120,7 @@ impl recant_plan::Block for Block {
             (Body::Text(text, records), _) => self.decode_text(text, records, number),
         };
         if self.is_retraction {
-            decoded.batch.weights = decoded.batch.weights.iter().map(|weight| -weight).collect();
+            decoded.batch = decoded.batch.negated();
         }
         decoded
     }

@@ -5,11 +5,14 @@ use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
-use recant_plan::{Action, Array, Batch, Cell, Decoded, Kind, Origin, Rows, Stamp};
+use recant_plan::{Action, Array, Batch, Cell, Decoded, Kind, Origin, Rows, Stamp, Type};
 
 use super::cells::{ColumnReader, Faults};
+use crate::input::columns::Columns;
 use crate::input::document::DocumentReader;
 use crate::input::layout::Layout;
+
+const NEEDS_VERSION: &str = "cannot say whether this row is the newest of its key; fill it in";
 
 /// Where a record is in its block's text, without its line break, and the line of the file on which it starts.
 #[derive(Clone, Copy)]
@@ -88,7 +91,26 @@ impl Listed {
     /// `first_row` is the number of the block's first record among all those of the input.
     pub fn decode(mut self, grid: &impl Grid, layout: &Layout, first_row: u64) -> Decoded {
         let (columns, mut faults) = (&layout.columns, Faults::new());
-        let read = |column, kind: &Kind, faults: &mut Faults| grid.read(ColumnReader { layout, column, kind }, faults);
+        let rows = self.origins.len();
+        let read = |column, kind: &Kind, faults: &mut Faults| match layout.constant(column) {
+            Some(field) => ColumnReader { layout, column, kind }.read(iter::repeat_n(field, rows), faults),
+            None => grid.read(ColumnReader { layout, column, kind }, faults),
+        };
+        // Unlike the faults of cells, these count against a delete too.
+        let mut own_faults = Faults::new();
+        if let Some(column) = columns.deleted {
+            let marks = read(column, &Kind::Typed { kind: Type::Boolean, is_required: false }, &mut own_faults);
+            let is_delete = |&row: &usize| marks.cell(row) == true.into();
+            (0..rows).filter(is_delete).for_each(|row| Arc::make_mut(&mut self.weights)[row] = -1);
+        }
+        let versions = columns.version.map(|column| {
+            let versions = read(column, &Kind::Rank, &mut own_faults);
+            // A database's own delete has only the key.
+            let is_needed = |&row: &usize| self.weights[row] > 0 || self.stamps.is_empty();
+            let nulls = (0..rows).filter(is_needed).filter(|&row| versions.cell(row) == Cell::Null);
+            own_faults.extend(nulls.map(|row| (row, layout.reason(column, "an empty value", NEEDS_VERSION))));
+            versions
+        });
         let array = |(column, kind): &(usize, Kind)| match kind {
             Kind::RowNumber => {
                 self.origins.iter().map(|it| Cell::Number((first_row + u64::from(it.record)).into())).collect()
@@ -104,6 +126,7 @@ impl Listed {
         columns.epoch.iter().for_each(|&column| drop(read(column, &Kind::Integer, &mut faults)));
         // A delete needs nothing but its identity.
         faults.retain(|&(row, _)| self.weights[row] > 0);
+        faults.append(&mut own_faults);
         for &column in &columns.identity {
             let part = arrays.push_mut(read(column, columns.identity_kind(column), &mut faults));
             let nulls = (0..part.len()).filter(|&row| part.text(row).is_none() && part.cell(row) == Cell::Null);
@@ -118,7 +141,8 @@ impl Listed {
                 |row, diff| weights[row] = diff.integer().unwrap_or(0) as isize,
             );
         }
-        self.finish(arrays, columns.cells.len(), faults)
+        arrays.extend(versions);
+        self.finish(arrays, columns, faults)
     }
 
     /// What is wrong with a null in this row's identity, if anything is.
@@ -130,10 +154,10 @@ impl Listed {
         }
     }
 
-    /// The `columns` after the first `width` are the identity. A record's first fault takes all its rows.
-    fn finish(self, columns: Vec<Array>, width: usize, faults: Faults) -> Decoded {
+    /// The identity and the version follow the cells. A record's first fault takes all its rows.
+    fn finish(self, arrays: Vec<Array>, columns: &Columns, faults: Faults) -> Decoded {
         let Self { origins, weights, mut stamps, mut bad } = self;
-        let mut batch = Batch { columns, weights, origins };
+        let mut batch = Batch { columns: arrays, weights, origins };
         if !faults.is_empty() {
             bad.extend(faults.into_iter().map(|(row, reason)| (batch.origins[row], reason)));
             bad.sort_by_key(|(origin, _)| *origin);
@@ -143,11 +167,12 @@ impl Listed {
             stamps = stamps.into_iter().zip(&sound).filter(|(_, is_sound)| **is_sound).map(|it| it.0).collect();
             batch = batch.filter(|row| sound[row]);
         }
-        let mut identities = Rows::default();
+        let (mut identities, width) = (Rows::default(), columns.cells.len());
+        let versions = batch.columns.pop_if(|_| columns.version.is_some());
         if batch.columns.len() > width {
             batch.pack(&Vec::from_iter(width..batch.columns.len()), &mut identities);
             batch.columns.truncate(width);
         }
-        Decoded { batch, identities, stamps, bad }
+        Decoded { batch, identities, versions, stamps, bad }
     }
 }

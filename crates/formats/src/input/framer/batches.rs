@@ -8,10 +8,10 @@ use recant_plan::Result;
 use super::Framer;
 use crate::input::decode::Body;
 use crate::input::file::Chunk;
-use crate::input::layout::{Layout, Syntax};
+use crate::input::layout::{Constants, Layout, Syntax};
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::scanner::Scanner;
-use crate::input::{arrow, interrupt};
+use crate::input::{arrow, interrupt, json};
 
 /// A block is this part of a batch, so that it fits the cache with all that is made of it.
 const BLOCKS_PER_BATCH: usize = 16;
@@ -20,12 +20,14 @@ const LEAST_BLOCK_ROWS: usize = 16;
 const LEAST_PUSHED_ROWS: usize = 1024;
 
 impl Framer {
-    pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+    pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<(Syntax, Constants)>> {
         self.receive(file, None)?;
         let Some(Chunk::Header(header)) = file.typed.take() else { return Ok(None) };
         let (name, reads_doubles) = (&file.source.name, !self.options.floats_as_decimals);
-        self.settle_columns(&header.names, header.types(), name)?;
-        Ok(Some(Syntax::Arrow(arrow::Projection::new(&header, &self.columns, reads_doubles, name)?)))
+        self.settle_columns(&file.source.with_partition(&header.names), header.types(), name)?;
+        let constants = self.constants(&file.source, Some(&header.names), json::string);
+        let projection = arrow::Projection::new(&header, &self.columns, &constants, reads_doubles, name)?;
+        Ok(Some((Syntax::Arrow(projection), constants)))
     }
 
     pub(super) fn read_batches(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {

@@ -46,7 +46,7 @@ impl Framer {
 }
 
 /// Its identity, if it has one, and its diff.
-fn only_row(block: &Block) -> Option<(Rows, isize)> {
+pub(super) fn only_row(block: &Block) -> Option<(Rows, isize)> {
     let Decoded { batch, identities, .. } = block.decode(0);
     let (&diff, mut identity) = (batch.weights.last()?, Rows::default());
     identities.iter().last().into_iter().for_each(|(row, _)| identity.push(row, 1));

@@ -1,15 +1,17 @@
 //! The one sequential pass over the input, which turns chunks of bytes into blocks of records.
 
 mod batches;
+mod following;
 mod footer;
 mod half_row;
 mod opening;
 mod plain;
 
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{io, mem};
 
 use super::columns::{Columns, needs_header};
@@ -51,8 +53,9 @@ pub struct Framer {
     /// Of the current file, if it has a header.
     repeats: Option<Repeats>,
     outbox: Outbox,
-    /// Only a run that can be resumed has one.
+    /// Only a run that can be resumed, or that follows its files, has one.
     known: Option<KnownFiles>,
+    followed_since: Option<SystemTime>,
     /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
     pub is_part: bool,
     /// When a pipe that stays silent will count as idle.
@@ -86,7 +89,9 @@ impl Framer {
             bytes_read: Arc::default(),
             outbox,
             found: bookmark.columns,
-            known: options.resume.is_some().then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
+            followed_since: bookmark.followed_since,
+            known: (options.resume.is_some() || options.follows)
+                .then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
             is_part: bookmark.rows > 0,
             idle_at: idle_deadline(options),
             grace_ends: None,
@@ -95,28 +100,42 @@ impl Framer {
     }
 
     pub fn run(mut self, sources: &[InputFile]) {
+        let followed = self.unsettled.clone().filter(|_| self.options.follows);
         self.unsettled.take_if(|source| !shows_outline(source, sources));
-        let outcome = self.read_all(sources);
+        let outcome = match followed {
+            Some(source) => self.follow(&source).and_then(|()| self.end(false)),
+            None => self.read_all(sources).and_then(|has_any| self.end(!has_any)),
+        };
         self.outbox.finish(outcome);
     }
 
-    fn read_all(&mut self, sources: &[InputFile]) -> Result<Ending> {
-        let mut is_blank = true;
+    /// Says whether any file had anything in it.
+    fn read_all(&mut self, sources: &[InputFile]) -> Result<bool> {
+        let mut has_any = false;
         for (index, source) in sources.iter().enumerate() {
             self.outbox.file_index = index;
-            let mut file = self.open(source, sources)?;
+            let reader = source.is_plain().then(|| source.open(&self.bytes_read)).transpose();
+            let mut file = self.open(source, sources, reader.map_err(|error| source.failure(&error))?)?;
             if let Some(layout) = self.layout(&mut file)? {
-                is_blank = false;
-                match source.shape {
-                    Shape::Parquet => self.read_batches(&mut file, &layout)?,
-                    _ => self.read_rows(&mut file, &layout)?,
-                }
+                has_any = true;
+                self.read(&mut file, &layout)?;
             }
             if self.has_stopped {
                 break;
             }
-            self.known.iter_mut().for_each(KnownFiles::close);
+            self.known.as_mut().map(KnownFiles::close);
         }
+        Ok(has_any)
+    }
+
+    fn read(&mut self, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
+        match file.source.shape {
+            Shape::Parquet => self.read_batches(file, layout),
+            _ => self.read_rows(file, layout),
+        }
+    }
+
+    fn end(&mut self, is_blank: bool) -> Result<Ending> {
         self.settle_columns(&[], Vec::new(), "")?;
         match self.survey.missing_column() {
             Some(message) if !self.is_part && !self.has_stopped => return Err(Error::Run(message)),
@@ -139,9 +158,7 @@ impl Framer {
         Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
     }
 
-    fn open(&mut self, source: &InputFile, sources: &[InputFile]) -> Result<Pending> {
-        let reader = source.is_plain().then(|| source.open(&self.bytes_read)).transpose();
-        let reader = reader.map_err(|error| source.failure(&error))?;
+    fn open(&mut self, source: &InputFile, sources: &[InputFile], reader: Option<Box<dyn Read>>) -> Result<Pending> {
         let have_keys = match &self.unsettled {
             Some(source) => !Columns::new(source, &self.found).0.identity.is_empty(),
             None => !self.columns.identity.is_empty(),
@@ -263,12 +280,15 @@ impl Framer {
             columns: self.found.clone(),
             tables: self.doubts.tables.taken.clone(),
             files: known.files().to_vec(),
+            followed_since: self.followed_since,
+            in_stream: Vec::new(),
         })
     }
 
     fn report_skipped(&self, file: &mut Pending) -> Result<()> {
         match mem::take(&mut file.skipped) {
             0 => Ok(()),
+            _ if self.options.follows => Ok(()),
             rows => {
                 self.outbox.note(format!("{}: skipped {} that the state holds", file.source.name, counted(rows, "row")))
             }
@@ -339,7 +359,7 @@ impl Framer {
 
 /// Whether these `files` have an outline to wait for: columns that the source depends on, or types.
 pub fn shows_outline(source: &Source, files: &[InputFile]) -> bool {
-    needs_header(source) || files.iter().all(|file| file.shape == Shape::Parquet)
+    needs_header(source) || !files.is_empty() && files.iter().all(|file| file.shape == Shape::Parquet)
 }
 
 /// When a pipe that is silent from now on will count as idle. A snapshot is waited for, however slow it is.

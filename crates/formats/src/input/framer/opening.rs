@@ -6,14 +6,14 @@ use std::time::Duration;
 use indexmap::IndexSet;
 
 use super::{Framer, TOO_LONG};
-use crate::input::columns::{Columns, needs_header};
+use crate::input::columns::{Columns, is_in, needs_header};
 use crate::input::csv::Table;
 use crate::input::doubts::could_have_comma;
 use crate::input::elements::Elements;
-use crate::input::file::Shape;
+use crate::input::file::{InputFile, Shape};
 use crate::input::header::{Header, Rule, Search, positions};
 use crate::input::layout::DeleteMark;
-use crate::input::layout::{Layout, Syntax};
+use crate::input::layout::{Constants, Layout, Syntax};
 use crate::input::options::Quote;
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::repeats::Repeats;
@@ -35,17 +35,38 @@ impl Framer {
     /// Reads as far as the first row, and gets ready to check the rows. A blank file has no layout.
     pub(super) fn layout(&mut self, file: &mut Pending) -> Result<Option<Arc<Layout>>> {
         let syntax = if file.source.shape == Shape::Parquet { self.arrow_syntax(file) } else { self.syntax(file) };
-        let Some(syntax) = syntax? else { return Ok(None) };
+        let Some((syntax, constants)) = syntax? else { return Ok(None) };
         let (columns, spelling) = (Arc::clone(&self.columns), Arc::clone(&self.spelling));
         let delete_mark = DeleteMark::new(&syntax, &columns);
-        let layout = Layout { file: file.source.name.clone(), syntax, delete_mark, columns, spelling };
-        self.survey.start_file(&layout);
-        self.doubts.start_file(&self.options, &layout);
-        self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.options.footer));
+        let layout = Layout { file: file.source.name.clone(), syntax, delete_mark, constants, columns, spelling };
+        self.start_checks(&layout);
         Ok(Some(Arc::new(layout)))
     }
 
-    fn syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+    pub(super) fn start_checks(&mut self, layout: &Layout) {
+        self.survey.start_file(layout);
+        self.doubts.start_file(&self.options, layout);
+        self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.options.footer));
+    }
+
+    /// For a file that was found in a folder, and has these `names` if it has a header. `field` writes a value.
+    pub(super) fn constants(
+        &self,
+        file: &InputFile,
+        names: Option<&[String]>,
+        field: impl Fn(Option<&str>) -> String,
+    ) -> Constants {
+        let Some(partition) = &file.partition else { return Constants::new() };
+        let constant = |(column, name): (usize, &String)| match partition.iter().rfind(|(key, _)| same_name(key, name))
+        {
+            _ if names.is_some_and(|names| names.iter().any(|own| is_in(name, own))) => None,
+            Some((_, value)) => Some(field(value.as_deref())),
+            None => (names.is_some() && self.columns.is_cell(column)).then(String::new),
+        };
+        self.columns.names.iter().enumerate().map(constant).collect()
+    }
+
+    fn syntax(&mut self, file: &mut Pending) -> Result<Option<(Syntax, Constants)>> {
         let mut blank = 0;
         let shows_format = |start: &[u8]| start.len() >= SIGNATURE_BYTES || start.contains(&b'\n');
         while !file.is_all && file.bytes.len() <= MOST_RECORD_BYTES && !shows_format(&file.bytes[blank..]) {
@@ -74,17 +95,22 @@ impl Framer {
                 "this looks like a JSON array; pass --input json, or --input csv if it is not"
             }
             (Shape::Csv, _) => return self.csv_syntax(file),
-            _ => return self.json_syntax(file).map(Some),
+            _ => return Ok(Some((self.json_syntax(file)?, self.constants(&file.source, None, json::string)))),
         };
         Err(file.failure(1, refusal))
     }
 
-    fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<Syntax>> {
+    fn csv_syntax(&mut self, file: &mut Pending) -> Result<Option<(Syntax, Constants)>> {
         let Some(Header { mut table, scanner, line, titles }) = self.header(file)? else { return Ok(None) };
-        if self.unsettled.is_some() {
-            self.settle_columns(&table.names, Vec::new(), &file.source.name)?;
-            table.positions = positions(&self.columns.names, &table.names).map_err(|why| file.failure(line, why))?;
-        }
+        self.settle_columns(&file.source.with_partition(&table.names), Vec::new(), &file.source.name)?;
+        let quoted = |value: Option<&str>| match table.has_quotes {
+            true => format!("\"{}\"", value.unwrap_or_default().replace('"', "\"\"")),
+            false => value.unwrap_or(" ").into(),
+        };
+        let constants = self.constants(&file.source, Some(&table.names), quoted);
+        let is_constant = |column| matches!(constants.get(column), Some(Some(_)));
+        table.positions =
+            positions(&self.columns.names, &table.names, is_constant).map_err(|why| file.failure(line, why))?;
         if titles > 0 {
             let lines = counted(titles as u64, "line");
             self.outbox.note(format!("{}: skipped {lines} above the header", file.source.name))?;
@@ -93,7 +119,7 @@ impl Framer {
         if self.columns.has_document || (!self.spelling.is_mark_named && self.columns.is_numeric.contains(&true)) {
             table.samples = self.samples(file, &table)?;
         }
-        Ok(Some(Syntax::Csv(table)))
+        Ok(Some((Syntax::Csv(table), constants)))
     }
 
     /// A pipe whose logical times can be seen must not hold its rows back, so its sample is what comes at once.
@@ -121,7 +147,7 @@ impl Framer {
         }
         if self.unsettled.is_some() {
             let names = self.json_columns(file)?;
-            self.settle_columns(&names, Vec::new(), &file.source.name)?;
+            self.settle_columns(&file.source.with_partition(&names), Vec::new(), &file.source.name)?;
         }
         let paths = json::Paths::new(&self.columns.names, &[], self.columns.is_complete).map_err(Error::Usage)?;
         if !file.source.is_debezium {
@@ -141,16 +167,17 @@ impl Framer {
         if self.found.is_empty() {
             self.found = found.to_vec();
         }
-        let is_flag =
-            |name: &String| source.rules.diff.iter().chain(&source.rules.epoch).any(|flag| same_name(flag, name));
+        let is = |flag: &Option<String>, name: &str| flag.as_ref().is_some_and(|flag| same_name(flag, name));
         let known = Names::new(&self.found);
-        if self.found != found
-            && let Some(new) = found.iter().find(|name| (source.keeps_all || is_flag(name)) && !known.contains(name))
-        {
-            return Err(Error::Run(format!(
-                "{file}: the rows in the state have no column {}; leave it out, or start a new state",
-                quoted(new)
-            )));
+        for new in found.iter().filter(|name| !known.contains(name)) {
+            if is(&source.rules.diff, new) {
+                self.found.push(new.clone());
+            } else if source.keeps_all || is(&source.rules.epoch, new) {
+                return Err(Error::Run(format!(
+                    "{file}: the rows in the state have no column {}; leave it out, or start a new state",
+                    quoted(new)
+                )));
+            }
         }
         let (columns, outline) = Columns::new(&source, &self.found);
         self.survey = Survey::new(&columns, &self.spelling);
@@ -190,9 +217,16 @@ impl Framer {
             None if self.columns.rules.decimal_comma => b";\t|,".to_vec(),
             None => b",;\t|".to_vec(),
         };
+        let in_path = Names::new(file.source.with_partition(&[]));
+        let columns = Vec::from_iter(self.columns.names.iter().filter(|name| !in_path.contains(name)).cloned());
         loop {
             let has_quotes = self.options.quote != Some(Quote::None);
-            let rule = Rule { columns: &self.columns.names, delimiters: &delimiters, has_quotes };
+            let rule = Rule {
+                columns: &columns,
+                delimiters: &delimiters,
+                has_quotes,
+                may_lack: file.source.partition.is_some(),
+            };
             let likely = match rule.search(&file.bytes, file.is_all) {
                 Search::Settled(header) => return header.map(Some).map_err(|(line, why)| file.failure(line, why)),
                 Search::Empty => return Ok(None),

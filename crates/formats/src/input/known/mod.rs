@@ -16,6 +16,7 @@ use recant_plan::{Error, Result};
 /// Earlier contents of a name serve only to notice a copy of them, and a log that grows leaves one with each run.
 const MOST_REPLACED: usize = 1000;
 
+#[derive(Clone)]
 pub struct KnownFiles {
     options: KnownOptions,
     files: Vec<KnownFile>,
@@ -23,7 +24,8 @@ pub struct KnownFiles {
     open: Option<Open>,
 }
 
-struct Open {
+#[derive(Clone)]
+pub struct Open {
     name: FileName,
     hasher: Hasher,
     head_hash: Option<[u8; 32]>,
@@ -102,11 +104,21 @@ impl KnownFiles {
         }
     }
 
-    /// The open file has been read to its end.
-    pub fn close(&mut self) {
-        if let Some(index) = self.open.take().and_then(|open| open.entry) {
-            self.files[index].taken.is_midway = false;
-        }
+    /// The open file has been read to its end. It can be [taken up](Self::take_up) again if it grows.
+    pub fn close(&mut self) -> Option<Open> {
+        let open = self.open.take()?;
+        open.entry.into_iter().for_each(|index| self.files[index].taken.is_midway = false);
+        Some(open)
+    }
+
+    pub fn take_up(&mut self, open: Open) {
+        self.open = Some(Open { entry: open.entry.and_then(|_| self.last_at(&open.name)), ..open });
+    }
+
+    /// Whether rows have been taken from this file, under any name.
+    pub fn has(&self, source: &InputFile) -> Result<bool> {
+        let Some(name) = self.name(source)? else { return Ok(false) };
+        Ok(self.same_file(&name, source, &Prefixes::find(source, &self.files)?).is_some())
     }
 
     fn name(&self, source: &InputFile) -> Result<Option<FileName>> {

@@ -33,11 +33,16 @@ impl Syntax {
     }
 }
 
+/// For each column that no record of a file has, the field that stands for it: the value in the name of a folder, or
+/// else nothing. It is empty if there are no such columns.
+pub type Constants = Vec<Option<String>>;
+
 /// Everything needed to read the records of one file. An error is the reason for a bad row.
 pub struct Layout {
     pub file: String,
     pub syntax: Syntax,
     pub delete_mark: Option<DeleteMark>,
+    pub constants: Constants,
     pub columns: Arc<Columns>,
     pub spelling: Arc<Spelling>,
 }
@@ -87,8 +92,13 @@ impl Layout {
 
     /// One column's field, among those that [`Self::split`] gave.
     #[inline(always)]
-    pub fn field<'a>(&self, fields: &[&'a str], column: usize) -> &'a str {
-        fields[self.table().map_or(column, |table| table.positions[column])]
+    pub fn field<'a>(&'a self, fields: &[&'a str], column: usize) -> &'a str {
+        self.constant(column).unwrap_or_else(|| fields[self.table().map_or(column, |table| table.positions[column])])
+    }
+
+    #[inline(always)]
+    pub fn constant(&self, column: usize) -> Option<&str> {
+        self.constants.get(column)?.as_deref()
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Any number of packed rows, in small chunks. Those fit the cache, and the memory of one serves for the next.
 
 mod sorting;
+pub mod tally;
 
 use std::cmp::Ordering;
 

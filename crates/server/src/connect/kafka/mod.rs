@@ -1,12 +1,9 @@
-//! Kafka, through librdkafka.
+//! A job's source and sinks in Kafka.
 
-mod brokers;
-mod merge;
 mod message;
-mod partition;
 mod sink;
 mod source;
 
-pub use brokers::Brokers;
+pub use recant_connectors::kafka::Brokers;
 pub use sink::Sink;
 pub use source::consume;

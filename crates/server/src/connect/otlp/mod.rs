@@ -15,9 +15,10 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Response, Uri};
 
 use super::sink::{Setback, Sink, give_up};
 use crate::job::{Cursor, Definition, Entry};
-use crate::options::{Options, settings};
+use crate::options::Options;
 use crate::{log, web};
 use answer::{Answer, PROTOBUF};
+use recant_connectors::settings::settings;
 use recant_plan::{Error, Result};
 
 const MOST_WINDOWS_PER_REQUEST: usize = 200;

@@ -11,8 +11,7 @@ use rdkafka::consumer::base_consumer::PartitionQueue;
 use rdkafka::consumer::{BaseConsumer, Consumer, DefaultConsumerContext};
 use rdkafka::error::KafkaError;
 
-use super::message::{self, Message};
-use crate::job::Definition;
+use super::message::{Message, Reading};
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -41,6 +40,7 @@ pub struct Partition {
     last: Option<(i64, u64)>,
     /// What lies before this offset was there at the start.
     backlog_end: i64,
+    first_end: i64,
     /// When a message last came, if the partition is known to have no more.
     pub silent_since: Option<Instant>,
     /// See [`Message::new`].
@@ -68,7 +68,18 @@ impl Partition {
         queue.set_nonempty_callback(move || reader.unpark());
         let (first, last) = (next.max(low), place.last.filter(|(offset, _)| *offset >= low));
         let (read, ahead) = (last.map_or(first, |(offset, _)| offset), VecDeque::new());
-        Ok(Self { id, queue, ahead, read, first, last, backlog_end: high, silent_since: None, deleted: None })
+        Ok(Self {
+            id,
+            queue,
+            ahead,
+            read,
+            first,
+            last,
+            backlog_end: high,
+            first_end: high,
+            silent_since: None,
+            deleted: None,
+        })
     }
 
     pub fn start(&self) -> Offset {
@@ -80,16 +91,21 @@ impl Partition {
         self.ahead.front().map_or(self.read.max(self.first), |message| message.offset)
     }
 
+    /// Whether all that it had at the start has been taken.
+    pub fn has_caught_up(&self) -> bool {
+        self.next() >= self.first_end
+    }
+
     /// Whether its next message is known to exist, and has yet to come.
     pub fn is_awaited(&self) -> bool {
         self.ahead.is_empty() && self.read < self.backlog_end
     }
 
     /// Takes what has come, if nothing is left of the last chunk.
-    pub fn read_ahead(&mut self, consumer: &BaseConsumer, definition: &Definition) -> Result<()> {
+    pub fn read_ahead(&mut self, consumer: &BaseConsumer, reading: &impl Reading) -> Result<()> {
         let (mut chunk, mut bytes) = (Vec::new(), 0);
         while self.ahead.is_empty()
-            && chunk.len() < CHUNK_MESSAGES.min(definition.most_rows)
+            && chunk.len() < CHUNK_MESSAGES.min(reading.most_messages())
             && bytes < CHUNK_BYTES
             && let Some(event) = self.queue.poll(Duration::ZERO)
         {
@@ -100,9 +116,10 @@ impl Partition {
                     let own = positions.elements().into_iter().find(|element| element.partition() == self.id);
                     self.read = self.read.max(own.and_then(|own| own.offset().to_raw()).unwrap_or(0));
                     (self.backlog_end, self.silent_since) = (self.read, Some(Instant::now()));
+                    self.first_end = self.first_end.min(self.read);
                     continue;
                 }
-                event => Message::new(&event?, &definition.options, &mut self.deleted),
+                event => Message::new(&event?, reading.rules(), &mut self.deleted),
             };
             if self.last.is_some_and(|(offset, hash)| offset == message.offset && hash != message.hash) {
                 return Err(made_again(self.id));
@@ -110,8 +127,8 @@ impl Partition {
             (self.read, self.silent_since, bytes) = (message.offset + 1, None, bytes + message.bytes());
             chunk.extend((message.offset >= self.first).then_some(message));
         }
-        if !chunk.is_empty() && definition.idle.is_some() {
-            message::read(definition, &mut chunk).map_err(|status| status.message().to_owned())?;
+        if !chunk.is_empty() && reading.idle().is_some() {
+            reading.find_times(&mut chunk)?;
         }
         self.ahead.extend(chunk);
         Ok(())

@@ -3,7 +3,8 @@
 use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 
-use crate::options::{Options, settings};
+use crate::settings::settings;
+use crate::stream::KafkaOptions;
 use recant_plan::{Error, Result};
 
 const EARLIEST: [&str; 3] = ["earliest", "smallest", "beginning"];
@@ -16,10 +17,10 @@ pub struct Brokers {
 }
 
 impl Brokers {
-    pub fn new(options: &Options) -> Result<Option<Self>> {
-        let Some(addresses) = options.kafka.clone() else { return Ok(None) };
+    pub fn new(options: &KafkaOptions) -> Result<Option<Self>> {
+        let Some(addresses) = options.brokers.clone() else { return Ok(None) };
         let mut brokers = Self { settings: vec![("bootstrap.servers".into(), addresses)], skips_deleted: false };
-        for (given, value) in settings(options.kafka_config.as_deref())? {
+        for (given, value) in settings(options.config.as_deref())? {
             let (name, folded) = (main_name(&given), value.to_lowercase());
             if let Some((allowed, why)) = guarded(name).filter(|(allowed, _)| !allowed.contains(&&*folded)) {
                 let mend = allowed.first().map_or(String::new(), |value| format!(", or set it to {value}"));
@@ -39,6 +40,10 @@ impl Brokers {
             Err(error) => Err(Error::Run(format!("--kafka-config: {error}"))),
             Ok(_) => Ok(Some(brokers)),
         }
+    }
+
+    pub(crate) fn required(options: &KafkaOptions) -> Result<Self> {
+        Self::new(options)?.ok_or(Error::usage("a topic needs --kafka, with the addresses of its brokers"))
     }
 
     /// The user's settings beat the `defaults`, but not those that the client `requires`.

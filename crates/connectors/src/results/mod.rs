@@ -1,12 +1,18 @@
 //! From a job's changes to its output.
 
+mod deltas;
+mod letters;
+
 use std::iter;
 
 use recant_engine::Emit;
-use recant_formats::output::{Entry, Exporter, Shape, WriteOptions, Writer};
-use recant_plan::{Cell, Clock, Error, Operator, Plan, Result, RowList, RowRef, TimeStyle};
+use recant_formats::output::{Entry, Exporter, Shape, Times, WriteOptions, Writer};
+use recant_plan::{Cell, Clock, Error, Operator, Plan, Result, RowList, Tally, TimeStyle};
 
 use crate::options::RunOptions;
+use deltas::Deltas;
+pub use letters::Letter;
+use letters::Letters;
 
 const MOST_REPEATS: isize = 1_000_000;
 
@@ -20,33 +26,21 @@ pub trait Sink {
         self.take(0, rows, TimeStyle::default())
     }
 
+    /// Whether it has any use for that.
+    fn needs_result(&self) -> bool {
+        true
+    }
+
+    /// Hands over the messages that it has made of the changes so far, if it is for a topic.
+    fn letters(&mut self) -> Vec<Letter> {
+        Vec::new()
+    }
+
     /// A signal has stopped the run, so only what is printed may come of the rows.
     fn interrupt(&mut self) {}
 
     /// Completes the output, and returns notes for standard error.
     fn finish(self, style: TimeStyle) -> Result<Vec<String>>;
-}
-
-/// Adds changes up.
-#[derive(Default)]
-pub struct Tally {
-    /// Each is sorted, and less than half as long as the one before.
-    runs: Vec<RowList>,
-}
-
-impl Tally {
-    pub fn add(&mut self, mut changes: RowList) {
-        while let Some(last) = self.runs.pop_if(|last| last.len() <= 2 * changes.len()) {
-            changes = RowList::merged(vec![last, changes]);
-        }
-        self.runs.push(changes);
-    }
-
-    /// The sum so far, sorted.
-    pub fn total(&mut self) -> &mut RowList {
-        let total = RowList::merged(std::mem::take(&mut self.runs));
-        self.runs.push_mut(total)
-    }
 }
 
 /// Writes a result, a change log or closed windows, in any format.
@@ -55,6 +49,7 @@ pub struct Results {
     workers: usize,
     clock: Clock,
     outlet: Outlet,
+    deltas: Option<Deltas>,
     /// The result, if it is to be printed.
     tally: Tally,
 }
@@ -62,24 +57,36 @@ pub struct Results {
 enum Outlet {
     Rows(Writer),
     Exports(Exporter),
+    Topic(Letters),
 }
 
 impl Results {
     pub fn open(plan: &Plan, options: &RunOptions) -> Result<Self> {
         let is_change_log = options.emit == Emit::Changes;
-        let fields = plan.schema().output_fields(is_change_log)?;
+        let deltas = options.shows_deltas.then(|| Deltas::new(plan)).transpose()?;
+        let fields =
+            deltas.as_ref().map_or_else(|| plan.schema().output_fields(is_change_log), |it| Ok(it.fields.clone()))?;
         let shape = Shape { schema: plan.schema().clone(), clock: plan.clock(), is_change_log };
         let exporter = match plan.operator() {
-            Operator::Aggregate(_) => Exporter::open(&options.output, shape, options.purpose())?,
+            Operator::Aggregate(_) if deltas.is_none() => Exporter::open(&options.output, shape, options.purpose())?,
             _ => None,
         };
         // A change log is for programs, which must find each row again to retract it.
         let output = WriteOptions { verbatim: options.output.verbatim || is_change_log, ..options.output.clone() };
-        let outlet = match exporter {
-            Some(exporter) => Outlet::Exports(exporter),
-            None => Outlet::Rows(Writer::open(&output, fields, options.purpose())?),
+        let outlet = match (exporter, &output.topic) {
+            (Some(exporter), _) => Outlet::Exports(exporter),
+            (_, Some(topic)) => {
+                // The epoch and the diff come first.
+                let lead = fields.len() - plan.schema().fields.len();
+                let key = plan.key().unwrap_or_else(|| (0..plan.schema().fields.len()).collect());
+                let key =
+                    key.iter().enumerate().map(|(at, column)| if deltas.is_some() { 1 + at } else { lead + column });
+                Outlet::Topic(Letters::new(topic, fields.clone(), key.collect()))
+            }
+            (None, None) => Outlet::Rows(Writer::open(&output, fields, options.purpose())?),
         };
-        Ok(Self { emit: options.emit, workers: options.workers, clock: plan.clock(), outlet, tally: Tally::default() })
+        let (emit, workers, clock) = (options.emit, options.workers, plan.clock());
+        Ok(Self { emit, workers, clock, outlet, deltas, tally: Tally::default() })
     }
 
     /// Prints the text that `view` makes of the result in place of a table, if the format is that and it makes any.
@@ -92,10 +99,12 @@ impl Results {
         Ok(())
     }
 
-    fn write(&mut self, change: Option<[i64; 2]>, row: RowRef, style: TimeStyle) -> Result<()> {
+    fn write(&mut self, change: Option<[i64; 2]>, cells: impl Iterator<Item = Cell>, style: TimeStyle) -> Result<()> {
+        let lead = change.into_iter().flatten().map(Cell::from);
         match &mut self.outlet {
-            Outlet::Rows(writer) => writer.row(change.into_iter().flatten().map(Cell::from).chain(row.cells())),
-            Outlet::Exports(exporter) => exporter.write(Entry { cells: &Vec::from_iter(row.cells()), change, style }),
+            Outlet::Rows(writer) => writer.row(lead.chain(cells)),
+            Outlet::Exports(exporter) => exporter.write(Entry { cells: &Vec::from_iter(cells), change, style }),
+            Outlet::Topic(topic) => topic.row(lead.chain(cells), &Times { clock: self.clock.clone(), style }),
         }
     }
 
@@ -116,13 +125,25 @@ impl Sink for Results {
             return self.recover(changes);
         }
         self.show_times(style);
-        for (row, diff) in changes.retractions_first() {
-            self.write((self.emit == Emit::Changes).then_some([epoch, diff as i64]), row, style)?;
+        match self.deltas.as_ref().map(|deltas| deltas.rows(epoch, &changes)) {
+            Some(rows) => rows.into_iter().try_for_each(|cells| self.write(None, cells.into_iter(), style))?,
+            None => changes.retractions_first().try_for_each(|(row, diff)| {
+                self.write((self.emit == Emit::Changes).then_some([epoch, diff as i64]), row.cells(), style)
+            })?,
         }
         match &mut self.outlet {
             Outlet::Rows(writer) => writer.flush(),
             Outlet::Exports(exporter) => exporter.flush(),
+            Outlet::Topic(_) => Ok(()),
         }
+    }
+
+    fn letters(&mut self) -> Vec<Letter> {
+        if let Outlet::Topic(letters) = &mut self.outlet { std::mem::take(&mut letters.written) } else { Vec::new() }
+    }
+
+    fn needs_result(&self) -> bool {
+        self.emit == Emit::Result
     }
 
     fn recover(&mut self, rows: RowList) -> Result<()> {
@@ -153,6 +174,7 @@ impl Sink for Results {
                 }
                 exporter.finish()
             }
+            Outlet::Topic(_) => Ok(Vec::new()),
         }
     }
 }

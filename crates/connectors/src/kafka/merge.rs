@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 
 use rdkafka::consumer::BaseConsumer;
 
-use super::message::Message;
+use super::message::{Message, Reading};
 use super::partition::{Partition, Result};
-use crate::job::{Definition, MOST_MESSAGE_BYTES, Offsets};
+use crate::stream::Offsets;
 
 const BATCH_MESSAGES: usize = 10_000;
+const BATCH_BYTES: usize = 4 << 20;
 /// A backlog that never ends must not keep every window open, so after this many messages silence counts again.
 const MOST_HELD_MESSAGES: u64 = 1_000_000;
 
@@ -38,33 +39,37 @@ impl Merge {
         self.partitions.len()
     }
 
+    pub fn has_caught_up(&self) -> bool {
+        self.partitions.iter().all(Partition::has_caught_up)
+    }
+
     /// Where the partitions stand after the last batch.
     pub fn offsets(&self) -> Offsets {
         self.partitions.iter().map(|partition| (partition.id, partition.next())).collect()
     }
 
     /// The next batch, which may be empty, or `None` while a backlog has yet to come.
-    pub fn batch(&mut self, consumer: &BaseConsumer, definition: &Definition) -> Result<Option<Vec<Message>>> {
+    pub fn batch(&mut self, consumer: &BaseConsumer, reading: &impl Reading) -> Result<Option<Vec<Message>>> {
         // Without event times, the offsets give each partition its turn.
         let head = |index: usize, partition: &Partition| {
             let message = partition.ahead.front()?;
-            Some(Reverse((if definition.idle.is_some() { message.time } else { Some(message.offset) }, index)))
+            Some(Reverse((if reading.idle().is_some() { message.time } else { Some(message.offset) }, index)))
         };
-        self.partitions.iter_mut().try_for_each(|partition| partition.read_ahead(consumer, definition))?;
+        self.partitions.iter_mut().try_for_each(|partition| partition.read_ahead(consumer, reading))?;
         if self.partitions.iter().any(Partition::is_awaited) {
             return Ok(None);
         }
         let mut heads: BinaryHeap<_> =
             self.partitions.iter().enumerate().filter_map(|(at, own)| head(at, own)).collect();
-        while self.batch.len() < BATCH_MESSAGES.min(definition.most_rows)
-            && self.bytes < MOST_MESSAGE_BYTES
+        while self.batch.len() < BATCH_MESSAGES.min(reading.most_messages())
+            && self.bytes < BATCH_BYTES
             && let Some(Reverse((_, index))) = heads.pop()
         {
             let partition = &mut self.partitions[index];
             let message = partition.ahead.pop_front().expect("it has a head");
             self.bytes += message.bytes();
             self.batch.push(message);
-            partition.read_ahead(consumer, definition)?;
+            partition.read_ahead(consumer, reading)?;
             if partition.is_awaited() {
                 return Ok(None);
             }

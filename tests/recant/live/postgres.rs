@@ -1,0 +1,211 @@
+//! Against a server of the tests' own. They need `initdb`, `pg_ctl` and `psql` on the path.
+#![cfg(all(unix, feature = "postgres"))]
+
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::process::{Command, Output};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+use std::{fs, thread};
+
+use rand::RngExt;
+
+use crate::cluster::free_addresses;
+use crate::command::Folder;
+use crate::state::{net, random};
+
+/// The user that a server runs as in place of root.
+const NOBODY: u32 = 65534;
+
+struct Postgres {
+    folder: Folder,
+    address: String,
+}
+
+impl Postgres {
+    fn with(sql: &str) -> Self {
+        let server = Self { folder: Folder::new(), address: free_addresses(1).remove(0) };
+        fs::set_permissions(server.folder.path(""), fs::Permissions::from_mode(0o777)).unwrap();
+        server.run("initdb", &["-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync"]);
+        let port = server.address.rsplit_once(':').unwrap().1;
+        let settings = format!(
+            "port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nwal_level = logical\nfsync = off\n"
+        );
+        server.folder.append("data/postgresql.conf", &settings);
+        server.control(&["start"]);
+        server.sql(sql);
+        server
+    }
+
+    fn try_to_run(&self, program: &str, arguments: &[&str]) -> Output {
+        let mut command = Command::new(program);
+        if self.folder.path("").metadata().unwrap().uid() == 0 {
+            std::os::unix::process::CommandExt::uid(&mut command, NOBODY);
+        }
+        command
+            .args(arguments)
+            .current_dir(self.folder.path(""))
+            .output()
+            .expect("PostgreSQL's programs must be on the path")
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> String {
+        let output = self.try_to_run(program, arguments);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn control(&self, arguments: &[&str]) {
+        self.run("pg_ctl", &[&["-D", "data", "-l", "log", "-w"], arguments].concat());
+    }
+
+    fn url(&self) -> String {
+        format!("postgres://tester@{}/postgres", self.address)
+    }
+
+    fn sql(&self, sql: &str) -> Vec<String> {
+        self.run("psql", &["-XqAt", "-F,", &self.url(), "-c", sql]).lines().map(String::from).collect()
+    }
+
+    /// A folder with this script, in which `URL` stands for the server's.
+    fn job(&self, script: &str) -> Folder {
+        Folder::new().with("job.sql", script.replace("URL", &self.url()))
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        self.try_to_run("pg_ctl", &["-D", "data", "-m", "immediate", "stop"]);
+    }
+}
+
+/// Each transaction takes from an account what it gives to its new entry, so every owner's total stays 0.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_view_equals_the_server_s_through_kills_and_restarts_and_shows_no_half_transaction() {
+    const VIEW: &str = "SELECT owner, sum(balance + total) AS owed, sum(entries) AS entries FROM accounts JOIN \
+                        (SELECT account, sum(amount) AS total, count(*) AS entries FROM entries GROUP BY account) e \
+                        ON account = accounts.id GROUP BY owner";
+    let server = Postgres::with(
+        "CREATE TABLE accounts (id int PRIMARY KEY, owner text, balance numeric(12, 2));
+         CREATE TABLE entries (id bigserial PRIMARY KEY, account int, amount numeric(12, 2));
+         INSERT INTO accounts SELECT n, 'owner ' || n % 3, 0 FROM generate_series(0, 9) n;
+         INSERT INTO entries (account, amount) SELECT n % 10, 0 FROM generate_series(1, 12000) n;
+         CREATE PROCEDURE trade() LANGUAGE plpgsql AS $$ DECLARE a int; x numeric; BEGIN FOR n IN 1..5 LOOP
+             a := floor(random() * 10); x := round((random() * 100)::numeric, 2);
+             UPDATE accounts SET balance = balance - x, owner = 'owner ' || floor(random() * 3) WHERE id = a;
+             PERFORM pg_sleep(random() / 3);
+             INSERT INTO entries (account, amount) VALUES (a, x);
+             IF random() < 0.3 THEN
+                 DELETE FROM entries WHERE id = (SELECT max(id) - 10 FROM entries) AND account = a RETURNING amount INTO x;
+                 UPDATE accounts SET balance = balance + coalesce(x, 0) WHERE id = a;
+             END IF;
+             IF random() < 0.1 THEN ROLLBACK; ELSE COMMIT; END IF;
+         END LOOP; END $$",
+    );
+    let folder = server.job(&format!("CREATE TABLE accounts WITH (postgres = 'URL'); CREATE TABLE entries WITH (postgres = 'URL', table = 'public.entries'); {VIEW}"));
+    let (line, is_done, mut random) =
+        ("sql -f job.sql --state state --emit changes -o log", AtomicBool::new(false), random(3));
+    thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                while !is_done.load(SeqCst) {
+                    server.try_to_run("psql", &["-Xq", &server.url(), "-c", "CALL trade()"]);
+                }
+            });
+        }
+        let rounds = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            for round in 0..24 {
+                let mut running = folder.start(&format!("{line} --follow -w {}", random.random_range(1..=3)));
+                if round % 6 == 5 {
+                    let grown = || {
+                        let (folder, rows) = (&folder, folder.rows("log").len());
+                        move || folder.rows("log").len() > rows + 20
+                    };
+                    running.until(grown());
+                    server.control(&["restart", "-m", if round % 12 == 5 { "immediate" } else { "fast" }]);
+                    running.until(grown());
+                }
+                thread::sleep(Duration::from_millis(random.random_range(0..700)));
+                running.kill();
+            }
+        }));
+        is_done.store(true, SeqCst);
+        rounds.unwrap();
+    });
+    folder.run(line, "").rows();
+    let (log, mut expected) =
+        (folder.read("log"), server.sql(&VIEW.replace("sum(balance + total)", "sum(balance + total)::float")));
+    expected.sort();
+    assert_eq!(Vec::from_iter(net(&log)), Vec::from_iter(expected.iter().map(|row| (&**row, 1))));
+    assert!(log.lines().count() > 150 && log.lines().skip(1).all(|line| line.split(',').nth(3) == Some("0")));
+    assert_eq!(server.sql("SELECT count(*) FROM pg_replication_slots"), ["1"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn values_and_changes_of_every_kind_arrive() {
+    let server = Postgres::with(
+        r#"CREATE TABLE "Odd" (id int PRIMARY KEY, ok bool, day date, at timestamptz, x float8, n numeric, note text);
+           INSERT INTO "Odd" VALUES (1, true, '2026-01-05', '2026-01-05 10:00:00.5+01', 0.1, 1.25, ''),
+               (2, NULL, NULL, NULL, 'NaN', NULL, (SELECT string_agg(md5(n::text), '') FROM generate_series(1, 999) n))"#,
+    );
+    let folder = server.job(r#"CREATE TABLE t WITH (postgres = 'URL', table = '"Odd"'); SELECT id, ok, day, at, x, n, length(note) FROM t ORDER BY id"#);
+    let rows = |flags: &str| {
+        Vec::from_iter(folder.run(&format!("sql -f job.sql {flags}"), "").rows().into_iter().map(String::from))
+    };
+    assert_eq!(rows("--state state"), ["1,true,2026-01-05,2026-01-05T09:00:00.5Z,0.1,1.25,0", "2,,,,NaN,,31968"]);
+    for change in [
+        r#"UPDATE "Odd" SET ok = false"#,
+        r#"ALTER TABLE "Odd" REPLICA IDENTITY FULL; UPDATE "Odd" SET id = 7 WHERE id = 2"#,
+        r#"DELETE FROM "Odd" WHERE id = 1"#,
+        r#"ALTER TABLE "Odd" ADD extra int; TRUNCATE "Odd"; INSERT INTO "Odd" (id) VALUES (3)"#,
+    ] {
+        server.sql(change);
+        assert_eq!(rows("--state state"), rows(""), "{change}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn what_cannot_be_followed_gets_a_clear_error() {
+    let server = Postgres::with(
+        "CREATE TABLE t (id int PRIMARY KEY, v int); CREATE TABLE loose (v int); INSERT INTO t VALUES (1, 2)",
+    );
+    let script = |table: &str| format!("CREATE TABLE {table} WITH (postgres = 'URL'); SELECT sum(v) FROM {table}");
+    let run = |folder: &Folder| folder.run("sql -f job.sql --state state", "");
+    run(&server.job(&script("loose"))).fails(1, &["public.loose has no key", "primary key"]);
+    run(&server.job(&script("absent"))).fails(1, &["no table \"absent\""]);
+    let secret = run(&server.job(&script("t").replace("URL", &server.url().replace('@', ":hunter2@"))));
+    secret.fails(2, &["PGPASSWORD"]);
+
+    let (dropped, changed, followed) = (server.job(&script("t")), server.job(&script("t")), server.job(&script("t")));
+    assert_eq!(run(&dropped).says(&["slot recant_"]).rows(), ["2"]);
+    crate::command::eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
+    server.sql("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots");
+    run(&dropped).fails(1, &["slot recant_", "has been dropped", "new state"]);
+
+    run(&changed).rows();
+    let mut running = followed.start("sql -f job.sql --follow -o out.csv");
+    running.until(|| followed.rows("out.csv") == ["2"]);
+    server.sql("ALTER TABLE t ALTER v TYPE numeric USING v / 3.0; INSERT INTO t VALUES (2, 2)");
+    running.end().fails(1, &["public.t", "\"v\"", "changed its type"]);
+    run(&changed).fails(1, &["public.t", "\"v\"", "changed its type"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_password_comes_from_a_file_and_is_not_stored() {
+    let server = Postgres::with(
+        "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); ALTER USER tester PASSWORD 'a&b c%@'",
+    );
+    fs::write(server.folder.path("data/pg_hba.conf"), "host all all 127.0.0.1/32 scram-sha-256\n").unwrap();
+    server.control(&["restart"]);
+    let folder = server
+        .job("CREATE TABLE t WITH (postgres = 'URL', password_file = 'secret'); SELECT * FROM t")
+        .with("secret", "wrong");
+    folder.run("sql -f job.sql", "").fails(1, &["password authentication failed"]);
+    let folder = folder.with("secret", "a&b c%@\n");
+    assert_eq!(folder.run("sql -f job.sql --state state", "").rows(), ["1"]);
+    let stored = fs::read(folder.path("state/state.sqlite")).unwrap();
+    assert!(memchr::memmem::find(&stored, b"a&b c").is_none());
+}
