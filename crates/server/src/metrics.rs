@@ -93,7 +93,7 @@ impl Page {
         if phase != Phase::Running && view.progress.time == 0 {
             return;
         }
-        for (part, bytes) in view.memory() {
+        for (part, bytes) in view.memory().into_iter().chain([("readers", job.reader_bytes.load(Relaxed))]) {
             self.sample("memory_bytes", job, Some(("part", part)), bytes as u64);
         }
         self.sample("rows_total", job, None, view.progress.rows);

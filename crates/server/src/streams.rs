@@ -129,6 +129,7 @@ async fn send<T>(
     epoch: Option<i64>,
     message: impl Fn(Vec<ResultRow>, bool) -> T,
 ) -> Result<(), Status> {
+    let _charge = job.charge(entry, if epoch.is_some() { Reader::Subscriber } else { Reader::Get })?;
     let definition = job.definition()?;
     let mut protobuf = definition.protobuf.clone();
     let mut rest = entry.rows.iter();

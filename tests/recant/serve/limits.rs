@@ -8,6 +8,9 @@ use super::api::*;
 use super::service::{Service, eventually, groups, refused, wait, windows};
 use crate::command::{Folder, RECANT};
 
+/// In MiB. An unoptimised program takes a third of it before it has any job.
+const CAP: usize = 300;
+
 /// So many rows, each with a long key of its own.
 fn long_keys(round: usize, rows: usize) -> String {
     (0..rows).fold("k\n".to_owned(), |text, row| text + &format!("{round}-{row:01000}\n"))
@@ -38,6 +41,7 @@ fn too_many_jobs_rows_bytes_or_readers_are_refused() {
     refused(subscribe(), Code::ResourceExhausted, "256 subscribers");
     readers.pop();
     eventually(|| subscribe().is_ok());
+    service.assert_within(CAP);
 }
 
 #[test]
@@ -104,7 +108,7 @@ fn a_job_over_its_memory_refuses_adds_and_still_answers() {
 #[test]
 fn a_job_over_its_memory_says_so_and_recovers_by_retractions_or_by_its_watermark() {
     let folder = Folder::new();
-    let Service { client, .. } = &Service::start(&folder.path(""), "--max-job-memory 1");
+    let service @ Service { client, .. } = &Service::start(&folder.path(""), "--max-job-memory 1");
     let rows =
         |diff| long_keys(0, 1000).replace('\n', &format!(",0,{diff}\n")).replacen(&format!("0,{diff}"), "t,d", 1);
     let closing = windows("count", |window| (window.lateness, window.retention) = ("0".into(), "0".into()));
@@ -120,12 +124,13 @@ fn a_job_over_its_memory_says_so_and_recovers_by_retractions_or_by_its_watermark
         client.add(name, "k,t,d\na,10,1\nb,10,1\n").unwrap();
         assert_eq!((client.get(name).len(), problems()), (2, vec![]));
     }
+    service.assert_within(CAP);
 }
 
 #[test]
 fn an_add_whose_results_would_not_fit_is_refused_before_it_is_applied() {
     let folder = Folder::new();
-    let Service { client, .. } = &Service::start(&folder.path(""), "");
+    let service @ Service { client, .. } = &Service::start(&folder.path(""), "");
     client.create("hll", windows("hll:v", |w| (w.size, w.slide) = ("86400".into(), "1".into()))).unwrap();
     client.create("count", windows("count", |w| (w.size, w.slide) = ("3600".into(), "1".into()))).unwrap();
     refused(client.add("hll", "k,t,v\na,1,1\na,2,2\n"), Code::InvalidArgument, "at most 1024");
@@ -133,6 +138,7 @@ fn an_add_whose_results_would_not_fit_is_refused_before_it_is_applied() {
     refused(client.add("count", &format!("k,t\n{},1\n", "k".repeat(1 << 20))), Code::InvalidArgument, "64 KiB");
     client.add("count", "k,t\na,1\n").unwrap();
     assert_eq!(client.get("count").len(), 3600);
+    service.assert_within(CAP);
 }
 
 #[test]
@@ -160,4 +166,54 @@ fn an_add_that_the_disk_cannot_take_is_not_answered_and_not_shown() {
     refused(client.add_as(("p", 2), "j", &long_keys(0, 3000)), Code::Unavailable, "");
     eventually(|| client.add_as(("p", 2), "j", "k\nb\n").is_ok());
     assert_eq!(client.get("j"), ["a,1", "b,1"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_large_store_is_compacted_and_replayed_within_the_cap() {
+    let folder = Folder::new();
+    let service = Service::start(&folder.path(""), "");
+    service.client.create("j", JobOptions { diff: "d".into(), trust_diffs: true, ..groups("count:v") }).unwrap();
+    // The job keeps one count, and its store 180 MB until that is compacted.
+    let rows = |round: usize, diff: i32| {
+        (0..100).fold("k,v,d\n".to_owned(), |all, row| all + &format!("a,{round}-{row:030000}x,{diff}\n"))
+    };
+    (0..40).for_each(|round| drop(service.client.add("j", &rows(round, 1)).unwrap()));
+    (0..30).for_each(|round| drop(service.client.add("j", &rows(round, -1)).unwrap()));
+    service.assert_within(CAP);
+    service.stop();
+    let service = Service::start(&folder.path(""), "");
+    service.client.add("j", "k,v,d\na,b,1\n").unwrap();
+    assert_eq!(service.client.get("j"), ["a,1001"]);
+    service.assert_within(CAP);
+}
+
+#[test]
+fn stalled_subscribers_are_bounded_and_block_no_get_or_add() {
+    let folder = Folder::new();
+    let service = Service::start(&folder.path(""), "--max-job-memory 30 --backlog 0");
+    service.client.create("j", groups("count")).unwrap();
+    (0..2).for_each(|round| drop(service.client.add("j", &long_keys(round, 3500)).unwrap()));
+    let mut stalled = Vec::from_iter((0..3).map(|_| service.another_client().subscribe("j", Feed::Changes, None)));
+    let subscribe = || service.another_client().subscribe("j", Feed::Changes, None).next();
+    stalled.iter_mut().for_each(|subscription| drop(wait(subscription.0.message()).unwrap()));
+    refused(subscribe(), Code::ResourceExhausted, "stalled");
+    service.client.add("j", "k\na\n").unwrap();
+    assert_eq!(service.client.get("j").len(), 7001);
+    drop(stalled);
+    eventually(|| subscribe().is_ok());
+    service.assert_within(CAP);
+}
+
+#[test]
+fn an_add_that_makes_a_result_row_too_large_for_a_client_is_refused() {
+    let folder = Folder::new();
+    let service @ Service { client, .. } = &Service::start(&folder.path(""), "");
+    client.create("j", JobOptions { on_error: "skip".into(), ..groups("top3:v") }).unwrap();
+    let row = |letter: &str| format!("k,v\na,{}\n", letter.repeat(2 << 20));
+    client.add("j", &row("x")).unwrap();
+    refused(client.add("j", &row("y")), Code::InvalidArgument, "result row");
+    client.add("j", "k,v\nb,z\n").unwrap();
+    assert_eq!(client.get("j").len(), 2);
+    service.assert_within(CAP);
 }

@@ -12,7 +12,7 @@ use prost::Message;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tonic::Status;
 
-use super::add::table_of;
+use super::add::{MOST_MESSAGE_BYTES, table_of};
 use super::engine::{Engine, Outcome};
 use super::producers::{Producers, Receipt};
 use super::progress::Progress;
@@ -27,6 +27,9 @@ use recant_plan::{Error, Result};
 const RESTART: Duration = Duration::from_secs(2);
 /// Adds that may free memory need not do so. They are taken until a job has grown by this factor past its limit.
 const FREEING_ROOM: usize = 2;
+
+/// It leaves room in a message for the rows before it.
+const WIDEST_ROW: usize = MOST_MESSAGE_BYTES / 8 * 7;
 
 pub enum Request {
     Add(Box<Waiting>),
@@ -252,6 +255,10 @@ impl<'j> Actor<'j> {
         round.iter().try_for_each(|waiting| self.engine.offer(&waiting.add))?;
         let mut outcome = self.engine.compute(false)?;
         self.progress.weights = self.engine.weights();
+        if outcome.rows[0].iter().any(|(keyed, diff)| *diff > 0 && keyed.row.as_ref().as_bytes().len() > WIDEST_ROW) {
+            let is_alone = round.len() == 1;
+            round.iter_mut().for_each(|it| (it.add.is_alone, it.add.is_too_wide) = (true, is_alone));
+        }
         let owners =
             round.iter().enumerate().flat_map(|(index, waiting)| waiting.add.blocks.iter().map(move |_| index));
         let owners: Vec<_> = owners.collect();
