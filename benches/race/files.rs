@@ -24,6 +24,22 @@ pub fn write_rows(rows: usize) -> Result<TempPath> {
     Ok(path)
 }
 
+/// `rows.csv`, and so many files `0.csv`, `1.csv` and so on, each of which corrects other rows from all over it.
+pub fn write_corrected(rows: usize, corrections: usize, files: usize) -> Result<TempDir> {
+    let (folder, header) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, format!("{COLUMNS},diff"));
+    write(&folder.path().join("rows.csv"), &header, events().take(rows).map(|event| line(event) + ",1"))?;
+    let wrong = Vec::from_iter(events().take(rows).step_by((rows / (corrections * files)).max(1)));
+    for file in 0..files {
+        let correct = |&old: &Event| format!("{},-1\n{},1", line(old), line(Event { value: old.value + 1, ..old }));
+        write(
+            &folder.path().join(format!("{file}.csv")),
+            &header,
+            wrong.iter().skip(file).step_by(files).map(correct),
+        )?;
+    }
+    Ok(folder)
+}
+
 /// The inputs of the file race, of which the longest have so many `rows`.
 pub fn write_tables(rows: usize) -> Result<TempDir> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
