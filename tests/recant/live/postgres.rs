@@ -174,6 +174,8 @@ fn what_cannot_be_followed_gets_a_clear_error() {
     let script = |table: &str| format!("CREATE TABLE {table} WITH (postgres = 'URL'); SELECT sum(v) FROM {table}");
     let run = |folder: &Folder| folder.run("sql -f job.sql --state state", "");
     run(&server.job(&script("loose"))).fails(1, &["public.loose has no key", "primary key"]);
+    server.sql("CREATE TABLE parent (v int PRIMARY KEY); CREATE TABLE child () INHERITS (parent)");
+    run(&server.job(&script("parent"))).fails(1, &["inherit from public.parent"]);
     run(&server.job(&script("absent"))).fails(1, &["no table \"absent\""]);
     let secret = run(&server.job(&script("t").replace("URL", &server.url().replace('@', ":hunter2@"))));
     secret.fails(2, &["PGPASSWORD"]);

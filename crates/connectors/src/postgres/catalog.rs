@@ -52,6 +52,15 @@ impl Table {
             quote_literal(given)?
         ))?;
         let [[oid, name, identity]] = &found[..] else { return refuse(format!("there is no table {given:?}")) };
+        // A query of it would have their rows too, but the log has their changes under their own names.
+        let heirs = format!(
+            "SELECT 1 FROM pg_inherits JOIN pg_class c ON c.oid = inhparent WHERE c.oid = {oid} AND relkind = 'r'"
+        );
+        if !connection.query(&heirs)?.is_empty() {
+            return refuse(format!(
+                "other tables inherit from {name}, which cannot be followed; read those one by one"
+            ));
+        }
         // The log has no generated columns.
         let columns = connection.rows(&format!(
             "SELECT attname, atttypid, atttypmod FROM pg_attribute \
