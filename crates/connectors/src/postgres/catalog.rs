@@ -38,8 +38,7 @@ pub fn describe(database: &PostgresTable, source: &mut Source) -> Result<Vec<(St
         return Err(Error::Usage(format!("the key of {} is {:?}, not {:?}", table.name, table.key, rules.upsert)));
     }
     (rules.upsert, rules.has_events) = (table.key.clone(), true);
-    let declared = source.columns.iter().map(|column| &column.name);
-    declared.into_iter().try_for_each(|name| table.column(name).map(drop))?;
+    source.columns.iter().try_for_each(|column| table.column(&column.name).map(drop))?;
     Ok(table.columns.iter().map(|column| (column.name.clone(), column.kind())).collect())
 }
 

@@ -6,7 +6,7 @@ use recant_engine::Session;
 use recant_formats::output::jsonl::Jsonl;
 use recant_formats::output::{Format, Times, WriteOptions, Writer};
 use recant_operators::Window;
-use recant_plan::{Cell, Error, Field, Plan, Result, Type};
+use recant_plan::{Cell, Field, Plan, Result, Type};
 
 use crate::options::RunOptions;
 
@@ -20,9 +20,9 @@ pub struct Causes {
 
 impl Causes {
     pub fn open(plan: &Plan, options: &RunOptions) -> Result<Option<Self>> {
-        let Some(file) = options.why.clone() else { return Ok(None) };
-        let (aggregate, operator) =
-            plan.last_aggregate().ok_or(Error::usage("--why explains an aggregate, and this job has none"))?;
+        let Some((file, (aggregate, operator))) = options.why.clone().zip(plan.last_aggregate()) else {
+            return Ok(None);
+        };
         let fields = [("epoch", Type::Integer), ("key", Type::Json), ("diff", Type::Integer), ("row", Type::Json)];
         let output = WriteOptions { format: Some(Format::Jsonl), file: Some(file), ..WriteOptions::default() };
         let writer =

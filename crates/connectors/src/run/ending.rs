@@ -50,11 +50,8 @@ impl Driver {
     }
 
     fn conclude_standing<S: Sink>(&mut self, open: &impl Opener<S>) -> Result<()> {
-        let outputs = (0..self.session.plan().outputs().len()).filter(|_| self.options.process == 0);
-        let sinks = Vec::from_iter(outputs)
-            .into_iter()
-            .map(|output| self.standing(output, open))
-            .collect::<Result<Vec<_>>>()?;
+        let outputs = if self.options.process == 0 { self.session.plan().outputs().len() } else { 0 };
+        let sinks = (0..outputs).map(|output| self.standing(output, open)).collect::<Result<Vec<_>>>()?;
         self.console.end_progress();
         self.conclude(sinks)
     }

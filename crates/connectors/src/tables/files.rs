@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use recant_formats::input::{InputFormat, ReadOptions, infer};
+use recant_formats::input::{InputFormat, ReadOptions, infer, listing};
 use recant_formats::output::{Destination, Purpose, WriteOptions};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Host, Kind, Options, Plan, Result, RowList, Rules, Source, Type};
@@ -103,7 +103,7 @@ impl Files {
         if let Some(columns) = self.saved_types()?.remove(&table.name) {
             return Ok(columns);
         }
-        if let Some(pipe) = reading.files.iter().find(|file| is_pipe(file)) {
+        if let Some(pipe) = reading.files.iter().find(|file| listing::is_pipe(file)) {
             return Err(Error::Usage(format!(
                 "{} can be read only once, so declare its columns, as in CREATE TABLE t (a BIGINT, b TEXT) WITH (path = '-')",
                 pipe.display()
@@ -144,10 +144,6 @@ fn origin(options: &mut Options) -> Result<Option<Origin>> {
             "a table is in postgres or in kafka, and only the first has a password_file or a publication",
         )),
     }
-}
-
-fn is_pipe(path: &Path) -> bool {
-    path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 impl Host for Files {

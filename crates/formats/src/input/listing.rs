@@ -18,6 +18,11 @@ pub fn is_list(path: &Path) -> bool {
     path.metadata().map_or_else(|_| path.to_string_lossy().contains(['*', '?', '[']), |found| found.is_dir())
 }
 
+/// Whether it can be read only once.
+pub fn is_pipe(path: &Path) -> bool {
+    path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
 /// In order of name.
 pub fn files(list: &Path) -> Result<Vec<PathBuf>> {
     if list.is_dir() {

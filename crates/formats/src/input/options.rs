@@ -43,8 +43,9 @@ impl ReadOptions {
     /// With the files of each folder or pattern in its place.
     pub fn listed(mut self) -> Result<Self> {
         if self.given.is_empty() {
-            let is_pipe = |path: &PathBuf| path == "-" || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
-            self.follows &= !self.files.is_empty() && !self.files.iter().any(is_pipe) && !self.known.is_snapshot;
+            self.follows &= !self.files.is_empty()
+                && !self.files.iter().any(|file| listing::is_pipe(file))
+                && !self.known.is_snapshot;
             self.given = mem::take(&mut self.files);
             for path in &self.given {
                 match if listing::is_list(path) { listing::files(path)? } else { vec![path.clone()] } {
