@@ -135,12 +135,6 @@ impl Store {
         Self { next_name: Some(job.to_owned()), ..self }
     }
 
-    /// What was given to the latest [`Runner::save`](crate::Runner::save) that the folder holds. In a cluster, a run may
-    /// go on from the one before: see [`Connected::bookmark`](crate::Connected::bookmark).
-    pub fn latest_bookmark(&self) -> &[u8] {
-        self.found.last().map_or(&[], |head| &head.bookmark)
-    }
-
     pub(crate) fn error(&self, fault: Fault) -> StoreError {
         fault.within(&self.folder)
     }
