@@ -109,3 +109,13 @@ fn a_row_with_no_version_or_an_unclear_mark_is_bad() {
     recant(job, "id,n,gone\n1,1,maybe\n").fails(1, &[":2", "\"gone\"", "maybe"]);
     assert_eq!(recant(job, "id,n,gone\n1,2026-01-05 10:00,\n1,2026-01-05T09:00:00Z,true\n").rows(), ["1"]);
 }
+
+#[test]
+fn a_misspelt_mark_or_version_is_an_error_where_the_flags_are_for_several_inputs() {
+    let folder =
+        Folder::new().with("a.csv", "id,n,gone\n1,1,true\n2,1,\n").with("q.sql", "SELECT count(*) FROM 'a.csv'");
+    let run = |flags: &str| folder.run(&format!("sql -f q.sql --upsert id {flags}"), "");
+    assert_eq!(run("--deleted gone --version n").rows(), ["1"]);
+    run("--deleted gnoe").fails(1, &["no column \"gnoe\""]);
+    run("--version m").fails(1, &["no column \"m\""]);
+}

@@ -69,7 +69,7 @@ impl Columns {
         let identity = outline.identity.iter().map(&mut add).collect();
         let (diff, epoch) = (diff.map(&mut add), epoch.map(&mut add));
         let [deleted, version] = [&rules.deleted, &rules.version]
-            .map(|name| name.as_ref().filter(|it| !outline.identity.is_empty() && applies(it)).map(&mut add));
+            .map(|name| name.as_ref().filter(|_| !outline.identity.is_empty()).map(&mut add));
 
         let first = |is_wanted: fn(&Kind) -> bool| cells.iter().find(|(_, kind)| is_wanted(kind)).map(|cell| cell.0);
         let numbers = cells.iter().filter(|(_, kind)| kind.is_numeric()).map(|cell| cell.0);
