@@ -58,3 +58,10 @@ fn a_run_past_its_memory_names_its_largest_operator_and_replaces_nothing() {
     folder.run(job, "").fails(1, &["more than 200 MiB", "largest operator is", "--max-memory"]);
     assert_eq!(folder.read("out.csv"), "older");
 }
+
+#[test]
+fn a_formula_in_a_file_of_deltas_stays_text() {
+    let folder = Folder::new();
+    folder.run("group --key k --agg count --emit delta -o out.csv", "k\n=SUM(A1)\n").rows();
+    assert_eq!(folder.rows("out.csv"), ["0,'=SUM(A1),,1,1"]);
+}

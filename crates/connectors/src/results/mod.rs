@@ -72,7 +72,10 @@ impl Results {
             _ => None,
         };
         // A change log is for programs, which must find each row again to retract it.
-        let output = WriteOptions { verbatim: options.output.verbatim || is_change_log, ..options.output.clone() };
+        let output = WriteOptions {
+            verbatim: options.output.verbatim || (is_change_log && deltas.is_none()),
+            ..options.output.clone()
+        };
         let outlet = match (exporter, &output.topic) {
             (Some(exporter), _) => Outlet::Exports(exporter),
             (_, Some(topic)) => {
