@@ -1,10 +1,10 @@
 //! `recant sql`.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use recant_connectors::settings::read_text;
 use recant_connectors::{Files, Job, KafkaOptions, RunOptions};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Plan, Result, Rules};
@@ -59,12 +59,7 @@ impl SqlArgs {
         }
         run.check_flags(&run.options(&[&[]]))?;
         let (name, sql) = match &self.file {
-            Some(file) => {
-                let bytes = fs::read(file).map_err(|error| Error::io(file.display(), error))?;
-                let (sql, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-                let sql = Some(sql.into_owned()).filter(|_| !is_malformed);
-                (file.display().to_string(), sql.ok_or_else(|| Error::Run(format!("{} is not UTF-8", file.display())))?)
-            }
+            Some(file) => (file.display().to_string(), read_text(file)?),
             None => ("query".to_owned(), input.files[0].to_string_lossy().into_owned()),
         };
         let can_start_again =
