@@ -20,13 +20,13 @@ pub type Offsets = BTreeMap<i32, i64>;
 pub type LastMessages = BTreeMap<i32, (i64, u64)>;
 
 /// Where a table has its rows, if not in files.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Origin {
     Postgres(PostgresTable),
     Topic(String),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct PostgresTable {
     pub url: String,
     pub password_file: Option<PathBuf>,

@@ -48,6 +48,18 @@ fn a_stored_job_reads_only_the_new_files() {
 }
 
 #[test]
+fn a_column_that_no_file_has_had_is_an_error_in_any_run() {
+    let (folder, misspelt) = (sales(), "group sales --agg sum:amuont --batch 1 --emit changes");
+    folder.start(&format!("{misspelt} --follow")).end().fails(1, &["no row has the column \"amuont\""]);
+    for _ in 0..2 {
+        folder.run(&format!("{misspelt} --state misspelt"), "").fails(1, &["no row has the column \"amuont\""]);
+    }
+    assert_eq!(folder.run("group sales --agg sum:tip --state tips", "").rows(), ["3"]);
+    std::fs::remove_dir_all(folder.path("sales/year=2026")).unwrap();
+    assert_eq!(folder.run("group sales --agg sum:tip --state tips", "").rows(), ["3"]);
+}
+
+#[test]
 fn mistakes_are_named() {
     let folder = sales().with("empty/_SUCCESS", "");
     folder.run("group sales/*/*/*.csv --agg sum:amuont", "").fails(1, &["no row has the column \"amuont\"", "amount"]);

@@ -180,6 +180,9 @@ fn what_cannot_be_followed_gets_a_clear_error() {
     let secret = run(&server.job(&script("t").replace("URL", &server.url().replace('@', ":hunter2@"))));
     secret.fails(2, &["PGPASSWORD"]);
 
+    let other = "CREATE TABLE u WITH (postgres = 'URL', table = 't', publication = 'own'); SELECT * FROM t, u";
+    run(&server.job(&format!("CREATE TABLE t WITH (postgres = 'URL'); {other}"))).fails(2, &["t and u", "publication"]);
+
     let (dropped, changed, followed) = (server.job(&script("t")), server.job(&script("t")), server.job(&script("t")));
     assert_eq!(run(&dropped).says(&["slot recant_"]).rows(), ["2"]);
     crate::command::eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());

@@ -19,11 +19,15 @@ pub enum Step {
     Lull,
 }
 
+pub enum Supply {
+    Files(Box<Reader>),
+    Stream(Stream),
+}
+
 pub struct Feed {
     /// By their indexes.
     pub sources: Vec<usize>,
-    pub reader: Option<Reader>,
-    pub stream: Option<Stream>,
+    pub supply: Supply,
     pub is_snapshot: bool,
     /// Whether all of it belongs to the first logical time.
     pub is_table: bool,
@@ -40,7 +44,7 @@ pub struct Feed {
 
 impl Feed {
     pub fn of_files(source: usize, reader: Reader, is_snapshot: bool) -> Self {
-        Self { reader: Some(reader), is_snapshot, is_table: is_snapshot, ..Self::new(vec![source]) }
+        Self { is_snapshot, is_table: is_snapshot, ..Self::new(vec![source], Supply::Files(reader.into())) }
     }
 
     /// For the source with this index, and for all that are in the same database.
@@ -51,6 +55,12 @@ impl Feed {
             _ => other == index,
         };
         let (sources, input) = (Vec::from_iter((0..all.len()).filter(is_with)), &options.inputs[index]);
+        if let Some(&other) = sources.iter().find(|&&other| origin(other) != origin(index)) {
+            return Err(Error::Usage(format!(
+                "{} and {} have one URL, and so one connection; give them the same password_file and publication",
+                all[index].name, all[other].name
+            )));
+        }
         let bookmark_of = |source| input.resume.as_ref().map(|position| position.bookmark(source)).unwrap_or_default();
         let bookmark = bookmark_of(index);
         if let Some(&other) = sources.iter().find(|&&other| bookmark_of(other) != bookmark) {
@@ -76,25 +86,17 @@ impl Feed {
             }
             _ => Err(Error::usage("this build has no Kafka; build it with --features kafka")),
         };
-        Ok(Self { stream: Some(stream?), ..Self::new(sources) })
+        Ok(Self::new(sources, Supply::Stream(stream?)))
     }
 
-    fn new(sources: Vec<usize>) -> Self {
-        let (reader, stream, snapshot_epoch, steps, epoch, bookmark) = Default::default();
+    fn new(sources: Vec<usize>, supply: Supply) -> Self {
+        let (snapshot_epoch, steps, epoch, bookmark) = Default::default();
         let [is_snapshot, is_table, has_ended, was_interrupted] = [false; 4];
-        Self {
-            sources,
-            reader,
-            stream,
-            is_snapshot,
-            is_table,
-            snapshot_epoch,
-            steps,
-            epoch,
-            bookmark,
-            has_ended,
-            was_interrupted,
-        }
+        Self { sources, supply, is_snapshot, is_table, snapshot_epoch, steps, epoch, bookmark, has_ended, was_interrupted }
+    }
+
+    pub fn reader(&self) -> Option<&Reader> {
+        if let Supply::Files(reader) = &self.supply { Some(reader) } else { None }
     }
 
     pub fn is_reading(&self) -> bool {
@@ -103,12 +105,12 @@ impl Feed {
 
     /// `None` if that would take longer than `patience`.
     pub fn next_within(&mut self, patience: Duration) -> Option<Result<Piece>> {
-        let piece = match &mut self.reader {
+        let piece = match &mut self.supply {
             _ if self.has_ended => Ok(Piece::End),
-            Some(reader) => {
+            Supply::Files(reader) => {
                 reader.next_within(patience)?.map(|it| it.map_or(Piece::End, |it| Piece::Event(self.sources[0], it)))
             }
-            None => self.stream.as_ref()?.next_within(patience)?,
+            Supply::Stream(stream) => stream.next_within(patience)?,
         };
         self.has_ended = matches!(piece, Ok(Piece::End) | Err(_));
         Some(piece)
@@ -136,6 +138,6 @@ impl Feed {
 
     /// The size of its files as stored, unless it has no known end.
     pub fn total_bytes(&self) -> Option<u64> {
-        self.reader.as_ref()?.total_bytes()
+        self.reader()?.total_bytes()
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use recant_formats::input::{Bookmark, Event, Position, ReadOptions, Reader, interrupt};
 use recant_plan::{Error, Outline, Plan, Result, Source, TimeStyle};
 
-use feed::Feed;
+use feed::{Feed, Supply};
 pub use feed::Step;
 pub use holds::Holds;
 
@@ -176,7 +176,9 @@ impl Inputs {
     /// Tells the streams that the store has all that came before this `position`.
     pub fn confirm(&self, position: &Position) {
         for feed in &self.feeds {
-            feed.stream.iter().for_each(|stream| stream.confirm(position.bookmark(feed.sources[0])));
+            if let Supply::Stream(stream) = &feed.supply {
+                stream.confirm(position.bookmark(feed.sources[0]));
+            }
         }
     }
 
@@ -193,7 +195,7 @@ impl Inputs {
 
     /// Where each input stands, if all have been read to their ends in a run that can be resumed.
     pub fn last_bookmarks(&self) -> Option<Vec<Bookmark>> {
-        let bookmark = |source| match &self.feed(source)?.reader {
+        let bookmark = |source| match self.feed(source)?.reader() {
             Some(reader) => reader.ending()?.bookmark.clone(),
             None => Some(self.position.as_ref()?.bookmark(source)),
         };
@@ -202,7 +204,7 @@ impl Inputs {
 
     /// Whether all the inputs have ended with nothing in them, not even a header.
     pub fn is_blank(&self) -> bool {
-        let is_blank = |feed: &Feed| feed.reader.as_ref().and_then(Reader::ending).is_some_and(|it| it.is_blank);
+        let is_blank = |feed: &Feed| feed.reader().and_then(Reader::ending).is_some_and(|it| it.is_blank);
         !self.feeds.is_empty() && self.feeds.iter().all(is_blank)
     }
 
@@ -301,7 +303,7 @@ impl Inputs {
             {
                 self.ready.extend(feed.steps.drain(..));
                 let bookmark = feed.bookmark.take();
-                has_moved |= feed.stream.is_some() && bookmark.is_some();
+                has_moved |= feed.reader().is_none() && bookmark.is_some();
                 self.move_bookmark(index, bookmark);
             }
         }
@@ -318,12 +320,12 @@ impl Inputs {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.feeds.iter().flat_map(|feed| &feed.reader).map(Reader::bytes_read).sum()
+        self.feeds.iter().filter_map(Feed::reader).map(Reader::bytes_read).sum()
     }
 
     /// How the times so far were written. Inputs must agree, or their times could not be ordered together.
     pub fn time_style(&self) -> Result<Option<TimeStyle>> {
-        let mut styles = self.feeds.iter().filter_map(|feed| feed.reader.as_ref()?.time_style());
+        let mut styles = self.feeds.iter().filter_map(|feed| feed.reader()?.time_style());
         let first = styles.next();
         match styles.all(|style| Some(style) == first) {
             true => Ok(first),

@@ -24,6 +24,8 @@ pub struct Bookmark {
     pub(super) time_style: Option<TimeStyle>,
     /// The columns that the input first had, if the job depends on them.
     pub(super) columns: Vec<String>,
+    /// The job's columns that none of its rows has had.
+    pub(super) lacking: Vec<String>,
     pub(super) files: Vec<KnownFile>,
     /// The tables whose change events it has had.
     pub(super) tables: Vec<TableName>,

@@ -85,9 +85,16 @@ impl Survey {
         Ok(())
     }
 
-    /// A message, if there have been rows and all of them lack one of the columns.
-    pub fn missing_column(&self) -> Option<String> {
-        let (_, column) = self.unseen.first()?;
+    pub fn unseen(&self) -> impl Iterator<Item = &String> {
+        self.unseen.iter().map(|(_, name)| name)
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.has_header
+    }
+
+    /// A message about a `column` that is unseen, if there have been rows.
+    pub fn missing(&self, column: &str) -> Option<String> {
         let (place, names) = self.first_document.as_ref()?;
         let mend = match column.contains('.') {
             _ if names.iter().any(|name| name == "op" || name == "payload.op") => {
@@ -102,7 +109,7 @@ impl Survey {
     /// A live input may never end, so it gets a warning long before the error.
     pub fn warn_of_missing_column(&mut self) {
         if !self.has_warned_of_missing
-            && let Some(message) = self.missing_column()
+            && let Some(message) = self.unseen.first().and_then(|(_, column)| self.missing(column))
         {
             self.has_warned_of_missing = true;
             self.notes.push(message);

@@ -64,11 +64,16 @@ impl Framer {
             Followed { indexes: options.files.iter().cloned().zip(0..).collect(), ..Followed::default() };
         // The clock of files runs a tick behind.
         self.followed_since.get_or_insert_with(|| SystemTime::now() - Duration::from_millis(10));
+        let mut is_first = true;
         while !self.has_stopped {
             let (began, all) = (Instant::now(), families(&options.given, &bases)?);
             let rest = SIGNAL_POLL.max(began.elapsed() * REST);
             for family in &all {
                 self.follow_family(family, &open, &mut followed)?;
+            }
+            // Documents that come later, one by one, may well begin with one that lacks a key.
+            if (std::mem::take(&mut is_first) || self.survey.has_header()) && !self.has_stopped {
+                self.check_columns()?;
             }
             followed.indexes.clear();
             bases = all.iter().filter(|family| !family.files.is_empty()).map(|family| family.base.clone()).collect();

@@ -58,6 +58,8 @@ pub struct Framer {
     followed_since: Option<SystemTime>,
     /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
     pub is_part: bool,
+    /// The columns that those are known to lack.
+    lacked: Vec<String>,
     /// When a pipe that stays silent will count as idle.
     idle_at: Option<Instant>,
     grace_ends: Option<Instant>,
@@ -93,6 +95,7 @@ impl Framer {
             known: (options.resume.is_some() || options.follows)
                 .then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
             is_part: bookmark.rows > 0,
+            lacked: bookmark.lacking,
             idle_at: idle_deadline(options),
             grace_ends: None,
             has_stopped: false,
@@ -137,11 +140,11 @@ impl Framer {
 
     fn end(&mut self, is_blank: bool) -> Result<Ending> {
         self.settle_columns(&[], Vec::new(), "")?;
-        match self.survey.missing_column() {
-            Some(message) if !self.is_part && !self.has_stopped => return Err(Error::Run(message)),
-            // The rows that have the column may be those that this run has not read.
-            _ => self.survey.warn_of_missing_column(),
+        if !self.has_stopped {
+            self.check_columns()?;
         }
+        // The rows that have a column may be those that this run has not read.
+        self.survey.warn_of_missing_column();
         if let Some(message) = self.columns.rules.table.as_ref().and_then(|name| self.doubts.tables.missing(name))
             && !self.is_part
             && !self.has_stopped
@@ -156,6 +159,15 @@ impl Framer {
             self.outbox.interrupted()?;
         }
         Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
+    }
+
+    /// The columns that no row has had, in this run or before.
+    fn lacking(&self) -> impl Iterator<Item = &String> {
+        self.survey.unseen().filter(|column| !self.is_part || self.lacked.contains(column))
+    }
+
+    fn check_columns(&self) -> Result<()> {
+        self.lacking().next().and_then(|column| self.survey.missing(column)).map_or(Ok(()), |why| Err(Error::Run(why)))
     }
 
     fn open(&mut self, source: &InputFile, sources: &[InputFile], reader: Option<Box<dyn Read>>) -> Result<Pending> {
@@ -278,6 +290,7 @@ impl Framer {
             rows: self.outbox.rows_sent(),
             time_style: self.spelling.time_style.get().copied(),
             columns: self.found.clone(),
+            lacking: self.lacking().cloned().collect(),
             tables: self.doubts.tables.taken.clone(),
             files: known.files().to_vec(),
             followed_since: self.followed_since,
