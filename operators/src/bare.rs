@@ -4,6 +4,8 @@
 
 use std::hash::Hash;
 
+use serde::Serialize;
+
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
 use crate::core::sequence::{Pair, Reach, Sequences, Stretches};
@@ -19,9 +21,9 @@ pub trait Step<In, Out> {
 /// The kernel of [`lag`](crate::SequenceRows::lag).
 pub fn lag<K, P, V>(k: usize) -> impl Step<(K, (P, V)), Pair<K, P, V>>
 where
-    K: Clone + Ord + Hash + 'static,
-    P: Clone + Ord + 'static,
-    V: Clone + Ord + 'static,
+    K: Clone + Ord + Hash + Serialize + 'static,
+    P: Clone + Ord + Serialize + 'static,
+    V: Clone + Ord + Serialize + 'static,
 {
     Alone(Sequences::new(Stretches::new(Reach::Back(k)), None))
 }
@@ -29,7 +31,7 @@ where
 type WindowResult<K, O> = (K, (Window, O));
 
 /// The two kernels of [`window`](crate::WindowRows::window), one feeding the other.
-pub fn window<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>>(
+pub fn window<K: Clone + Ord + Hash + Serialize + 'static, V: 'static, A: Aggregate<V>>(
     windows: Windows,
     aggregate: A,
 ) -> impl Step<(K, (i64, V)), WindowResult<K, A::Output>> {

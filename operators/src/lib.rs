@@ -50,6 +50,7 @@ pub use self::core::window::{
 
 /// For operators of your own: write a [`Kernel`](kernel::Kernel), and a [`Shell`](kernel::Shell) runs it in a dataflow.
 pub mod kernel {
+    pub use crate::base::heap::MeanHeap;
     pub use crate::core::window::merge_panes;
     pub use crate::dataflow::fold::Partial;
     pub use crate::dataflow::shell::{Kernel, Outline, Shell, Sink, Unread, UnreadHandler};

@@ -12,15 +12,16 @@ use serde::{Deserialize, Serialize};
 use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::Capability;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+use timely::progress::operate::FrontierInterest;
 
 pub type Changes<'s, D> = VecCollection<'s, u64, D>;
 pub type Batches<'s> = Changes<'s, Batch>;
 pub type Chunks<'s> = Changes<'s, Rows>;
 pub type Level<'s> = Watermark<'s, u64>;
-type Update<D> = (D, u64, isize);
+pub type Update<D> = (D, u64, isize);
 
 /// A message has too few items to pay for what an expression costs for each batch, so those that wait are put together.
-const BATCH_ROWS: usize = 2048;
+const BATCH_ROWS: usize = 1024;
 
 /// The output of a plan, within a dataflow. It takes the other form only when an operator asks for that.
 #[derive(Clone)]
@@ -78,7 +79,7 @@ impl<'s> Edge<'s> {
             Form::Columns(batches) => batches,
             Form::Packed(chunks, width) => chunks.map(move |rows| {
                 let mut batch = BatchBuilder::new(width, rows.len());
-                rows.iter().for_each(|(row, weight)| batch.push(row.cells(), weight, Origin::NONE));
+                rows.iter().for_each(|(row, weight)| batch.push_row(row, weight));
                 batch.finish()
             }),
         }
@@ -88,7 +89,7 @@ impl<'s> Edge<'s> {
         match self.form {
             Form::Packed(chunks, _) => chunks,
             Form::Columns(batches) => batches.map(|batch| {
-                let mut rows = Rows::default();
+                let mut rows = Rows::with_capacity(batch.len(), 8 * batch.len() * batch.columns.len());
                 batch.pack(&Vec::from_iter(0..batch.columns.len()), &mut rows);
                 rows
             }),
@@ -152,24 +153,6 @@ pub fn unbatched<'s, I: IntoIterator<Item: 'static>>(
     })
 }
 
-/// A key and a value for each row, with its event time from a column, or else 0.
-pub fn timed_items<'s, K: 'static, V: 'static>(
-    batches: Batches<'s>,
-    time: Option<usize>,
-    mut item: impl FnMut(&Batch, usize) -> (K, V) + 'static,
-) -> Changes<'s, (K, (i64, V))> {
-    by_message("Unbatch", batches, move |batches, out| {
-        for (batch, at, _) in batches {
-            let times = time.map(|column| batch.times(column));
-            out.reserve(batch.len());
-            for (index, weight) in batch.changes() {
-                let (key, value) = item(batch, index);
-                out.push(((key, (times.as_ref().map_or(0, |times| times[index]), value)), *at, weight));
-            }
-        }
-    })
-}
-
 /// What `item` makes of each row of each chunk, with that row's weight.
 pub fn unpacked<'s, D: 'static>(chunks: Chunks<'s>, mut item: impl FnMut(RowRef) -> D + 'static) -> Changes<'s, D> {
     by_message("Unpack", chunks, move |chunks, out| {
@@ -185,27 +168,40 @@ pub fn batched<'s, D: 'static>(
     width: usize,
     mut push: impl FnMut(&mut BatchBuilder, &D, isize) + 'static,
 ) -> Batches<'s> {
+    gathered(items, move |items| {
+        let mut batch = BatchBuilder::new(width, items.len());
+        items.iter().for_each(|(item, _, diff)| push(&mut batch, item, *diff));
+        batch.finish()
+    })
+}
+
+/// The batches that `make` makes of the items of one logical time, many at once.
+pub fn gathered<'s, D: 'static>(
+    items: Changes<'s, D>,
+    mut make: impl FnMut(&[Update<D>]) -> Batch + 'static,
+) -> Batches<'s> {
     let mut builder = OperatorBuilder::new("Batch".to_owned(), items.inner.scope());
     let mut input = builder.new_input(items.inner, Pipeline);
+    builder.set_notify_for(0, FrontierInterest::Never);
     let (mut output, stream) = builder.new_output();
+    let mut waiting: Vec<Update<D>> = Vec::new();
     builder.build(move |_| {
         move |_| {
-            let mut open: Option<(Capability<u64>, BatchBuilder)> = None;
-            let mut send = |full: Option<(Capability<u64>, BatchBuilder)>| {
-                let Some((time, batch)) = full else { return };
-                output.activate().give(&time, &mut vec![(batch.finish(), *time.time(), 1)]);
+            let mut open: Option<Capability<u64>> = None;
+            let mut send = |capability: Option<Capability<u64>>, waiting: &mut Vec<Update<D>>| {
+                let Some(capability) = capability else { return };
+                let batches = waiting.chunk_by(|a, b| a.1 == b.1).map(|items| (make(items), items[0].1, 1));
+                output.activate().give(&capability, &mut Vec::from_iter(batches));
+                waiting.clear();
             };
             input.for_each(|capability, updates: &mut Vec<Update<D>>| {
-                for items in updates.chunk_by(|a, b| a.1 == b.1) {
-                    let time = items[0].1;
-                    send(open.take_if(|(own, batch)| *own.time() != time || batch.len() >= BATCH_ROWS));
-                    let fresh = || (capability.delayed(&time, 0), BatchBuilder::new(width, items.len()));
-                    let (_, batch) = open.get_or_insert_with(fresh);
-                    items.iter().for_each(|(item, _, diff)| push(batch, item, *diff));
-                }
-                updates.clear();
+                let Some(time) = updates.iter().map(|update| update.1).min() else { return };
+                send(open.take_if(|own| *own.time() != time || waiting.len() >= BATCH_ROWS), &mut waiting);
+                open.get_or_insert_with(|| capability.delayed(&time, 0));
+                waiting.append(updates);
             });
-            send(open);
+            send(open, &mut waiting);
+            waiting.shrink_to(2 * BATCH_ROWS);
         }
     });
     stream.as_collection()
@@ -230,13 +226,14 @@ pub fn packed<'s, D: 'static>(items: Changes<'s, D>, mut push: impl FnMut(&mut R
 }
 
 /// An operator with no state, which turns each message into at most one.
-fn by_message<'s, A: 'static, B: 'static>(
+pub fn by_message<'s, A: 'static, B: 'static>(
     name: &str,
     input: Changes<'s, A>,
     mut logic: impl FnMut(&[Update<A>], &mut Vec<Update<B>>) + 'static,
 ) -> Changes<'s, B> {
     let mut builder = OperatorBuilder::new(name.to_owned(), input.inner.scope());
     let mut input = builder.new_input(input.inner, Pipeline);
+    builder.set_notify_for(0, FrontierInterest::Never);
     let (mut output, stream) = builder.new_output();
     builder.build(move |_| {
         move |_| {

@@ -4,6 +4,7 @@ pub(crate) mod change;
 pub mod document;
 pub(crate) mod error;
 pub(crate) mod event_time;
+pub(crate) mod heap;
 pub(crate) mod item;
 pub(crate) mod number;
 pub(crate) mod quantile;

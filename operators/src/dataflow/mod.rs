@@ -3,7 +3,6 @@
 pub(crate) mod changes;
 pub(crate) mod counts;
 pub(crate) mod fold;
-pub(crate) mod key_bytes;
 pub(crate) mod keyed;
 pub(crate) mod shell;
 pub(crate) mod stateless;

@@ -92,7 +92,18 @@ impl Feed {
     fn new(sources: Vec<usize>, supply: Supply) -> Self {
         let (snapshot_epoch, steps, epoch, bookmark) = Default::default();
         let [is_snapshot, is_table, has_ended, was_interrupted] = [false; 4];
-        Self { sources, supply, is_snapshot, is_table, snapshot_epoch, steps, epoch, bookmark, has_ended, was_interrupted }
+        Self {
+            sources,
+            supply,
+            is_snapshot,
+            is_table,
+            snapshot_epoch,
+            steps,
+            epoch,
+            bookmark,
+            has_ended,
+            was_interrupted,
+        }
     }
 
     pub fn reader(&self) -> Option<&Reader> {

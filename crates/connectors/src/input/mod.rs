@@ -10,8 +10,8 @@ use std::time::Duration;
 use recant_formats::input::{Bookmark, Event, Position, ReadOptions, Reader, interrupt};
 use recant_plan::{Error, Outline, Plan, Result, Source, TimeStyle};
 
-use feed::{Feed, Supply};
 pub use feed::Step;
+use feed::{Feed, Supply};
 pub use holds::Holds;
 
 use crate::options::RunOptions;

@@ -34,7 +34,7 @@ impl<'s> Renderer<'_, 's> {
             let (time, windows) =
                 drift.windowing.as_ref().and_then(|it| Some((it.time, it.fixed()?))).expect("it has windows");
             let results = self.window_drift(input, [drift.document, time], &paths, windows, plan);
-            let figures = results.clone().map(|(key, (_, cells))| (key, cells));
+            let figures = results.clone().map(|(key, (_, row))| (key, row.cells().collect()));
             self.notices.push(paths.notes(figures, "no row has it, or all the rows are in one window"));
             return window_rows(results, 1);
         };

@@ -15,6 +15,7 @@ mod similar;
 mod sort;
 mod top;
 mod trajectory;
+mod tuples;
 
 use std::collections::HashMap;
 
@@ -320,7 +321,7 @@ pub fn window_rows(results: Changes<'_, WindowResult>, bounds: usize) -> Chunks<
     packed(results, move |rows, (key, (window, values))| {
         rows.push_cells(key.as_ref());
         [window.start, window.end][..bounds].iter().for_each(|&bound| rows.push_cell(&bound.into()));
-        values.iter().for_each(|cell| rows.push_cell(cell));
+        rows.push_cells(values.as_ref());
     })
 }
 

@@ -2,10 +2,11 @@
 
 use recant_operators::Timed;
 use recant_plan::operators::Top;
-use recant_plan::{Cell, Layout, Origin, Plan, SortKey, Tuple};
+use recant_plan::{Key, Layout, Plan, SortKey, Tuple};
 
 use super::Renderer;
-use crate::edge::{Batches, Changes, Edge, batched, timed_items};
+use super::tuples::{Parts, filled};
+use crate::edge::{Batches, Changes, Edge};
 
 impl<'s> Renderer<'_, 's> {
     pub(super) fn top(&mut self, top: &Top, plan: &Plan, input: Edge<'s>) -> Batches<'s> {
@@ -13,45 +14,29 @@ impl<'s> Renderer<'_, 's> {
         let level = self.or_never(time.and_then(|time| self.level(plan, time)));
         let is_placed = |column: &usize| top.keys.contains(column) || top.order.iter().any(|key| key.column == *column);
         let others = (0..schema.fields.len()).filter(|column| !is_placed(column)).map(SortKey::ascending);
-        let (key, mut scratch) = (Layout::ascending(schema, top.keys.iter().copied()), Vec::new());
-        if top.has_ties {
-            let layouts = [key, Layout::new(schema, top.order.iter().copied()), Layout::new(schema, others)];
-            let own = layouts.clone();
-            let rows = timed_items(input.batches(), time, move |batch, index| {
-                let [key, order, rest] = own.each_ref().map(|layout| layout.tuple(batch, index, &mut scratch));
-                (key, (order, rest))
-            });
-            let first = Timed::new(rows, level).top_with_ties_by(top.count, |(order, _)| order.clone());
-            return untupled(first.rows(), plan, layouts, |(key, (_, (order, rest)))| [key, order, rest]);
-        }
-        let layouts = [key, Layout::new(schema, top.order.iter().copied().chain(others))];
-        let own = layouts.clone();
-        let rows = timed_items(input.batches(), time, move |batch, index| {
-            (own[0].tuple(batch, index, &mut scratch), own[1].tuple(batch, index, &mut scratch))
-        });
-        untupled(Timed::new(rows, level).top_by(top.count, |_| ()).rows(), plan, layouts, |(key, (_, row))| [key, row])
+        let key = Layout::ascending(schema, top.keys.iter().copied().filter(|&column| Some(column) != time));
+        let value = Layout::new(schema, top.order.iter().copied().chain(others));
+        let (parts, ordered) = (Parts { key, time, value: value.clone(), null_mark: None }, top.order.len());
+        let rows = Timed::new(parts.split(input.batches(), |key: Key, time, row| (key, (time, row))), level);
+        let first = match top.has_ties {
+            true => rows.top_with_ties_by(top.count, move |row| value.prefix(row, ordered)),
+            false => rows.top_by(top.count, |_| ()),
+        };
+        joined(first.rows(), plan, parts)
     }
 
     pub(super) fn expire(&mut self, plan: &Plan, input: Edge<'s>, time: usize, lifetime: u64) -> Batches<'s> {
-        let (level, mut scratch) = (self.or_never(self.level(plan, time)), Vec::new());
-        let layout = Layout::ascending(plan.schema(), 0..plan.schema().fields.len());
-        let own = layout.clone();
-        let rows =
-            timed_items(input.batches(), Some(time), move |batch, index| (own.tuple(batch, index, &mut scratch), ()));
-        untupled(Timed::new(rows, level).expire(lifetime).rows(), plan, [layout], |(row, _)| [row])
+        let (level, schema) = (self.or_never(self.level(plan, time)), plan.schema());
+        // Any key spreads the rows over the workers.
+        let value = Layout::ascending(schema, (0..schema.fields.len()).filter(|&column| column != time));
+        let parts = Parts { key: Layout::ascending(schema, [time]), time: Some(time), value, null_mark: None };
+        let rows = parts.split(input.batches(), |key: Key, time, row| (key, (time, row)));
+        joined(Timed::new(rows, level).expire(lifetime).rows(), plan, parts)
     }
 }
 
-/// The `parts` of an item have all the plan's columns between them.
-fn untupled<'s, D: 'static, const N: usize>(
-    items: Changes<'s, D>,
-    plan: &Plan,
-    layouts: [Layout; N],
-    parts: fn(&D) -> [&Tuple; N],
-) -> Batches<'s> {
-    let (mut cells, mut scratch) = (vec![Cell::Null; plan.schema().fields.len()], Vec::new());
-    batched(items, cells.len(), move |batch, item, diff| {
-        layouts.iter().zip(parts(item)).for_each(|(layout, part)| layout.read(part, &mut cells, &mut scratch));
-        batch.push(cells.iter_mut().map(|cell| std::mem::replace(cell, Cell::Null)), diff, Origin::NONE);
+fn joined<'s>(rows: Changes<'s, (Key, (i64, Tuple))>, plan: &Plan, parts: Parts) -> Batches<'s> {
+    filled(rows, plan.schema().fields.len(), move |rows, columns| {
+        parts.join(rows.iter().map(|((key, (time, value)), ..)| Some((key, *time, value))), columns);
     })
 }

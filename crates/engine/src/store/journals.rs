@@ -15,7 +15,7 @@ use crate::edge::{Batches, Changes, Level, unbatched};
 /// A source's cells, in the order of the store.
 type Cells = Vec<Cell>;
 /// A key, a window and its values.
-pub type WindowResult = (Row, (Window, Vec<Cell>));
+pub type WindowResult = (Row, (Window, Row));
 
 /// Which rows a job with closing windows can do without.
 pub enum Expiry<'s> {
@@ -81,11 +81,14 @@ impl<'s> Journals<'s> {
         let stored = |(key, (window, values)): WindowResult| StoredResult {
             key: key.cells().collect(),
             window: Some(window),
-            values,
+            values: values.cells().collect(),
         };
         self.closed.record(closed.clone().map(stored));
         // Version 1 also stored the notes of `drift` here, with no window.
-        let earlier = self.closed.replayed().flat_map(|it| Some((it.key.cells().collect(), (it.window?, it.values))));
+        let earlier = self
+            .closed
+            .replayed()
+            .flat_map(|it| Some((it.key.cells().collect(), (it.window?, it.values.iter().collect()))));
         self.closed.fresh(closed).concat(earlier)
     }
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::array::Array;
 use super::builder::ArrayBuilder;
 use super::cell::Cell;
-use super::row::Row;
+use super::packing;
+use super::row::{Row, RowRef};
 use super::rows::Rows;
 
 /// Where a row stands in its logical time. Origins sort in the order of reading.
@@ -47,6 +48,11 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Of rows that an operator has made.
+    pub fn new(columns: Vec<Array>, weights: Arc<[isize]>) -> Self {
+        Self { columns, origins: weights.iter().map(|_| Origin::NONE).collect(), weights }
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.weights.len()
@@ -68,8 +74,11 @@ impl Batch {
 
     /// Adds some `columns` of every row to `rows`, with its weight.
     pub fn pack(&self, columns: &[usize], rows: &mut Rows) {
+        let columns = Vec::from_iter(columns.iter().map(|&column| &self.columns[column]));
         for (index, weight) in self.changes() {
-            columns.iter().for_each(|&column| rows.push_from(&self.columns[column], index));
+            for column in &columns {
+                rows.push_from(column, index);
+            }
             rows.end_row(weight);
         }
     }
@@ -159,6 +168,26 @@ impl BatchBuilder {
         self.columns.iter_mut().for_each(|column| column.push(cells.next().unwrap_or(Cell::Null)));
         self.weights.push(weight);
         self.origins.push(origin);
+    }
+
+    /// As [`push`](Self::push), for a row that has no origin.
+    #[inline]
+    pub fn push_row(&mut self, Row(mut rest): RowRef, weight: isize) {
+        for column in &mut self.columns {
+            rest = match packing::split_integer(rest) {
+                Some((integer, rest)) => {
+                    column.push_integer(integer);
+                    rest
+                }
+                None => {
+                    let (cell, rest) = packing::split_cell(rest).unwrap_or((Cell::Null, &[]));
+                    column.push(cell);
+                    rest
+                }
+            };
+        }
+        self.weights.push(weight);
+        self.origins.push(Origin::NONE);
     }
 
     pub fn finish(self) -> Batch {

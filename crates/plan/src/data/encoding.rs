@@ -10,7 +10,7 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 use serde::{Deserialize, Serialize};
 
 use super::array::Array;
-use super::batch::{Batch, Origin};
+use super::batch::Batch;
 use super::builder::null_buffer;
 use super::cell::Cell;
 
@@ -44,7 +44,7 @@ impl Batch {
         let (rows, width): (u32, usize) = take(&mut bytes)?;
         let weights = take_integers(&mut bytes, rows as usize)?.into_iter().map(|weight| weight as isize).collect();
         let columns = (0..width).map(|_| take_column(&mut bytes, rows as usize)).collect::<Option<_>>()?;
-        bytes.is_empty().then(|| Self { columns, weights, origins: (0..rows).map(|_| Origin::NONE).collect() })
+        bytes.is_empty().then(|| Self::new(columns, weights))
     }
 }
 
@@ -140,7 +140,7 @@ mod tests {
     use recant_operators::Number;
 
     use super::*;
-    use crate::BatchBuilder;
+    use crate::{BatchBuilder, Origin};
 
     #[test]
     fn every_layout_reads_back_and_no_part_of_one_does() {

@@ -3,20 +3,29 @@
 //! No cell's bytes begin those of another, so rows compare column by column. The bytes are never stored.
 //! `arrow-row` does not serve here, since a column may mix types, and `9` has to come before `10` even as text.
 
+use std::iter;
+
 use compact_str::CompactString;
 use recant_operators::Number;
 
+use super::array::MILLION;
 use super::cell::Cell;
 
 pub const NULL: u8 = 1;
 const MINUS_INFINITY: u8 = 2;
 const NEGATIVE: u8 = 3;
 const ZERO: u8 = 4;
-const POSITIVE: u8 = 5;
-const INFINITY: u8 = 6;
-const NAN: u8 = 7;
+/// Below 1.
+const FRACTION: u8 = 5;
+/// The tag of a number from 1 up to 2^63 is this plus the bytes of its whole part. The digits of its fraction follow those.
+const WHOLE: u8 = 5;
+const SHORTEST_WHOLE: u8 = WHOLE + 1;
+const LONGEST_WHOLE: u8 = WHOLE + 8;
+const HUGE: u8 = 14;
+const INFINITY: u8 = 15;
+const NAN: u8 = 16;
 /// The tag of a numeral is this, plus or minus the number of digits before its point.
-const NUMERAL: u8 = 50;
+const NUMERAL: u8 = 58;
 const MOST_WHOLE_DIGITS: usize = 40;
 const TEXT: u8 = 100;
 const JSON: u8 = 101;
@@ -45,7 +54,7 @@ const PAIRS: [[u8; 2]; 100] = {
 pub fn pack(cell: &Cell, out: &mut Vec<u8>) {
     match cell {
         Cell::Null => out.push(NULL),
-        Cell::Number(number) if let Some(integer) = number.to_i64() => pack_scaled(integer, 0, out),
+        Cell::Number(number) if let Some(integer) = number.to_i64() => pack_integer(integer, out),
         Cell::Number(number) => pack_number(*number, out),
         Cell::Text(text) => pack_text(text, out),
         Cell::Json(json) => pack_bytes(JSON, json.as_bytes(), out),
@@ -55,7 +64,8 @@ pub fn pack(cell: &Cell, out: &mut Vec<u8>) {
     }
 }
 
-/// The place of the point, and then the digits. A float goes by the digits that it is printed with.
+/// One that has no [`WHOLE`] part has the place of its point, and then its digits. A float goes by the digits that it
+/// is printed with.
 pub fn pack_number(number: Number, out: &mut Vec<u8>) {
     let ((digits, exponent), form) = match number.to_decimal() {
         Some((0, _)) => return out.push(ZERO),
@@ -69,38 +79,92 @@ pub fn pack_number(number: Number, out: &mut Vec<u8>) {
         Ok(short) => buffer.format(short),
         Err(_) => buffer.format(magnitude),
     };
-    let [high, low] = ((text.len() as i32 + exponent + EXPONENT_BIAS) as u16).to_be_bytes();
-    let start = out.len() + 1;
-    out.extend_from_slice(&[if digits < 0 { NEGATIVE } else { POSITIVE }, high, low]);
-    out.extend_from_slice(text.trim_end_matches('0').as_bytes());
+    let (point, text) = (text.len() as i32 + exponent, text.trim_end_matches('0').as_bytes());
+    if let Some(whole) = whole_part(text, point).filter(|_| digits > 0) {
+        pack_whole(whole, out);
+        out.extend_from_slice(text.get(point as usize..).unwrap_or_default());
+        return out.push(form);
+    }
+    let ([high, low], start) = (((point + EXPONENT_BIAS) as u16).to_be_bytes(), out.len() + 1);
+    let tag = if point > 0 { HUGE } else { FRACTION };
+    out.extend_from_slice(&[if digits < 0 { NEGATIVE } else { tag }, high, low]);
+    out.extend_from_slice(text);
     out.push(form);
     if digits < 0 {
         invert(&mut out[start..]);
     }
 }
 
-/// As [`pack_number`] for `digits` with so many `places`, by copies of a fixed size.
+/// Of the number that has these `digits`, and so many before its `point`, unless that is 0 or too large.
+fn whole_part(digits: &[u8], point: i32) -> Option<i64> {
+    let mut digits = digits.iter().chain(iter::repeat(&b'0')).take(usize::try_from(point).ok()?);
+    digits.try_fold(0_i64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into())).filter(|&it| it > 0)
+}
+
+/// By a copy of a fixed size.
 #[inline(always)]
-pub fn pack_scaled(digits: i64, places: u16, out: &mut Vec<u8>) {
-    let Some(positive) = u64::try_from(digits).ok().filter(|&it| it > 0) else {
-        return pack_number(Number::decimal(digits.into(), -i32::from(places)), out);
-    };
-    let (length, mut bytes, mut rest) = (positive.ilog10() as usize + 1, [EXACT; 24], positive);
-    let [high, low] = (length as u16 + EXPONENT_BIAS as u16 - places).to_be_bytes();
-    bytes[..3].copy_from_slice(&[POSITIVE, high, low]);
-    let mut end = 3 + length;
-    while rest.is_multiple_of(10) {
-        (rest, end) = (rest / 10, end - 1);
-    }
-    let mut pairs = bytes[3..end].rchunks_exact_mut(2);
-    for pair in &mut pairs {
-        pair.copy_from_slice(&PAIRS[(rest % 100) as usize]);
-        rest /= 100;
-    }
-    pairs.into_remainder().fill(b'0' + rest as u8);
-    let start = out.len();
+fn pack_whole(whole: i64, out: &mut Vec<u8>) {
+    let (length, start) = (8 - whole.leading_zeros() / 8, out.len());
+    let mut bytes = [WHOLE + length as u8; 9];
+    bytes[1..].copy_from_slice(&(whole << (64 - 8 * length)).to_be_bytes());
     out.extend_from_slice(&bytes);
-    out.truncate(start + end + 1);
+    out.truncate(start + 1 + length as usize);
+}
+
+#[inline(always)]
+pub fn pack_integer(integer: i64, out: &mut Vec<u8>) {
+    if integer <= 0 {
+        return pack_number(integer.into(), out);
+    }
+    pack_whole(integer, out);
+    out.push(EXACT);
+}
+
+#[inline(always)]
+pub fn pack_millionths(millionths: i64, out: &mut Vec<u8>) {
+    if millionths < MILLION {
+        return pack_number(Number::millionths(millionths), out);
+    }
+    pack_whole(millionths / MILLION, out);
+    let (fraction, start) = ((millionths % MILLION) as usize, out.len());
+    let [[a, b], [c, d], [e, f]] = [fraction / 10_000, fraction / 100 % 100, fraction % 100].map(|pair| PAIRS[pair]);
+    let digits = [a, b, c, d, e, f, b'0', b'0'];
+    let zeros = (u64::from_be_bytes(digits) ^ u64::from_be_bytes([b'0'; 8])).trailing_zeros() as usize / 8;
+    out.extend_from_slice(&digits);
+    out.truncate(start + digits.len() - zeros);
+    out.push(EXACT);
+}
+
+/// The whole part of the number that `bytes` begin with, if it has one, and the bytes after that.
+#[inline(always)]
+fn split_whole(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    let [tag @ SHORTEST_WHOLE..=LONGEST_WHOLE, rest @ ..] = bytes else { return None };
+    let length = usize::from(tag - WHOLE);
+    let whole = match rest.first_chunk() {
+        Some(&word) => u64::from_be_bytes(word) >> (64 - 8 * length),
+        None => rest[..length].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)),
+    };
+    Some((whole.cast_signed(), &rest[length..]))
+}
+
+/// The first cell in `bytes` if it is a positive integer, and the bytes after it.
+#[inline(always)]
+pub fn split_integer(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    let (integer, [EXACT, rest @ ..]) = split_whole(bytes)? else { return None };
+    Some((integer, rest))
+}
+
+/// The first cell in `bytes`, and the bytes after it.
+#[inline(always)]
+pub fn split_cell(bytes: &[u8]) -> Option<(Cell, &[u8])> {
+    match split_integer(bytes) {
+        Some((integer, rest)) => Some((integer.into(), rest)),
+        None if bytes.is_empty() => None,
+        None => {
+            let (own, rest) = bytes.split_at(length(bytes));
+            Some((unpack(own), rest))
+        }
+    }
 }
 
 #[inline(always)]
@@ -172,7 +236,10 @@ pub fn invert(bytes: &mut [u8]) {
 pub fn length(bytes: &[u8]) -> usize {
     match bytes[0] {
         NEGATIVE => 4 + bytes[3..].iter().take_while(|&&byte| !byte > BINARY).count(),
-        POSITIVE => 4 + bytes[3..].iter().take_while(|&&byte| byte > BINARY).count(),
+        tag @ FRACTION..=HUGE => {
+            let start = if tag == FRACTION || tag == HUGE { 3 } else { 1 + usize::from(tag - WHOLE) };
+            start + 1 + bytes[start..].iter().take_while(|&&byte| byte > BINARY).count()
+        }
         ..=NAN => 1,
         _ => {
             let mut length = 0;
@@ -187,15 +254,18 @@ pub fn length(bytes: &[u8]) -> usize {
 }
 
 /// `bytes` are those of one cell.
-#[inline]
 pub fn unpack(bytes: &[u8]) -> Cell {
+    if let Some((whole, [fraction @ .., form])) = split_whole(bytes) {
+        let digits = fraction.iter().fold(whole.into(), |sum: i128, digit| sum * 10 + i128::from(digit - b'0'));
+        return Cell::Number(in_form(Number::decimal(digits, -(fraction.len() as i32)), *form));
+    }
     let (tag, body) = (bytes[0], &bytes[1..bytes.len().max(2) - 1]);
     match tag {
         NULL => Cell::Null,
         MINUS_INFINITY => Cell::Number(f64::NEG_INFINITY.into()),
         NEGATIVE => Cell::Number(unpack_number(&bytes[1..], true)),
         ZERO => Cell::Number(Number::ZERO),
-        POSITIVE => Cell::Number(unpack_number(&bytes[1..], false)),
+        FRACTION | HUGE => Cell::Number(unpack_number(&bytes[1..], false)),
         INFINITY => Cell::Number(f64::INFINITY.into()),
         NAN => Cell::Number(Number::NAN),
         TEXT | OPAQUE if !body.contains(&END) => Cell::Text(text(body).into()),
@@ -218,36 +288,38 @@ pub fn print_plain<'a>(bytes: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
             let (text, [END, rest @ ..]) = text.split_at(length) else { return None };
             (rest.first() != Some(&ESCAPE)).then(|| out.extend_from_slice(text)).and(Some(rest))
         }
-        [POSITIVE, high, low, digits @ ..] => {
-            let point = usize::try_from(i32::from(u16::from_be_bytes([*high, *low])) - EXPONENT_BIAS).ok()?;
-            let length = digits.iter().position(|&byte| byte <= BINARY).filter(|&length| length.max(point) <= 15)?;
-            let (digits, [EXACT, rest @ ..]) = digits.split_at(length) else { return None };
-            let (whole, fraction) = digits.split_at(point.min(length));
-            whole.iter().for_each(|&digit| out.push(digit));
-            (whole.len()..point.max(1)).for_each(|_| out.push(b'0'));
-            if !fraction.is_empty() {
-                out.push(b'.');
-                fraction.iter().for_each(|&digit| out.push(digit));
-            }
-            Some(rest)
+        [FRACTION, high, low, digits @ ..] if i32::from(u16::from_be_bytes([*high, *low])) == EXPONENT_BIAS => {
+            print_decimal(0, digits, out)
         }
-        _ => None,
+        _ => split_whole(bytes).and_then(|(whole, digits)| print_decimal(whole, digits, out)),
     }
+}
+
+/// `digits` begin with those of the fraction. Returns what follows their end.
+#[inline(always)]
+fn print_decimal<'a>(whole: i64, digits: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
+    let (mut buffer, places) = (itoa::Buffer::new(), digits.iter().position(|&byte| byte <= BINARY)?);
+    let whole = Some(buffer.format(whole)).filter(|whole| whole.len() + places <= 15)?;
+    let (fraction, [EXACT, rest @ ..]) = digits.split_at(places) else { return None };
+    whole.bytes().for_each(|digit| out.push(digit));
+    if !fraction.is_empty() {
+        out.push(b'.');
+        fraction.iter().for_each(|&digit| out.push(digit));
+    }
+    Some(rest)
 }
 
 fn unpack_number(bytes: &[u8], is_negative: bool) -> Number {
     let (flip, sign) = if is_negative { (0xff, -1) } else { (0, 1) };
     let [high, low, digits @ .., form] = bytes else { unreachable!("a number has an exponent and an end") };
-    let point = i32::from(u16::from_be_bytes([high ^ flip, low ^ flip])) - EXPONENT_BIAS;
-    let exponent = point - digits.len() as i32;
-    let digits = digits.iter().map(|digit| (digit ^ flip) - b'0');
-    let number = match exponent {
-        0.. if point <= 18 => {
-            Number::from(sign * digits.fold(0, |sum, digit| sum * 10 + i64::from(digit)) * 10_i64.pow(exponent as u32))
-        }
-        _ => Number::decimal(i128::from(sign) * digits.fold(0, |sum, digit| sum * 10 + i128::from(digit)), exponent),
-    };
-    if form ^ flip == BINARY { number.to_f64().into() } else { number }
+    let exponent = i32::from(u16::from_be_bytes([high ^ flip, low ^ flip])) - EXPONENT_BIAS - digits.len() as i32;
+    let digits = digits.iter().fold(0, |sum, digit| sum * 10 + i128::from((digit ^ flip) - b'0'));
+    in_form(Number::decimal(sign * digits, exponent), form ^ flip)
+}
+
+#[inline]
+fn in_form(number: Number, form: u8) -> Number {
+    if form == BINARY { number.to_f64().into() } else { number }
 }
 
 fn unescaped(body: &[u8]) -> Vec<u8> {

@@ -29,6 +29,11 @@ impl<Inline: smallvec::Array<Item = u8>> Row<SmallVec<Inline>> {
         self.as_ref().cells()
     }
 
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        if self.0.spilled() { self.0.capacity() } else { 0 }
+    }
+
     /// Adds the columns of `other`.
     pub fn append(&mut self, other: RowRef) {
         self.0.extend_from_slice(other.0);
@@ -55,7 +60,15 @@ impl<'a> RowRef<'a> {
 
     #[inline]
     pub fn cells(self) -> impl Iterator<Item = Cell> + use<'a> {
-        self.columns().map(packing::unpack)
+        let mut rest = self.0;
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let cell;
+                (cell, rest) = packing::split_cell(rest)?;
+                Some(cell)
+            },
+        )
     }
 
     /// The first `columns`, and the others.
@@ -73,8 +86,7 @@ impl<'a> RowRef<'a> {
     /// The first cell, and the other columns.
     #[inline]
     pub fn split_first(self) -> Option<(Cell, Self)> {
-        let first = self.columns().next()?;
-        Some((packing::unpack(first), Row(&self.0[first.len()..])))
+        packing::split_cell(self.0).map(|(cell, rest)| (cell, Row(rest)))
     }
 
     /// Adds the first cell's text to `out` and returns the other columns, if that is a short positive decimal, or text

@@ -74,10 +74,10 @@ impl Rows {
         match (array, array.text(index)) {
             (_, Some(text)) => packing::pack_text(text, &mut self.bytes),
             (Array::Integers(all), _) if all.is_valid(index) => {
-                packing::pack_scaled(all.value(index), 0, &mut self.bytes)
+                packing::pack_integer(all.value(index), &mut self.bytes)
             }
             (Array::Decimals(all), _) if all.is_valid(index) => {
-                packing::pack_scaled(all.value(index), Array::SCALE as u16, &mut self.bytes)
+                packing::pack_millionths(all.value(index), &mut self.bytes)
             }
             _ => self.push_cell(&array.cell(index)),
         }

@@ -5,12 +5,28 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use recant_operators::Number;
 
-use crate::{Array, BatchBuilder, Cell, Field, Layout, Origin, Row, RowList, Rows, Schema, SortKey, Type};
+use crate::{
+    Array, Batch, BatchBuilder, Cell, Field, Layout, Origin, Row, RowList, Rows, Schema, SortKey, Tuple, Type,
+};
 
 /// In the order in which they sort.
 fn samples() -> Vec<Cell> {
     let before = ["-inf", "-1e300", "-1700000000000000001", "-10", "-9.5", "-9", "-0.000001", "0", "1e-320", "0.1"];
-    let after = ["0.5", "1", "1.05", "9", "10", "9007199254740993", "1e37", "1.5e200", "inf", "NaN"];
+    let after = [
+        "0.5",
+        "1",
+        "1.05",
+        "9",
+        "10",
+        "255.5",
+        "256",
+        "9223372036854775807.5",
+        "9223372036854775808",
+        "1e37",
+        "1.5e200",
+        "inf",
+        "NaN",
+    ];
     let parsed = |texts: &[&str]| texts.iter().map(|text| text.parse().unwrap()).collect::<Vec<Number>>();
     let numbers = [parsed(&before), vec![0.1.into(), (1.0 / 3.0).into()], parsed(&after)].concat();
     let numerals = ["-100", "-09.5", "-9", "-0.5", "0", "00", "0.5", "1", "01", "1.10", "1.2", "09", "10", "011"];
@@ -57,13 +73,17 @@ fn integers() -> Vec<i64> {
 }
 
 #[test]
-fn a_column_of_integers_packs_as_its_cells_do() {
-    let array: Array = integers().into_iter().map(Cell::from).collect();
-    for index in 0..array.len() {
-        let mut rows = Rows::default();
-        rows.push_from(&array, index);
-        rows.end_row(1);
-        assert_eq!(rows.get(0).0.to_row(), Row::from_iter([array.cell(index)]));
+fn a_column_of_numbers_packs_as_its_cells_do() {
+    let amounts = integers().into_iter().chain([1_230_000, 7_000_050]).collect();
+    for array in [Array::Integers(integers().into()), Array::Decimals(amounts)] {
+        let (mut rows, mut again) = (Rows::default(), BatchBuilder::new(1, 0));
+        Batch::new(vec![array.clone()], vec![1; array.len()].into()).pack(&[0], &mut rows);
+        rows.iter().for_each(|(row, weight)| again.push_row(row, weight));
+        let again = again.finish();
+        for index in 0..array.len() {
+            assert_eq!(rows.get(index).0.to_row(), Row::from_iter([array.cell(index)]));
+            assert_eq!(again.cell(0, index), array.cell(index));
+        }
     }
 }
 
@@ -88,14 +108,22 @@ fn tuples_sort_in_either_direction_and_read_back() {
         let mut batch = BatchBuilder::new(2, pairs.len());
         pairs.iter().for_each(|pair| batch.push(pair.clone(), 1, Origin::NONE));
         let schema = Schema::of(Field::all(*kind, &["a", "b"]));
-        let layout = Layout::new(&schema, [0, 1].map(|column| SortKey { column, is_descending, has_nulls_first }));
-        let (batch, mut scratch) = (batch.finish(), Vec::new());
-        let tuples = Vec::from_iter((0..pairs.len()).map(|index| layout.tuple(&batch, index, &mut scratch)));
-        assert!(tuples.is_sorted_by(|a, b| a < b), "{kind} {flags}");
-        for (tuple, pair) in tuples.iter().zip(pairs) {
-            let mut read = [Cell::Null, Cell::Null];
-            layout.read(tuple, &mut read, &mut scratch);
-            assert_eq!(read, pair);
+        let key = |column| SortKey { column, is_descending, has_nulls_first };
+        let layout = Layout::new(&schema, [0, 1].map(key));
+        let batch = batch.finish();
+        // Without nulls, integers are written a column at a time.
+        for batch in [batch.clone().filter(|index| !pairs[index].contains(&Cell::Null)), batch] {
+            let mut writer = layout.writer(&batch, None);
+            let tuples: Vec<Tuple> = (0..batch.len()).map(|index| writer.tuple(index)).collect();
+            assert!(tuples.is_sorted_by(|a, b| a < b), "{kind} {flags}");
+            let mut read = [None, None];
+            layout.read(tuples.iter().map(Some), &mut read);
+            let (read, first) = (read.map(Option::unwrap), Layout::new(&schema, [key(0)]));
+            for (index, tuple) in tuples.iter().enumerate() {
+                assert!(read.iter().map(|column| column.cell(index)).eq(batch.cells(index)));
+                assert_eq!(layout.prefix(tuple, 1), first.writer(&batch.take(&[index]), None).tuple(0));
+                assert_eq!(layout.prefix(tuple, 2), writer.tuple(index));
+            }
         }
     }
 }

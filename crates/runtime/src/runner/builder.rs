@@ -118,6 +118,7 @@ impl Connected {
         let work = move |allocator| {
             // It outlives a panic, because dropping it during one would make timely's network threads panic too.
             let mut worker = Worker::new(config.clone(), allocator, Some(Instant::now()));
+            StateMeter::watch_arrangements(&worker);
             let outcome = own.guard(|| {
                 let (worker_loop, handles) = WorkerLoop::new(&mut worker, &own, &dataflow);
                 drop(built.send(handles));

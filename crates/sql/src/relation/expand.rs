@@ -27,6 +27,12 @@ struct Expand {
     make: Box<Make>,
 }
 
+struct InWindows {
+    text: String,
+    time: usize,
+    windows: Windows,
+}
+
 /// It fails the rows in which a column is null.
 struct Require {
     column: usize,
@@ -69,17 +75,14 @@ impl Relation {
 
     /// Each row once for each of its windows, with their bounds.
     pub fn in_windows(&self, time: usize, windows: &Windows, text: String) -> Result<Self> {
-        let own = windows.clone();
-        let added = vec![
-            self.like(time, "window_start", Lineage::WindowStart(time, windows.clone())),
-            self.like(time, "window_end", Lineage::WindowEnd(time)),
-        ];
-        self.expand(format!("{text} over {}", self.field(time).name), added, move |batch, index, cells| {
-            let time = batch.cell(time, index).integer().ok_or("a time is too large")?;
-            let windows = own.holding(time).map_err(|why| format!("the time {time} has no window: {why}"))?;
-            cells.extend(windows.flat_map(bounds));
-            Ok(())
-        })
+        let mut columns = self.copies();
+        for (name, lineage) in
+            [("window_start", Lineage::WindowStart(time, windows.clone())), ("window_end", Lineage::WindowEnd(time))]
+        {
+            columns.push((Field::new(name, self.field(time).kind), lineage));
+        }
+        let (text, types) = (format!("{text} over {}", self.field(time).name), self.types_of(&[time; 2]));
+        self.calculate(InWindows { text, time, windows: windows.clone() }, columns, [&self.types[..], &types].concat())
     }
 
     /// Each row once for each window after its own and before the `next` start, with their bounds.
@@ -152,6 +155,49 @@ impl Calculation for Expand {
 }
 
 impl fmt::Display for Expand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Calculation for InWindows {
+    fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>) {
+        let mut emit = |indexes: Vec<usize>, bounds: [Vec<i64>; 2]| {
+            let rows = if indexes.iter().copied().eq(0..batch.len()) { batch.clone() } else { batch.take(&indexes) };
+            out.push_mut(rows).columns.extend(bounds.map(|bounds| Array::Integers(bounds.into())));
+        };
+        let room = || (Vec::with_capacity(batch.len()), [(); 2].map(|()| Vec::with_capacity(batch.len())));
+        // Most rows are in the pane of the row before, which saves the divisions.
+        let ((mut indexes, mut bounds), mut pane, mut windows) = (room(), 0..0, Vec::new());
+        for (index, weight) in batch.changes() {
+            let Some(time) = batch.cell(self.time, index).integer() else {
+                failures.push(("a time is too large".to_owned(), weight));
+                continue;
+            };
+            if !pane.contains(&time) {
+                match self.windows.pane(time).and_then(|pane| Ok((pane, self.windows.holding(time)?))) {
+                    Ok((own, holding)) => (pane, windows) = (own, holding.collect()),
+                    Err(why) => {
+                        failures.push((format!("the time {time} has no window: {why}"), weight));
+                        continue;
+                    }
+                }
+            }
+            for &Window { start, end } in &windows {
+                indexes.push(index);
+                bounds[0].push(start);
+                bounds[1].push(end);
+            }
+            if indexes.len() >= BATCH_ROWS {
+                emit(indexes, bounds);
+                (indexes, bounds) = room();
+            }
+        }
+        emit(indexes, bounds);
+    }
+}
+
+impl fmt::Display for InWindows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use differential_dataflow::{ExchangeData, VecCollection};
 
+use crate::base::heap::MeanHeap;
 use crate::dataflow::changes::{Changes, SCRATCH, net};
 use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 use crate::{LogicalTime, NetCounts, Watermark};
@@ -14,7 +15,7 @@ pub(crate) fn expire<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData
     lifetime: u64,
     watermark: &Watermark<'s, T>,
 ) -> VecCollection<'s, T, (K, (i64, V))> {
-    let kernel = Expire { lifetime, rows: NetCounts::default(), changes: Vec::new() };
+    let kernel = Expire { lifetime, rows: NetCounts::default(), changes: Vec::new(), heap: MeanHeap::default() };
     Shell::new("Expire", rows).watermark(watermark).parameters(lifetime).routed(by_key, kernel).0
 }
 
@@ -22,9 +23,10 @@ struct Expire<K, V> {
     lifetime: u64,
     rows: NetCounts<(i64, K, V)>,
     changes: Changes<(i64, K, V)>,
+    heap: MeanHeap,
 }
 
-impl<K: Clone + Ord + 'static, V: Clone + Ord + 'static> Kernel for Expire<K, V> {
+impl<K: ExchangeData, V: ExchangeData> Kernel for Expire<K, V> {
     type In = (K, (i64, V));
     type Out = Self::In;
     type Side = ();
@@ -38,6 +40,7 @@ impl<K: Clone + Ord + 'static, V: Clone + Ord + 'static> Kernel for Expire<K, V>
         let mut emit = |(time, key, value), diff| out.emit((key, (time, value)), diff);
         self.rows.drain_while(has_expired, |row, count| emit(row, count.wrapping_neg()));
         let count = self.changes.len();
+        self.heap.observe(self.changes.iter());
         net(&mut self.changes);
         for (row, diff) in self.changes.drain(..).filter(|(row, _)| !has_expired(row)) {
             self.rows.update(row.clone(), diff);
@@ -47,6 +50,6 @@ impl<K: Clone + Ord + 'static, V: Clone + Ord + 'static> Kernel for Expire<K, V>
     }
 
     fn bytes(&self) -> usize {
-        self.rows.len() * size_of::<(Self::In, isize)>()
+        self.rows.len() * (size_of::<(Self::In, isize)>() + self.heap.of_a_row())
     }
 }

@@ -5,13 +5,14 @@ use std::hash::Hash;
 use differential_dataflow::lattice::Lattice;
 use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
 use foldhash::HashMap;
+use serde::Serialize;
 use timely::dataflow::operators::generic::operator::empty;
 use timely::progress::Timestamp;
 
 use crate::aggregate::{Aggregate, Context};
 use crate::base::event_time::END;
+use crate::base::heap::heap_of_all;
 use crate::dataflow::fold::{Combine, Partial, Placed, Slot, netted_for};
-use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Shell, Sink, by_key, type_name};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
@@ -151,7 +152,7 @@ struct Groups<K, V, A: Aggregate<V>> {
     bytes: usize,
 }
 
-impl<K: Clone + Hash + Eq + 'static, V: 'static, A: Aggregate<V>> Kernel for Groups<K, V, A> {
+impl<K: Clone + Hash + Eq + Serialize + 'static, V: 'static, A: Aggregate<V>> Kernel for Groups<K, V, A> {
     type In = (K, Partial<A::State>);
     type Out = (K, A::Output);
     type Side = ();
@@ -196,6 +197,6 @@ impl<K: Clone + Hash + Eq + 'static, V: 'static, A: Aggregate<V>> Kernel for Gro
     }
 
     fn bytes(&self) -> usize {
-        self.bytes + self.slots.len() * size_of::<K>() + key_heap(self.slots.keys())
+        self.bytes + self.slots.len() * size_of::<K>() + heap_of_all(self.slots.keys())
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
+use serde::Serialize;
+
 use crate::base::event_time::{BEGINNING, END, is_late};
 use crate::dataflow::changes::{Changes, net, release};
 use crate::dataflow::keyed::{KeyState, Keyed};
@@ -105,7 +107,7 @@ impl<K: Clone + Ord, R: Clone + Ord, S: Scan<R>> Filing<K, R, S> {
     }
 }
 
-impl<K: Clone + Ord + Hash, R: Clone + Ord, S: Scan<R>> Sequences<K, R, S> {
+impl<K: Clone + Ord + Hash + Serialize, R: Clone + Ord + Serialize, S: Scan<R>> Sequences<K, R, S> {
     pub(crate) fn new(scan: S, event_time: Option<fn(&R) -> i64>) -> Self {
         let filing = Filing { scan, event_time, due: BTreeSet::new(), firsts: NetCounts::default(), memo_bytes: 0 };
         Self { keys: Keyed::new(), filing, watermark: BEGINNING, late: Vec::new(), changes: Vec::new() }
@@ -125,7 +127,9 @@ impl<K: Clone + Ord + Hash, R: Clone + Ord, S: Scan<R>> Sequences<K, R, S> {
     }
 }
 
-impl<K: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static, S: Scan<R>> Kernel for Sequences<K, R, S> {
+impl<K: Clone + Ord + Hash + Serialize + 'static, R: Clone + Ord + Serialize + 'static, S: Scan<R>> Kernel
+    for Sequences<K, R, S>
+{
     type In = (K, R);
     type Out = (K, (R, S::Out));
     type Side = (Self::In, Rejection);

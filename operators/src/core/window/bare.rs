@@ -11,7 +11,7 @@ use crate::dataflow::fold::{Combine, Partial};
 use crate::dataflow::shell::Kernel;
 
 #[expect(clippy::type_complexity, reason = "an alias cannot hold `impl Trait`")]
-pub(crate) fn kernels<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>>(
+pub(crate) fn kernels<K: Clone + Ord + Hash + serde::Serialize + 'static, V: 'static, A: Aggregate<V>>(
     windows: Windows,
     aggregate: A,
 ) -> (

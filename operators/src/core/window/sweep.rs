@@ -8,13 +8,14 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 
 use foldhash::HashMap;
+use serde::Serialize;
 
 use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
+use crate::base::heap::heap_of_all;
 use crate::dataflow::fold::Partial;
-use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 
 pub(super) struct Sweep<K, V, A: Aggregate<V>> {
@@ -65,7 +66,7 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Sweep<K, V, A> {
     }
 }
 
-impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Sweep<K, V, A> {
+impl<K: Clone + Ord + Hash + Serialize + 'static, V: 'static, A: Aggregate<V>> Kernel for Sweep<K, V, A> {
     type In = ((K, i64), Partial<A::State>);
     /// Nothing is emitted here: open windows have no results.
     type Out = (K, (Window, A::Output));
@@ -97,7 +98,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Sw
     }
 
     fn bytes(&self) -> usize {
-        self.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + key_heap(self.keys.keys())
+        self.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + heap_of_all(self.keys.keys())
     }
 }
 

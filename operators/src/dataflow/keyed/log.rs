@@ -41,6 +41,11 @@ impl<R> Log<R> {
         self.ends[group as usize] += 1;
     }
 
+    /// All of them, before any group is taken.
+    pub(super) fn rows(&self) -> impl ExactSizeIterator<Item = &R> {
+        self.changes.iter().map(|change| &change.as_ref().expect("none is taken").0)
+    }
+
     /// A counting sort, after which groups can be taken.
     pub(super) fn sort(&mut self) {
         let count = u32::try_from(self.groups.len()).expect("memory ends before 2^32 changes do");

@@ -9,9 +9,10 @@ use std::mem;
 use std::num::NonZeroIsize;
 
 use foldhash::quality::RandomState;
+use serde::Serialize;
 
 use super::changes::SCRATCH;
-use super::key_bytes::key_heap;
+use crate::base::heap::{MeanHeap, heap_of_all};
 use log::{Group, Log};
 use pages::Pages;
 use table::Table;
@@ -55,9 +56,10 @@ pub(crate) struct Keyed<K, S, R> {
     applied: usize,
     emptied: Vec<usize>,
     entries: usize,
+    heap: MeanHeap,
 }
 
-impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
+impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
     pub(crate) fn new() -> Self {
         Self {
             hasher: RandomState::default(),
@@ -69,6 +71,7 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
             applied: 0,
             emptied: Vec::new(),
             entries: 0,
+            heap: MeanHeap::default(),
         }
     }
 
@@ -128,6 +131,7 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
     pub(crate) fn drain_while(&mut self, mut apply: impl FnMut(&K, &mut S, Group<'_, R>) -> bool) -> bool {
         if self.applied == 0 {
             self.assign_waiting();
+            self.heap.observe(self.log.rows());
             self.log.sort();
         }
         for (group, &position) in self.touched.iter().enumerate().skip(self.applied) {
@@ -194,11 +198,15 @@ impl<K: Hash + Eq, S: KeyState, R> Keyed<K, S, R> {
         self.entries
     }
 
+    pub(crate) fn entries(&self) -> usize {
+        self.entries
+    }
+
     /// About how much is kept, where each entry is an `E` with a count.
     pub(crate) fn bytes<E>(&self) -> usize {
-        self.entries * size_of::<(E, isize)>()
+        self.entries * (size_of::<(E, isize)>() + self.heap.of_a_row())
             + self.states.len() * size_of::<(Entry<K, S>, [usize; 2])>()
-            + key_heap((0..self.states.len()).map(|position| &self.states[position].key))
+            + heap_of_all((0..self.states.len()).map(|position| &self.states[position].key))
     }
 
     #[inline(always)]

@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use differential_dataflow::logging::{DifferentialEvent, DifferentialEventBuilder, MergeEvent};
 use timely::WorkerConfig;
+use timely::worker::Worker;
 
 const CONFIG_KEY: &str = "recant/state_meter";
+/// Differential tells how many changes it has arranged, and not their size. This suits a short key and a short value.
+const ARRANGED_BYTES: usize = 96;
 
 /// An estimate of the bytes that this library's operators keep, over all the workers of a process.
 ///
-/// It leaves out differential's own arrangements, and so joins of indexed collections, and what values point to.
+/// What keys and values point to is judged by a sample.
 #[derive(Clone, Debug, Default)]
 pub struct StateMeter(Arc<Totals>);
 
@@ -25,6 +29,26 @@ impl StateMeter {
     /// Has the workers that start with `config` report to this meter.
     pub fn install(&self, config: &mut WorkerConfig) {
         config.set(CONFIG_KEY.to_owned(), self.clone());
+    }
+
+    /// Also counts the arrangements that this `worker` builds from now on, as for `iterate` and indexed joins. It takes
+    /// the place of any other logger of differential's.
+    pub fn watch_arrangements(worker: &Worker) {
+        let (mut share, mut changes) = (Share::new(worker.config(), "Arrange"), 0_usize);
+        let Some(mut register) = worker.log_register() else { return };
+        register.insert::<DifferentialEventBuilder, _>("differential/arrange", move |_, events| {
+            for (_, event) in events.iter().flatten() {
+                changes = match *event {
+                    DifferentialEvent::Batch(ref batch) => changes + batch.length,
+                    DifferentialEvent::Drop(ref batch) => changes.saturating_sub(batch.length),
+                    DifferentialEvent::Merge(MergeEvent { length1, length2, complete: Some(merged), .. }) => {
+                        (changes + merged).saturating_sub(length1 + length2)
+                    }
+                    _ => changes,
+                };
+            }
+            share.report(changes * ARRANGED_BYTES);
+        });
     }
 
     /// The bytes held after the latest logical time.

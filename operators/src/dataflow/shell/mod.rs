@@ -17,6 +17,7 @@ use timely::dataflow::channels::pact::{Exchange, ParallelizationContract, Pipeli
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 use timely::order::TotalOrder;
 use timely::progress::Timestamp;
+use timely::progress::operate::FrontierInterest;
 
 pub use kernel::{Kernel, Sink};
 pub use meter::StateMeter;
@@ -123,6 +124,8 @@ impl<'s, T: LogicalTime, D: 'static> Shell<'s, T, D> {
         let activator = scope.activator_for(builder.operator_info().address);
         let mut input = builder.new_input(self.input.inner, pact);
         let mut levels = self.watermark.map(|own| builder.new_input(own.levels_on_each_worker().inner, Pipeline));
+        // With nothing on the agenda, it holds no capability and has nothing to do when a logical time ends.
+        (0..builder.shape().inputs()).for_each(|port| builder.set_notify_for(port, FrontierInterest::IfCapability));
         let (mut out, out_stream) = builder.new_output();
         let (mut side, side_stream) = builder.new_output();
         let (mut holds, holds_stream) = has_holds.then(|| builder.new_output()).unzip();

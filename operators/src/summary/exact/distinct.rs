@@ -31,7 +31,7 @@ impl<T: Item> DistinctItems<T> {
         self.0.read(|present| present.0)
     }
 
-    /// About how many bytes are held beyond `size_of::<Self>()`, not counting what the items point to.
+    /// About how many bytes are held beyond `size_of::<Self>()`.
     pub fn heap_bytes(&self) -> usize {
         self.0.heap_bytes()
     }

@@ -35,7 +35,7 @@ impl<T: Item> ItemEntropy<T> {
         self.0.read(LogSum::entropy)
     }
 
-    /// About how many bytes are held beyond `size_of::<Self>()`, not counting what the items point to.
+    /// About how many bytes are held beyond `size_of::<Self>()`.
     pub fn heap_bytes(&self) -> usize {
         self.0.heap_bytes()
     }

@@ -38,7 +38,7 @@ impl<T: Item> FrequentItems<T> {
         self.0.read(|ranking| ranking.0.len())
     }
 
-    /// About how many bytes are held beyond `size_of::<Self>()`, not counting what the items point to.
+    /// About how many bytes are held beyond `size_of::<Self>()`.
     pub fn heap_bytes(&self) -> usize {
         // The ranking's nodes are two thirds full on average.
         self.0.heap_bytes() + self.0.hashed_items() * size_of::<(i64, T)>() * 3 / 2

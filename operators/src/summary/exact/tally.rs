@@ -7,6 +7,8 @@ use std::mem;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::base::heap::heap_of;
+
 /// What a [`Tally`] keeps up to date so that a read need not scan it.
 pub(super) trait Index<T>: Clone + Default {
     /// The item's count went from `old` to `new`. They differ, and negative counts are given as 0.
@@ -21,6 +23,8 @@ pub(super) struct Tally<T: Hash + Eq, I> {
     list: Vec<(T, i64)>,
     /// No count is zero.
     table: HashMap<T, i64>,
+    /// What the table's items point to.
+    item_bytes: usize,
     index: I,
 }
 
@@ -29,11 +33,11 @@ const SEARCHED: usize = 4;
 
 impl<T: Hash + Eq, I: Default> Default for Tally<T, I> {
     fn default() -> Self {
-        Self { list: Vec::new(), table: HashMap::default(), index: I::default() }
+        Self { list: Vec::new(), table: HashMap::default(), item_bytes: 0, index: I::default() }
     }
 }
 
-impl<T: Hash + Eq + Clone, I: Index<T>> Tally<T, I> {
+impl<T: Hash + Eq + Clone + Serialize, I: Index<T>> Tally<T, I> {
     /// Cloning an item that owns memory costs more than hashing it, so those are never listed twice.
     const LONGEST_LIST: usize = if mem::needs_drop::<T>() { SEARCHED } else { 512 };
 
@@ -83,7 +87,7 @@ impl<T: Hash + Eq + Clone, I: Index<T>> Tally<T, I> {
     /// Without the index.
     pub(super) fn heap_bytes(&self) -> usize {
         let entry = size_of::<(T, i64)>();
-        self.list.capacity() * entry + self.table.capacity() * (entry + 1) * 8 / 7
+        self.list.capacity() * entry + self.table.capacity() * (entry + 1) * 8 / 7 + self.item_bytes
     }
 
     fn hashed(&self) -> Cow<'_, Self> {
@@ -108,10 +112,14 @@ impl<T: Hash + Eq + Clone, I: Index<T>> Tally<T, I> {
         }
         let old = match self.table.get_mut(item) {
             Some(count) => mem::replace(count, count.wrapping_add(diff)),
-            None => self.table.insert(item.clone(), diff).unwrap_or(0),
+            None => {
+                self.item_bytes += heap_of(item);
+                self.table.insert(item.clone(), diff).unwrap_or(0)
+            }
         };
         let new = old.wrapping_add(diff);
         if new == 0 {
+            self.item_bytes = self.item_bytes.saturating_sub(heap_of(item));
             self.table.remove(item);
             self.release();
         }

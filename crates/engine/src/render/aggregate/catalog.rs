@@ -40,7 +40,11 @@ pub fn part(function: &Function, settings: &Settings) -> Result<Arc<dyn Part>> {
         Function::StdDev => shown(StdDev, Cell::from),
         Function::Mad => shown(Mad, Cell::from),
         Function::Entropy => shown(Entropy, Cell::from),
-        Function::Distinct => shown(ExactDistinct, Cell::from),
+        Function::Distinct => {
+            let integers = ExactDistinct.of(Cell::integer);
+            let others = ExactDistinct.filter(|cell: &Cell| cell.integer().is_none());
+            shown((integers, others), |(integers, others)| (integers + others).into())
+        }
         Function::Least => shown(First, |least| least.unwrap_or(Cell::Null)),
         Function::Greatest => shown(Last, |greatest| greatest.unwrap_or(Cell::Null)),
         Function::Interpolated(quantile) => {

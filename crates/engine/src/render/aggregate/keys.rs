@@ -17,6 +17,8 @@ pub struct Keys {
     table: HashTable<(u32, u32)>,
     /// Each with its net number of rows.
     entries: Vec<(ShortRow, isize)>,
+    /// What the keys point to.
+    heap_bytes: usize,
 }
 
 impl Keys {
@@ -55,10 +57,10 @@ impl Keys {
 
     #[inline]
     fn number(&mut self, key: RowRef, hash: u32) -> u32 {
-        let Self { table, entries, .. } = self;
+        let Self { table, entries, heap_bytes, .. } = self;
         let is_same = |it: &(u32, u32)| it.0 == hash && entries[it.1 as usize].0.as_ref() == key;
         let entry = table.entry(spread(hash), is_same, |it| spread(it.0)).or_insert_with(|| {
-            entries.push((key.into(), 0));
+            *heap_bytes += entries.push_mut((key.into(), 0)).0.heap_bytes();
             (hash, entries.len() as u32 - 1)
         });
         entry.get().1
@@ -72,11 +74,11 @@ impl Keys {
         if let Some(moved) = self.table.find_mut(last_hash, |it| it.1 as usize == last) {
             moved.1 = number as u32;
         }
-        self.entries.swap_remove(number);
+        self.heap_bytes -= self.entries.swap_remove(number).0.heap_bytes();
     }
 
     pub fn bytes(&self) -> usize {
-        self.entries.len() * (size_of::<(ShortRow, isize)>() + 2 * size_of::<(u32, u32)>())
+        self.entries.len() * (size_of::<(ShortRow, isize)>() + 2 * size_of::<(u32, u32)>()) + self.heap_bytes
     }
 
     #[inline]

@@ -4,13 +4,16 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use recant_operators::aggregate::{Aggregate, Context};
-use recant_plan::Cell;
 use recant_plan::operators::{self, Function};
+use recant_plan::{Cell, Row};
 use smallvec::SmallVec;
 
 use super::catalog::{self, Settings};
 use super::part::{Accumulator, Part, State};
 use crate::edge::Traced;
+
+/// One for each keeper.
+pub type States = SmallVec<[State; 1]>;
 
 #[derive(Clone)]
 pub struct Measures {
@@ -68,6 +71,10 @@ impl Measures {
         self.keepers.iter().map(|(part, slot)| (part.accumulator(), slot.map(|slot| self.columns[slot]))).collect()
     }
 
+    pub fn cells(&self, states: &[State], context: &Context) -> impl Iterator<Item = Cell> {
+        self.outputs.iter().map(|(part, index)| part.read(&states[*index], context))
+    }
+
     pub fn read_group(&self, accumulators: &[Box<dyn Accumulator>], group: usize) -> impl Iterator<Item = Cell> {
         self.outputs.iter().map(move |(part, index)| part.read_group(&*accumulators[*index], group))
     }
@@ -113,36 +120,37 @@ fn shaping(function: &Function) -> Option<String> {
 }
 
 impl Aggregate<Traced> for Measures {
-    type State = Vec<State>;
-    type Output = Vec<Cell>;
+    type State = States;
+    type Output = Row;
 
-    fn make(&self) -> Vec<State> {
+    fn make(&self) -> States {
         self.parts().map(Part::make).collect()
     }
 
-    fn update(&self, states: &mut Vec<State>, traced: &Traced, diff: isize) {
+    fn update(&self, states: &mut States, traced: &Traced, diff: isize) {
         let cells: SmallVec<[Cell; 4]> = traced.row.cells().collect();
         self.add(states, |slot| &cells[slot], diff);
     }
 
-    fn merge(&self, states: &mut Vec<State>, others: &Vec<State>) {
+    fn merge(&self, states: &mut States, others: &States) {
         self.parts().zip(states).zip(others).for_each(|((part, state), other)| part.merge(state, other));
     }
 
     fn unmerge<'a>(
         &self,
-        states: &mut Vec<State>,
-        gone: impl Iterator<Item = &'a Vec<State>> + Clone,
-        rest: impl Iterator<Item = &'a Vec<State>> + Clone,
+        states: &mut States,
+        gone: impl Iterator<Item = &'a States> + Clone,
+        rest: impl Iterator<Item = &'a States> + Clone,
     ) {
-        let (gone, rest): (Vec<_>, Vec<_>) = (gone.map(Vec::as_slice).collect(), rest.map(Vec::as_slice).collect());
+        let (gone, rest): (Vec<_>, Vec<_>) =
+            (gone.map(States::as_slice).collect(), rest.map(States::as_slice).collect());
         self.parts()
             .zip(states)
             .enumerate()
             .for_each(|(index, (part, state))| part.unmerge(state, index, &gone, &rest));
     }
 
-    fn settle(&self, states: &mut Vec<State>) {
+    fn settle(&self, states: &mut States) {
         self.parts().zip(states).for_each(|(part, state)| part.settle(state));
     }
 
@@ -154,15 +162,16 @@ impl Aggregate<Traced> for Measures {
         self.parts().any(Part::order_matters)
     }
 
-    fn is_zero(&self, states: &Vec<State>) -> bool {
+    fn is_zero(&self, states: &States) -> bool {
         self.parts().zip(states).all(|(part, state)| part.is_zero(state))
     }
 
-    fn read(&self, states: &Vec<State>, context: &Context) -> Vec<Cell> {
-        self.outputs.iter().map(|(part, index)| part.read(&states[*index], context)).collect()
+    fn read(&self, states: &States, context: &Context) -> Row {
+        self.cells(states, context).collect()
     }
 
-    fn heap_bytes(&self, states: &Vec<State>) -> usize {
-        self.parts().zip(states).map(|(part, state)| size_of::<State>() + part.heap_bytes(state)).sum()
+    fn heap_bytes(&self, states: &States) -> usize {
+        self.parts().zip(states).map(|(part, state)| part.heap_bytes(state)).sum::<usize>()
+            + if states.spilled() { size_of_val(&states[..]) } else { 0 }
     }
 }

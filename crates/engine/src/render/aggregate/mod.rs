@@ -27,7 +27,7 @@ use cached::Cached;
 pub(super) use catalog::Settings;
 use combine::{Combine, Partials};
 use groups::Groups;
-pub(super) use measures::Measures;
+pub(super) use measures::{Measures, States};
 pub(super) use part::State;
 
 impl<'s> Renderer<'_, 's> {
@@ -150,7 +150,7 @@ fn session_rows<'s>(
 
 /// Without keys there is always one row, as in SQL: that of no input stands whenever `chunks` have none.
 fn or_empty<'s>(chunks: Chunks<'s>, measures: &Measures) -> Chunks<'s> {
-    let (empty, scope) = (Row::from_iter(measures.read(&measures.make(), &Context::default())), chunks.scope());
+    let (empty, scope) = (measures.read(&measures.make(), &Context::default()), chunks.scope());
     let once = (scope.index() == 0).then_some(()).to_stream(scope).to_collection();
     let stands = unpacked(chunks.clone(), |_| ()).negate().concat(once);
     chunks.concat(packed(stands, move |rows, ()| rows.push_cells(empty.as_ref())))

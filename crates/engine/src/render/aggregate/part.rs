@@ -266,6 +266,9 @@ macro_rules! states {
     };
 }
 
+/// The integers are apart, where they take less than half the room and the time.
+type Distinction = (DistinctItems<i64>, DistinctItems<Cell>);
+
 states! {
     Count(i64) = i64,
     Total(Total) = Total,
@@ -276,7 +279,7 @@ states! {
     Items(Box<ValueCounts<Cell>>) = ValueCounts<Cell>,
     Ordered(Box<ValueCounts<((), Cell)>>) = ValueCounts<((), Cell)>,
     Custom(Box<AnyState>) = AnyState,
-    Distinct(Box<DistinctItems<Cell>>) = DistinctItems<Cell>,
+    Distinct(Box<Distinction>) = Distinction,
     Frequent(Box<FrequentItems<Cell>>) = FrequentItems<Cell>,
     Entropy(Box<ItemEntropy<Cell>>) = ItemEntropy<Cell>,
     DdSketch(Box<DdSketch>) = DdSketch,

@@ -1,15 +1,11 @@
 //! A join of SQL's whose changes are seen at each logical time. It takes columns and gives columns.
 
-use std::mem;
-
 use recant_operators::{JoinKind, JoinRows, Timed};
 use recant_plan::operators::Join;
-use recant_plan::{Cell, Layout, Origin, Plan, Tuple};
+use recant_plan::{Key, Layout, Plan, Tuple};
 
-use crate::edge::{Batches, Changes, Edge, Level, batched, timed_items};
-
-/// A key, and the event time and the other columns of each side that has a row.
-type Pair = (Tuple, [Option<(i64, Tuple)>; 2]);
+use crate::edge::{Batches, Changes, Edge, Level};
+use crate::render::tuples::{Parts, filled};
 
 /// The `levels` are those of the two times in its band, if it has one.
 pub(super) fn join<'s>(
@@ -20,42 +16,41 @@ pub(super) fn join<'s>(
     levels: &[Level<'s>],
 ) -> Batches<'s> {
     let widths = [plans[0].schema().fields.len(), if join.shows_right() { plans[1].schema().fields.len() } else { 0 }];
-    let times = [0, 1].map(|side| join.band.as_ref().map(|band| band.times[side]));
     let mut keys = [0, 1].map(|side| Layout::ascending(plans[side].schema(), join.keys[side].iter().copied()));
     Layout::agree(&mut keys);
-    let values = [0, 1].map(|side| {
-        let is_value = |column: &usize| !join.keys[side].contains(column) && times[side] != Some(*column);
-        Layout::ascending(plans[side].schema(), (0..widths[side]).filter(is_value))
+    let parts = [0, 1].map(|side| {
+        let time = join.band.as_ref().map(|band| band.times[side]);
+        let is_value = |column: &usize| !join.keys[side].contains(column) && time != Some(*column);
+        let value = Layout::ascending(plans[side].schema(), (0..widths[side]).filter(is_value));
+        Parts { key: keys[side].clone(), time, value, null_mark: (!join.nulls_match).then_some(1 + side as u8) }
     });
-    let [left, right] = [0, 1].map(|side| {
-        let (key, value, nulls_match, mut bytes) =
-            (keys[side].clone(), values[side].clone(), join.nulls_match, Vec::new());
-        timed_items(sides[side].clone().batches(), times[side], move |batch, index| {
-            // A key that can match nothing gets one more byte, in which the sides differ.
-            if key.write(batch, index, &mut bytes) && !nulls_match {
-                bytes.push(1 + side as u8);
-            }
-            (Tuple::new(&mut bytes), value.tuple(batch, index, &mut bytes))
-        })
-    });
-    let pairs: Changes<Pair> = match &join.band {
-        Some(band) => Timed::new(left, levels[0].clone())
-            .interval_join_as(kind, Timed::new(right, levels[1].clone()), band.apart.clone())
-            .rows_as(|key, time, (left, right)| (key, [left.map(|left| (time, left)), right])),
-        None => {
-            let [left, right] = [left, right].map(|rows| rows.map(|(key, (_, value))| (key, value)));
-            left.join_as(kind, right).map(|(key, (left, right))| (key, [left, right].map(|side| Some((0, side?)))))
-        }
+    let batches = |side: usize| sides[side].clone().batches();
+    let Some(band) = &join.band else {
+        let [left, right] = [0, 1].map(|side| parts[side].split(batches(side), |key: Key, _, value| (key, value)));
+        return joined(left.join_as(kind, right), parts, widths, |(left, right)| {
+            [left, right].map(|side| Some((0, side.as_ref()?)))
+        });
     };
+    let [left, right] = [0, 1].map(|side| {
+        Timed::new(parts[side].split(batches(side), |key: Key, time, value| (key, (time, value))), levels[side].clone())
+    });
+    joined(left.interval_join_as(kind, right, band.apart.clone()).rows(), parts, widths, |(time, (left, right))| {
+        [left.as_ref().map(|left| (*time, left)), right.as_ref().map(|(time, right)| (*time, right))]
+    })
+}
 
-    let (mut cells, mut scratch) = (widths.map(|width| vec![Cell::Null; width]), Vec::new());
-    batched(pairs, widths[0] + widths[1], move |batch, (key, sides), diff| {
-        for (side, cells) in cells.iter_mut().enumerate().filter(|(_, cells)| !cells.is_empty()) {
-            let Some((time, value)) = &sides[side] else { continue };
-            keys[side].read(key, cells, &mut scratch);
-            values[side].read(value, cells, &mut scratch);
-            times[side].into_iter().for_each(|column| cells[column] = (*time).into());
+/// `sides` finds the event time and the value of each side that a pair has.
+fn joined<'s, Pair: 'static>(
+    pairs: Changes<'s, (Key, Pair)>,
+    parts: [Parts; 2],
+    widths: [usize; 2],
+    sides: impl Fn(&Pair) -> [Option<(i64, &Tuple)>; 2] + 'static,
+) -> Batches<'s> {
+    filled(pairs, widths[0] + widths[1], move |pairs, columns| {
+        let (left, right) = columns.split_at_mut(widths[0]);
+        for (side, columns) in [left, right].into_iter().enumerate().filter(|(_, columns)| !columns.is_empty()) {
+            let rows = pairs.iter().map(|((key, pair), ..)| sides(pair)[side].map(|(time, value)| (key, time, value)));
+            parts[side].join(rows, columns);
         }
-        batch.push(cells.iter_mut().flatten().map(|cell| mem::replace(cell, Cell::Null)), diff, Origin::NONE);
     })
 }

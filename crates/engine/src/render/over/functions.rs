@@ -7,7 +7,7 @@ use recant_plan::operators::{Aggregate, Frame, Over, OverFunction};
 use recant_plan::{Cell, Row, SortKey};
 
 use super::reach::{Entry, Reach};
-use crate::render::aggregate::{Measures, Settings, State};
+use crate::render::aggregate::{Measures, Settings, State, States};
 
 pub struct Functions {
     functions: Vec<OverFunction>,
@@ -28,7 +28,7 @@ pub struct Totals {
     /// How many rows do not tie with the one before.
     steps: i64,
     /// For each of the measures whose frame has no start.
-    states: Vec<Option<Vec<State>>>,
+    states: Vec<Option<States>>,
 }
 
 pub struct Stretch<'a> {
@@ -43,7 +43,7 @@ pub struct Stretch<'a> {
 /// The state of the rows in a `range` of a stretch.
 struct Slide<'a> {
     measures: &'a Measures,
-    state: Vec<State>,
+    state: States,
     range: Range<usize>,
 }
 
@@ -180,7 +180,7 @@ impl Slide<'_> {
     fn read(&mut self, frame: Range<usize>, cells: &[Vec<Cell>]) -> Vec<Cell> {
         self.move_to(frame, cells);
         self.measures.settle(&mut self.state);
-        self.measures.read(&self.state, &Context::default())
+        self.measures.cells(&self.state, &Context::default()).collect()
     }
 
     fn move_to(&mut self, new: Range<usize>, cells: &[Vec<Cell>]) {

@@ -11,12 +11,12 @@ use std::mem;
 
 use differential_dataflow::Hashable;
 use foldhash::HashMap;
-use recant_operators::kernel::{Kernel, Shell, Sink};
+use recant_operators::kernel::{Kernel, MeanHeap, Shell, Sink};
 use recant_plan::operators::Over;
 use recant_plan::{Plan, Row, RowList, Rows, SortKey};
 
 use super::Renderer;
-use crate::edge::{Changes, Chunks, Edge, timed_items};
+use crate::edge::{Changes, Chunks, Edge, unbatched};
 use crate::findings::Notice;
 use functions::Functions;
 use partition::Partition;
@@ -34,8 +34,9 @@ impl<'s> Renderer<'_, 's> {
         let (level, rows) =
             (time.and_then(|time| self.level(plan, time)), placed(input, &over.keys, time, &over.order));
         let frees = time.map(|time| if over.keys.contains(&time) { Frees::Partitions } else { Frees::Rows });
-        let (partitions, changes, rows_kept, swept) = Default::default();
-        let kernel = Partitions { functions: Functions::new(over), frees, partitions, changes, rows: rows_kept, swept };
+        let (partitions, changes, rows_kept, swept, heap) = Default::default();
+        let kernel =
+            Partitions { functions: Functions::new(over), frees, partitions, changes, rows: rows_kept, swept, heap };
         let (chunks, stops) = Shell::new("Over", rows).watermark(level.as_ref()).routed(|it| it.0.hashed(), kernel);
         self.notices.push(stops);
         chunks
@@ -58,6 +59,7 @@ struct Partitions {
     /// How many distinct rows there are, and how many there were after the last sweep.
     rows: usize,
     swept: usize,
+    heap: MeanHeap,
 }
 
 impl Partitions {
@@ -90,6 +92,7 @@ impl Kernel for Partitions {
         let mut results = RowList::default();
         for (key, mut changes) in mem::take(&mut self.changes) {
             differential_dataflow::consolidation::consolidate(&mut changes);
+            self.heap.observe(changes.iter().map(|(entry, _)| &entry.row));
             let mut partition = self.partitions.remove(&key).unwrap_or_else(|| Partition::new(&self.functions));
             self.rows -= partition.len();
             if let Err(why) = partition.apply(&self.functions, changes, &mut results) {
@@ -105,13 +108,14 @@ impl Kernel for Partitions {
     }
 
     fn bytes(&self) -> usize {
-        self.rows * size_of::<(Entry, isize)>() + self.partitions.len() * size_of::<((Row, i64), Partition)>()
+        self.rows * (size_of::<(Entry, isize)>() + self.heap.of_a_row())
+            + self.partitions.len() * size_of::<((Row, i64), Partition)>()
     }
 }
 
 fn placed<'s>(input: Edge<'s>, keys: &[usize], time: Option<usize>, order: &[SortKey]) -> Changes<'s, Placed> {
     let (keys, order, mut parts, mut scratch) = (keys.to_vec(), order.to_vec(), Rows::default(), Vec::new());
-    timed_items(input.batches(), time, move |batch, index| {
+    unbatched(input.batches(), move |batch, index| {
         parts.clear();
         keys.iter().for_each(|&column| parts.push_from(&batch.columns[column], index));
         parts.end_row(1);
@@ -120,6 +124,6 @@ fn placed<'s>(input: Edge<'s>, keys: &[usize], time: Option<usize>, order: &[Sor
         batch.columns.iter().for_each(|column| parts.push_from(column, index));
         parts.end_row(1);
         let [key, order, row] = [0, 1, 2].map(|part| parts.get(part).0.to_row());
-        (key, (order, row))
+        [(key, (time.and_then(|time| batch.cell(time, index).integer()).unwrap_or(0), (order, row)))]
     })
 }

@@ -2,6 +2,8 @@
 
 use std::hash::Hash;
 
+use differential_dataflow::ExchangeData;
+
 use crate::NetCounts;
 use crate::base::event_time::{END, earlier};
 use crate::core::relational::sides::Either;
@@ -30,7 +32,7 @@ pub(super) struct Asof<K, P, V, W> {
     output: Changes<Match<P, V, W>>,
 }
 
-impl<K: Hash + Eq, P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Asof<K, P, V, W> {
+impl<K: ExchangeData + Hash, P: ExchangeData, V: ExchangeData, W: ExchangeData> Asof<K, P, V, W> {
     pub(super) fn new(timing: Option<Timing<P>>) -> Self {
         Self { timing, keys: Keyed::new(), sweeps: Sweeps::new(), changes: Vec::new(), output: Vec::new() }
     }
@@ -38,10 +40,10 @@ impl<K: Hash + Eq, P: Clone + Ord, V: Clone + Ord, W: Clone + Ord> Asof<K, P, V,
 
 impl<K, P, V, W> Kernel for Asof<K, P, V, W>
 where
-    K: Clone + Eq + Hash + 'static,
-    P: Clone + Ord + 'static,
-    V: Clone + Ord + 'static,
-    W: Clone + Ord + 'static,
+    K: ExchangeData + Hash,
+    P: ExchangeData,
+    V: ExchangeData,
+    W: ExchangeData,
 {
     type In = (K, Row<P, V, W>);
     type Out = Matched<K, P, V, W>;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::hash::Hash;
 
+use differential_dataflow::ExchangeData;
 use differential_dataflow::consolidation::consolidate;
 
 use super::band::Band;
@@ -38,7 +39,7 @@ pub(super) struct Join<K, V, W, B, F> {
 pub(super) type Late<K, V, W> = ((K, Either<V, W>), Rejection);
 type Term<V, W> = (Option<V>, Option<W>);
 
-impl<K: Hash + Eq, V: Ord + Clone, W: Ord + Clone, B, F> Join<K, V, W, B, F> {
+impl<K: ExchangeData + Hash, V: ExchangeData, W: ExchangeData, B, F> Join<K, V, W, B, F> {
     pub(super) fn new(kind: JoinKind, band: B, shape: F) -> Self {
         Self {
             kind,
@@ -56,9 +57,9 @@ impl<K: Hash + Eq, V: Ord + Clone, W: Ord + Clone, B, F> Join<K, V, W, B, F> {
 
 impl<K, V, W, B, O, F> Kernel for Join<K, V, W, B, F>
 where
-    K: Clone + Hash + Eq + 'static,
-    V: Clone + Ord + 'static,
-    W: Clone + Ord + 'static,
+    K: ExchangeData + Hash,
+    V: ExchangeData,
+    W: ExchangeData,
     B: Band<V, W>,
     O: 'static,
     F: Fn(&K, Option<&V>, Option<&W>) -> Option<O> + 'static,

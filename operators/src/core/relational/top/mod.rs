@@ -142,8 +142,8 @@ struct Top<K, V, O, F, S> {
 
 impl<K, V, O, F, R, S> Kernel for Top<K, V, O, F, S>
 where
-    K: Clone + Hash + Eq + 'static,
-    V: Clone + Ord + 'static,
+    K: ExchangeData + Hash,
+    V: ExchangeData,
     O: Clone + Ord + 'static,
     F: Fn(&V) -> O + 'static,
     R: 'static,

@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::Windows;
 use crate::Window;
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
+use crate::base::heap::heap_of_all;
 use crate::dataflow::changes::SCRATCH;
 use crate::dataflow::fold::{Partial, Slot};
-use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 use series::Series;
 
@@ -93,7 +94,7 @@ impl<K: Clone + Ord + Hash, V, A: Aggregate<V>> Panes<K, V, A> {
     }
 }
 
-impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Panes<K, V, A> {
+impl<K: Clone + Ord + Hash + Serialize + 'static, V: 'static, A: Aggregate<V>> Kernel for Panes<K, V, A> {
     type In = ((K, i64), Partial<A::State>);
     type Out = (K, (Window, A::Output));
     /// Closed windows.
@@ -157,7 +158,7 @@ impl<K: Clone + Ord + Hash + 'static, V: 'static, A: Aggregate<V>> Kernel for Pa
     }
 
     fn bytes(&self) -> usize {
-        self.folder.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + key_heap(self.keys.keys())
+        self.folder.bytes + self.keys.len() * size_of::<(K, Keyed<V, A>)>() + heap_of_all(self.keys.keys())
     }
 }
 

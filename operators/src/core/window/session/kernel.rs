@@ -5,14 +5,15 @@ use std::hash::Hash;
 use std::{iter, mem};
 
 use foldhash::HashMap;
+use serde::Serialize;
 
 use super::Session;
 use super::chunks::Row;
 use super::timeline::{Editor, Timeline};
 use crate::aggregate::Aggregate;
 use crate::base::event_time::{BEGINNING, is_late};
+use crate::base::heap::heap_of_all;
 use crate::dataflow::changes::{Changes, net};
-use crate::dataflow::key_bytes::key_heap;
 use crate::dataflow::shell::{Kernel, Sink};
 use crate::{NetCounts, Rejection, Window};
 
@@ -104,7 +105,7 @@ impl<K: Clone + Ord + Hash, V: Ord, A: Aggregate<V>> Sessions<K, V, A> {
     }
 }
 
-impl<K: Clone + Ord + Hash + 'static, V: Ord + 'static, A: Aggregate<V>> Kernel for Sessions<K, V, A> {
+impl<K: Clone + Ord + Hash + Serialize + 'static, V: Ord + 'static, A: Aggregate<V>> Kernel for Sessions<K, V, A> {
     type In = (K, Row<V>);
     type Out = (K, (Window, A::Output));
     type Side = Note<K, V, A::Output>;
@@ -137,7 +138,7 @@ impl<K: Clone + Ord + Hash + 'static, V: Ord + 'static, A: Aggregate<V>> Kernel 
     fn bytes(&self) -> usize {
         self.editor.bytes
             + self.keys.len() * size_of::<(K, Timeline<V, A>)>()
-            + key_heap(self.keys.keys())
+            + heap_of_all(self.keys.keys())
             + self.due.len() * size_of::<(i64, K)>()
     }
 }

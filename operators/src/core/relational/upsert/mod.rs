@@ -1,20 +1,18 @@
 //! Turns a log of "this identity now has this row" into inserts and retractions.
 
-use std::hash::Hash;
-use std::mem;
+mod kernel;
 
-use differential_dataflow::consolidation::consolidate;
+use std::hash::Hash;
+
 use differential_dataflow::{ExchangeData, Hashable, VecCollection};
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use timely::dataflow::operators::core::OkErr;
 
-use super::sides::saturated;
 use crate::base::event_time::{BEGINNING, is_late};
-use crate::dataflow::key_bytes::key_heap;
-use crate::dataflow::shell::{Kernel, Shell, Sink, watched};
+use crate::dataflow::shell::{Shell, watched};
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
+use kernel::{Aside, Rules, Upsert};
 
 /// An identity, a sequence number, and the new row, or `None` to delete.
 type Offer<I, R> = (I, u64, Option<R>);
@@ -203,23 +201,14 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, R: ExchangeData> UpsertLog<'s, 
     }
 
     fn build(self, watermark: Option<&Watermark<'s, T>>, is_late: Box<IsLate<R>>) -> Upserted<'s, T, I, R> {
-        let kernel = Upsert {
-            is_late,
-            merge: self.merge,
-            covers: self.covers,
-            has_expired: self.has_expired,
-            swept: 0,
-            watermark: BEGINNING,
-            rows: HashMap::default(),
-            changes: Vec::new(),
-            truncates: Vec::new(),
-        };
+        let Self { entries, merge, covers, has_expired } = self;
+        let rules = Rules { is_late, merge, covers, has_expired, watermark: BEGINNING, truncates: Vec::new() };
         let route = |entry: &Entry<I, R>| match entry {
             Entry::Offer((identity, ..)) => identity.hashed(),
             Entry::Truncate { worker, .. } => *worker,
         };
-        let shell = Shell::new("Upsert", self.entries).watermark(watermark);
-        let (rows, asides) = shell.routed(route, kernel);
+        let shell = Shell::new("Upsert", entries).watermark(watermark);
+        let (rows, asides) = shell.routed(route, Upsert::new(rules));
         let (rejected, withheld) = asides.inner.ok_err(|(aside, time, diff)| match aside {
             Aside::Rejected(offer, why) => Ok(((offer, why), time, diff)),
             Aside::Withheld(identity, row) => Err(((identity, row), time, diff)),
@@ -233,159 +222,5 @@ impl<'s, T: LogicalTime, I: ExchangeData + Hash, K: ExchangeData, V: ExchangeDat
     /// As [`UpsertTimedRows::upsert_with`]. A truncate is a delete of each row.
     pub fn upsert_with(self, watermark: &Watermark<'s, T>) -> Upserted<'s, T, I, (K, (i64, V))> {
         self.upsert_by(watermark, |(_, (time, _)), watermark| is_late(*time, watermark))
-    }
-}
-
-enum Aside<I, R> {
-    Rejected(Offer<I, R>, Rejection),
-    Withheld(I, R),
-}
-
-struct Upsert<I, R> {
-    is_late: Box<IsLate<R>>,
-    merge: Box<Merge<R>>,
-    covers: Box<Covers<I>>,
-    has_expired: Option<Box<IsLate<R>>>,
-    /// How many rows were left when the expired ones were last dropped. Until then they only count as gone.
-    swept: usize,
-    watermark: i64,
-    rows: HashMap<I, R>,
-    changes: Vec<(Offer<I, R>, i128)>,
-    truncates: Vec<(Truncate<I>, i128)>,
-}
-
-impl<I: Clone + Ord + Hash, R: Clone + Ord> Upsert<I, R> {
-    /// The first truncate of `identity` after the change with this number, or after none.
-    fn truncate_after(&self, identity: &I, number: Option<u64>) -> Option<u64> {
-        let index = self.truncates.partition_point(|&((truncate, _), _)| Some(truncate) <= number);
-        let covers = |pattern: &Option<I>| pattern.as_ref().is_none_or(|pattern| (self.covers)(pattern, identity));
-        self.truncates[index..].iter().find_map(|((truncate, pattern), _)| covers(pattern).then_some(*truncate))
-    }
-
-    /// Applies one identity's changes in sequence. If any displaces the `old` row, returns what is left at the end.
-    fn follow(
-        &self,
-        identity: &I,
-        changes: &mut [(Offer<I, R>, i128)],
-        old: Option<&R>,
-        asides: &mut impl Sink<Aside<I, R>>,
-    ) -> Option<Option<R>> {
-        let (mut latest, mut last): (Option<Option<R>>, _) = (None, None);
-        for ((_, number, row), diff) in changes {
-            if let Some(truncate) = self.truncate_after(identity, last.replace(*number))
-                && truncate <= *number
-            {
-                self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
-                latest = Some(None);
-            }
-            let current = latest.as_ref().map_or(old, Option::as_ref);
-            let (why, diff) = if *diff < 0 {
-                (Rejection::Retraction, saturated(*diff))
-            } else if !(self.merge)(row, current) {
-                (Rejection::Incomplete, 1)
-            } else {
-                self.report_late((identity, *number), current, row.as_ref(), asides);
-                latest = Some(row.take());
-                continue;
-            };
-            asides.emit(Aside::Rejected((identity.clone(), *number, row.take()), why), diff);
-        }
-        if let Some(truncate) = self.truncate_after(identity, last) {
-            self.report_late((identity, truncate), latest.as_ref().map_or(old, Option::as_ref), None, asides);
-            latest = Some(None);
-        }
-        latest
-    }
-
-    /// Reports the change from `old` to `new`, once, if either row is late.
-    fn report_late(
-        &self,
-        (identity, number): (&I, u64),
-        old: Option<&R>,
-        new: Option<&R>,
-        asides: &mut impl Sink<Aside<I, R>>,
-    ) {
-        let late = [(new, 1), (old, -1)]
-            .into_iter()
-            .find(|(row, _)| row.is_some_and(|row| (self.is_late)(row, self.watermark)));
-        if let Some((row, diff)) = late.filter(|_| new != old) {
-            asides.emit(Aside::Rejected((identity.clone(), number, row.cloned()), Rejection::Late), diff);
-        }
-    }
-
-    fn emit(
-        &self,
-        (identity, row): (I, R),
-        diff: isize,
-        out: &mut impl Sink<(I, R)>,
-        asides: &mut impl Sink<Aside<I, R>>,
-    ) {
-        match (self.is_late)(&row, self.watermark) {
-            true => asides.emit(Aside::Withheld(identity, row), diff),
-            false => out.emit((identity, row), diff),
-        }
-    }
-}
-
-impl<I: Clone + Ord + Hash + 'static, R: Clone + Ord + 'static> Kernel for Upsert<I, R> {
-    type In = Entry<I, R>;
-    type Out = (I, R);
-    type Side = Aside<I, R>;
-
-    fn absorb(&mut self, changes: impl Iterator<Item = (Self::In, isize)>) {
-        for (entry, diff) in changes {
-            match entry {
-                Entry::Offer(offer) => self.changes.push((offer, diff as i128)),
-                Entry::Truncate { truncate, .. } => self.truncates.push((truncate, diff as i128)),
-            }
-        }
-    }
-
-    fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, asides: &mut impl Sink<Self::Side>) {
-        let mut changes = mem::take(&mut self.changes);
-        consolidate(&mut changes);
-        consolidate(&mut self.truncates);
-        self.truncates.retain(|&(_, diff)| diff > 0);
-        if let Some(has_expired) = &self.has_expired
-            && (self.rows.len() > self.swept + self.swept / 4 || !self.truncates.is_empty())
-        {
-            self.rows.retain(|_, row| !has_expired(row, self.watermark));
-            self.swept = self.rows.len();
-            self.rows.shrink_to(2 * self.swept);
-        }
-        let mut truncated = (!self.truncates.is_empty()).then(|| mem::take(&mut self.rows));
-
-        for changes in changes.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
-            let (identity, old) = {
-                let (rows, identity) = (truncated.as_mut().unwrap_or(&mut self.rows), &changes[0].0.0);
-                rows.remove_entry(identity).map_or_else(|| (identity.clone(), None), |(own, row)| (own, Some(row)))
-            };
-            let old = old.filter(|row| !self.has_expired.as_ref().is_some_and(|has| has(row, self.watermark)));
-            let new = match self.follow(&identity, changes, old.as_ref(), asides) {
-                Some(new) if new != old => {
-                    old.into_iter().for_each(|row| self.emit((identity.clone(), row), -1, out, asides));
-                    new.iter().for_each(|row| self.emit((identity.clone(), row.clone()), 1, out, asides));
-                    new
-                }
-                _ => old,
-            };
-            self.rows.extend(new.map(|row| (identity, row)));
-        }
-        for (identity, row) in truncated.into_iter().flatten() {
-            match self.truncate_after(&identity, None) {
-                Some(number) => {
-                    self.report_late((&identity, number), Some(&row), None, asides);
-                    self.emit((identity, row), -1, out, asides);
-                }
-                None => drop(self.rows.insert(identity, row)),
-            }
-        }
-        changes.clear();
-        self.truncates.clear();
-        (self.changes, self.watermark) = (changes, watermark);
-    }
-
-    fn bytes(&self) -> usize {
-        self.rows.len() * size_of::<(I, R)>() + key_heap(self.rows.keys())
     }
 }
