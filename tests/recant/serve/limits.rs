@@ -138,6 +138,18 @@ fn an_add_whose_results_would_not_fit_is_refused_before_it_is_applied() {
     refused(client.add("count", &format!("k,t\n{},1\n", "k".repeat(1 << 20))), Code::InvalidArgument, "64 KiB");
     client.add("count", "k,t\na,1\n").unwrap();
     assert_eq!(client.get("count").len(), 3600);
+
+    for (job, key) in [("copied", "k"), ("made", "upper(k)")] {
+        let query = format!("SELECT {key}, window_end, count(*) FROM hop(t, t, 1, 3600) GROUP BY ALL");
+        let sql = format!("CREATE TABLE t (k TEXT, t BIGINT); {query}");
+        client.create(job, JobOptions { sql, ..JobOptions::default() }).unwrap();
+        let add = |key: &str| {
+            let tables = vec![TableRows { table: "t".into(), rows: format!("k,t\n{key},1\n").into() }];
+            wait(client.stub().add_changes(AddChangesRequest { job: job.into(), tables, ..Default::default() }))
+        };
+        refused(add(&"k".repeat(60_000)), Code::InvalidArgument, "at most 1024");
+        add("a").unwrap();
+    }
     service.assert_within(CAP);
 }
 

@@ -204,10 +204,7 @@ impl<'j> Actor<'j> {
             return Err(Status::failed_precondition("this job is finished, and takes no more rows"));
         }
         add.refusal(self.definition).map_or(Ok(()), Err)?;
-        // Nobody could split a topic's message.
-        if !matches!(add.sender, Sender::Topic(_)) {
-            add.work.check()?;
-        }
+        add.check_work()?;
         self.check_memory(add)?;
         let weights = [0, 1].map(|sign| self.progress.weights[sign] + add.weights[sign]);
         if !fits(weights) {

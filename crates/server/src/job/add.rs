@@ -120,13 +120,19 @@ impl Add {
                 add.blocks.push(Arc::new(Ready { source, block, decoded }));
             }
         }
-        add.work = Work::of(&definition.plan, add.blocks.iter().map(|ready| &ready.decoded.batch));
+        let batches = Vec::from_iter(add.blocks.iter().map(|ready| (ready.source, &ready.decoded.batch)));
+        add.work = Work::of(&definition.plan, &batches);
         Ok(add)
     }
 
     /// The number of rows, including the rejected ones.
     pub fn len(&self) -> usize {
         self.rows
+    }
+
+    /// Refuses it if applying it would take too much memory.
+    pub fn check_work(&self) -> Result<(), Status> {
+        self.work.check()
     }
 
     /// The line and the event time of each row that is inserted. `time` is the column with those.

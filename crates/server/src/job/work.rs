@@ -1,8 +1,8 @@
 //! About how much memory an add will take, known before it is applied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use recant_plan::operators::{Aggregate, Function, Measure};
+use recant_plan::operators::{Aggregate, Function, Lineage, Measure};
 use recant_plan::{Batch, Operator, Plan, RowRef, Rows};
 use tonic::Status;
 
@@ -24,21 +24,43 @@ pub struct Work {
 }
 
 impl Work {
-    /// That of a script is not known.
-    pub fn of<'a>(plan: &Plan, batches: impl Iterator<Item = &'a Batch>) -> Self {
-        let (Operator::Aggregate(Aggregate { keys, measures, windowing, .. }), [_]) = (plan.operator(), plan.inputs())
-        else {
-            return Self::default();
-        };
+    /// Of the aggregates in the plan. Each batch has the index of its source.
+    pub fn of(plan: &Plan, batches: &[(usize, &Batch)]) -> Self {
+        let (mut work, mut waiting, mut seen) = (Self::default(), vec![plan], HashSet::new());
+        while let Some(part) = waiting.pop() {
+            waiting.extend(part.inputs().iter().filter(|input| seen.insert(input.id())));
+            let Operator::Aggregate(aggregate) = part.operator() else { continue };
+            for (index, source) in plan.leaves().iter().enumerate() {
+                if part.leaves().iter().any(|leaf| leaf.id() == source.id()) {
+                    let own = batches.iter().filter(|(own, _)| *own == index).map(|(_, batch)| *batch);
+                    work.add(aggregate, &part.inputs()[0], source, own);
+                }
+            }
+        }
+        work
+    }
+
+    /// For the rows of one `source` of an aggregate's `input`. Where that makes its keys, each distinct row may have its own.
+    fn add<'a>(
+        &mut self,
+        aggregate: &Aggregate,
+        input: &Plan,
+        source: &Plan,
+        batches: impl Iterator<Item = &'a Batch>,
+    ) {
+        let Aggregate { keys, measures, windowing, .. } = aggregate;
+        let copied: Option<Vec<_>> = keys.iter().map(|&key| origin(input, key, source)).collect();
+        let keys = copied.clone().unwrap_or_else(|| (0..source.schema().fields.len()).collect());
+        let time = windowing.as_ref().and_then(|windowing| origin(input, windowing.time, source));
         let pack = |batch: &'a Batch| {
             let mut packed = Rows::default();
-            batch.pack(keys, &mut packed);
+            batch.pack(&keys, &mut packed);
             (batch, packed)
         };
         // For each key, its number of rows and its first and last time.
         let (batches, mut spans) = (Vec::from_iter(batches.map(pack)), HashMap::<RowRef, (u64, i64, i64)>::new());
         for (batch, packed) in &batches {
-            let times = windowing.as_ref().map(|windowing| batch.times(windowing.time));
+            let times = time.map(|time| batch.times(time));
             for ((index, _), (key, _)) in batch.changes().zip(packed.iter()) {
                 let time = times.as_ref().map_or(0, |times| times[index]);
                 let span = spans.entry(key).or_insert((0, time, time));
@@ -48,15 +70,15 @@ impl Work {
         let (overlap, length) = windowing.as_ref().map_or((1, 1), |it| (it.overlap(), it.length.unsigned_abs()));
         let values: u64 = measures.iter().map(bytes_of).sum();
         let bytes = spans.iter().map(|(key, &(rows, first, last))| {
-            let slides = last.abs_diff(first).div_ceil((length / overlap).max(1));
+            let is_known = time.is_some() || windowing.is_none();
+            let slides = if is_known { last.abs_diff(first).div_ceil((length / overlap).max(1)) } else { u64::MAX };
             let results = rows.saturating_mul(overlap).min(slides.saturating_add(overlap));
             results.saturating_mul(COPIES * (RESULT_BYTES + key.as_bytes().len() as u64 + values))
         });
-        Self {
-            bytes: bytes.fold(0, u64::saturating_add),
-            longest_key: spans.keys().map(|key| key.as_bytes().len()).max().unwrap_or(0),
-            latest: spans.values().map(|span| span.2).max().filter(|_| windowing.is_some()),
-        }
+        self.bytes = bytes.fold(self.bytes, u64::saturating_add);
+        let lengths = spans.keys().filter(|_| copied.is_some()).map(|key| key.as_bytes().len());
+        self.longest_key = lengths.fold(self.longest_key, usize::max);
+        self.latest = self.latest.max(spans.values().map(|span| span.2).max().filter(|_| time.is_some()));
     }
 
     pub fn check(&self) -> Result<(), Status> {
@@ -74,6 +96,16 @@ impl Work {
         }
         Ok(())
     }
+}
+
+/// The column of a `source` that this one of a `plan` is a copy of.
+fn origin(plan: &Plan, column: usize, source: &Plan) -> Option<usize> {
+    let below = match plan.operator() {
+        Operator::Project(columns) => columns[column],
+        Operator::Calculate(calculate) if let Lineage::Copy(copied) = calculate.columns[column].1 => copied,
+        _ => return (plan.id() == source.id()).then_some(column),
+    };
+    origin(&plan.inputs()[0], below, source)
 }
 
 fn bytes_of(measure: &Measure) -> u64 {

@@ -151,3 +151,15 @@ fn the_source_needs_no_right_to_a_consumer_group() {
         assert_eq!(wait_for_rows(&service, rows).problems, [""; 0]);
     }
 }
+
+#[test]
+fn a_message_whose_results_would_not_fit_is_refused_alone() {
+    let (kafka, folder) = (Kafka::with_topics(&["in"]), Folder::new());
+    let keys = ["a".to_owned(), "k".repeat(60_000), "b".into()];
+    kafka.send("in", keys.map(|key| (0, String::new(), Some(format!(r#"{{"k":"{key}","t":1}}"#)))));
+    let service = kafka.serve(&folder, "");
+    let options = windows("count", |window| (window.size, window.slide) = ("3600".into(), "1".into()));
+    service.client.create("j", from_topic(options)).unwrap();
+    assert_eq!(wait_for_rows(&service, 3).refused_rows, 1);
+    assert_eq!(service.client.get("j").len(), 2 * 3600);
+}

@@ -86,13 +86,29 @@ impl<'a> Source<'a> {
     }
 
     /// Does nothing if the job would learn nothing.
-    fn add(&mut self, mut batch: Vec<Message>) -> Result<()> {
+    fn add(&mut self, batch: Vec<Message>) -> Result<()> {
         let to = self.consumer.merge.offsets();
         let holds = self.definition.idle.map_or(Vec::new(), |idle| self.consumer.merge.holds(&batch, idle));
         if batch.is_empty() && to == self.offsets && holds == self.holds {
             return Ok(());
         }
+        self.deliver(batch, to, holds)
+    }
+
+    /// The offsets are `to` after it. A batch that would take too much memory goes in halves, and such a message is refused.
+    fn deliver(&mut self, mut batch: Vec<Message>, to: Offsets, holds: Vec<(u64, i64)>) -> Result<()> {
         let mut add = message::read(self.definition, &mut batch).map_err(reason)?;
+        if let Err(status) = add.check_work() {
+            drop(add);
+            if let [only] = &mut batch[..] {
+                only.line = Err(reason(status));
+                return self.deliver(batch, to, holds);
+            }
+            let (rest, mut midway) = (batch.split_off(batch.len() / 2), self.offsets.clone());
+            midway.extend(batch.iter().map(|message| (message.partition, message.offset + 1)));
+            self.deliver(batch, midway, holds.iter().map(|&(partition, _)| (partition, i64::MIN)).collect())?;
+            return self.deliver(rest, to, holds);
+        }
         let times = batch.iter().filter(|_| !holds.is_empty());
         let times = times.filter_map(|message| Some((message.partition as u64, message.time?))).collect();
         self.last_messages.extend(batch.iter().map(|message| (message.partition, (message.offset, message.hash))));
