@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{self, Command};
 use std::time::Instant;
 
 use crate::Result;
@@ -40,7 +40,7 @@ pub fn python<O>(script: &str, job: &str, input: &Path, read: fn(&Path) -> Resul
     let (run, printed) = measure(input, &python, read, |command, output| {
         command.arg(script).arg(job).arg(output).args(["--threads", THREADS]);
     })?;
-    Ok(Run { seconds: printed.trim().parse()?, ..run })
+    Ok(Run { seconds: String::from_utf8(printed.stdout)?.trim().parse()?, ..run })
 }
 
 /// What a script prints in a `folder`.
@@ -68,7 +68,7 @@ pub fn measure<O>(
     program: &OsStr,
     read: fn(&Path) -> Result<O>,
     arguments: impl FnOnce(&mut Command, &Path),
-) -> Result<(Run<O>, String)> {
+) -> Result<(Run<O>, process::Output)> {
     // A directory for each run, so that no program is credited with another's output.
     let folder = input.parent().ok_or("the input has no directory")?;
     let scratch = tempfile::tempdir_in(folder)?;
@@ -85,5 +85,5 @@ pub fn measure<O>(
 
     let peak_kib = std::fs::read_to_string(peak)?.trim().parse()?;
     let output = read(&output).map_err(|error| format!("the output of {}: {error}", program.display()))?;
-    Ok((Run { seconds, peak_kib, output }, String::from_utf8(finished.stdout)?))
+    Ok((Run { seconds, peak_kib, output }, finished))
 }

@@ -26,6 +26,7 @@ pub enum Target {
     AtLeast(f64),
     AtMost(f64),
     Under(f64),
+    Between(f64, f64),
     None,
 }
 
@@ -33,6 +34,7 @@ impl Target {
     /// The cells for the target and the verdict.
     pub fn judge(self, figure: f64, unit: &str) -> [String; 2] {
         let (relation, bound, met) = match self {
+            Self::Between(least, most) => (&*format!("{least} to"), most, (least..=most).contains(&figure)),
             Self::AtLeast(bound) => ("at least", bound, figure >= bound),
             Self::AtMost(bound) => ("at most", bound, figure <= bound),
             Self::Under(bound) => ("under", bound, figure < bound),

@@ -1,6 +1,7 @@
 //! The parts of the race, each of which prints its own tables.
 
 mod file;
+mod flights;
 mod footprint;
 mod history;
 mod memory;
@@ -48,12 +49,14 @@ pub enum Section {
     Processes,
     /// The command against DuckDB and Polars, from CSV to CSV
     File,
-    /// The command's peak memory at ten times the rows
+    /// The command's peak memory at ten times the rows, and against the state that it reports
     Memory,
     /// A profile against DuckDB's, and one correction against a fresh run
     Profile,
     /// The command with `--state` against none
     State,
+    /// A stored query that takes corrections to a year of flights, against DuckDB from scratch
+    Flights,
     /// Durable adds to the service, against `--state` from a file
     #[cfg(feature = "serve")]
     Service,
@@ -76,6 +79,7 @@ impl Section {
             Self::File => file::run(options),
             Self::Memory => memory::run(options),
             Self::Profile => profile::run(options),
+            Self::Flights => flights::run(options),
             Self::State => state::run(options),
             #[cfg(feature = "serve")]
             Self::Service => service::run(options),
