@@ -99,7 +99,7 @@ fn version_2() {
     assert_goes_on_as_one_run("tests/recant/state/fixtures/version-2".as_ref());
 }
 
-/// `RECANT_FIXTURES=FOLDER cargo test todays_version` keeps what this writes.
+/// `RECANT_FIXTURES=FOLDER cargo test state::fixtures::todays_version` keeps what this writes.
 #[test]
 fn todays_version() {
     let scratch = Folder::new();
