@@ -248,6 +248,32 @@ pub fn by_message<'s, A: 'static, B: 'static>(
     stream.as_collection()
 }
 
+/// An operator with no state, which makes something of each item, and may report on it. A report has its own weight.
+pub fn reporting<'s, A: 'static, I: IntoIterator<Item: 'static>, Report: 'static>(
+    name: &str,
+    input: Changes<'s, A>,
+    mut logic: impl FnMut(A, &mut Vec<(Report, isize)>) -> I + 'static,
+) -> (Changes<'s, I::Item>, Changes<'s, Report>) {
+    let mut builder = OperatorBuilder::new(name.to_owned(), input.inner.scope());
+    let mut input = builder.new_input(input.inner, Pipeline);
+    builder.set_notify_for(0, FrontierInterest::Never);
+    let ((mut output, made), (mut side, reported)) = (builder.new_output(), builder.new_output());
+    builder.build(move |_| {
+        move |_| {
+            input.for_each(|capability, updates: &mut Vec<Update<A>>| {
+                let (mut items, mut reports, mut own) = (Vec::new(), Vec::new(), Vec::new());
+                for (item, time, _) in updates.drain(..) {
+                    items.extend(logic(item, &mut own).into_iter().map(|item| (item, time, 1)));
+                    reports.extend(own.drain(..).map(|(report, weight)| (report, time, weight)));
+                }
+                output.activate().give(&capability, &mut items);
+                side.activate().give(&capability, &mut reports);
+            });
+        }
+    });
+    (made.as_collection(), reported.as_collection())
+}
+
 /// The worker that a hash sends its row to.
 #[inline]
 pub fn worker_of(hash: u64, workers: usize) -> usize {

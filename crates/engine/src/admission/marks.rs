@@ -3,22 +3,22 @@
 use foldhash::{HashMap, HashSet};
 use recant_operators::Lateness;
 use recant_operators::kernel::{Kernel, Shell, Sink};
-use recant_plan::Batch;
+use recant_plan::{Batch, Decoded};
 use timely::dataflow::operators::vec::{Broadcast, Map};
 
 use super::fingerprint::Fingerprinter;
-use crate::edge::Changes;
+use crate::edge::{Batches, Changes};
 
 /// Batches, each with the feed that it came from if that is known.
-pub type Offered<'s> = Changes<'s, (Option<u64>, Batch)>;
+pub type Offered<'s> = Changes<'s, (Option<u64>, Decoded)>;
 /// An event time, and what tells a row apart if a retraction may cancel it.
 type Mark = ((), (i64, u64));
 
 /// Rows whose watermark is that of the batches. `time` is the column with their event times.
 ///
 /// If a retraction `cancels` an insert of its own logical time, the inserts that have its event time keep their own marks.
-pub fn of_rows<'s>(offered: Offered<'s>, time: usize, lateness: &Lateness, cancels: bool) -> Changes<'s, Mark> {
-    let (jump, batches) = (lateness.jump(), offered.map(|(_, batch)| batch));
+pub fn of_rows<'s>(batches: Batches<'s>, time: usize, lateness: &Lateness, cancels: bool) -> Changes<'s, Mark> {
+    let jump = lateness.jump();
     if !cancels {
         return Changes::new(batches.inner.flat_map(move |(batch, at, _)| {
             thinned(&batch, time, jump).map(move |(time, inserts)| (((), (time, 0)), at, inserts))
@@ -36,7 +36,7 @@ pub fn of_rows<'s>(offered: Offered<'s>, time: usize, lateness: &Lateness, cance
 /// The event times that each feed has reached.
 pub fn of_feeds<'s>(offered: Offered<'s>, time: usize, lateness: &Lateness) -> Changes<'s, (u64, i64)> {
     let jump = lateness.jump();
-    Changes::new(offered.inner.flat_map(move |((feed, batch), at, _)| {
+    Changes::new(offered.inner.flat_map(move |((feed, Decoded { batch, .. }), at, _)| {
         let marks =
             feed.map(|feed| thinned(&batch, time, jump).map(move |(time, inserts)| ((feed, time), at, inserts)));
         marks.into_iter().flatten()

@@ -14,7 +14,7 @@ use recant_operators::{Rejection, WatermarkRows};
 use recant_plan::{Batch, Block, Decoded, Origin, Plan, Source};
 
 use crate::checkpoint::Cache;
-use crate::edge::{Batches, Changes, Level, unbatched};
+use crate::edge::{Batches, Changes, Level, reporting, unbatched};
 use crate::findings::{Finding, weigh};
 use crate::store::RowShape;
 use crate::store::journals::SourceJournals;
@@ -66,19 +66,22 @@ impl<'a, 's> Admission<'a, 's> {
 
     /// The changes that reach the plan, and their watermark.
     pub fn admit(mut self, parcels: Changes<'s, Parcel>, holds: Option<Holds<'s>>) -> (Batches<'s>, Option<Level<'s>>) {
-        let decoded = parcels.map(|Parcel { number, feed, block }| (number, feed, block.decode(number)));
-        self.findings.push(decoded.clone().flat_map(|(block, _, Decoded { batch, bad, .. })| {
-            let weights = (Origin { block, record: u32::MAX }, Finding::Weights(weigh(&batch.weights)));
-            bad.into_iter().map(|(origin, reason)| (origin, Finding::Bad(reason))).chain([weights])
-        }));
-        let mut offered = decoded.clone().map(|(_, feed, decoded)| (feed, decoded.batch));
+        let (mut offered, findings) = reporting("Decode", parcels, |Parcel { number, feed, block }, findings| {
+            let mut decoded = block.decode(number);
+            let weights = (Origin { block: number, record: u32::MAX }, Finding::Weights(weigh(&decoded.batch.weights)));
+            let bad = decoded.bad.drain(..).map(|(origin, reason)| (origin, Finding::Bad(reason)));
+            findings.extend(bad.chain([weights]).map(|finding| (finding, 1)));
+            [(feed, decoded)]
+        });
+        self.findings.push(findings);
+        let decoded = offered.clone();
         if self.source.is_append_only {
             offered = self.refuse_retractions(offered);
         }
-        self.follow(offered.clone(), holds);
-        let batches = offered.map(|(_, batch)| batch);
+        let batches = offered.clone().map(|(_, decoded)| decoded.batch);
+        self.follow(offered, batches.clone(), holds);
         let admitted = match self.source.identity() {
-            [_, ..] => self.upsert(decoded.map(|(.., decoded)| decoded)),
+            [_, ..] => self.upsert(decoded.map(|(_, decoded)| decoded)),
             [] if self.source.is_checked() => self.check(self.changes(batches)),
             [] => self.trust(self.changes(batches)),
         };
@@ -98,18 +101,18 @@ impl<'a, 's> Admission<'a, 's> {
 
     /// The operators would let a retraction cancel a row of its own logical time, and so of its own batch.
     fn refuse_retractions(&mut self, offered: marks::Offered<'s>) -> marks::Offered<'s> {
-        let retractions = offered.clone().map(|(_, batch)| batch.masked(|_, weight| weight < 0));
+        let retractions = offered.clone().map(|(_, decoded)| decoded.batch.masked(|_, weight| weight < 0));
         self.findings.push(refuse_all(retractions, |_, _| Rejection::Retraction));
         self.journals.iter_mut().for_each(|journals| journals.is_ordered = true);
-        offered.map(|(feed, batch)| (feed, batch.masked(|_, weight| weight > 0)))
+        offered.map(|(feed, own)| (feed, Decoded { batch: own.batch.masked(|_, weight| weight > 0), ..own }))
     }
 
     /// Derives the watermark, if the source has one, from its rows as they were read.
-    fn follow(&mut self, offered: marks::Offered<'s>, holds: Option<Holds<'s>>) {
+    fn follow(&mut self, offered: marks::Offered<'s>, batches: Batches<'s>, holds: Option<Holds<'s>>) {
         let Some((time, lateness)) = self.shape.time.zip(self.source.timing.lateness.as_ref()) else { return };
         let scope = offered.scope();
         let cancels = self.source.has_diff() && self.source.can_retract();
-        let marks = marks::of_rows(offered.clone(), time, lateness, cancels);
+        let marks = marks::of_rows(batches, time, lateness, cancels);
         let journals = self.journals.as_ref().and_then(|journals| journals.watermark.as_ref());
         let earlier = concatenate(scope, journals.map(|(levels, _)| levels.replayed()));
         let (mut watermark, state) = marks.watermark_from(lateness.clone(), earlier);

@@ -4,25 +4,22 @@ use recant_operators::ToCollection;
 use recant_plan::operators::{Calculate, Values};
 use timely::dataflow::Scope;
 use timely::dataflow::operators::ToStream;
-use timely::dataflow::operators::core::OkErr;
-use timely::dataflow::operators::vec::Map;
 
 use super::Renderer;
-use crate::edge::{Changes, Chunks, Edge};
+use crate::edge::{Chunks, Edge, reporting};
 use crate::findings::Notice;
 
 impl<'s> Renderer<'_, 's> {
     pub(super) fn calculate(&mut self, calculate: &Calculate, input: Edge<'s>) -> Edge<'s> {
         let calculation = calculate.calculation.clone();
-        let outcomes = input.batches().inner.flat_map(move |(batch, time, _)| {
+        let (batches, notices) = reporting("Calculate", input.batches(), move |batch, notices| {
             let (mut batches, mut failures) = (Vec::new(), Vec::new());
             calculation.apply(batch, &mut batches, &mut failures);
-            let failures = failures.into_iter().map(move |(why, weight)| Err((Notice::Failure(why), time, weight)));
-            batches.into_iter().filter(|batch| !batch.is_empty()).map(move |it| Ok((it, time, 1))).chain(failures)
+            notices.extend(failures.into_iter().map(|(why, weight)| (Notice::Failure(why), weight)));
+            batches.into_iter().filter(|batch| !batch.is_empty())
         });
-        let (batches, failures) = outcomes.ok_err(|outcome| outcome);
-        self.notices.push(Changes::new(failures));
-        Edge::of_batches(Changes::new(batches))
+        self.notices.push(notices);
+        Edge::of_batches(batches)
     }
 }
 

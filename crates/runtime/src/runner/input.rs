@@ -101,6 +101,7 @@ impl<D> Queue<D> {
 pub(super) trait Feeder {
     /// Sends one released chunk into the dataflow, if there is one.
     fn feed_chunk(&mut self) -> bool;
+    fn has_more(&self) -> bool;
     fn advance_to(&mut self, time: u64);
 }
 
@@ -115,6 +116,10 @@ impl<D: Clone> Feeder for ChunkFeeder<D> {
         let time = *self.handle.time();
         self.handle.send_batch(&mut chunk.into_iter().map(|(row, diff)| (row, time, diff)).collect());
         true
+    }
+
+    fn has_more(&self) -> bool {
+        !lock(&self.queue.released).is_empty()
     }
 
     fn advance_to(&mut self, time: u64) {

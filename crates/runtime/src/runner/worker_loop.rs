@@ -1,6 +1,7 @@
 //! One worker, and its ends of the inputs and outputs.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use timely::dataflow::ProbeHandle;
 use timely::worker::Worker;
@@ -45,7 +46,7 @@ impl<'w> WorkerLoop<'w> {
             } else if !reported && !self.probe.less_than(&order.time) {
                 shared.report_done(order);
                 reported = true;
-            } else if spin.goes_on() {
+            } else if self.is_busy() || spin.goes_on() {
                 self.worker.step();
                 continue;
             } else {
@@ -55,10 +56,16 @@ impl<'w> WorkerLoop<'w> {
         }
     }
 
-    /// Workers take chunks as they become free, so that a slow one holds nobody up.
+    /// Whether the last step found anything to do.
+    fn is_busy(&self) -> bool {
+        self.worker.activations().borrow().empty_for() == Some(Duration::ZERO)
+    }
+
+    /// Workers take chunks as they become free, so that a slow one holds nobody up. The last chunk of each input goes
+    /// with the end of the logical time, which saves a round of progress.
     fn obey(&mut self, order: Order, before: Order) {
         for feeder in &mut self.feeders {
-            while feeder.feed_chunk() {
+            while feeder.feed_chunk() && (feeder.has_more() || order.time == before.time) {
                 self.worker.step();
             }
         }

@@ -202,9 +202,10 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
         self.entries
     }
 
-    /// About how much is kept, where each entry is an `E` with a count.
+    /// About how much is kept, where each entry is an `E` with a count. What grows by doubling or splitting is about two
+    /// thirds full.
     pub(crate) fn bytes<E>(&self) -> usize {
-        self.entries * (size_of::<(E, isize)>() + self.heap.of_a_row())
+        self.entries * (size_of::<(E, isize)>() * 3 / 2 + self.heap.of_a_row())
             + self.states.len() * size_of::<(Entry<K, S>, [usize; 2])>()
             + heap_of_all((0..self.states.len()).map(|position| &self.states[position].key))
     }
