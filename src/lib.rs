@@ -13,6 +13,21 @@ pub mod engine;
 #[cfg(feature = "sql")]
 pub mod sql;
 
+// The command, whose imports point one way, up this list: results as SVG, a job's output with its view and its chart, the
+// commands, and the command line as a whole.
+#[cfg(feature = "cli")]
+mod chart;
+
+#[cfg(feature = "cli")]
+mod report;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod command;
+
 /// The operators' traits and the types that most dataflows name.
 pub mod prelude {
     pub use recant_operators::prelude::*;

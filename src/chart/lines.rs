@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::Number;
 use plotters::style::text_anchor::HPos;
-use recant::Number;
 use recant_plan::Cell;
 
 use super::axis::{TimeAxis, ValueAxis, label};

@@ -5,8 +5,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::io::Write;
 
+use crate::trajectory::{Direction, Edge, Interval, Network, Node};
 use plotters::style::RGBColor;
-use recant::trajectory::{Direction, Edge, Interval, Network, Node};
 use recant_formats::output::Destination;
 
 use super::canvas::{MUTED, PALETTE};

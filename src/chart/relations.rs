@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::Number;
+use crate::compare::Relation;
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
-use recant::Number;
-use recant::compare::Relation;
 use recant_plan::Cell;
 
 use super::axis::{TimeAxis, ValueAxis, label};

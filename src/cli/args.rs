@@ -164,6 +164,7 @@ impl RunArgs {
             is_timed: self.stats,
             workers: self.workers.map_or_else(cores, usize::from),
             state: self.state.clone(),
+            build: super::BUILD.get().cloned().flatten(),
             finishes: self.finish,
             former_names: job_text::recorded(),
             peers: self.cluster.peers.clone(),

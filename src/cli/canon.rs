@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use recant::canon::Arrays;
+use crate::canon::Arrays;
 use recant_connectors::Sink;
 use recant_formats::input::InputFormat;
 use recant_formats::output::{Destination, Format, Purpose, visible};

@@ -23,7 +23,13 @@ mod ties;
 mod trajectory;
 mod window;
 
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
 use recant_plan::Result;
+
+/// The file that this code was loaded from. A process has one, and the flags cannot carry it.
+pub static BUILD: OnceLock<Option<PathBuf>> = OnceLock::new();
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use recant::learn::Prediction;
-use recant::letters::{Feature, Letter, LetterReader};
-use recant::trajectory::Bitmap;
+use crate::learn::Prediction;
+use crate::letters::{Feature, Letter, LetterReader};
+use crate::trajectory::Bitmap;
 use recant_formats::input::image::{self, Picture, labelled_images};
 use recant_formats::output::{Purpose, Writer};
 use recant_plan::{Cell, Field, Type};

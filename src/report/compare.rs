@@ -1,7 +1,7 @@
 //! What `--plot` draws of comparisons.
 
-use recant::Numeric;
-use recant::compare::Relation;
+use crate::Numeric;
+use crate::compare::Relation;
 use recant_plan::{Cell, Schema};
 
 use crate::chart::{Mark, RelationChart};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use recant::Number;
+use crate::Number;
 use recant_formats::output::{Destination, Purpose};
 use recant_plan::{Cell, Error, Operator, Plan, Result, TimeStyle};
 

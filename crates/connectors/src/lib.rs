@@ -28,6 +28,6 @@ pub use options::RunOptions;
 pub use recant_formats::input::InputFormat;
 pub use results::{Letter, Results, Sink};
 pub use run::Job;
-pub use session::{SessionIo, storage};
+pub use session::{SessionIo, storage, storage_by_name};
 pub use stream::{KafkaOptions, LastMessages, Offsets};
 pub use tables::{Fed, Files};

@@ -36,6 +36,8 @@ pub struct RunOptions {
     pub workers: usize,
     /// The folder that keeps the job from one run to the next.
     pub state: Option<PathBuf>,
+    /// The file that this code was loaded from. Without one, no checkpoint is kept.
+    pub build: Option<PathBuf>,
     /// Whether the end of this run's input is the end of the stored job's.
     pub finishes: bool,
     /// The names by which a store of version 1 may know the job: its flags, in that version's spellings.

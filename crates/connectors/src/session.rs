@@ -7,8 +7,8 @@ use arrow_array::RecordBatch;
 use recant_engine::store::{Storage, StoredSource};
 use recant_engine::{Emit, Rejected, Session};
 use recant_formats::input::{BatchReader, CellBlock, Event, Framed, InputFormat, ReadOptions, Reader, Upgrade};
-use recant_formats::output::arrow::Table;
-use recant_plan::{Cell, Error, Field, Plan, Result, RowList, Source, Type};
+use recant_formats::output::arrow;
+use recant_plan::{Cell, Error, Plan, Result, RowList, Source};
 
 use crate::input::BLOCKS_PER_ROUND;
 
@@ -74,15 +74,8 @@ impl SessionIo for Session {
     }
 
     fn arrow_changes(&mut self) -> Result<Vec<RecordBatch>> {
-        let mut rows = RowList::default();
-        for (row, diff) in self.changes()?.retractions_first() {
-            rows.push_with(1, |change| {
-                change.push_cells(row);
-                change.push_cell(&(diff as i64).into());
-            });
-        }
-        let fields = [&self.plan().schema().fields[..], &[Field::new("diff", Type::Integer)]].concat();
-        Ok(Table::new(&fields, &rows, &self.plan().clock(), self.time_style()).batches().collect())
+        let (changes, plan) = (self.changes()?, self.plan());
+        Ok(arrow::changes(&plan.schema().fields, changes.retractions_first(), &plan.clock(), self.time_style()))
     }
 }
 
@@ -116,6 +109,15 @@ pub fn storage(plan: &Plan) -> Result<Storage> {
     let source =
         |(slot, upgrade)| StoredSource { slot, places: Vec::new(), upgrade: Arc::new(upgrade), is_snapshot: false };
     Ok(Storage { sources: Upgrade::all(plan)?.into_iter().enumerate().map(source).collect(), ..Storage::default() })
+}
+
+/// As [`storage`], for a plan whose sources change places as it grows. `tables` has their names in a lasting order.
+pub fn storage_by_name(plan: &Plan, tables: &[String]) -> Result<Storage> {
+    let mut storage = storage(plan)?;
+    for (stored, source) in storage.sources.iter_mut().zip(plan.sources()) {
+        stored.slot = tables.iter().position(|name| *name == source.name).unwrap_or(stored.slot);
+    }
+    Ok(storage)
 }
 
 /// The result of a plan that has no source.

@@ -24,4 +24,4 @@ mod lower;
 
 mod catalog;
 
-pub use catalog::{Catalog, Script};
+pub use catalog::{Catalog, Query, Script};

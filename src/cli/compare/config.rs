@@ -5,7 +5,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use recant::compare::{
+use crate::compare::{
     Candidate, Compute, Confidence, Cycles, Evaluator, Extract, Overflow, References, Replace, Rule, Search, Vectors,
 };
 use serde::Deserialize;
@@ -184,7 +184,7 @@ trait Builder: Sized {
         self,
         setting: &Option<Spanned<f64>>,
         source: &Source,
-        set: fn(Self, f64) -> recant::Result<Self>,
+        set: fn(Self, f64) -> crate::Result<Self>,
     ) -> Result<Self> {
         setting.iter().try_fold(self, |builder, setting| source.blame(setting, set(builder, *setting.get_ref())))
     }

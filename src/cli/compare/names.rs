@@ -1,6 +1,6 @@
 //! The words for modes and operations, which flags and `--config` share.
 
-use recant::compare::{Metric, Mode, Op, Unequal};
+use crate::compare::{Metric, Mode, Op, Unequal};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum, Deserialize)]

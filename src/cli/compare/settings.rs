@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::compare::{Evaluator, Mode};
 use clap::ValueEnum;
-use recant::compare::{Evaluator, Mode};
 use toml::Spanned;
 
 use super::config::{Config, Source};

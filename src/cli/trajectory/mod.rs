@@ -5,7 +5,7 @@ mod report;
 
 use std::path::Path;
 
-use recant::trajectory::Network;
+use crate::trajectory::Network;
 use recant_formats::input::image::Picture;
 use recant_plan::operators::TrajectoryView;
 use recant_plan::{Error, Result, Row, TimeStyle, list};

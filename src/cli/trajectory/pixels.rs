@@ -1,6 +1,6 @@
 //! Networks from rows, one for each black pixel.
 
-use recant::trajectory::{Interval, Network};
+use crate::trajectory::{Interval, Network};
 use recant_connectors::Sink;
 use recant_plan::operators::{Trajectory, TrajectoryView};
 use recant_plan::{Error, Kind, Operator, Plan, Result, RowList, RowRef, Tally, TimeStyle};

@@ -1,6 +1,6 @@
 //! Finished networks on their way out, the same whether they came from an image or from rows.
 
-use recant::trajectory::Network;
+use crate::trajectory::Network;
 use recant_engine::trajectory_events;
 use recant_formats::output::{Destination, Purpose, Writer};
 use recant_plan::operators::TrajectoryView;

@@ -1,6 +1,6 @@
 //! The cells of a profile's rows, some of which are JSON.
 
-use recant::{Number, Numeric};
+use crate::{Number, Numeric};
 use recant_plan::Cell;
 use serde::Deserialize;
 

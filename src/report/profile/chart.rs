@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use recant::profile::Benford;
+use crate::profile::Benford;
 use recant_formats::output::Destination;
 use recant_plan::{Cell, Operator, Plan};
 

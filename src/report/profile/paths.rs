@@ -1,7 +1,7 @@
 //! The row of a path, as the view and the chart read it.
 
+use crate::{Number, Numeric};
 use indexmap::IndexMap;
-use recant::{Number, Numeric};
 use recant_plan::{Cell, Schema};
 use serde_json::value::RawValue;
 

@@ -136,7 +136,8 @@ impl Job {
 fn checkpointing(saved: &Saved, inputs: &Inputs, options: &RunOptions, needs_result: bool) -> Option<Checkpointing> {
     let rows = |source| [saved.position.bookmark(source).rows, inputs.bytes_of(source).unwrap_or(0) / ROW_BYTES];
     let (rows, needs_result) = ((0..options.inputs.len()).map(rows).collect(), needs_result || saved.owes_result);
-    let checkpointing = Checkpointing { folder: options.state.clone()?, rows, needs_result };
+    let checkpointing =
+        Checkpointing { folder: options.state.clone()?, build: options.build.clone(), rows, needs_result };
     if options.follows() || options.finishes || options.has_peers() {
         checkpointing.discard();
         return None;

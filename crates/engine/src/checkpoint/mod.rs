@@ -32,6 +32,8 @@ pub const SOURCE_SHELF: usize = 0;
 pub struct Checkpointing {
     /// That of the store.
     pub folder: PathBuf,
+    /// The file that this code was loaded from, since only the same build can read a checkpoint.
+    pub build: Option<PathBuf>,
     /// For each source, about how many rows it has had and how many this run brings.
     pub rows: Vec<[u64; 2]>,
     /// Whether anybody asks for the [recovered](crate::Session::recovered) result.
@@ -62,7 +64,7 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// The one that fits, or else a new one, if the plan can have any.
     pub fn open(options: &Checkpointing, plan: &Plan, storage: &Storage, stored: StoreSummary) -> Option<Self> {
-        let (job, folder) = (job(plan, storage)?, &options.folder);
+        let (job, folder) = (job(options, plan, storage)?, &options.folder);
         let checkpoint = |shelves: Shelves, is_read| {
             let cover = Cover::of(plan, shelves.source())?;
             let is_needed = |&id: &usize| options.needs_result || id != plan.id();
@@ -110,9 +112,9 @@ impl Checkpoint {
     }
 }
 
-/// A build is known by the size and the time of its program.
-fn job(plan: &Plan, storage: &Storage) -> Option<blake3::Hasher> {
-    let program = std::env::current_exe().and_then(std::fs::metadata).ok()?;
+/// A build is known by the size and the time of its file.
+fn job(checkpointing: &Checkpointing, plan: &Plan, storage: &Storage) -> Option<blake3::Hasher> {
+    let program = checkpointing.build.as_ref()?.metadata().ok()?;
     let build = (env!("CARGO_PKG_VERSION"), program.len(), program.modified().ok()?);
     let sources = plan.sources().into_iter().zip(&storage.sources);
     let sources = Vec::from_iter(sources.map(|(own, stored)| (own.is_checked(), own.identity(), &stored.places)));

@@ -2,6 +2,7 @@
 
 mod builder;
 mod rejected;
+mod replacing;
 mod resuming;
 
 use std::sync::Arc;
@@ -238,6 +239,12 @@ impl Session {
         self.notices
             .live()
             .filter_map(|(notice, _)| if let Notice::Note(_, text) = notice { Some(&**text) } else { None })
+    }
+
+    /// Why an expression cannot take some row that stands, even if it was an earlier run that stored the row.
+    pub fn failure(&mut self) -> Option<&str> {
+        self.follow_notices();
+        self.notices.live().find_map(|(notice, _)| if let Notice::Failure(why) = notice { Some(&**why) } else { None })
     }
 
     /// What the positive and the negative diffs of the rows that were taken add up to.

@@ -52,7 +52,7 @@ pub struct SourceJournals<'s> {
 }
 
 /// Those of the journals of the source in this slot.
-fn names(slot: usize) -> [String; 5] {
+pub fn names(slot: usize) -> [String; 5] {
     let numbered = |name: &str| format!("{name} {slot}");
     let timed = |name: &str| if slot == 0 { name.to_owned() } else { numbered(name) };
     [numbered("rows"), numbered("upserts"), numbered("table"), timed("watermark"), timed("sources")]

@@ -4,8 +4,10 @@ use std::io::Read;
 use std::slice;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
-use arrow_array::RecordBatch;
-use recant_plan::{Result, Source, TimeStyle};
+use arrow_array::{RecordBatch, new_null_array};
+use arrow_schema::{DataType, Field, Schema};
+use recant_plan::names::same_name;
+use recant_plan::{Error, Result, Source, TimeStyle};
 
 use super::debezium::TableName;
 use super::file::{Chunk, InputFile, Shape};
@@ -52,6 +54,32 @@ impl BatchReader {
         let mut file = self.file.clone();
         file.shape = Shape::Parquet;
         self.frame(&file, [Chunk::Header(arrow::Header::of(batch.schema())), Chunk::Rows(batch.clone())])
+    }
+
+    /// A part of what a program gives in several `batch`es, which has so many rows `before` it. If it `retracts` by key,
+    /// it needs only the columns of that.
+    pub fn read_part(&self, batch: &RecordBatch, before: u64, retracts: bool) -> Result<Framed> {
+        let (schema, Source { columns, rules, .. }) = (batch.schema_ref(), &self.source);
+        if retracts && !self.source.can_retract() {
+            return Err(Error::Usage(format!("{} takes no retractions", self.source.name)));
+        }
+        let is_needless = |name: &&String| {
+            let known = schema.fields().iter().map(|field| field.name()).chain(&rules.upsert).chain(&rules.version);
+            retracts && !rules.upsert.is_empty() && !known.into_iter().any(|own| same_name(own, name))
+        };
+        let (mut fields, mut arrays) = (schema.fields().to_vec(), batch.columns().to_vec());
+        for name in columns.iter().map(|column| &column.name).filter(is_needless) {
+            fields.push(Field::new(name, DataType::Int64, true).into());
+            arrays.push(new_null_array(&DataType::Int64, batch.num_rows()));
+        }
+        let mut framed =
+            self.read_arrow(&RecordBatch::try_new(Schema::new(fields).into(), arrays).map_err(Error::run)?)?;
+        for block in &mut framed.blocks {
+            let block = Arc::get_mut(block).expect("it has just been made");
+            block.relocate(|line| before.saturating_add(line).min(u64::MAX / 2));
+            block.is_retraction = retracts;
+        }
+        Ok(framed)
     }
 
     fn frame(&self, file: &InputFile, chunks: impl IntoIterator<Item = Chunk>) -> Result<Framed> {

@@ -1,8 +1,10 @@
 //! The columns of some files, and the narrowest of SQL's types that holds the values of each.
 
+use arrow_schema::SchemaRef;
 use recant_plan::names::Names;
 use recant_plan::{Block, Cell, Result, Rules, Source, Type};
 
+use super::arrow::Header;
 use super::value::{Spelling, Value};
 use super::{Event, ReadOptions, Reader};
 
@@ -100,6 +102,11 @@ fn narrowest(spelling: &Spelling, cell: &Cell) -> Option<Type> {
         Cell::Number(number) => spelling.narrowest(&Value::JsonNumber(&number.to_string())),
         Cell::Json(json) => spelling.narrowest(&Value::JsonNumber(json)),
     }
+}
+
+/// The columns of Arrow batches, with SQL's types.
+pub fn columns_of(schema: SchemaRef) -> Vec<(String, Type)> {
+    Header::of(schema).types().into_iter().map(|(name, kind)| (name, of_file(kind))).collect()
 }
 
 fn of_file(kind: Type) -> Type {

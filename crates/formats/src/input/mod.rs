@@ -55,7 +55,7 @@ pub use canonical::of_text as canonical_text;
 pub use cells::CellBlock;
 pub use debezium::{DELETED, TableName};
 pub use decode::Block;
-pub use infer::{Inferred, infer};
+pub use infer::{Inferred, columns_of, infer};
 pub use json_text::quote_non_finite;
 pub use options::{Format as InputFormat, KnownOptions, Quote, ReadOptions, delimiter};
 pub use outbox::Event;

@@ -27,6 +27,23 @@ const BATCH_BYTES: usize = 64 << 20;
 const DIGITS: u8 = 38;
 const NANOS_IN_A_DAY: i128 = 86_400_000_000_000;
 
+/// Each change once, with its diff as a last column. There is at least one batch.
+pub fn changes<'r>(
+    fields: &[Field],
+    changes: impl Iterator<Item = (RowRef<'r>, isize)>,
+    clock: &Clock,
+    style: TimeStyle,
+) -> Vec<RecordBatch> {
+    let mut rows = RowList::default();
+    for (row, diff) in changes {
+        rows.push_with(1, |change| {
+            change.push_cells(row);
+            change.push_cell(&(diff as i64).into());
+        });
+    }
+    Table::new(&[fields, &[Field::new("diff", Type::Integer)]].concat(), &rows, clock, style).batches().collect()
+}
+
 /// Some rows, and the types of their columns. A row is there as many times as its count says.
 pub struct Table<'a> {
     rows: &'a RowList,

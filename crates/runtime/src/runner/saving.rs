@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use super::shared::lock;
 use super::{Connected, Runner};
 use crate::error::RunError;
-use crate::store::{Log, Save, Store, StoreError, Summary};
+use crate::store::{Encoding, Log, Save, Store, StoreError, Summary};
 
 pub(super) struct Saver {
     store: Arc<Mutex<Store>>,
@@ -95,6 +95,19 @@ impl Runner {
     /// What its store holds.
     pub fn stored(&self) -> Summary {
         self.saver.as_ref().map_or_else(Summary::default, |saver| lock(&saver.store).summary())
+    }
+
+    /// Saves what is staged, and shows `visit` the bytes of each pack that the store has of a
+    /// [packed journal](super::Flow::packed_journal).
+    pub fn read_packs(&mut self, journal: &str, mut visit: impl FnMut(&[u8])) -> Result<(), RunError> {
+        self.save_staged()?;
+        let Some(mut store) = self.saver.as_ref().map(|saver| lock(&saver.store)) else { return Ok(()) };
+        store.reopen();
+        store.read(&[journal], |_, segment| {
+            let packs = Encoding::<()>::plain(journal).packs(&segment).map_err(|fault| store.error(fault))?;
+            packs.into_iter().for_each(&mut visit);
+            Ok(())
+        })
     }
 
     /// Gives up the store, and whatever has not been saved to it, for another dataflow that goes on from there.

@@ -76,6 +76,14 @@ impl Database {
         Ok(Self { connection, has_remains: Cell::new(has_tables) })
     }
 
+    pub(super) fn in_memory() -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        connection.execute_batch(&format!(
+            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA user_version = {FORMAT_VERSION}; {TABLES}"
+        ))?;
+        Ok(Self { connection, has_remains: Cell::new(false) })
+    }
+
     /// Whether it has today's format.
     pub(super) fn is_current(&self) -> Result<bool> {
         Ok(self.connection.query_one("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? == FORMAT_VERSION)

@@ -103,9 +103,17 @@ impl Store {
     /// `job` describes whatever gives the rows their meaning, such as the dataflow and its parameters. Once a store
     /// holds a logical time, it opens only with the same text.
     pub fn open(folder: impl AsRef<Path>, job: &str) -> std::result::Result<Self, StoreError> {
-        let folder = folder.as_ref();
+        Self::over(Database::open(folder.as_ref()), folder.as_ref(), job)
+    }
+
+    /// One that ends with the process. It serves to [start again](crate::Runner::reconnect) with another dataflow.
+    pub fn in_memory() -> std::result::Result<Self, StoreError> {
+        Self::over(Database::in_memory(), &std::env::temp_dir(), "")
+    }
+
+    fn over(database: Result<Database>, folder: &Path, job: &str) -> std::result::Result<Self, StoreError> {
         let open = || {
-            let database = Database::open(folder)?;
+            let database = database?;
             let found = database.heads()?;
             if let Some(other) = found.last().filter(|head| head.time > 0 && head.job != job) {
                 return Err(Fault(StoreErrorKind::OtherJob(format!("it was made for `{}`, not `{job}`", other.job))));

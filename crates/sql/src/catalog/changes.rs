@@ -25,6 +25,12 @@ impl Catalog {
         };
         let name = table_name.table();
         match self.tables.get_mut(name) {
+            _ if self.sealed.iter().any(|own| own == name) => {
+                return refuse(
+                    name,
+                    format!("only the script that made {name} can fill it; insert and retract rows from the program"),
+                );
+            }
             Some(table) if !table.has_path => drop(table.rows.get_or_insert_default()),
             _ => return refuse(name, format!("{name} has its rows from a file; correct that, or give it a diff")),
         }

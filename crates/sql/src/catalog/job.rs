@@ -9,8 +9,8 @@ use datafusion_expr::{Cast, Expr, ExprSchemable, LogicalPlan};
 use recant_plan::operators::{Output, Windowing};
 use recant_plan::{Barrier, Clock, Operator, Plan, RowList, Source, Timing};
 
-use super::Catalog;
 use super::table::Table;
+use super::{Catalog, Query};
 use crate::error::{Near, refuse};
 use crate::logical::{Kind, LastRound, Node};
 use crate::lower::{Lowering, Scanned, carry_order};
@@ -27,14 +27,15 @@ struct Demand<'a> {
 
 impl Catalog {
     /// An error comes with the index of its query.
-    pub(super) fn job(&self, names: &[String], queries: &[&LogicalPlan]) -> Result<Plan, (usize, DataFusionError)> {
-        let mut lowering = self.lowering(queries).map_err(|error| (0, error))?;
+    pub(super) fn job(&self, queries: &[Query]) -> Result<Plan, (usize, DataFusionError)> {
+        let (names, queries): (Vec<_>, Vec<_>) = queries.iter().map(|it| (it.name.clone(), &*it.plan)).unzip();
+        let mut lowering = self.lowering(&queries).map_err(|error| (0, error))?;
         let output =
             |(index, query): (usize, &&LogicalPlan)| self.output(query, &mut lowering).map_err(|error| (index, error));
         let mut outputs = queries.iter().enumerate().map(output).collect::<Result<Vec<_>, _>>()?;
         match outputs.len() {
             1 => Ok(outputs.remove(0)),
-            _ => Plan::new(Operator::Views(names.to_vec()), outputs).near("").map_err(|error| (0, error)),
+            _ => Plan::new(Operator::Views(names), outputs).near("").map_err(|error| (0, error)),
         }
     }
 
@@ -105,6 +106,13 @@ impl Catalog {
         let types = read.iter().map(|&column| table.types[column].clone()).collect();
         Ok((Relation { plan: Plan::source(source).near(name)?, types, settings: settings.clone() }, places))
     }
+}
+
+/// The names of those that any of the `queries` reads.
+pub(super) fn tables_in<'a>(queries: impl Iterator<Item = &'a LogicalPlan>) -> Vec<&'a str> {
+    let mut demands = BTreeMap::new();
+    queries.for_each(|query| gather(query, None, &mut demands));
+    demands.into_keys().collect()
 }
 
 /// `windows` are those that this plan's rows go to next, if any.

@@ -36,20 +36,33 @@ pub struct Catalog {
     names: Arc<Names>,
     tables: BTreeMap<String, Table>,
     spellings: Spellings,
+    /// The tables whose rows no later statement can change, in the order in which they were sealed.
+    sealed: Vec<String>,
 }
 
 /// What a script computes.
 pub struct Script {
     /// It has an output for each view that its [`Host`] shows, and then one for its last query.
     pub plan: Option<Plan>,
-    /// Their names. That of the last query is `result`.
-    pub outputs: Vec<String>,
+    pub outputs: Vec<Query>,
     /// Whether it ends in a query.
     pub has_query: bool,
     /// Whether that query is under `EXPLAIN`.
     pub explains: bool,
+}
+
+/// A view, or a script's last query, whose name is `result`.
+#[derive(Clone)]
+pub struct Query {
+    pub name: String,
+    plan: Arc<LogicalPlan>,
+}
+
+impl Query {
     /// The most windows that one row can be in.
-    pub overlap: u64,
+    pub fn overlap(&self) -> u64 {
+        job::overlap(&self.plan)
+    }
 }
 
 /// What one statement gives to be shown.
@@ -68,6 +81,7 @@ impl Catalog {
             names: Arc::new(Names { tables, views, settings }),
             tables: BTreeMap::new(),
             spellings: Spellings::default(),
+            sealed: Vec::new(),
         })
     }
 
@@ -104,13 +118,31 @@ impl Catalog {
     /// Takes each statement of a script, which messages call `name`. After an error, the catalog is as it was.
     pub fn plan(&mut self, name: &str, sql: &str, host: &mut dyn Host) -> recant_plan::Result<Script> {
         let mut changed = self.clone();
-        let planned = thread::scope(|scope| {
-            let planner = thread::Builder::new().name("planner".into()).stack_size(STACK_BYTES);
-            let planner = planner.spawn_scoped(scope, || changed.script(Text { name, sql }, host));
-            let planned = planner.map_err(|error| Error::io("cannot start a thread", error))?.join();
-            planned.unwrap_or_else(|_| Err(Error::Usage(format!("{name}: this script cannot be planned"))))
-        });
-        planned.inspect(|_| *self = changed)
+        on_large_stack(name, || changed.script(Text { name, sql }, host)).inspect(|_| *self = changed)
+    }
+
+    /// For a program that feeds the tables and adds scripts as it goes: from now on, no statement can change the rows of
+    /// the tables so far. Returns the names of those, in an order that later tables do not change.
+    pub fn seal(&mut self) -> &[String] {
+        let new = Vec::from_iter(self.tables.keys().filter(|name| !self.sealed.contains(name)).cloned());
+        self.sealed.extend(new);
+        &self.sealed
+    }
+
+    /// One plan for `queries` from any of its scripts, which are its first outputs. It reads every table that takes rows,
+    /// for which it may have more outputs.
+    pub fn plan_all(&self, queries: &[Query], host: &mut dyn Host) -> recant_plan::Result<Plan> {
+        on_large_stack("script", || {
+            let read = job::tables_in(queries.iter().map(|query| &*query.plan));
+            let unread =
+                self.tables.iter().filter(|(name, table)| table.rows.is_none() && !read.contains(&name.as_str()));
+            let counts = unread.map(|(name, _)| format!("SELECT count(*) FROM {}", Ident::with_quote('"', name)));
+            let mut all = queries.to_vec();
+            for sql in counts.chain(queries.is_empty().then(|| "SELECT 1".to_owned())) {
+                all.extend(self.clone().script(Text { name: "script", sql: &sql }, host)?.outputs);
+            }
+            self.job(&all).map_err(|(_, error)| Error::Usage(cause(&error)))
+        })
     }
 
     fn script(&mut self, text: Text, host: &mut dyn Host) -> recant_plan::Result<Script> {
@@ -125,11 +157,11 @@ impl Catalog {
         }
         let (has_query, explains) = (query.is_some(), query.as_ref().is_some_and(|query| query.1));
         views.extend(query.map(|query| query.0));
-        let (outputs, plans): (Vec<_>, Vec<_>) = views.iter().map(|(name, plan, _)| (name.clone(), plan)).unzip();
-        let locate = |(index, error): (usize, _)| text.locate(&error, views[index].2);
-        let plan = (!plans.is_empty()).then(|| self.job(&outputs, &plans).map_err(locate)).transpose()?;
-        let overlap = plans.iter().copied().map(job::overlap).max().unwrap_or(1);
-        Ok(Script { plan, outputs, has_query, explains, overlap })
+        let query = |(name, plan, tokens)| (Query { name, plan: Arc::new(plan) }, tokens);
+        let (outputs, tokens): (Vec<_>, Vec<&Vec<_>>) = views.into_iter().map(query).unzip();
+        let locate = |(index, error): (usize, _)| text.locate(&error, tokens[index]);
+        let plan = (!outputs.is_empty()).then(|| self.job(&outputs).map_err(locate)).transpose()?;
+        Ok(Script { plan, outputs, has_query, explains })
     }
 
     fn statement(&mut self, mut statement: Statement, host: &mut dyn Host) -> Result<Option<Shown>> {
@@ -194,4 +226,13 @@ impl Catalog {
     fn optimized(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
         optimize(plan, &self.functions, &self.names.settings)
     }
+}
+
+/// Messages call the script `name`.
+fn on_large_stack<T: Send>(name: &str, plan: impl FnOnce() -> recant_plan::Result<T> + Send) -> recant_plan::Result<T> {
+    thread::scope(|scope| {
+        let planner = thread::Builder::new().name("planner".into()).stack_size(STACK_BYTES).spawn_scoped(scope, plan);
+        let planned = planner.map_err(|error| Error::io("cannot start a thread", error))?.join();
+        planned.unwrap_or_else(|_| Err(Error::Usage(format!("{name}: this script cannot be planned"))))
+    })
 }

@@ -1,6 +1,6 @@
 //! The shape of the documents, their numbers, and the leading digits of those.
 
-use recant::profile::Benford;
+use crate::profile::Benford;
 use unicode_width::UnicodeWidthStr;
 
 use super::outline::{Line, outline};

@@ -1,7 +1,7 @@
 //! Figures, rounded for reading.
 
+use crate::Number;
 use indicatif::HumanCount;
-use recant::Number;
 
 use crate::chart::label;
 

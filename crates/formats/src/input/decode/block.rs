@@ -46,8 +46,9 @@ impl Block {
 
     /// For records whose place is no line of a file. `place` has that of each line.
     pub fn relocate(&mut self, place: impl Fn(u64) -> u64) {
-        if let Body::Text(_, records) = &mut self.body {
-            records.iter_mut().for_each(|record| record.line = place(record.line));
+        match &mut self.body {
+            Body::Text(_, records) => records.iter_mut().for_each(|record| record.line = place(record.line)),
+            Body::Arrow(_, first) => *first = place(*first),
         }
     }
 
@@ -104,7 +105,9 @@ impl Block {
 
     fn decode_arrow(&self, batch: &RecordBatch, block: u32) -> Decoded {
         let mut listing = Listed::inserts(block, batch.num_rows());
-        if let Some(mark) = self.layout.deletes_by() {
+        if self.is_retraction && !self.layout.columns.identity.is_empty() {
+            Arc::make_mut(&mut listing.weights).fill(-1);
+        } else if let Some(mark) = self.layout.deletes_by() {
             let is_delete = |&row: &usize| mark.is_on(arrow::object(batch, row).as_bytes(), &self.layout);
             (0..batch.num_rows()).filter(is_delete).for_each(|row| Arc::make_mut(&mut listing.weights)[row] = -1);
         }
@@ -119,7 +122,8 @@ impl recant_plan::Block for Block {
             (Body::Text(text, records), Syntax::Debezium(paths)) => self.decode_events(text, records, paths, number),
             (Body::Text(text, records), _) => self.decode_text(text, records, number),
         };
-        if self.is_retraction {
+        let has_deletes = matches!(self.body, Body::Arrow(..)) && !self.layout.columns.identity.is_empty();
+        if self.is_retraction && !has_deletes {
             decoded.batch = decoded.batch.negated();
         }
         decoded

@@ -103,6 +103,7 @@ fn typed(array: &ArrayRef, kind: Type, spelling: &Spelling) -> Option<Array> {
         }
         (DataType::Utf8, Type::Text) => Some(Array::Texts(array.as_string().clone())),
         (DataType::Utf8View, Type::Text) => Some(Array::Views(array.as_string_view().clone())),
+        (DataType::LargeUtf8, Type::Text) => Some(Array::Views(array.as_string::<i64>().into())),
         (DataType::Date32, Type::Day) => Some(Array::Integers(array.as_primitive::<Date32Type>().unary(i64::from))),
         (DataType::Timestamp(unit, zone), Type::Instant) if zone.is_some() || is_utc => {
             let micros = |time: i64| i64::try_from((i128::from(time) * i128::from(nanos_in(unit))).div_euclid(1000));

@@ -1,6 +1,9 @@
-//! The command line as a whole: its commands, its help and its completions.
+//! The command line as a whole: its commands, its help and its completions. The binary and the Python package run it, and
+//! it is no part of the library's API.
 
+use std::ffi::{OsString, c_long};
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches};
 
@@ -21,12 +24,34 @@ Examples:
 
 const HELP_TEMPLATE: &str = "{about-with-newline}\n{usage-heading} {usage}\n\n{all-args}{after-help}";
 
+/// What is not used again within this time is mostly of a size that the job is done with.
+const KEPT_MILLISECONDS: c_long = 10;
+/// A larger block than this is seldom used again at all: a list has outgrown it.
+const LARGEST_KEPT_KIB: c_long = 2 << 10;
+
+/// Returns the exit code. `build` is the file that this code was loaded from.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, build: Option<PathBuf>) -> u8 {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEPT_MILLISECONDS);
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KEPT_KIB);
+    cli::BUILD.get_or_init(|| build);
+    let Err(error) = Program::from_command_line(arguments).run() else { return 0 };
+    let code = match error {
+        Error::PipeClosed => return 0,
+        Error::Run(_) | Error::Unclear(_) => 1,
+        Error::Usage(_) => 2,
+        Error::Signal { number, .. } => 128 + number,
+    };
+    // With standard error gone too, the exit code is all that can be said.
+    let _ = writeln!(io::stderr(), "error: {error}");
+    code
+}
+
 /// Exact windows and aggregates over streams with late rows, corrections and retractions
 #[derive(clap::Parser)]
 #[command(name = "recant", version, after_help = EXAMPLES, max_term_width = 120)]
 #[command(mut_subcommands = keep_examples_whole)]
 #[allow(clippy::large_enum_variant, reason = "there is only one")]
-pub enum Program {
+enum Program {
     #[command(flatten)]
     Job(cli::Command),
     /// Run windows and groups as a gRPC service
@@ -49,14 +74,14 @@ pub enum Program {
 
 impl Program {
     /// Exits for bad usage, and for `--help`.
-    pub fn from_command_line() -> Self {
+    fn from_command_line(arguments: impl IntoIterator<Item = OsString>) -> Self {
         let mut program = Self::command();
-        let matches = program.get_matches_mut();
+        let matches = program.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
         job_text::record(&program, &matches);
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
     }
 
-    pub fn run(self) -> Result<()> {
+    fn run(self) -> Result<()> {
         match self {
             Self::Job(command) => command.run(),
             #[cfg(feature = "serve")]
