@@ -48,7 +48,8 @@ def outcomes(service, token, calls=CALLS):
 
 
 def is_accepted(service, token):
-    return outcomes(service, token, CALLS[1:2]) == {CALLS[1]: StatusCode.OK}
+    call = f"/{AGGREGATOR.full_name}/ListJobs"
+    return outcomes(service, token, [call]) == {call: StatusCode.OK}
 
 
 def bad_tokens(signer):
@@ -97,7 +98,7 @@ def test_bad_tokens_are_refused_everywhere_but_the_health_checks(tmp_path):
         ([], ""),
         (["Admin", "administrator"], ""),
         (["reader"], "ListJobs GetWindows Subscribe ServerReflectionInfo metrics"),
-        (["writer"], "AddChanges ServerReflectionInfo"),
+        (["writer"], "AddChanges AddTransaction ServerReflectionInfo"),
         (["admin"], " ".join([*(call.split("/")[2] for call in CALLS), "metrics"])),
     ],
 )

@@ -94,9 +94,14 @@ impl JobFolder {
             if first.clone().is_some_and(|first| with_first_defaults(first) != options) {
                 return Err(format!("{OPTIONS} does not follow from {FIRST_OPTIONS}").into());
             }
-            Ok(Definition { given: first.unwrap_or_else(|| options.clone()), ..Definition::new(options)? })
+            let definition = Definition::new(options)?;
+            Ok(Definition { given: first.unwrap_or(definition.given), ..definition })
         };
         read().map_err(|why| format!("its options are damaged ({why}); restore them, or drop the job"))
+    }
+
+    pub fn set_options(&self, options: &JobOptions) -> io::Result<()> {
+        write_options(&self.path, options)
     }
 
     /// The job is gone for good once this returns.

@@ -4,6 +4,7 @@
 
 // The vocabulary.
 pub mod api;
+pub mod ipc;
 mod log;
 mod options;
 mod web;
@@ -18,6 +19,7 @@ mod registry;
 
 // The two ports, and who may use them.
 mod access;
+mod form;
 mod grpc;
 mod listener;
 mod metrics;

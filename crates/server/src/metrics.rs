@@ -34,7 +34,7 @@ const FAMILIES: [(&str, &str, &str); 14] = [
     ("sink_lag_commits", "gauge", "The logical times that a sink has yet to deliver."),
     ("sink_refused_rows_total", "counter", "The rows that a sink could never deliver."),
     ("closed_window_end_seconds", "gauge", "The end of the latest closed window, since 1970."),
-    ("windows_left_out", "gauge", "Whether some of the latest closed windows are not shown."),
+    ("windows_left_out", "gauge", "Whether some of the latest results are not shown."),
 ];
 
 pub fn pages(registry: Arc<Registry>, most_series: usize) -> Router {
@@ -54,19 +54,27 @@ pub fn pages(registry: Arc<Registry>, most_series: usize) -> Router {
     Router::new().route("/metrics", get(metrics)).route("/healthz", get(async || "ok\n"))
 }
 
-/// The closed windows that end last, or for sessions, each key's latest. One more than can be shown is enough.
+/// The closed windows that end last, or for sessions, each key's latest. With no watermark, each key's latest result as it
+/// stands. One more than can be shown is enough.
 fn latest_windows(job: &Job, definition: &Definition, view: &View, most: usize) -> Vec<Vec<Cell>> {
-    let has_sessions = definition.options.window.as_ref().is_some_and(|window| !window.session.is_empty());
-    let latest = view.table.latest_closed().next().and_then(|row| row.window);
-    let (closed, mut keys) = (view.table.latest_closed().take(most.saturating_add(1)), BTreeSet::new());
-    let shown = closed.take_while(|row| has_sessions || row.window == latest).filter(|row| keys.insert(&row.key));
+    let (window, most) = (definition.options.window.as_ref(), most.saturating_add(1));
+    let shown = match window.filter(|window| !window.lateness.is_empty()) {
+        _ if definition.script.is_some() => Vec::new(),
+        None => view.table.latest_of_each_key().take(most).collect(),
+        Some(window) => {
+            let (latest, mut keys) = (view.table.latest_closed().next().and_then(|row| row.window), BTreeSet::new());
+            let closed = view.table.latest_closed().take(most);
+            let closed = closed.take_while(|row| !window.session.is_empty() || row.window == latest);
+            closed.filter(|row| keys.insert(&row.key)).collect()
+        }
+    };
     // Without the window's bounds as labels, a series goes on from one window to the next.
-    let bounds = definition.metrics_shape.schema.keys..definition.metrics_shape.schema.keys + 2;
+    let Schema { keys, bounds, .. } = definition.metrics_shape.schema;
     let without_bounds = |mut cells: Vec<Cell>| {
-        cells.drain(bounds.clone());
+        cells.drain(keys..keys + bounds);
         cells
     };
-    shown.map(|row| without_bounds(definition.as_metrics(&job.name, row))).collect()
+    shown.into_iter().map(|row| without_bounds(definition.as_metrics(&job.name, row))).collect()
 }
 
 struct Page {
@@ -148,7 +156,7 @@ impl Page {
             self.windows.gauges.lines += &text.gauges.lines;
             self.windows.histograms.lines += &text.histograms.lines;
         }
-        if definition.has_windows() {
+        if definition.script.is_none() {
             self.sample("windows_left_out", job, None, u64::from(shown < windows.len()));
         }
     }

@@ -8,17 +8,20 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::thread;
 
 use prost::Message;
+use tokio::runtime::Handle;
 use tonic::Status;
 
 use super::api::JobOptions;
 use super::connect::Systems;
 use super::folder::{JobFolder, open_state};
-use super::job::{self, Definition, Job, Settings};
+use super::job::{self, Definition, Engine, Job, Settings};
 use super::log;
 use super::options::Options;
 use recant_plan::{Error, Result};
 
 const MOST_OPTION_BYTES: usize = 16 << 10;
+/// With the scripts that were added. The options of 64 jobs still fit in one message.
+const MOST_EXTENDED_BYTES: usize = 60 << 10;
 const LONGEST_NAME: usize = 63;
 
 pub struct Registry {
@@ -52,7 +55,7 @@ impl Registry {
             return Err(io::Error::other(format!("two folders hold a job named {}; move one away", folder.name)));
         }
         let folder = folder.upgrade()?;
-        self.start(&folder, folder.definition()).map(drop)
+        self.start(&folder, folder.definition().map(Arc::new)).map(drop)
     }
 
     pub fn job(&self, name: &str) -> Result<Arc<Job>, Status> {
@@ -89,17 +92,40 @@ impl Registry {
             return Err(Status::resource_exhausted("there are as many jobs as --max-jobs allows; drop one first"));
         }
         let job = JobFolder::create(&self.folder, name, &definition.options)
-            .and_then(|folder| self.start(&folder, Ok(definition)).inspect_err(|_| drop(folder.delete())));
+            .and_then(|folder| self.start(&folder, Ok(definition.into())).inspect_err(|_| drop(folder.delete())));
         let job = job.map_err(|error| Status::unavailable(format!("cannot create the job: {error}")))?;
         log::line(format_args!("job {}: created", job.name));
         Ok(job)
+    }
+
+    /// It blocks. The job starts again, with the `sql` if its rows allow that, and otherwise as it was.
+    pub fn extend(&self, name: &str, sql: String) -> Result<Arc<Job>, Status> {
+        let _lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let job = self.job(name)?;
+        let (old, folder) = (job.definition()?.clone(), folder_of(&job));
+        let mut options = old.options.clone();
+        if options.sql == sql || options.more_sql.contains(&sql) {
+            return Ok(job);
+        }
+        options.more_sql.push(sql);
+        if options.encoded_len() > MOST_EXTENDED_BYTES {
+            return Err(Status::invalid_argument("a job's scripts may take at most 60 KiB"));
+        }
+        let refusal = |failure: Error| Status::invalid_argument(failure.to_string());
+        let unavailable = |error| Status::unavailable(format!("cannot extend the job: {error}"));
+        let new = Arc::new(Definition::new(options).map_err(refusal)?);
+        Handle::current().block_on(job.stop());
+        let outcome = Engine::rehearse(&folder.path, &new, self.settings.workers).map_err(refusal);
+        let outcome = outcome.and_then(|()| folder.set_options(&new.options).map_err(unavailable));
+        let job = self.start(&folder, Ok(if outcome.is_ok() { new } else { old })).map_err(unavailable)?;
+        outcome.map(|()| job)
     }
 
     /// It blocks. The job is gone for good once it returns; the future only frees its space.
     pub fn drop_job(&self, name: &str) -> Result<impl Future<Output = ()> + use<>, Status> {
         let _lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
         let job = self.job(name)?;
-        let folder = JobFolder { name: job.name.clone(), id: job.id.clone(), path: job.folder.clone() };
+        let folder = folder_of(&job);
         folder.mark_dropped().map_err(|error| Status::unavailable(format!("cannot drop the job: {error}")))?;
         self.jobs.write().unwrap_or_else(PoisonError::into_inner).remove(name);
         log::line(format_args!("job {name}: dropped"));
@@ -118,7 +144,7 @@ impl Registry {
         }
     }
 
-    fn start(&self, folder: &JobFolder, definition: Result<Definition, String>) -> io::Result<Arc<Job>> {
+    fn start(&self, folder: &JobFolder, definition: Result<Arc<Definition>, String>) -> io::Result<Arc<Job>> {
         let JobFolder { name, id, path } = folder.clone();
         let sinks = definition.as_ref().map(|definition| self.systems.sinks(definition)).unwrap_or_default();
         let (job, requests) = Job::new([name, id], path, definition, sinks, self.settings);
@@ -129,6 +155,10 @@ impl Registry {
         self.jobs.write().unwrap_or_else(PoisonError::into_inner).insert(job.name.clone(), job.clone());
         Ok(job)
     }
+}
+
+fn folder_of(job: &Job) -> JobFolder {
+    JobFolder { name: job.name.clone(), id: job.id.clone(), path: job.folder.clone() }
 }
 
 /// Such a name is safe in a path, even where letter case does not count.

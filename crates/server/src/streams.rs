@@ -3,8 +3,6 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use prost::Message;
-use recant_formats::export::v1::ResultRow;
 use tokio::sync::mpsc;
 use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
@@ -12,10 +10,8 @@ use tonic::Status;
 
 use super::access::Expiry;
 use super::api::{Feed, GetWindowsRequest, GetWindowsResponse, SubscribeRequest, SubscribeResponse};
+use super::form::{Form, Payload};
 use super::job::{Entry, Job, Reader, Selection, View};
-
-/// A message takes no more rows once it is this large.
-const FULL_BYTES: usize = 256 << 10;
 
 pub type Stream<T> = ReceiverStream<Result<T, Status>>;
 type Client<T> = mpsc::Sender<Result<T, Status>>;
@@ -26,11 +22,13 @@ pub fn get(
     expiry: Option<Expiry>,
 ) -> Result<Stream<GetWindowsResponse>, Status> {
     let selection = Selection::new(job.definition()?, &request.view, &request.keys, [request.start, request.end])?;
+    let form = Form { selection, is_arrow: request.arrow };
     spawn(job, Reader::Get, expiry, move |job, client| async move {
-        let entry = snapshot(&*job.view().await?, &selection, Feed::Changes);
+        let mut entry = snapshot(&*job.view().await?, &form.selection, Feed::Changes);
+        block_in_place(|| job.definition().map(|definition| form.sort(definition, &mut entry)))?;
         let (logical_time, watermark) = (entry.time, entry.watermark);
-        send(&job, &client, &entry, &selection, None, |rows, _| GetWindowsResponse { logical_time, watermark, rows })
-            .await
+        let message = |(rows, arrow), _| GetWindowsResponse { logical_time, watermark, rows, arrow };
+        send(&job, &client, &entry, &form, None, message).await
     })
 }
 
@@ -47,20 +45,26 @@ pub fn subscribe(
             "that job was dropped or upgraded, and has another id; subscribe to a snapshot",
         ));
     }
+    let (form, catches_up) = (Form { selection, is_arrow: request.arrow }, request.catch_up_only);
     spawn(job, Reader::Subscriber, expiry, move |job, client| async move {
         let (mut updates, mut after) = (job.updates(), after);
+        let last = if catches_up { Some(job.view().await?.progress.time) } else { None };
         loop {
+            if last.is_some() && after == last {
+                return Ok(());
+            }
             updates.mark_unchanged();
             let next = match (job.view().await?, after) {
                 (view, Some(time)) => next_entry(&view, feed, time)?,
-                (view, None) => Some(Arc::new(snapshot(&view, &selection, feed))),
+                (view, None) => Some(Arc::new(snapshot(&view, &form.selection, feed))),
             };
             let Some(entry) = next else {
                 let _ = updates.changed().await;
                 continue;
             };
             let (logical_time, watermark, snapshot) = (entry.time, entry.watermark, after.is_none());
-            let message = |rows, complete| SubscribeResponse {
+            let message = |(rows, arrow), complete| SubscribeResponse {
+                arrow,
                 logical_time,
                 watermark,
                 rows,
@@ -68,8 +72,8 @@ pub fn subscribe(
                 complete,
                 job_id: job.id.clone(),
             };
-            send(&job, &client, &entry, &selection, Some(logical_time.cast_signed()), message).await?;
-            after = Some(logical_time);
+            send(&job, &client, &entry, &form, Some(logical_time.cast_signed()), message).await?;
+            after = Some(logical_time.min(last.unwrap_or(u64::MAX)));
         }
     })
 }
@@ -125,29 +129,17 @@ async fn send<T>(
     job: &Job,
     client: &Client<T>,
     entry: &Entry,
-    selection: &Selection,
+    form: &Form,
     epoch: Option<i64>,
-    message: impl Fn(Vec<ResultRow>, bool) -> T,
+    message: impl Fn(Payload, bool) -> T,
 ) -> Result<(), Status> {
     let _charge = job.charge(entry, if epoch.is_some() { Reader::Subscriber } else { Reader::Get })?;
-    let definition = job.definition()?;
-    let mut protobuf = definition.protobuf.clone();
-    let mut rest = entry.rows.iter();
+    let (definition, mut rest) = (job.definition()?, entry.rows.iter());
     loop {
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        while bytes < FULL_BYTES
-            && let Some((keyed, diff)) = rest.find(|(keyed, _)| selection.has(&keyed.key))
-        {
-            let row = match selection.view {
-                Some(view) => definition.views[view].message(keyed, epoch, *diff as i64),
-                None => {
-                    protobuf.row(&definition.shape, &keyed.cells(), epoch.map(|epoch| [epoch, *diff as i64])).cloned()
-                }
-            };
-            bytes += rows.push_mut(row.map_err(|failure| Status::internal(failure.to_string()))?).encoded_len();
-        }
+        let payload =
+            form.take(definition, &mut rest, epoch).map_err(|failure| Status::internal(failure.to_string()))?;
         let is_last = rest.len() == 0;
-        client.send(Ok(message(rows, is_last))).await.map_err(|_| Status::cancelled("the client has left"))?;
+        client.send(Ok(message(payload, is_last))).await.map_err(|_| Status::cancelled("the client has left"))?;
         if is_last {
             return Ok(());
         }

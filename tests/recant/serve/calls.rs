@@ -123,6 +123,7 @@ fn a_get_selects_by_any_key_columns_and_by_time() {
             key
         };
         let lines = client.select(GetWindowsRequest {
+            arrow: false,
             job: "j".into(),
             keys: keys.iter().map(key).collect(),
             start,

@@ -144,7 +144,8 @@ fn an_add_whose_results_would_not_fit_is_refused_before_it_is_applied() {
         let sql = format!("CREATE TABLE t (k TEXT, t BIGINT); {query}");
         client.create(job, JobOptions { sql, ..JobOptions::default() }).unwrap();
         let add = |key: &str| {
-            let tables = vec![TableRows { table: "t".into(), rows: format!("k,t\n{key},1\n").into() }];
+            let tables =
+                vec![TableRows { table: "t".into(), rows: format!("k,t\n{key},1\n").into(), ..Default::default() }];
             wait(client.stub().add_changes(AddChangesRequest { job: job.into(), tables, ..Default::default() }))
         };
         refused(add(&"k".repeat(60_000)), Code::InvalidArgument, "at most 1024");

@@ -17,7 +17,10 @@ fn script(sql: &str) -> JobOptions {
 }
 
 fn add(client: &Client, tables: &[(&str, &'static str)]) -> Result<u64, tonic::Status> {
-    let tables = tables.iter().map(|&(table, rows)| TableRows { table: table.into(), rows: rows.into() }).collect();
+    let tables = tables
+        .iter()
+        .map(|&(table, rows)| TableRows { table: table.into(), rows: rows.into(), ..Default::default() })
+        .collect();
     let answer = wait(client.stub().add_changes(AddChangesRequest { job: "j".into(), tables, ..Default::default() }))?;
     Ok(answer.into_inner().logical_time)
 }

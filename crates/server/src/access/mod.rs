@@ -26,7 +26,7 @@ fn roles_for(path: &str) -> Option<&'static [&'static str]> {
     Some(match path.split_once('/').unwrap_or((path, "")) {
         ("grpc.health.v1.Health", "Check" | "Watch") | ("healthz", "") => return None,
         (SERVICE_NAME, "ListJobs" | "GetWindows" | "Subscribe") | ("metrics", "") => &[READER, ADMIN],
-        (SERVICE_NAME, "AddChanges") => &[WRITER, ADMIN],
+        (SERVICE_NAME, "AddChanges" | "AddTransaction") => &[WRITER, ADMIN],
         ("grpc.reflection.v1.ServerReflection" | "grpc.reflection.v1alpha.ServerReflection", _) => {
             &[READER, WRITER, ADMIN]
         }

@@ -28,6 +28,8 @@ const RESTART: Duration = Duration::from_secs(2);
 /// Adds that may free memory need not do so. They are taken until a job has grown by this factor past its limit.
 const FREEING_ROOM: usize = 2;
 
+/// So that an answer fits in a message.
+const MOST_LISTED: usize = 100_000;
 /// It leaves room in a message for the rows before it.
 const WIDEST_ROW: usize = MOST_MESSAGE_BYTES / 8 * 7;
 
@@ -174,7 +176,7 @@ impl<'j> Actor<'j> {
                 Some(answer) => drop(waiting.reply.send(answer)),
                 None => round.push(waiting),
             }
-            let room = self.definition.most_rows - round.iter().map(|waiting| waiting.add.len()).sum::<usize>();
+            let room = self.definition.most_rows.saturating_sub(round.iter().map(|waiting| waiting.add.len()).sum());
             let work = round.iter().map(|waiting| waiting.add.work.bytes).fold(0, u64::saturating_add);
             let has_room = |add: &Add| add.len() <= room && add.work.bytes <= MOST_BYTES.saturating_sub(work);
             // A producer's add cannot be judged until the one before it has its receipt.
@@ -262,7 +264,11 @@ impl<'j> Actor<'j> {
         for Rejected { place, cause, .. } in mem::take(&mut outcome.rejected) {
             match (place, cause) {
                 (Some(Place { block, index, record }), cause) => {
-                    round[owners[index]].add.find(table_of(self.definition, &*block), block.line(record), cause);
+                    round[if round.len() == 1 { 0 } else { owners[index] }].add.find(
+                        table_of(self.definition, &*block),
+                        block.line(record),
+                        cause,
+                    );
                 }
                 (None, cause @ Cause::Failed(_)) => match round {
                     [only] => only.add.find("", 0, cause),
@@ -307,12 +313,13 @@ impl<'j> Actor<'j> {
 
     /// Also counts the add's rows, and notes its receipt.
     fn answer(&mut self, add: &mut Add) -> AddChangesResponse {
-        let (time, answer) = (self.progress.time, add.answer(self.progress.time));
+        let (time, mut answer) = (self.progress.time, add.answer(self.progress.time));
         let is_late = |kind| matches!(kind, RejectionKind::Late | RejectionKind::ReplacesLateRow);
         let late = answer.rejected.iter().filter(|row| is_late(row.kind())).count();
         self.progress.rows += answer.rows;
         self.progress.late_rows += late as u64;
         self.progress.refused_rows += (answer.rejected.len() - late) as u64;
+        answer.rejected.truncate(MOST_LISTED);
         if let Sender::Producer { ref name, sequence, fingerprint } = add.sender {
             let (producer, answer) = (name.clone(), answer.encode_to_vec());
             self.producers.keep(Arc::new(Receipt { producer, sequence, fingerprint, time, answer }));

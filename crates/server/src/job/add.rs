@@ -1,10 +1,12 @@
 //! One add, from its bytes to rows, and from what became of them to its answer.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
 use recant_connectors::{LastMessages, Offsets};
 use recant_engine::{Cause, Weights, weigh};
-use recant_formats::input;
+use recant_formats::input::{self, BatchReader, Framed};
 use recant_operators::Rejection;
 use recant_plan::names::same_name;
 use recant_plan::{Block, Decoded, Origin};
@@ -12,7 +14,8 @@ use tonic::Status;
 
 use super::Definition;
 use super::work::Work;
-use crate::api::{AddChangesResponse, RejectedRow, RejectionKind, TableRows};
+use crate::api::{AddChangesResponse, Operation, RejectedRow, RejectionKind, TableRows};
+use crate::ipc;
 
 /// What gRPC clients take by default.
 pub const MOST_MESSAGE_BYTES: usize = 4 << 20;
@@ -53,6 +56,8 @@ pub struct Add {
     pub(super) is_alone: bool,
     /// Whether it has made a result row that no message could hold.
     pub(super) is_too_wide: bool,
+    /// The sources that are to have only this add's rows.
+    pub(super) replaced: BTreeSet<usize>,
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
     pub(super) work: Work,
@@ -66,32 +71,58 @@ pub struct Add {
 impl Add {
     /// The rows of a job that is no script.
     pub fn read(definition: &Definition, rows: &[u8]) -> Result<Self, Status> {
-        match definition.views[..] {
-            [] => Self::read_all(definition, &[(0, rows)]),
-            _ => Err(Status::invalid_argument("this job is a script; give each table its rows in `tables`")),
+        match definition.script {
+            None => Self::read_all(definition, [Ok((0, definition.readers[0].read(rows)))], definition.most_rows),
+            Some(_) => Err(Status::invalid_argument("this job is a script; give each table its rows in `tables`")),
         }
     }
 
-    pub fn read_tables(definition: &Definition, tables: &[TableRows]) -> Result<Self, Status> {
-        let sources = definition.plan.sources().into_iter().filter(|_| !definition.views.is_empty());
+    /// The rows of a script, of which there may be so many.
+    pub fn read_tables(definition: &Definition, tables: &[TableRows], most_rows: usize) -> Result<Self, Status> {
+        let sources = definition.plan.sources().into_iter().filter(|_| definition.script.is_some());
         let names: Vec<_> = sources.map(|source| &source.name).collect();
-        let part = |TableRows { table, .. }: &TableRows| {
-            let unknown =
-                || format!("{table:.60?} is not one of the tables that the job's views read, which are {names:?}");
-            names.iter().position(|name| same_name(name, table)).ok_or_else(|| Status::invalid_argument(unknown()))
-        };
-        let parts: Vec<_> = tables.iter().map(|it| Ok((part(it)?, &it.rows[..]))).collect::<Result<_, Status>>()?;
-        Self::read_all(definition, &parts)
+        let (mut parts, mut replaced) = (Vec::<(usize, &TableRows)>::new(), BTreeSet::new());
+        for part @ TableRows { table, operation, .. } in tables {
+            let unknown = || format!("{table:.60?} is not one of the job's tables, which are {names:?}");
+            let source = names.iter().position(|name| same_name(name, table));
+            let source = source.ok_or_else(|| Status::invalid_argument(unknown()))?;
+            match Operation::try_from(*operation) {
+                Err(_) => {
+                    return Err(Status::invalid_argument("operation has a value that this release does not know"));
+                }
+                Ok(Operation::Replace) if !definition.plan.sources()[source].can_retract() => {
+                    return Err(Status::invalid_argument(format!(
+                        "{table} takes no retractions, so it cannot be replaced"
+                    )));
+                }
+                Ok(Operation::Replace) => {
+                    parts.retain(|(own, _)| *own != source);
+                    replaced.insert(source);
+                }
+                Ok(_) => {}
+            }
+            parts.push((source, part));
+        }
+        let framed = parts.into_iter().flat_map(|(source, part)| match frame(&definition.readers[source], part) {
+            Ok(all) => all.into_iter().map(|framed| Ok((source, framed))).collect(),
+            Err(why) => vec![Err(Status::invalid_argument(format!("{}: {why}", part.table)))],
+        });
+        Ok(Self { is_alone: !replaced.is_empty(), replaced, ..Self::read_all(definition, framed, most_rows)? })
     }
 
     /// Each part has the index of its source. A bad row is only noted here. It is an error if the rows cannot be told
     /// apart, or there are too many.
-    fn read_all(definition: &Definition, parts: &[(usize, &[u8])]) -> Result<Self, Status> {
+    fn read_all(
+        definition: &Definition,
+        parts: impl IntoIterator<Item = Result<(usize, recant_plan::Result<Framed>), Status>>,
+        most_rows: usize,
+    ) -> Result<Self, Status> {
         let (blocks, weights, work, rows, rejected, unread, warnings) = Default::default();
         let mut add = Self {
             sender: Sender::Anonymous,
             is_alone: false,
             is_too_wide: false,
+            replaced: BTreeSet::new(),
             blocks,
             weights,
             work,
@@ -100,17 +131,17 @@ impl Add {
             unread,
             warnings,
         };
-        let (most_rows, mut records) = (definition.most_rows, 0);
-        for &(source, bytes) in parts {
-            let framed =
-                definition.readers[source].read(bytes).map_err(|error| Status::invalid_argument(error.to_string()))?;
+        let mut records = 0;
+        for part in parts {
+            let (source, framed) = part?;
+            let framed = framed.map_err(|error| Status::invalid_argument(error.to_string()))?;
             records += framed.blocks.iter().map(|block| block.records()).sum::<usize>();
             if records > most_rows {
                 return Err(Status::invalid_argument(format!(
                     "an add to this job may have at most {most_rows} rows; split it"
                 )));
             }
-            add.warnings.extend(framed.warnings);
+            add.warnings.extend(framed.warnings.into_iter().take(MOST_REASONS.saturating_sub(add.warnings.len())));
             for block in framed.blocks {
                 let (mut decoded, table) = (block.decode(0), table_of(definition, &*block));
                 decoded.bad.drain(..).for_each(|(origin, reason)| add.refuse(table, block.line(origin.record), reason));
@@ -202,9 +233,24 @@ impl Add {
     }
 }
 
+fn frame(reader: &BatchReader, part: &TableRows) -> Result<Vec<recant_plan::Result<Framed>>, String> {
+    let (retracts, mut before) = (part.operation() == Operation::Retract, part.rows_before);
+    let read = |batch: RecordBatch| {
+        let framed = reader.read_part(&batch, before, retracts);
+        before = before.saturating_add(batch.num_rows() as u64);
+        framed
+    };
+    match (&part.rows[..], &part.arrow[..]) {
+        ([], []) => Ok(Vec::new()),
+        ([], arrow) => Ok(ipc::read(arrow).map_err(|why| format!("arrow: {why}"))?.into_iter().map(read).collect()),
+        (rows, []) if !retracts => Ok(vec![reader.read(rows)]),
+        _ => Err("a part has rows or arrow, and one that retracts has arrow".into()),
+    }
+}
+
 /// The name of a block's table, if the job is a script.
 pub(super) fn table_of<'b>(definition: &Definition, block: &'b dyn Block) -> &'b str {
-    if definition.views.is_empty() { "" } else { block.file() }
+    if definition.script.is_none() { "" } else { block.file() }
 }
 
 /// A block that is decoded already, since a bad row must refuse its add before any other is applied.

@@ -12,7 +12,7 @@ use recant_plan::{self as plan, Cell, Error, Field, Plan, Result, Rules, Schema,
 use tonic::Status;
 
 use super::row::{KeyedRow, Layout};
-use super::script::{self, ScriptView};
+use super::script::{self, Script, ScriptView};
 use crate::api::{Feed, InputFormat, JobOptions, WindowOptions};
 
 const MOST_ROWS: u64 = 100_000;
@@ -23,13 +23,12 @@ pub const JOB_LABEL: &str = "recant_job";
 
 pub struct Definition {
     pub options: JobOptions,
-    /// The options as `CreateJob` had them. Those of a job that version 1 made lack what that version's defaults meant.
+    /// The options as `CreateJob` had them, by which the store is known. Those of a job that version 1 made lack what that version's defaults meant.
     pub given: JobOptions,
     pub plan: Plan,
     /// One for each source of the plan.
     pub readers: Vec<BatchReader>,
-    /// Those of a script. Any other job has none.
-    pub views: Vec<ScriptView>,
+    pub script: Option<Script>,
     pub skips_bad_rows: bool,
     /// In one logical time, and so in one add.
     pub most_rows: usize,
@@ -46,15 +45,19 @@ pub struct Definition {
 
 impl Definition {
     pub fn new(options: JobOptions) -> Result<Self> {
-        let (reading, given) = (read_options(&options)?, options.clone());
-        let (plan, readers, views, overlap) = if options.sql.is_empty() {
+        let (reading, given) = (read_options(&options)?, JobOptions { more_sql: Vec::new(), ..options.clone() });
+        let (plan, readers, script, overlap) = if options.sql.is_empty() {
+            if !options.more_sql.is_empty() || options.takes_retractions {
+                return Err(Error::usage("only a script can have more statements, or retractions with no diff"));
+            }
             let plan = Plan::of_aggregate(&aggregate(&options)?, rules(&options)?)?;
             plan.schema().output_fields(true)?;
             let reader = BatchReader::new("rows", reading, plan.sources()[0].clone())?;
             let overlap = plan.windowing().map_or(1, Windowing::overlap);
-            (plan, vec![reader], Vec::new(), overlap)
+            (plan, vec![reader], None, overlap)
         } else {
-            script::plan(&options, rules(&options)?, reading)?
+            let (plan, readers, script, overlap) = script::plan(&options, rules(&options)?, reading)?;
+            (plan, readers, Some(script), overlap)
         };
         let skips_bad_rows = one_of("on_error", &options.on_error, [("fail", false), ("skip", true)])?.unwrap_or(false);
         let retention = options.window.as_ref().map_or(Ok(None), |window| retention(window, &plan))?;
@@ -71,7 +74,7 @@ impl Definition {
             given,
             plan,
             readers,
-            views,
+            script,
             skips_bad_rows,
             most_rows: MOST_ROWS.min(MOST_WINDOWS_TOUCHED / overlap) as usize,
             retention,
@@ -82,7 +85,12 @@ impl Definition {
     }
 
     pub fn layout(&self) -> Layout<'_> {
-        if self.views.is_empty() { Layout::Aggregate(self.plan.schema()) } else { Layout::Views }
+        if self.script.is_none() { Layout::Aggregate(self.plan.schema()) } else { Layout::Views }
+    }
+
+    /// Those of a script. Any other job has none.
+    pub fn views(&self) -> &[ScriptView] {
+        self.script.as_ref().map_or(&[], |script| &script.views)
     }
 
     pub fn has_windows(&self) -> bool {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use prost::Message;
+use recant_connectors::storage_by_name;
 use recant_engine::store::Storage;
 use recant_engine::{Rejected, Session, Weights};
 use recant_operators::Watermark;
@@ -77,7 +78,7 @@ impl Engine {
         let storage = Storage {
             weights: progress.weights,
             retention: definition.retention,
-            ..recant_connectors::storage(&definition.plan)?
+            ..storage_by_name(&definition.plan, definition.script.as_ref().map_or(&[], |script| &script.tables))?
         };
         let session = Session::builder(definition.plan.clone()).skip_bad_rows().held(true).with_closed();
         let (session, books) = session.on(connected, Some(storage)).build_with(|flow, _| {
@@ -90,8 +91,21 @@ impl Engine {
         })?;
         let producers = Producers::restore(books.receipts.earlier(), books.marks.earlier());
         let mut engine = Self { definition: definition.clone(), session, books };
-        let view = engine.recovered_view(progress)?;
+        let mut view = engine.recovered_view(progress)?;
+        // A view may have rows before any add, as a count does.
+        if definition.script.is_some() && engine.session.runner().time() == 0 {
+            let [rows, _] = engine.compute(false)?.rows;
+            rows.iter().for_each(|(row, count)| view.table.apply(row, *count));
+            engine.save(&view.progress)?;
+        }
         Ok((engine, view, producers))
+    }
+
+    /// Whether the rows in the store of a job that has stopped can be taken under another `definition`.
+    pub fn rehearse(folder: &Path, definition: &Arc<Definition>, workers: usize) -> Result<()> {
+        let (mut engine, ..) = Self::open(folder, definition, workers)?;
+        engine.session.changes()?;
+        engine.session.failure().filter(|_| !definition.skips_bad_rows).map_or(Ok(()), |why| Err(Error::run(why)))
     }
 
     fn recovered_view(&mut self, progress: Progress) -> Result<View> {
@@ -115,7 +129,8 @@ impl Engine {
     /// The rows of each output.
     fn keyed(&self, outputs: &[RowList]) -> Vec<(Arc<KeyedRow>, isize)> {
         let (layout, mut all) = (self.definition.layout(), Vec::new());
-        for (index, rows) in (0_i64..).zip(outputs) {
+        let shown = self.definition.script.as_ref().map_or(1, |script| script.views.len());
+        for (index, rows) in (0_i64..).zip(outputs).take(shown) {
             let view = Row::from_iter(matches!(layout, Layout::Views).then(|| Cell::from(index)));
             all.extend(rows.retractions_first().map(|(row, diff)| {
                 let mut whole = view.clone();
@@ -143,7 +158,12 @@ impl Engine {
         if let Sender::Topic(delivery) = &add.sender {
             self.session.hold(&delivery.holds, &delivery.times);
         }
-        add.blocks.iter().try_for_each(|block| self.session.push(block.source, block.clone(), None))
+        for &source in &add.replaced {
+            let own = add.blocks.iter().filter(|block| block.source == source);
+            self.session.replace(source, own.map(|block| block.clone() as _).collect())?;
+        }
+        let mut others = add.blocks.iter().filter(|block| !add.replaced.contains(&block.source));
+        others.try_for_each(|block| self.session.push(block.source, block.clone(), None))
     }
 
     /// Applies the rows that were offered. If it `finishes`, there must be none.

@@ -30,6 +30,7 @@ pub use actor::keep;
 pub use add::Delivery;
 pub use add::{Add, MOST_MESSAGE_BYTES, Sender};
 pub use definition::{Definition, JOB_LABEL};
+pub use engine::Engine;
 pub use feed::Entry;
 pub use row::KeyedRow;
 pub use selection::Selection;
@@ -47,6 +48,13 @@ pub struct Settings {
     pub workers: usize,
     pub most_bytes: usize,
     pub backlog_bytes: usize,
+}
+
+impl Settings {
+    /// Rows are in memory several times while they are applied.
+    fn transaction_bytes(&self) -> usize {
+        self.most_bytes / 4
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +102,8 @@ pub struct Job {
     readers: [Arc<Semaphore>; 2],
     /// What they are being sent.
     pub reader_bytes: AtomicUsize,
+    /// The bytes of the transactions that are on their way or wait.
+    transaction_bytes: Arc<Semaphore>,
 }
 
 impl Job {
@@ -101,7 +111,7 @@ impl Job {
     pub fn new(
         [name, id]: [String; 2],
         folder: PathBuf,
-        definition: Result<Definition, String>,
+        definition: Result<Arc<Definition>, String>,
         sinks: Vec<(String, Feed)>,
         settings: Settings,
     ) -> (Self, mpsc::Receiver<Request>) {
@@ -114,11 +124,12 @@ impl Job {
             cursors: sinks.into_iter().map(cursor).collect(),
             source_problem: Problem::new(format!("job {name}, source")),
             problem: Problem::new(format!("job {name}")),
-            definition: definition.map(Arc::new),
+            definition,
             view: RwLock::default(),
             phase: watch::Sender::new(Phase::Starting),
             adds: Arc::new(Semaphore::new(MOST_WAITING_ADDS)),
             reader_bytes: AtomicUsize::new(0),
+            transaction_bytes: Arc::new(Semaphore::new(settings.transaction_bytes())),
             readers: [(); 2].map(|()| Arc::new(Semaphore::new(MOST_READERS))),
             name,
             id,
@@ -160,6 +171,16 @@ impl Job {
     pub fn place_for_add(&self) -> Result<OwnedSemaphorePermit, Status> {
         self.adds.clone().try_acquire_owned().map_err(|_| {
             Status::resource_exhausted(format!("{MOST_WAITING_ADDS} adds wait for this job; send this one again later"))
+        })
+    }
+
+    /// Room for so many more `bytes` of a transaction that `has` some already.
+    pub fn room_for(&self, bytes: usize, has: usize) -> Result<OwnedSemaphorePermit, Status> {
+        self.transaction_bytes.clone().try_acquire_many_owned(bytes as u32).map_err(|_| {
+            match has + bytes > self.settings.transaction_bytes() {
+                true => Status::invalid_argument("a transaction may take a quarter of --max-job-memory; split it"),
+                false => Status::resource_exhausted("other transactions wait for this job; send this one again later"),
+            }
         })
     }
 

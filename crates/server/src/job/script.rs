@@ -5,24 +5,29 @@ use recant_formats::export::v1::ResultRow;
 use recant_formats::input::{BatchReader, ReadOptions};
 use recant_formats::output::Shape;
 use recant_formats::output::export::protobuf::Protobuf;
-use recant_plan::{Cell, Error, Field, Plan, Result, Rules, Source, Type};
-use recant_sql::Catalog;
+use recant_plan::{Cell, Error, Field, Operator, Plan, Result, Rules, SortKey, Source, Type};
+use recant_sql::{Catalog, Query};
 
 use super::row::KeyedRow;
 use crate::api::JobOptions;
 
 pub struct ScriptView {
     pub name: String,
-    shape: Shape,
+    pub shape: Shape,
+    /// What it is sorted by, as far as those are its own columns.
+    pub order: Vec<SortKey>,
     protobuf: Protobuf,
 }
 
-/// The plan, a reader for each of its sources, its views, and the most windows that a row can be in.
-pub fn plan(
-    options: &JobOptions,
-    rules: Rules,
-    reading: ReadOptions,
-) -> Result<(Plan, Vec<BatchReader>, Vec<ScriptView>, u64)> {
+pub struct Script {
+    /// The names of its tables, in the order of their places in the store.
+    pub tables: Vec<String>,
+    /// They are the first of the plan's outputs.
+    pub views: Vec<ScriptView>,
+}
+
+/// The plan, a reader for each of its sources, and the most windows that a row can be in.
+pub fn plan(options: &JobOptions, rules: Rules, reading: ReadOptions) -> Result<(Plan, Vec<BatchReader>, Script, u64)> {
     let JobOptions { key, agg, window, diff, upsert, append_only, accuracy, kafka_source, kafka_sinks, .. } = options;
     if [key, agg, upsert].iter().any(|list| !list.is_empty())
         || window.is_some()
@@ -35,20 +40,30 @@ pub fn plan(
     if kafka_source.is_some() || !kafka_sinks.is_empty() {
         return Err(Error::usage("a script has no Kafka source and no Kafka sink"));
     }
-    let mut host = Fed { reading, shows_views: true, ..Fed::default() };
-    let script = Catalog::new(rules)?.plan("sql", &options.sql, &mut host)?;
-    let plan = script
-        .plan
-        .filter(|_| !script.explains)
-        .ok_or(Error::usage("a script needs a view or a query, and no EXPLAIN"))?;
+    let mut host = Fed { reading, shows_views: true, corrects: options.takes_retractions, ..Fed::default() };
+    let (mut catalog, mut queries) = (Catalog::new(rules)?, Vec::new());
+    for (index, sql) in [&options.sql].into_iter().chain(&options.more_sql).enumerate() {
+        let script = catalog.plan("sql", sql, &mut host)?;
+        if script.explains || (script.has_query && index > 0) {
+            return Err(Error::usage(
+                "a job has no EXPLAIN, and only its first script can end in a query; make a view",
+            ));
+        }
+        queries.extend(script.outputs);
+        catalog.seal();
+    }
+    let plan = catalog.plan_all(&queries, &mut host)?;
     let reader = |source: &Source| BatchReader::new(&source.name, host.tables[&source.name].clone(), source.clone());
-    let view = |(name, output): (String, &Plan)| {
+    let view = |(query, output): (&Query, &Plan)| {
         let shape = Shape { schema: output.schema().clone(), clock: output.clock(), is_change_log: false };
-        Ok(ScriptView { name, protobuf: Protobuf::new(&shape)?, shape })
+        let order = if let Operator::Output(output) = output.operator() { &output.order[..] } else { &[] };
+        let order = order.iter().copied().take_while(|key| key.column < shape.schema.fields.len()).collect();
+        Ok(ScriptView { name: query.name.clone(), order, protobuf: Protobuf::new(&shape)?, shape })
     };
     let readers = plan.sources().into_iter().map(reader).collect::<Result<_>>()?;
-    let views = script.outputs.into_iter().zip(plan.outputs()).map(view).collect::<Result<_>>()?;
-    Ok((plan, readers, views, script.overlap))
+    let views = queries.iter().zip(plan.outputs()).map(view).collect::<Result<_>>()?;
+    let overlap = queries.iter().map(Query::overlap).max().unwrap_or(1);
+    Ok((plan, readers, Script { tables: catalog.seal().to_vec(), views }, overlap))
 }
 
 impl ScriptView {

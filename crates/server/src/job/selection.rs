@@ -29,13 +29,14 @@ impl Selection {
         [start, end]: [Option<i64>; 2],
     ) -> Result<Self, Status> {
         let refuse = |why: String| Status::invalid_argument(why);
-        let views: Vec<_> = definition.views.iter().map(|view| &view.name).collect();
+        let views: Vec<_> = definition.views().iter().map(|view| &view.name).collect();
         let unknown = || refuse(format!("{view:.60?} is not one of the job's views, which are {views:?}"));
         let view = match view {
-            "" => views.len().checked_sub(1),
+            "" if definition.script.is_none() => None,
+            "" => Some(views.len().checked_sub(1).ok_or_else(unknown)?),
             _ => Some(views.iter().position(|known| same_name(known, view)).ok_or_else(unknown)?),
         };
-        let fields = view.map_or(definition.shape.schema.key_fields(), |view| definition.views[view].fields());
+        let fields = view.map_or(definition.shape.schema.key_fields(), |view| definition.views()[view].fields());
         let (names, mut columns) = (Vec::from_iter(fields.iter().map(|field| &field.name)), vec![None; fields.len()]);
         for v1::Key { name, text, .. } in keys {
             let column = names.iter().position(|known| same_name(known, name));

@@ -62,6 +62,12 @@ impl Table {
         self.closed.iter().rev().filter_map(|(end, key)| Some(&self.rows.get(&(key.clone(), *end))?.0))
     }
 
+    /// Each key's group, or its window that ends last.
+    pub fn latest_of_each_key(&self) -> impl Iterator<Item = &Arc<KeyedRow>> {
+        let before = |((key, _), _): &(&(Row, i64), _)| self.rows.range(..(key.clone(), i64::MIN)).next_back();
+        std::iter::successors(self.rows.last_key_value(), before).map(|(_, (row, _))| row)
+    }
+
     /// It costs O(log n) for each key that starts as the selection does, and O(1) for each row that is found.
     pub fn select(&self, selection: &Selection) -> Vec<(Arc<KeyedRow>, isize)> {
         let (mut found, Range { start, end }) = (Vec::new(), selection.times.clone());
