@@ -34,7 +34,9 @@ def scraping(jobs, folder):
         for _ in range(120):
             done = subprocess.run(query, capture_output=True, check=False)
             if done.returncode == 0 and (found := json.loads(done.stdout)):
-                return {s["metric"][label]: float(s["value"][1]) for s in found}
+                return {
+                    label and s["metric"][label]: float(s["value"][1]) for s in found
+                }
             time.sleep(0.5)
         pytest.fail(f"no answer to {expression}: {done.stderr}")
 

@@ -54,6 +54,26 @@ def test_the_chart_lints_and_renders(settings):
     assert [mount["name"] for mount in mounts] == [volume["name"] for volume in volumes]
 
 
+@pytest.mark.parametrize("others", [[], SECURE])
+def test_variables_and_volumes_can_be_added(others):
+    settings = [
+        "extraEnv[0].name=SSL_CERT_FILE",
+        "extraEnv[0].value=/authority/a: #b",
+        "extraVolumes[0].name=authority",
+        "extraVolumes[0].configMap.name=ours",
+        "extraVolumeMounts[0].name=authority",
+        "extraVolumeMounts[0].mountPath=/authority",
+    ]
+    pod = rendered(others + settings)["StatefulSet"]["template"]["spec"]
+    [container] = pod["containers"]
+    assert container["env"] == [{"name": "SSL_CERT_FILE", "value": "/authority/a: #b"}]
+    assert container["volumeMounts"][-1] == {
+        "name": "authority",
+        "mountPath": "/authority",
+    }
+    assert pod["volumes"][-1] == {"name": "authority", "configMap": {"name": "ours"}}
+
+
 def test_the_binary_starts_with_the_chart_s_arguments(tmp_path):
     pod = rendered(SECURE + EVERYTHING)["StatefulSet"]["template"]["spec"]
     [container] = pod["containers"]

@@ -1,11 +1,12 @@
 """A real Prometheus scrapes the service, and opentelemetry-proto decodes what it pushes."""
 
+import json
 import math
 import re
 import time
 
 import pytest
-from hosting import Service, api, eventually, web_server
+from hosting import ROOT, Service, api, eventually, web_server
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
     ExportMetricsServiceRequest,
     ExportMetricsServiceResponse,
@@ -13,6 +14,17 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 from prometheus_tools import lint, scraping
 
 AGGREGATES = "count,sum:v,p99:v,distinct:v,ddsketch:v,top2:v,tdigest-p50:v"
+
+
+def scraped(service):
+    """Prometheus's job for it."""
+    return {
+        "job_name": "recant",
+        "scheme": "https",
+        "tls_config": {"ca_file": f"{service.folder}/tls.crt"},
+        "authorization": {"credentials": service.signer.token("reader")},
+        "static_configs": [{"targets": [service.metrics]}],
+    }
 
 
 def test_prometheus_scrapes_with_a_token_and_answers_queries(tmp_path, rows, minutes):
@@ -23,14 +35,7 @@ def test_prometheus_scrapes_with_a_token_and_answers_queries(tmp_path, rows, min
         service.add("web", rows[:7])
         token = service.signer.token("reader")
         lint(service.page("/metrics", token)[1])
-        job = {
-            "job_name": "recant",
-            "scheme": "https",
-            "tls_config": {"ca_file": f"{tmp_path}/tls.crt"},
-            "authorization": {"credentials": token},
-            "static_configs": [{"targets": [service.metrics]}],
-        }
-        with scraping([job], tmp_path) as ask:
+        with scraping([scraped(service)], tmp_path) as ask:
             latest = {host: minutes[host, 120_000] for host in "ab"}
             sums = ask('recant_value{recant_job="web",aggregate="sum_v"}', "host")
             assert sums == {host: math.fsum(latest[host]) for host in latest}
@@ -52,6 +57,45 @@ def test_prometheus_scrapes_with_a_token_and_answers_queries(tmp_path, rows, min
             assert bounds["ddsketch_v"] == pytest.approx(0.5415, abs=1e-3)
             assert (bounds["sum_v"], bounds["p99_v"], bounds["distinct_v"]) == (0, 0, 0)
             assert "tdigest_p50_v" not in bounds
+
+
+def test_each_query_of_the_dashboard_has_an_answer(tmp_path, rows):
+    panels = json.loads((ROOT / "deploy/grafana/recant.json").read_text())["panels"]
+    with (
+        web_server(lambda *_: (200, b"")) as url,
+        Service(tmp_path, "--otlp", url) as service,
+        scraping([scraped(service)], tmp_path) as ask,
+    ):
+        service.create("web", lateness="0")
+        ask("recant_rows_total", "recant_job")
+        service.add("web", rows)
+        service.add("web", rows[:7])
+        ask("recant_late_rows_total == 7", "recant_job")
+        for target in (target for panel in panels for target in panel["targets"]):
+            query = (
+                target["expr"]
+                .replace("$recant_job", ".*")
+                .replace("$__rate_interval", "5m")
+            )
+            labels = re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))
+            for label in labels or [None]:
+                assert all(value >= 0 for value in ask(query, label).values()), query
+
+
+def test_a_job_with_no_watermark_shows_its_results_as_they_stand(tmp_path):
+    with Service(tmp_path) as service:
+        options = api.JobOptions(key=["host"], agg=["count"])
+        service.admin.CreateJob(api.CreateJobRequest(name="groups", options=options))
+        service.create("windows")
+        visits = [("a", 0), ("a", 60_000), ("a", 60_001), ("b", 0)]
+        for job in "groups", "windows":
+            service.add(job, [{"host": host, "t": t} for host, t in visits])
+        page = service.page("/metrics", service.signer.token("reader"))[1]
+    lint(page)
+    found = re.findall(
+        r'recant_value\{.*recant_job="(.).*host="(.)"\} (\d)', page.decode()
+    )
+    assert sorted(map("".join, found)) == ["ga3", "gb1", "wa2", "wb1"]
 
 
 def test_series_are_capped_and_keys_stay_text(tmp_path):

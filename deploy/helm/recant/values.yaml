@@ -54,6 +54,11 @@ kafka:
   # beside it in /etc/recant/kafka.
   configSecret: ""
 
+# In Kubernetes's own forms, for the container and the pod.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []

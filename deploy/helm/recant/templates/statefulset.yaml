@@ -70,6 +70,7 @@ spec:
             {{- if .Values.kafka.configSecret }}
             - --kafka-config=/etc/recant/kafka/config
             {{- end }}
+          env: {{ toJson .Values.extraEnv }}
           ports:
             - name: grpc
               containerPort: 50051
@@ -102,6 +103,9 @@ spec:
               mountPath: /etc/recant/jwks
               readOnly: true
             {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         {{- range $name, $secret := $secrets }}
         {{- if $secret }}
@@ -114,6 +118,9 @@ spec:
         - name: jwks
           configMap:
             name: {{ . | quote }}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
   volumeClaimTemplates:
     - metadata:
