@@ -29,6 +29,8 @@ flags = [f"--{kind}_out={STUBS.name}" for kind in ("python", "grpc_python")]
 schemas = [str(path) for path in (ROOT / "proto").rglob("*.proto")]
 assert protoc.main(["protoc", f"-I{ROOT}/proto", *flags, *schemas]) == 0
 sys.path.append(STUBS.name)
+recant = importlib.import_module("recant")
+recant.__path__.append(f"{STUBS.name}/recant")
 api = importlib.import_module("recant.aggregator.v1.aggregator_pb2")
 stubs = importlib.import_module("recant.aggregator.v1.aggregator_pb2_grpc")
 
@@ -68,6 +70,7 @@ def certify(folder):
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
         " -keyout tls.key -out tls.crt -subj /CN=localhost"
         " -addext subjectAltName=DNS:localhost,IP:127.0.0.1"
+        " -addext basicConstraints=critical,CA:FALSE"
     )
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
 
@@ -80,14 +83,17 @@ class Service:
         certify(folder)
         (folder / "keys.json").write_text(key_set(self.signer))
         line = (
-            "serve --state state --listen 127.0.0.1:0 --metrics 127.0.0.1:0"
+            "serve --state state --metrics 127.0.0.1:0"
             " --tls-cert tls.crt --tls-key tls.key"
             f" --jwks {jwks} --issuer {ISSUER} --audience {AUDIENCE}"
         )
-        command = [os.environ["RECANT_BINARY"], *line.split(), *flags]
+        self.command = [os.environ["RECANT_BINARY"], *line.split(), *flags]
+        self.start("127.0.0.1:0")
+
+    def start(self, address):
         self.process = subprocess.Popen(
-            command,
-            cwd=folder,
+            [*self.command, "--listen", address],
+            cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -108,6 +114,16 @@ class Service:
     def __exit__(self, *_):
         self.process.kill()
         self.log += self.process.communicate()[0]
+
+    def restart(self):
+        """Kills it, and starts it again at the same address."""
+        self.__exit__()
+        self.start(self.address)
+
+    def connect(self, token=None, **options):
+        """A session of the Python package's, by default an admin's."""
+        token, ca = token or self.signer.token("admin"), self.folder / "tls.crt"
+        return recant.connect(self.address, token=token, ca=ca, **options)
 
     def channel(self, token=None):
         tls = grpc.ssl_channel_credentials((self.folder / "tls.crt").read_bytes())
