@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -105,8 +106,19 @@ impl Run {
             return Ok(());
         }
         let mut file = File::open(Self::path(self.id, folder))?;
+        // The system would read far ahead of each page, so that a few keys would cost as much as the whole file.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::Random)?;
+        let [first, last] = [hashes[0], hashes[hashes.len() - 1]].map(|hash| self.page_of(hash));
+        let is_dense = (last - first) * OFFSET_BYTES <= hashes.len() * PAGE_BYTES;
+        let all = is_dense.then(|| offsets(&mut file, first..last + 1)).transpose()?;
         for wanted in hashes.chunk_by(|&a, &b| self.page_of(a) == self.page_of(b)) {
-            let page = self.page(&mut file, self.page_of(wanted[0]))?;
+            let page = self.page_of(wanted[0]);
+            let ends = match &all {
+                Some(all) => all[page - first..][..2].to_vec(),
+                None => offsets(&mut file, page..page + 1)?,
+            };
+            let page = self.page(&mut file, page, &ends)?;
             entries(&page).filter(|it| wanted.binary_search(&it.hash).is_ok()).for_each(|it| each(it.hash, it.value));
         }
         Ok(())
@@ -115,14 +127,14 @@ impl Run {
     /// Adds all its entries.
     pub fn read(&self, folder: &Path, into: &mut Entries) -> io::Result<()> {
         let mut file = File::open(Self::path(self.id, folder))?;
-        (0..self.pages).try_for_each(|page| self.page(&mut file, page).map(|bytes| into.0.extend(bytes)))
+        let all = offsets(&mut file, 0..self.pages)?;
+        all.windows(2)
+            .enumerate()
+            .try_for_each(|(page, ends)| self.page(&mut file, page, ends).map(|bytes| into.0.extend(bytes)))
     }
 
-    fn page(&self, file: &mut File, page: usize) -> io::Result<Vec<u8>> {
-        let mut offsets = [[0; OFFSET_BYTES]; 2];
-        file.seek(SeekFrom::Start((page * OFFSET_BYTES) as u64))?;
-        file.read_exact(offsets.as_flattened_mut())?;
-        let [start, end] = offsets.map(u64::from_le_bytes);
+    fn page(&self, file: &mut File, page: usize, ends: &[u64]) -> io::Result<Vec<u8>> {
+        let (start, end) = (ends[0], ends[1]);
         let mut bytes = vec![0; (end.saturating_sub(start) as usize).min(self.bytes + CHECKSUM_BYTES)];
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes))?;
         let checksum = bytes.split_off(bytes.len().saturating_sub(CHECKSUM_BYTES));
@@ -138,4 +150,12 @@ impl Run {
     fn checksum(&self, page: usize, bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
         (XxHash3_128::oneshot(bytes) ^ (u128::from(self.id) << 64 | page as u128)).to_le_bytes()
     }
+}
+
+/// Where each of these pages starts, and where the last ends.
+fn offsets(file: &mut File, pages: Range<usize>) -> io::Result<Vec<u64>> {
+    let mut offsets = vec![[0; OFFSET_BYTES]; pages.len() + 1];
+    file.seek(SeekFrom::Start((pages.start * OFFSET_BYTES) as u64))?;
+    file.read_exact(offsets.as_flattened_mut())?;
+    Ok(offsets.into_iter().map(u64::from_le_bytes).collect())
 }
