@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::learn::Prediction;
-use crate::letters::{Feature, Letter, LetterReader};
-use crate::trajectory::Bitmap;
+use crate::letters::{Feature, LetterReader};
 use recant_formats::input::image::{self, Picture, labelled_images};
 use recant_formats::output::{Purpose, Writer};
 use recant_plan::{Cell, Field, Type};
@@ -35,7 +33,7 @@ pub struct RecognizeArgs {
     #[arg(long, value_name = "DIR")]
     train: PathBuf,
 
-    /// Each IMAGE is a line of letters, read from left to right into one label
+    /// Each IMAGE is a line of letters and punctuation, read from left to right into one label
     #[arg(long, conflicts_with = "rules")]
     line: bool,
 
@@ -109,68 +107,18 @@ impl RecognizeArgs {
         let Picture { bitmap, note } = Picture::read(path, self.invert)?;
         print_notes(note);
         let reading = match self.line {
-            true => {
-                let letters = reader.read_line(&bitmap);
+            true => reader.read_text(&bitmap).map(|line| {
                 let note = || format!("{}: some letters lie above others; --line reads one line", image::name(path));
-                print_notes(are_stacked(&letters).then(note));
-                Reading::of_line(&letters, &bitmap)
-            }
-            false => reader.read(&bitmap).as_ref().map(Reading::of_letter),
+                print_notes(line.is_stacked.then(note));
+                (line.text, line.distance, line.runner_up)
+            }),
+            false => reader.read(&bitmap).map(|it| (it.label().clone(), it.distance(), it.runner_up().cloned())),
         };
-        let Reading { label, distance, runner_up } =
+        let (label, distance, runner_up) =
             reading.ok_or_else(|| Error::Run(format!("{}: the image is blank but for specks", image::name(path))))?;
         let runner_up = runner_up.map_or(Cell::Null, text);
         Ok([text(image::name(path)), text(label), Cell::Number(distance.into()), runner_up])
     }
-}
-
-struct Reading {
-    label: String,
-    distance: f64,
-    runner_up: Option<String>,
-}
-
-impl Reading {
-    fn of_letter(letter: &Prediction<String>) -> Self {
-        Self { label: letter.label().clone(), distance: letter.distance(), runner_up: letter.runner_up().cloned() }
-    }
-
-    /// A line is as far as its farthest letter, and its runner-up differs in the letter that was the closest call.
-    fn of_line(letters: &[Letter<String>], bitmap: &Bitmap) -> Option<Self> {
-        let distance = letters.iter().map(|letter| letter.prediction.distance()).reduce(f64::max)?;
-        let calls = letters.iter().enumerate().filter_map(|(index, Letter { prediction, .. })| {
-            Some((prediction.runner_up_distance()? - prediction.distance(), index, prediction.runner_up()?))
-        });
-        let spaces = spaces(letters, bitmap.cropped().height());
-        let spell = |labels: &[&String]| {
-            labels.iter().zip(&spaces).flat_map(|(label, &after)| [label.as_str(), after]).collect()
-        };
-
-        let mut labels: Vec<_> = letters.iter().map(|letter| letter.prediction.label()).collect();
-        let label = spell(&labels);
-        let runner_up = calls.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index, other)| {
-            labels[index] = other;
-            spell(&labels)
-        });
-        Some(Self { label, distance, runner_up })
-    }
-}
-
-/// What follows each letter. A gap parts words if it is over twice the usual one, and wider by a fifth of the height.
-fn spaces(letters: &[Letter<String>], height: usize) -> Vec<&'static str> {
-    let gaps = letters.windows(2).map(|pair| pair[1].columns.start.saturating_sub(pair[0].columns.end));
-    let mut sorted: Vec<_> = gaps.clone().collect();
-    sorted.sort_unstable();
-    let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(0);
-    gaps.map(|gap| if gap > usual + usual.max(height / 5) { " " } else { "" }).chain([""]).collect()
-}
-
-/// Whether two neighbours share three quarters of the narrower one's columns, which no slant or kerning explains.
-fn are_stacked(letters: &[Letter<String>]) -> bool {
-    letters.windows(2).map(|pair| (&pair[0].columns, &pair[1].columns)).any(|(a, b)| {
-        let shared = a.start.max(b.start)..a.end.min(b.end);
-        4 * shared.len() >= 3 * a.len().min(b.len())
-    })
 }
 
 fn rules(reader: &Reader) -> Vec<[Cell; 4]> {

@@ -171,3 +171,12 @@ fn training_needs_sound_images() {
     let folder = folder.with("abc/A.txt", ART.replacen('#', "?", 1));
     folder.run("recognize --train abc a.txt", "").fails(1, &["A.txt", "line 1, column 3"]);
 }
+
+#[test]
+fn a_letter_of_a_finer_pen_is_read_with_the_sample_alphabet() {
+    let art = ["    ##", "   #  #", "  #    #", " #      #", " ########"].into_iter().chain(["#        #"; 4]);
+    let alphabet = std::fs::canonicalize("examples/data/alphabet").unwrap();
+    let run =
+        crate::command::recant(&format!("recognize --train {} -", alphabet.display()), &Vec::from_iter(art).join("\n"));
+    assert_eq!(run.rows()[0].split(',').nth(1), Some("A"));
+}

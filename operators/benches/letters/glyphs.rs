@@ -45,7 +45,7 @@ pub fn load(archive: &str) -> Result<Vec<Glyph>, Box<dyn Error>> {
 }
 
 /// The archives' headers have no comments, and one byte between fields.
-fn decode(pbm: &[u8]) -> Option<Bitmap> {
+pub fn decode(pbm: &[u8]) -> Option<Bitmap> {
     let mut fields = pbm.strip_prefix(b"P4\n")?.splitn(3, u8::is_ascii_whitespace);
     let mut number = || str::from_utf8(fields.next()?).ok()?.parse::<usize>().ok();
     let (width, height) = (number()?, number()?);

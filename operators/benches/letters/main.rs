@@ -1,9 +1,11 @@
 //! Compares the letter reader with a pixel baseline on fonts that neither has seen, and prints Markdown.
 //!
-//! Run it with `RECANT_DATA=FOLDER cargo bench -p recant-operators --bench letters`. It is seeded.
+//! Run it with `RECANT_DATA=FOLDER cargo bench -p recant-operators --bench letters`. It is seeded. With
+//! `RECANT_PRINT`, a folder that `render.py` has filled, it reads lines of print instead.
 
 mod baseline;
 mod glyphs;
+mod print;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -26,13 +28,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     if std::env::args_os().len() == 1 {
         return Ok(());
     }
+    let is_serif = |font: &str| SERIFS.iter().any(|name| font.contains(name));
+    if let Some(folder) = std::env::var_os("RECANT_PRINT") {
+        return print::report(folder.as_ref(), is_serif);
+    }
     let (train, test) = (glyphs::load("glyphs-train.tar.gz")?, glyphs::load("glyphs-test.tar.gz")?);
     let draw = |seed| {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         Vec::from_iter(test.iter().map(|glyph| glyph.speckled(&mut random)))
     };
     let draws = Vec::from_iter((0..DRAWS).map(draw));
-    let is_serif = |font: &str| SERIFS.iter().any(|name| font.contains(name));
     let (sin, cos) = 5f64.to_radians().sin_cos();
 
     println!("# Accuracy of the letter reader\n");

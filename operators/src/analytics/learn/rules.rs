@@ -49,6 +49,14 @@ impl<F: Clone + Ord, L: Clone + Ord> Rules<F, L> {
         self.nearest(fits, strangers).map(|(_, prediction)| prediction)
     }
 
+    /// For each label in order, the distance to its nearest rule.
+    pub(crate) fn distances(&self, features: impl IntoIterator<Item = F>) -> Vec<f64> {
+        let (on, strangers) = numbered(&self.features, &sorted(features));
+        let mut distances = self.patterns.iter().map(|pattern| pattern.fit(&on).with_forbidden(strangers).distance());
+        let by_label = self.rules.chunk_by(|a, b| a.label() == b.label());
+        by_label.map(|rules| distances.by_ref().take(rules.len()).fold(1.0, f64::min)).collect()
+    }
+
     /// Finds the nearest rule by the `known` features alone, each on or off, and infers the others from it. A feature
     /// given both ways is on. `None` if there are no rules.
     pub fn fill_in(&self, known: impl IntoIterator<Item = (F, bool)>) -> Option<Completion<F, L>> {

@@ -64,6 +64,17 @@ impl Patch {
         other.pixels.iter().for_each(|&pixel| self.push(pixel));
     }
 
+    /// What lies left of a `column`, and the rest, unless one has no pixel.
+    pub(super) fn cut(&self, column: i64) -> Option<[Self; 2]> {
+        let half = |is_left| {
+            let mut pixels = self.pixels.iter().copied().filter(|pixel| (pixel.0 < column) == is_left);
+            let mut half = Self::at(pixels.next()?);
+            pixels.for_each(|pixel| half.push(pixel));
+            Some(half)
+        };
+        Some([half(true)?, half(false)?])
+    }
+
     /// How far apart the two bounding boxes are.
     pub(super) fn gap(&self, other: &Self) -> i64 {
         self.columns.gap(other.columns).max(self.rows.gap(other.rows))

@@ -19,9 +19,13 @@ mod evidence;
 mod feature;
 mod ink;
 mod line;
+mod marks;
 mod reader;
+mod script;
+mod text;
 
 pub use evidence::features;
 pub use feature::Feature;
 pub use line::Letter;
 pub use reader::LetterReader;
+pub use text::Text;

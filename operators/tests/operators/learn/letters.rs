@@ -119,3 +119,37 @@ fn unseen_fonts_are_read_clean_and_speckled() {
         assert!(glyphs.len() == 1170 && 100 * right >= percent * glyphs.len(), "{right} of {}", glyphs.len());
     }
 }
+
+/// Each from the top down to the baseline. `o`, `O` and `0` have one shape, and so have `l` and `I`.
+const PRINT: [(char, &str); 11] = [
+    ('T', "##### ..#.. ..#.. ..#.. ..#.. ..#.. ..#.."),
+    ('O', ".###. #...# #...# #...# #...# #...# .###."),
+    ('0', ".###. #...# #...# #...# #...# #...# .###."),
+    ('I', "# # # # # # #"),
+    ('l', "# # # # # # #"),
+    ('o', ".##. #..# #..# #..# .##."),
+    ('t', ".#. ### .#. .#. .#. .##"),
+    ('a', "###. ...# .### #..# ####"),
+    ('1', "..# .## #.# ..# ..# ..# ..#"),
+    ('2', ".###. #...# ....# ...#. ..#.. .#... #####"),
+    ('5', "##### #.... ####. ....# ....# #...# .###."),
+];
+
+fn print(text: &str, scale: usize) -> Bitmap {
+    let mut columns = Vec::<Vec<bool>>::new();
+    for glyph in text.chars() {
+        let all = PRINT.iter().chain(&[(' ', ".."), ('.', "#"), (':', "# . . . #"), ('-', "### ... ... ...")]);
+        let rows = Vec::from_iter(all.into_iter().find(|it| it.0 == glyph).unwrap().1.rsplit(' '));
+        columns.extend((0..=rows[0].len()).map(|x| rows.iter().map(|row| row.get(x..=x) == Some("#")).collect()));
+    }
+    Bitmap::from_fn(columns.len() * scale, 9 * scale, |x, y| columns[x / scale].get(y / scale) == Some(&true)).unwrap()
+}
+
+#[test]
+fn a_line_is_read_by_size_and_place_too_and_keeps_its_punctuation() {
+    let reader = LetterReader::train(PRINT.map(|(glyph, _)| (glyph, print(&glyph.to_string(), 3)))).unwrap();
+    for (text, scale) in [("Total: 12.50", 3), ("Total: 12.50", 5), ("TOTO 10-20 tool", 4), ("ooa", 3)] {
+        assert_eq!(reader.read_text(&print(text, scale)).unwrap().text, text);
+    }
+    assert_eq!(reader.read_text(&print(" ", 3)), None);
+}
