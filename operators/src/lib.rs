@@ -66,7 +66,7 @@ pub mod prelude {
     pub use crate::correlate::CorrelateRows;
     pub use crate::drift::{DriftRows, WindowDriftRows};
     pub use crate::learn::LearnRows;
-    pub use crate::outliers::{ModifiedZ, OutlierRows};
+    pub use crate::outliers::{Baseline, BaselineRows, ModifiedZ, OutlierRows};
     pub use crate::profile::{FieldPairs, ProfileRows, Profiler};
     pub use crate::similar::{MotifRows, SimilarRows};
     pub use crate::sketch::Sketch;

@@ -9,3 +9,4 @@ pub(crate) mod item;
 pub(crate) mod number;
 pub(crate) mod quantile;
 pub(crate) mod value;
+pub(crate) mod written_time;

@@ -8,7 +8,8 @@ use super::{
     Referents, Relation, Rule, Search, Status, Vectors,
 };
 use crate::base::error::require;
-use crate::{Result, Value};
+use crate::exact::{ExactSum, Keep};
+use crate::{Number, Result, Value};
 
 /// Reads items and relates them. The [module](super) lists its stages; the default compares sums.
 #[derive(Clone)]
@@ -65,11 +66,11 @@ impl Evaluator {
         Self { overflow, ..self }
     }
 
-    /// Turns a [`Mode::Measure`] into a relation: stable at a distance of at most `threshold` or a similarity of at
+    /// Turns a [`Mode::Measure`] or a structural distance into a relation: stable at a distance of at most `threshold` or a similarity of at
     /// least it, and otherwise mixed. Fails in other modes, and outside the metric's range.
     pub fn threshold(self, threshold: f64) -> Result<Self> {
         let (valid, expected) = match self.mode {
-            Mode::Measure(Metric::Euclidean) => (threshold >= 0.0, "at least 0"),
+            Mode::Measure(Metric::Euclidean) | Mode::Structure => (threshold >= 0.0, "at least 0"),
             Mode::Measure(Metric::Cosine) => ((-1.0..=1.0).contains(&threshold), "from -1 to 1"),
             Mode::Measure(Metric::Jaccard) => ((0.0..=1.0).contains(&threshold), "from 0 to 1"),
             _ => (false, "left out unless the mode is a distance or a similarity"),
@@ -84,14 +85,14 @@ impl Evaluator {
     }
 
     /// Adds a model, after those that are there. The first that qualifies is used; if none does, the item is unknown.
-    /// Fails if its id is taken.
+    /// Those [for parts](Candidate::for_parts) are chosen apart. Fails if its id is taken.
     pub fn model(mut self, candidate: Candidate) -> Result<Self> {
         require(self.models.iter().all(|other| other.id != candidate.id), "a model's id", &candidate.id, "unique")?;
         self.models.push(candidate);
         Ok(self)
     }
 
-    /// What a model may cost for each item. Nothing carries over, so one item never changes another's result.
+    /// What the models may cost for each item, and its parts in their order. Nothing carries over, so one item never changes another's result.
     pub fn budget(self, budget: u64) -> Self {
         Self { budget: Some(budget), ..self }
     }
@@ -173,6 +174,9 @@ impl Evaluator {
             relation: Relation::Incomparable,
             measure: None,
             levels: Vec::new(),
+            differs_at: None,
+            difference: None,
+            ratio: None,
             status: previous.status.max(current.status),
             confidence: previous.confidence.min(current.confidence),
         };
@@ -180,6 +184,12 @@ impl Evaluator {
             outcome.relation = Relation::Unknown;
         } else if let (Some(previous), Some(current)) = (&previous.value, &current.value) {
             outcome.relation = self.mode.relate(previous, current, self.overflow, self.threshold, &mut outcome);
+            // A shape may be a number too.
+            if let Some((a, b)) = previous.as_number().zip(current.as_number()).filter(|_| self.mode != Mode::Structure)
+            {
+                outcome.difference = Some(ExactSum::of([(b, 1), (a, -1)]).divided_by(1, Keep::Decimal));
+                outcome.ratio = (a != Number::ZERO).then(|| (b.to_f64() / a.to_f64()).into());
+            }
         }
         outcome
     }

@@ -6,7 +6,7 @@
 //! 1. A [`Search`] picks the parts of interest, or passes the item over.
 //! 2. A [`Model`] is chosen by confidence, pattern and budget.
 //! 3. The first generation [`Rule`] that matches the whole replaces it.
-//! 4. A walk from the top follows references, applies pruning rules and stops at the depth limit.
+//! 4. A walk from the top follows references, applies pruning rules and the models for parts, and stops at the depth limit.
 //! 5. The [`Mode`] reduces what the walk saw to what is compared.
 //!
 //! ```
@@ -26,6 +26,8 @@
 //! arguments, on every worker: a retraction cancels an insert only if it is evaluated alike.
 
 mod evaluator;
+#[cfg(feature = "patterns")]
+mod expression;
 mod mode;
 mod operators;
 mod outcome;
@@ -37,6 +39,8 @@ mod walk;
 pub use evaluator::Evaluator;
 pub use mode::{Metric, Mode, Op, Overflow, Unequal};
 pub use operators::{CompareRows, Compared, Comparison, Entry, TimedComparisons, Trend, TrendRows};
+#[cfg(feature = "patterns")]
+pub use operators::{Match, MatchRows, TracePattern};
 pub use outcome::{Evaluation, Outcome, Relation, Status};
 pub use parts::confidence::{Confidence, Grade, Quality};
 pub use parts::estimate::{Estimate, Estimator};

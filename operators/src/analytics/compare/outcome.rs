@@ -104,6 +104,13 @@ pub struct Outcome {
     pub measure: Option<Number>,
     /// For [`Mode::Levels`](super::Mode::Levels), the relation at each level, from the top.
     pub levels: Vec<Relation>,
+    /// Where two structures first differ, as `$.a[1]`: in shape for [`Mode::Structure`](super::Mode::Structure), and in
+    /// shape or value for the element-wise and the lexicographic mode.
+    pub differs_at: Option<String>,
+    /// The second less the first, exactly, if both evaluated to numbers.
+    pub difference: Option<Number>,
+    /// The second over the first, unless that is 0.
+    pub ratio: Option<Number>,
     /// The worse of the two.
     pub status: Status,
     /// The lower of the two.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::walk::Walk;
-use super::{Choice, Evaluation, Evaluator, Event, Path, Place, References, Referents, Status};
+use super::{Candidate, Choice, Evaluation, Evaluator, Event, Path, Place, References, Referents, Status};
 use crate::{Number, Value};
 
 /// A stage gives `None` when there is no point in going on. It has then recorded why.
@@ -14,6 +14,8 @@ pub(super) struct Reading<'a> {
     /// The most steps that any one stage may take.
     pub(super) allowance: u64,
     pub(super) deepest_level: usize,
+    /// What models may yet cost.
+    budget: Option<u64>,
     quality: f64,
     status: Status,
     comparable: bool,
@@ -29,6 +31,7 @@ impl<'a> Reading<'a> {
             referents,
             allowance: evaluator.max_steps.saturating_add(item.size()),
             deepest_level: 0,
+            budget: evaluator.budget,
             quality: evaluator.confidence.quality_of(item),
             status: Status::Observed,
             comparable: true,
@@ -75,24 +78,32 @@ impl<'a> Reading<'a> {
     }
 
     fn model(&mut self, item: Value) -> Option<Value> {
-        let Evaluator { models, budget, confidence, max_depth, .. } = self.evaluator;
-        if models.is_empty() {
+        if !self.evaluator.models.iter().any(|candidate| candidate.serves(Place::TOP)) {
             return Some(item);
         }
-        let confidence = confidence.at(self.quality, item.depth().min(*max_depth), Status::Observed);
-        let chosen = models.iter().find_map(|candidate| Some((candidate, candidate.bid(&item, confidence, *budget)?)));
-        self.record(Event::Model(Choice {
-            model: chosen.map(|(candidate, _)| candidate.id.clone()),
-            confidence: Number::from(confidence),
-            cost: chosen.map_or(0, |(_, cost)| cost),
-            budget: *budget,
-        }));
-        let computed = chosen.and_then(|(candidate, _)| candidate.model.compute(&item));
-        self.status = match &computed {
+        let (candidate, choice) = self.choose(&item, Place::TOP);
+        self.record(Event::Model(choice));
+        self.compute(candidate, &item)
+    }
+
+    /// The first model that qualifies, whose cost is then spent.
+    pub(super) fn choose(&mut self, value: &Value, place: Place<'_>) -> (Option<&'a Candidate>, Choice) {
+        let (Evaluator { models, confidence, max_depth, .. }, budget) = (self.evaluator, self.budget);
+        let confidence = confidence.at(self.quality, (place.level + value.depth()).min(*max_depth), Status::Observed);
+        let (candidate, cost) =
+            models.iter().find_map(|it| Some((it, it.bid(value, place, confidence, budget)?))).unzip();
+        let (model, cost) = (candidate.map(|candidate| candidate.id.clone()), cost.unwrap_or(0));
+        self.budget = budget.map(|budget| budget - cost);
+        (candidate, Choice { model, confidence: Number::from(confidence), cost, budget })
+    }
+
+    pub(super) fn compute(&mut self, candidate: Option<&Candidate>, value: &Value) -> Option<Value> {
+        let computed = candidate.and_then(|candidate| candidate.model.compute(value));
+        self.status = self.status.max(match &computed {
             None => Status::Unknown,
-            Some(computed) if *computed == item => Status::Observed,
+            Some(computed) if computed == value => Status::Observed,
             Some(_) => Status::Estimated,
-        };
+        });
         computed
     }
 

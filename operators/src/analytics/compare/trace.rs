@@ -38,6 +38,8 @@ pub enum Event {
     NotNumeric(Value),
     /// An aggregate needed a number, and there was none. The item is incomparable.
     NoNumbers,
+    /// A model was chosen for the part here.
+    PartModel(Path, Choice),
 }
 
 /// Where a part is. It prints as `$[1][0]`, or as `@id[1][0]` within a referent.
@@ -77,7 +79,7 @@ pub struct Choice {
     pub confidence: Number,
     /// What the model cost.
     pub cost: u64,
-    /// What the item was allowed, if there was a limit.
+    /// What it was allowed to cost, if there was a limit.
     pub budget: Option<u64>,
 }
 
@@ -117,6 +119,7 @@ impl fmt::Display for Event {
                 write!(f, "model {model} at confidence {confidence}, cost {cost}")
             }
             Self::Model(Choice { confidence, .. }) => write!(f, "no model at confidence {confidence}"),
+            Self::PartModel(path, choice) => write!(f, "for {path}, {}", Self::Model(choice.clone())),
             Self::Generated(firing) => {
                 let Firing { rule, seed, generated, .. } = &**firing;
                 write!(f, "rule {rule} generated {generated}, seed {seed}")

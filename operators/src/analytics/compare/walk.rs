@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::reading::Reading;
-use super::{Cycles, Event, Path, Place, References, Vectors};
+use super::{Cycles, Evaluator, Event, Path, Place, References, Vectors};
 use crate::{Value, ValueKind};
 
 pub(super) struct Walk<'r, 'a> {
@@ -24,7 +24,9 @@ pub(super) struct Walk<'r, 'a> {
 impl<'r, 'a> Walk<'r, 'a> {
     /// Gives `None` if the value is unknown.
     pub(super) fn over(reading: &'r mut Reading<'a>, value: &Value, prune: bool) -> Option<Value> {
-        let (steps_left, prune) = (reading.allowance, prune && !reading.evaluator.pruning.is_empty());
+        let Evaluator { pruning, models, .. } = reading.evaluator;
+        let has_rules = !pruning.is_empty() || models.iter().any(|candidate| !candidate.serves(Place::TOP));
+        let (steps_left, prune) = (reading.allowance, prune && has_rules);
         let (path, open, memo) = Default::default();
         Self { reading, steps_left, path, open, memo, cuts: 0 }.visit(value, Place::TOP, prune)
     }
@@ -39,6 +41,14 @@ impl<'r, 'a> Walk<'r, 'a> {
             ValueKind::Vector => Some(self.vector(value, place.level)),
             ValueKind::List | ValueKind::Object => match self.replacement(value, place, prune) {
                 Some(replacement) => self.visit(&replacement, place, false),
+                None if prune
+                    && place.level > 0
+                    && let (Some(model), choice) = self.reading.choose(value, place) =>
+                {
+                    self.reading.record(Event::PartModel(self.path.clone(), choice));
+                    let computed = self.reading.compute(Some(model), value)?;
+                    self.visit(&computed, place, false)
+                }
                 None => self.descend(value, place.level, prune),
             },
             _ => Some(value.clone()),

@@ -63,7 +63,7 @@ pub(super) fn side_by_side<'v, V: Ord + 'v>(
 }
 
 /// A count on each side as a share of its total, over the common denominator, so that equal shares are equal integers.
-fn shares(counts: [i64; 2], totals: [i64; 2]) -> [u128; 2] {
+pub(super) fn shares(counts: [i64; 2], totals: [i64; 2]) -> [u128; 2] {
     let product = |a: i64, b: i64| u128::from(a.unsigned_abs()) * u128::from(b.unsigned_abs());
     [product(counts[0], totals[1]), product(counts[1], totals[0])]
 }

@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::distance::{area, divergence, side_by_side};
+use super::distance::{area, divergence, shares, side_by_side};
+use crate::base::written_time::WrittenTime;
 use crate::exact::ExactSum;
 use crate::{Number, Value};
 
+const MOST_MOVED: usize = 3;
+const FEWEST_IDENTIFIERS: i128 = 20;
+
 /// How one key's values differ between two sides. Both distances skip nulls, and are `None` if that empties a side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Drift {
     /// As [`jensen_shannon`](super::jensen_shannon) gives it. NaN is one value.
@@ -18,6 +22,20 @@ pub struct Drift {
     pub old: Sample,
     /// The second side.
     pub new: Sample,
+    /// The three values, at most, whose shares have changed the most, each with its old and its new share. Ties go by value.
+    pub moved: Vec<(Value, [Number; 2])>,
+    /// What the values are, if they are of a kind that differs from one sample to the next by its nature.
+    pub kind: Option<Fleeting>,
+}
+
+/// Values whose `jsd` is near 1 when nothing is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Fleeting {
+    /// Text that is a date or a time, with the year first.
+    Time,
+    /// On each side at least 20 values: whole numbers that all differ, or text with nine different values in ten.
+    Identifier,
 }
 
 /// One side of a [`Drift`].
@@ -51,7 +69,42 @@ impl Drift {
             wasserstein: is_numeric.then(|| area(numbers, values.map(|side| total(only_numbers(side))))).flatten(),
             old: Sample::of(old),
             new: Sample::of(new),
+            moved: moved(pairs(), values.map(total)),
+            kind: Fleeting::of(values),
         }
+    }
+}
+
+fn moved<'v>(pairs: impl Iterator<Item = (&'v Value, [i64; 2])>, totals: [i64; 2]) -> Vec<(Value, [Number; 2])> {
+    let mut most = Vec::<(u128, &Value, [i64; 2])>::new();
+    for (value, counts) in pairs {
+        let [old, new] = shares(counts, totals);
+        let rank = most.partition_point(|(change, ..)| *change >= old.abs_diff(new));
+        if rank < MOST_MOVED && old != new {
+            most.truncate(MOST_MOVED - 1);
+            most.insert(rank, (old.abs_diff(new), value, counts));
+        }
+    }
+    let share = |counts: [i64; 2]| [0, 1].map(|side| (counts[side] as f64 / totals[side] as f64).into());
+    most.into_iter().map(|(_, value, counts)| (value.clone(), share(counts))).collect()
+}
+
+impl Fleeting {
+    fn of(sides: [&Counts; 2]) -> Option<Self> {
+        let all = |holds: fn(&Value) -> bool| sides.iter().copied().flatten().all(|(value, _)| holds(value));
+        let differ = |tenths: i128| {
+            let (distinct, total) = (|side: &Counts| side.len() as i128, |side| i128::from(total(side)));
+            sides
+                .into_iter()
+                .all(|side| total(side) >= FEWEST_IDENTIFIERS && 10 * distinct(side) >= tenths * total(side))
+        };
+        if sides.iter().any(|side| !side.is_empty())
+            && all(|value| value.as_text().and_then(WrittenTime::parse).is_some())
+        {
+            return Some(Self::Time);
+        }
+        let are_numbers = differ(10) && all(|value| value.as_number().and_then(Number::to_i128).is_some());
+        (are_numbers || differ(9) && all(|value| value.as_text().is_some())).then_some(Self::Identifier)
     }
 }
 

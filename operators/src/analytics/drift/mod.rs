@@ -11,7 +11,7 @@ use std::hash::Hash;
 use differential_dataflow::{ExchangeData, VecCollection};
 
 pub use distance::{jensen_shannon, wasserstein};
-pub use figures::{Drift, Sample};
+pub use figures::{Drift, Fleeting, Sample};
 pub use windows::{DriftSince, WindowDriftRows};
 
 use crate::sealed::Sealed;

@@ -94,11 +94,14 @@ impl<K: Clone + Ord + Hash> Succession<K> {
     fn refresh(&mut self, window: Window, key: K, out: &mut impl Sink<Out<K>>) {
         let new = self.compare(window, &key);
         let Some(sheet) = self.sheets.get_mut(&window) else { return };
-        let old = match new {
+        let old = match new.clone() {
             Some(drift) => sheet.emitted.insert(key.clone(), drift),
             None => sheet.emitted.remove(&key),
         };
-        for (drift, diff) in [(old, -1), (new, 1)].into_iter().filter(|_| old != new) {
+        if old == new {
+            return;
+        }
+        for (drift, diff) in [(old, -1), (new, 1)] {
             if let Some(drift) = drift {
                 self.bytes = self.bytes.wrapping_add_signed(diff * size_of::<(K, DriftSince)>() as isize);
                 out.emit((key.clone(), (window, drift)), diff);

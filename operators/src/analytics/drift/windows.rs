@@ -16,7 +16,7 @@ use crate::sealed::Sealed;
 use crate::{FinalWindows, LogicalTime, Value, Watermark, Window, WindowRows, Windowed, Windows};
 
 /// How a key's values in a window differ from those in the window before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DriftSince {
     /// The window that is the old side.

@@ -1,5 +1,6 @@
 //! Values that lie far from the median of their key, by the modified z-score.
 
+mod baseline;
 mod kernel;
 mod scale;
 mod score;
@@ -9,6 +10,7 @@ use std::hash::Hash;
 use differential_dataflow::lattice::Lattice;
 use differential_dataflow::{ExchangeData, VecCollection};
 
+pub use baseline::{Baseline, BaselineRows, Score};
 pub use score::{ModifiedZ, Outlier, Scores, Unscored};
 
 use crate::dataflow::shell::{Shell, by_key};

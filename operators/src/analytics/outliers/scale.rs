@@ -8,6 +8,7 @@ const NORMAL_MAD: f64 = 0.6745;
 /// The standard deviation of a normal distribution over its mean distance from the median: the root of pi / 2.
 const NORMAL_MEAN_DISTANCES: f64 = 1.253314;
 
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Scale {
     /// The median is their mean, which may be no `Number`: floats can lie closer together than their means do.
     middle: [Number; 2],
@@ -43,6 +44,13 @@ impl Scale {
     /// The exact distance of `value` above the median, divided by `divisor` and rounded once.
     fn deviation(&self, value: Number, divisor: isize) -> Number {
         ExactSum::quotient([(value, 2), (self.middle[0], -1), (self.middle[1], -1)], 2 * divisor)
+    }
+
+    /// About the value that has this `z`.
+    pub(super) fn value_at(&self, z: f64) -> f64 {
+        let unit =
+            self.mean_distance.map_or(self.mad.to_f64() / NORMAL_MAD, |mean| mean.to_f64() * NORMAL_MEAN_DISTANCES);
+        self.median.to_f64() + z * unit
     }
 
     /// It never falls as `value` rises, so the outliers are the two ends of the sorted values. It is NaN for the median

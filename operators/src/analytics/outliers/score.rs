@@ -37,7 +37,7 @@ use crate::{Number, Numeric, Result};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ModifiedZ {
-    threshold: f64,
+    pub(super) threshold: f64,
 }
 
 /// A value that is far from the median of its key.

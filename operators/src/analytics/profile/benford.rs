@@ -8,11 +8,13 @@ use crate::exact::{ExactSum, Keep, ValueCounts};
 
 /// With fewer numbers, the rarest digit is expected less than five times, and chi-squared means little.
 const FEWEST_NUMBERS: i64 = 110;
+/// The law is about numbers that range over several powers of ten. Identifiers, times and most measurements do not.
+const LEAST_SPAN: isize = 100;
 
 /// How far the leading digits of a path's numbers are from Benford's law. Zeros are left out and signs ignored.
 ///
-/// It is given for at least 110 numbers with nine different values, the largest at least ten times the smallest. It is
-/// no verdict: numbers that span few powers of ten, or that are cut off, stray from the law in all honesty.
+/// It is given for at least 110 numbers with nine different values, of which the middle 90% of the commoner sign span a
+/// factor of 100. It is no verdict: numbers that are cut off stray from the law in all honesty.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Benford {
@@ -45,11 +47,13 @@ impl Benford {
 }
 
 fn is_spread_out(numbers: &ValueCounts<Number>) -> bool {
-    let (last_negative, first_positive) = (numbers.rank(&Number::ZERO) - 1, numbers.rank(&Number::LEAST_POSITIVE));
-    let magnitudes = |ranks: [i64; 2]| ranks.into_iter().filter_map(|rank| Some(magnitude(*numbers.nth(rank)?)));
-    let ends = magnitudes([last_negative, first_positive]).min().zip(magnitudes([0, numbers.count() - 1]).max());
-    let spans_a_decade = ends.is_some_and(|(least, most)| ExactSum::of([(most, 1), (least, -10)]).signum() >= 0);
-    spans_a_decade && numbers.iter().filter(|(number, _)| **number != Number::ZERO).nth(8).is_some()
+    let signs = [0..numbers.rank(&Number::ZERO), numbers.rank(&Number::LEAST_POSITIVE)..numbers.count()];
+    let ranks = signs.into_iter().max_by_key(|ranks| ranks.end - ranks.start).unwrap_or_default();
+    let tail = (ranks.end - ranks.start) / 20;
+    let ends = [ranks.start + tail, ranks.end - 1 - tail].map(|rank| numbers.nth(rank).copied().map(magnitude));
+    let is_wide = |(a, b): (Number, Number)| ExactSum::of([(a.max(b), 1), (a.min(b), -LEAST_SPAN)]).signum() >= 0;
+    ends[0].zip(ends[1]).is_some_and(is_wide)
+        && numbers.iter().filter(|(number, _)| **number != Number::ZERO).nth(8).is_some()
 }
 
 fn magnitude(number: Number) -> Number {

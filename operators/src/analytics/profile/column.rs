@@ -34,6 +34,8 @@ pub(super) struct Column {
     pub shape: Shape,
     pub numbers: Run<Number>,
     pub labels: Run<Label>,
+    /// For each place in its short arrays of scalars, the values there.
+    pub places: Vec<Column>,
 }
 
 impl Column {
@@ -41,15 +43,25 @@ impl Column {
         self.shape.add(&other.shape);
         self.numbers.counts.extend(other.numbers.counts);
         self.labels.counts.extend(other.labels.counts);
+        other.places.into_iter().enumerate().for_each(|(index, place)| self.place(index).append(place));
+    }
+
+    pub(super) fn place(&mut self, index: usize) -> &mut Self {
+        self.places.resize_with(self.places.len().max(index + 1), Self::default);
+        &mut self.places[index]
     }
 
     pub(super) fn settle(&mut self) {
         self.numbers.settle();
         self.labels.settle();
+        self.places.iter_mut().for_each(Self::settle);
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.numbers.counts) + size_of_val(&*self.labels.counts)
+        size_of::<Self>()
+            + size_of_val(&*self.numbers.counts)
+            + size_of_val(&*self.labels.counts)
+            + self.places.iter().map(Self::bytes).sum::<usize>()
     }
 }
 

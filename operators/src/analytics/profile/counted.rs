@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 
 use super::benford::Digits;
 use super::label::Label;
-use super::{NumberProfile, PathProfile, Profiler};
+use super::{NumberProfile, PathProfile, Profiler, TimeProfile};
 use crate::Number;
+use crate::base::written_time::WrittenTime;
 use crate::document::Scalar;
-use crate::exact::{LogSum, ValueCounts};
+use crate::exact::{LogSum, Moments, ValueCounts};
 
 #[derive(Default)]
 pub(super) struct Counted {
@@ -16,6 +17,8 @@ pub(super) struct Counted {
     labels: Ranked<Label>,
     logs: LogSum,
     digits: Digits,
+    moments: Moments,
+    times: ValueCounts<WrittenTime>,
 }
 
 impl Counted {
@@ -24,8 +27,12 @@ impl Counted {
         self.numbers.apply(numbers, |&number, old, new| {
             self.logs.update(old, new);
             self.digits.update(number, new - old);
+            self.moments.update(number, (new - old) as isize);
         });
-        self.labels.apply(labels, |_, old, new| self.logs.update(old, new));
+        self.labels.apply(labels, |label, old, new| {
+            self.logs.update(old, new);
+            label.time().into_iter().for_each(|time| self.times.update(time, (new - old) as isize));
+        });
     }
 
     /// The figures of the values, and no others.
@@ -41,7 +48,8 @@ impl Counted {
             entropy: self.logs.entropy(),
             normalized_entropy: self.logs.normalized_entropy(),
             top,
-            numbers: NumberProfile::of(&self.numbers.counts, &self.digits, &profiler.quantiles),
+            numbers: NumberProfile::of(&self.numbers.counts, &self.moments, &self.digits, &profiler.quantiles),
+            times: TimeProfile::of(&self.times),
             ..PathProfile::default()
         }
     }
@@ -51,7 +59,11 @@ impl Counted {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Self>() + self.numbers.heap_bytes() + self.labels.heap_bytes()
+        size_of::<Self>()
+            + self.numbers.heap_bytes()
+            + self.labels.heap_bytes()
+            + self.moments.heap_bytes()
+            + self.times.heap_bytes()
     }
 }
 

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::benford::Digits;
 use super::{Benford, Histogram};
+use crate::base::written_time::WrittenTime;
 use crate::document::{JsonType, Scalar};
-use crate::exact::ValueCounts;
+use crate::exact::{Moments, ValueCounts};
 use crate::{Number, Quantile};
 
 /// The figures of one path. From `distinct` on, they are about its booleans, numbers and strings.
@@ -34,6 +35,8 @@ pub struct PathProfile {
     pub top: Vec<(Scalar, i64)>,
     /// The figures of the numbers, if there are any.
     pub numbers: Option<NumberProfile>,
+    /// The figures of the strings that are dates or times, if there are any.
+    pub times: Option<Box<TimeProfile>>,
     /// In an approximate profile, how far the figures can be from the truth.
     pub bounds: Option<Box<Bounds>>,
 }
@@ -50,6 +53,10 @@ pub struct NumberProfile {
     pub max: Number,
     /// The median of the absolute deviations from the median.
     pub mad: Number,
+    /// The mean, which is exact in an approximate profile too.
+    pub mean: Option<Number>,
+    /// The sample standard deviation, of two numbers or more. It is as exact.
+    pub std_dev: Option<Number>,
     /// One for each of [`Profiler::quantiles`](super::Profiler::quantiles).
     pub quantiles: Vec<Number>,
     /// How they are spread, unless they are all equal.
@@ -59,16 +66,43 @@ pub struct NumberProfile {
 }
 
 impl NumberProfile {
-    pub(super) fn of(numbers: &ValueCounts<Number>, digits: &Digits, quantiles: &[Quantile]) -> Option<Self> {
+    pub(super) fn of(
+        numbers: &ValueCounts<Number>,
+        moments: &Moments,
+        digits: &Digits,
+        quantiles: &[Quantile],
+    ) -> Option<Self> {
         Some(Self {
             min: numbers.min()?,
             median: numbers.median()?,
             max: numbers.max()?,
             mad: numbers.mad()?,
+            mean: moments.mean(),
+            std_dev: moments.std_dev(),
             quantiles: quantiles.iter().map(|&q| numbers.quantile(q)).collect::<Option<_>>()?,
             histogram: Histogram::of(numbers).map(Box::new),
             benford: Benford::of(numbers, digits).map(Box::new),
         })
+    }
+}
+
+/// The figures of a path's strings that are dates or times, with the year first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimeProfile {
+    /// How many there are.
+    pub count: i64,
+    /// As in RFC 3339, and in UTC if it has a zone. An approximate profile has only its date.
+    pub earliest: String,
+    /// In the same form.
+    pub latest: String,
+}
+
+impl TimeProfile {
+    pub(super) fn of(times: &ValueCounts<WrittenTime>) -> Option<Box<Self>> {
+        let (count, [earliest, latest]) =
+            (times.count(), [times.nth(0)?, times.nth(times.count() - 1)?].map(ToString::to_string));
+        Some(Box::new(Self { count, earliest, latest }))
     }
 }
 

@@ -57,31 +57,22 @@ impl Kernel for Gather {
         for (path, column) in self.take_columns() {
             let kept = self.slots.remove(&path).inspect(|slot| self.bytes -= slot.bytes());
             let mut slot = kept.unwrap_or_else(|| Slot::new(self.profiler.mode));
-            slot.apply(*column);
-            if watermark == END {
-                out.emit_all(slot.read(&self.profiler, self.documents).map(|profile| ((path, profile), 1)));
-                continue;
+            slot.apply(*column, self.profiler.mode);
+            if self.is_live || watermark == END {
+                slot.show(&path, &self.profiler, self.documents, out);
             }
-            if self.is_live {
-                slot.replace(&path, slot.read(&self.profiler, self.documents), out);
-            }
-            if !slot.is_zero() {
+            if !slot.is_zero() && watermark != END {
                 self.bytes += slot.bytes();
                 self.slots.insert(path, slot);
             }
         }
         if watermark == END {
-            for (path, slot) in mem::take(&mut self.slots) {
-                out.emit_all(slot.read(&self.profiler, self.documents).map(|profile| ((path, profile), 1)));
+            for (path, mut slot) in mem::take(&mut self.slots) {
+                slot.show(&path, &self.profiler, self.documents, out);
             }
             self.bytes = 0;
         } else if self.is_live && mem::replace(&mut self.documents_before, self.documents) != self.documents {
-            for (path, slot) in &mut self.slots {
-                let absent = narrow(self.documents - slot.shape.documents);
-                if let Some(stale) = slot.emitted.as_deref().filter(|emitted| emitted.absent != absent) {
-                    slot.replace(path, Some(PathProfile { absent, ..stale.clone() }), out);
-                }
-            }
+            self.slots.iter_mut().for_each(|(path, slot)| slot.recount_absent(path, self.documents, out));
         }
     }
 
@@ -94,6 +85,8 @@ struct Slot {
     shape: Shape,
     values: Values,
     emitted: Option<Box<PathProfile>>,
+    /// For each place in its short arrays.
+    places: Vec<Slot>,
 }
 
 enum Values {
@@ -107,14 +100,41 @@ impl Slot {
             Mode::Exact => Values::Counted(Box::default()),
             Mode::Approximate | Mode::AppendOnly => Values::Sketched(Box::new(Sketched::new(mode == Mode::AppendOnly))),
         };
-        Self { shape: Shape::default(), values, emitted: None }
+        Self { shape: Shape::default(), values, emitted: None, places: Vec::new() }
     }
 
-    fn apply(&mut self, Column { shape, numbers, labels }: Column) {
+    fn apply(&mut self, Column { shape, numbers, labels, places }: Column, mode: Mode) {
+        self.places.resize_with(self.places.len().max(places.len()), || Self::new(mode));
+        self.places.iter_mut().zip(places).for_each(|(slot, column)| slot.apply(column, mode));
         self.shape.add(&shape);
         match &mut self.values {
             Values::Counted(counted) => counted.apply(numbers.into_sorted(), labels.into_sorted()),
             Values::Sketched(sketched) => sketched.apply(numbers.into_sorted(), labels.into_sorted()),
+        }
+    }
+
+    /// Emits what has changed of its row and of those of its places.
+    fn show(&mut self, path: &Path, profiler: &Profiler, documents: i128, out: &mut impl Sink<(Path, PathProfile)>) {
+        self.replace(path, self.read(profiler, documents), out);
+        let arrays = self.shape.types[JsonType::Array as usize];
+        let is_fixed =
+            arrays > 1 && self.places.iter().all(|place| [0, arrays].contains(&place.shape.types.iter().sum()));
+        for (index, place) in self.places.iter_mut().enumerate() {
+            place.replace(
+                &path_of_place(path, index),
+                is_fixed.then(|| place.read(profiler, documents)).flatten(),
+                out,
+            );
+        }
+    }
+
+    fn recount_absent(&mut self, path: &Path, documents: i128, out: &mut impl Sink<(Path, PathProfile)>) {
+        let absent = narrow(documents - self.shape.documents);
+        if let Some(stale) = self.emitted.as_deref().filter(|emitted| emitted.absent != absent) {
+            self.replace(path, Some(PathProfile { absent, ..stale.clone() }), out);
+        }
+        for (index, place) in self.places.iter_mut().enumerate().filter(|(_, place)| place.emitted.is_some()) {
+            place.recount_absent(&path_of_place(path, index), documents, out);
         }
     }
 
@@ -147,6 +167,7 @@ impl Slot {
 
     fn is_zero(&self) -> bool {
         self.shape == Shape::default()
+            && self.places.iter().all(Self::is_zero)
             && match &self.values {
                 Values::Counted(counted) => counted.is_zero(),
                 Values::Sketched(sketched) => sketched.is_zero(),
@@ -155,11 +176,16 @@ impl Slot {
 
     fn bytes(&self) -> usize {
         size_of::<(Path, Self, PathProfile)>()
+            + self.places.iter().map(Self::bytes).sum::<usize>()
             + match &self.values {
                 Values::Counted(counted) => counted.bytes(),
                 Values::Sketched(sketched) => sketched.bytes(),
             }
     }
+}
+
+fn path_of_place(array: &Path, index: usize) -> Path {
+    Path::from_text(format!("{array}[{index}]"))
 }
 
 fn narrow(count: i128) -> i64 {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::written_time::WrittenTime;
 use crate::document::Scalar;
 
 const FALSE: u8 = 0;
@@ -45,6 +46,14 @@ impl<'a> Label<&'a [u8]> {
     #[inline]
     pub(super) fn to_owned(&self) -> Label {
         Label { head: self.head, tail: self.tail.into() }
+    }
+}
+
+impl Label {
+    #[inline]
+    pub(super) fn time(&self) -> Option<WrittenTime> {
+        let may_be = WrittenTime::may_start(&self.head.0.to_be_bytes()[1..]);
+        if let Scalar::Text(text) = may_be.then(|| self.into())? { WrittenTime::parse(&text) } else { None }
     }
 }
 

@@ -15,7 +15,7 @@ mod sketched;
 use differential_dataflow::VecCollection;
 
 pub use benford::Benford;
-pub use figures::{Bounds, NumberProfile, PathProfile};
+pub use figures::{Bounds, NumberProfile, PathProfile, TimeProfile};
 pub use histogram::Histogram;
 pub use pairs::{Association, Dependence, FieldPairs, Paired};
 pub use profiler::Profiler;
@@ -30,6 +30,9 @@ use profiler::Mode;
 /// Profiles documents.
 pub trait ProfileRows<'s, T: LogicalTime>: Sealed {
     /// One row for each path that has values, `$` and the paths of arrays and objects included.
+    ///
+    /// Where a path has two or more arrays, and all hold the same number of scalars from 2 to 6, each place has a row too,
+    /// as `$.point[0]`.
     ///
     /// A change retracts and replaces the rows whose figures it alters. A diff of 2 is two documents. A null is counted,
     /// and is otherwise skipped. Documents are not kept, so an unmatched retraction is negative weight in the counts, and

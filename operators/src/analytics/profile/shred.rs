@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::mem;
 use std::num::Wrapping;
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -17,6 +18,8 @@ use crate::document::{Content, Document, JsonType, Node, Path, Step};
 
 /// In place of a key, the step into an array. It is not UTF-8.
 const ELEMENT: &[u8] = &[0xFF];
+/// The lengths of the arrays whose places may each mean something else.
+const SHORT: RangeInclusive<usize> = 2..=6;
 
 pub(super) struct Shred {
     mode: Mode,
@@ -36,23 +39,28 @@ impl Shred {
 
     fn visit(&mut self, at: usize, node: Node, diff: isize) {
         let Place { column, last_document, .. } = &mut self.table.places[at];
-        let (json_type, weight) = (node.json_type(), Wrapping(diff as i64));
-        column.shape.types[json_type as usize] += diff as i128;
-        if mem::replace(last_document, self.table.documents) != self.table.documents {
-            column.shape.documents += diff as i128;
-        }
-        let label = match json_type {
-            JsonType::Null => return,
-            JsonType::Array | JsonType::Object if node.is_leaf() => return column.shape.empty += diff as i128,
-            JsonType::Array | JsonType::Object => return self.visit_inside(at, node, diff),
-            JsonType::Number => {
-                let number = node.as_number().unwrap_or_default();
-                return self.recent.add((at, number), &mut column.numbers, weight, |held| *held == number, || number);
+        let is_first = mem::replace(last_document, self.table.documents) != self.table.documents;
+        match self.recent.count(at, column, node, diff, is_first) {
+            JsonType::Array | JsonType::Object if node.is_leaf() => column.shape.empty += diff as i128,
+            JsonType::Array => {
+                self.visit_places(at, node, diff);
+                self.visit_inside(at, node, diff);
             }
-            JsonType::Bool => Label::of_bool(matches!(node.content(), Content::Bool(true))),
-            JsonType::Text => Label::of_text(node.text_bytes().unwrap_or_default()),
-        };
-        self.recent.add((at, &label), &mut column.labels, weight, |held| label.is(held), || label.to_owned());
+            JsonType::Object => self.visit_inside(at, node, diff),
+            _ => {}
+        }
+    }
+
+    fn visit_places(&mut self, at: usize, array: Node, diff: isize) {
+        let is_scalar = |element: Node| !matches!(element.json_type(), JsonType::Array | JsonType::Object);
+        if !SHORT.contains(&array.elements().take(SHORT.end() + 1).count()) || !array.elements().all(is_scalar) {
+            return;
+        }
+        let Place { column, last_short_array, .. } = &mut self.table.places[at];
+        let is_first = mem::replace(last_short_array, self.table.documents) != self.table.documents;
+        for (index, element) in array.elements().enumerate() {
+            self.recent.count((at, index), column.place(index), element, diff, is_first);
+        }
     }
 
     fn visit_inside(&mut self, at: usize, node: Node, diff: isize) {
@@ -129,12 +137,21 @@ struct Place {
     /// The place that was found after this one last time. Documents are mostly alike, so it is tried first.
     follower: usize,
     last_document: u64,
+    last_short_array: u64,
     column: Box<Column>,
 }
 
 impl Place {
     fn new(path: Path, parent: usize, key: &[u8]) -> Self {
-        Self { path, parent, key: key.into(), follower: 0, last_document: 0, column: Box::default() }
+        Self {
+            path,
+            parent,
+            key: key.into(),
+            follower: 0,
+            last_document: 0,
+            last_short_array: 0,
+            column: Box::default(),
+        }
     }
 }
 
@@ -178,6 +195,26 @@ struct Recent {
 }
 
 impl Recent {
+    /// Counts a value in the `column` that is `at` some place, but not what is inside it. It may be the first there of its document.
+    #[inline(always)]
+    fn count(&mut self, at: impl Hash, column: &mut Column, node: Node, diff: isize, is_first: bool) -> JsonType {
+        let (json_type, weight) = (node.json_type(), Wrapping(diff as i64));
+        column.shape.types[json_type as usize] += diff as i128;
+        column.shape.documents += if is_first { diff as i128 } else { 0 };
+        let label = match json_type {
+            JsonType::Null | JsonType::Array | JsonType::Object => return json_type,
+            JsonType::Number => {
+                let number = node.as_number().unwrap_or_default();
+                self.add((at, number), &mut column.numbers, weight, |held| *held == number, || number);
+                return json_type;
+            }
+            JsonType::Bool => Label::of_bool(matches!(node.content(), Content::Bool(true))),
+            JsonType::Text => Label::of_text(node.text_bytes().unwrap_or_default()),
+        };
+        self.add((at, &label), &mut column.labels, weight, |held| label.is(held), || label.to_owned());
+        json_type
+    }
+
     #[inline]
     fn add<V: Ord>(
         &mut self,

@@ -3,10 +3,11 @@
 use super::benford::Digits;
 use super::label::Label;
 use super::profiler::LONGEST_TOP;
-use super::{Bounds, NumberProfile, PathProfile, Profiler};
+use super::{Bounds, NumberProfile, PathProfile, Profiler, TimeProfile};
 use crate::Number;
+use crate::base::written_time::WrittenTime;
 use crate::document::Scalar;
-use crate::exact::{LogSum, ValueCounts};
+use crate::exact::{LogSum, Moments, ValueCounts};
 use crate::sketch::{CountMin, CountingHyperLogLog, DdSketch, ErrorBound, Sketch, SpaceSaving};
 
 const STANDARD_ERRORS: f64 = 3.0;
@@ -19,6 +20,8 @@ pub(super) struct Sketched {
     frequencies: CountMin,
     numbers: DdSketch,
     digits: Digits,
+    moments: Moments,
+    dates: ValueCounts<WrittenTime>,
     top: Option<SpaceSaving<Scalar>>,
 }
 
@@ -32,9 +35,13 @@ impl Sketched {
         for (number, diff) in numbers {
             self.numbers.update(number, diff as isize);
             self.digits.update(number, diff);
+            self.moments.update(number, diff as isize);
             self.count(&Scalar::Number(number), diff);
         }
-        labels.iter().for_each(|(label, diff)| self.count(&label.into(), *diff));
+        for (label, diff) in labels {
+            label.time().into_iter().for_each(|time| self.dates.update(time.date(), diff as isize));
+            self.count(&(&label).into(), diff);
+        }
     }
 
     fn count(&mut self, value: &Scalar, diff: i64) {
@@ -64,7 +71,7 @@ impl Sketched {
             .map(|(value, count, error)| ((value, count as i64), error as i64))
             .unzip();
         let rounded = ValueCounts::from_sorted(self.numbers.estimates());
-        let numbers = NumberProfile::of(&rounded, &self.digits, &profiler.quantiles);
+        let numbers = NumberProfile::of(&rounded, &self.moments, &self.digits, &profiler.quantiles);
         let bounds = Bounds {
             distinct: [fewest, most],
             entropy: [least_entropy.into(), most_entropy.into()],
@@ -77,7 +84,16 @@ impl Sketched {
             false => Some((entropy / libm::log2(distinct as f64)).min(1.0).into()),
         };
         let (entropy, bounds) = (Some(entropy.into()), Some(Box::new(bounds)));
-        PathProfile { distinct, entropy, normalized_entropy: normalized, top, numbers, bounds, ..Default::default() }
+        PathProfile {
+            distinct,
+            entropy,
+            normalized_entropy: normalized,
+            top,
+            numbers,
+            times: TimeProfile::of(&self.dates),
+            bounds,
+            ..Default::default()
+        }
     }
 
     /// The positive cells, in rising order, of the Count-Min row that has merged values least. Merging can only lower
@@ -100,12 +116,18 @@ impl Sketched {
         self.frequencies.is_zero()
             && self.distinct.is_zero()
             && self.numbers.is_zero()
+            && self.moments.is_zero()
+            && self.dates.is_zero()
             && self.digits == Digits::default()
     }
 
     pub(super) fn bytes(&self) -> usize {
         let linear = self.distinct.heap_bytes() + self.frequencies.heap_bytes() + self.numbers.heap_bytes();
-        size_of::<Self>() + linear + self.top.as_ref().map_or(0, Sketch::heap_bytes)
+        size_of::<Self>()
+            + linear
+            + self.moments.heap_bytes()
+            + self.dates.heap_bytes()
+            + self.top.as_ref().map_or(0, Sketch::heap_bytes)
     }
 }
 

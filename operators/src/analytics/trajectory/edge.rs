@@ -149,6 +149,16 @@ impl Edge {
     pub fn label(&self) -> String {
         self.segments().iter().flat_map(|segment| ['C', segment.direction.letter()]).skip(1).collect()
     }
+
+    /// Its [`label`](Self::label), and then in parentheses an `e` for each stretch in which it expands and a `c` for each
+    /// in which it contracts, such as `rCf(ec)`. It has no parentheses if its length never changes.
+    pub fn label_with_growth(&self) -> String {
+        let mut stretches = Vec::from_iter(self.steps().filter_map(|step| step.growth));
+        stretches.dedup();
+        let letters =
+            String::from_iter(stretches.iter().map(|growth| if *growth == Growth::Expand { 'e' } else { 'c' }));
+        if letters.is_empty() { self.label() } else { format!("{}({letters})", self.label()) }
+    }
 }
 
 fn by_sign<T>(sign: Ordering, positive: T, negative: T) -> Option<T> {

@@ -182,7 +182,12 @@ impl Network {
     /// The canonical text, such as `A0-r-S1 S1--M2.0 S1-rCf-M2.1 M2-f-D3`: the same wherever the blobs lie, and however
     /// often each column or row is repeated. Components are sorted and joined by ` | `.
     pub fn text(&self) -> Result<String, TooRegular> {
-        text::canonical(self)
+        text::canonical(self, Edge::label)
+    }
+
+    /// The same, with each edge's [growth](Edge::label_with_growth), which tells a diamond from a bar.
+    pub fn text_with_growth(&self) -> Result<String, TooRegular> {
+        text::canonical(self, Edge::label_with_growth)
     }
 
     /// The edges must make up whole components.

@@ -25,8 +25,8 @@ pub struct TooRegular {
     pub nodes: usize,
 }
 
-pub(super) fn canonical(network: &Network) -> Result<String, TooRegular> {
-    let labels = network.edges().iter().map(Edge::label).collect();
+pub(super) fn canonical(network: &Network, label: fn(&Edge) -> String) -> Result<String, TooRegular> {
+    let labels = network.edges().iter().map(label).collect();
     let mut writer = Writer { network, labels, numbers: vec![None; network.nodes().len()], order: Vec::new() };
     let mut texts = network.connected().map(|nodes| writer.least(nodes)).collect::<Result<Vec<_>, _>>()?;
     texts.sort_unstable();

@@ -39,6 +39,11 @@ impl Moments {
         self.squares.merge(&other.squares);
     }
 
+    /// The mean, as [`ExactSum::mean`] gives it.
+    pub fn mean(&self) -> Option<Number> {
+        self.sum.mean()
+    }
+
     /// The sample variance, or `None` of fewer than two values.
     pub fn variance(&self) -> Option<Number> {
         self.read(Some)

@@ -2,6 +2,8 @@
 
 mod dataflow;
 mod limits;
+#[cfg(feature = "patterns")]
+mod matches;
 mod model;
 mod modes;
 mod stages;

@@ -145,6 +145,12 @@ fn lexicographic(a: &Tree, b: &Tree) -> Relation {
     decided.unwrap_or(sign(b.len() as f64 - a.len() as f64))
 }
 
+/// Each place, with whether it has a list.
+fn places(tree: &Tree, path: &[usize]) -> BTreeSet<(Vec<usize>, bool)> {
+    let inside = tree.children().iter().enumerate().flat_map(|(at, child)| places(child, &[path, &[at]].concat()));
+    inside.chain([(path.to_vec(), matches!(tree, List(_)))]).collect()
+}
+
 /// The relation and the measure.
 pub fn relate(mode: Mode, a: &Tree, b: &Tree) -> (Relation, Option<Number>) {
     let [left, right] = [a, b].map(|tree| tree.children().iter().collect::<BTreeSet<_>>());
@@ -152,6 +158,10 @@ pub fn relate(mode: Mode, a: &Tree, b: &Tree) -> (Relation, Option<Number>) {
     let (same_shape, lists) = (a.zeroed() == b.zeroed(), a.depth().min(b.depth()) > 0);
     let dot = |a: &Tree, b: &Tree| a.leaves().iter().zip(b.leaves()).map(|(a, b)| a * b).sum::<f64>();
     let measure = match mode {
+        Mode::Structure => {
+            places(a, &[]).iter().chain(&places(b, &[])).map(|(path, _)| path).collect::<BTreeSet<_>>().len() as f64
+                - (&places(a, &[]) & &places(b, &[])).len() as f64
+        }
         Mode::Set if lists => shared as f64,
         Mode::Measure(Metric::Euclidean) if same_shape => (dot(a, a) - 2.0 * dot(a, b) + dot(b, b)).sqrt(),
         Mode::Measure(Metric::Cosine) if same_shape => dot(a, b) / (dot(a, a) * dot(b, b)).sqrt(),

@@ -101,3 +101,30 @@ fn a_measure_is_a_relation_only_with_a_threshold() {
     }
     assert!(Evaluator::default().threshold(1.0).is_err());
 }
+
+#[test]
+fn a_difference_is_exact_and_a_ratio_needs_a_divisor() {
+    let figures = |previous, current| {
+        let outcome = relate(&Evaluator::default(), previous, current);
+        [outcome.difference, outcome.ratio].map(|figure| figure.map_or(String::new(), |figure| figure.to_string()))
+    };
+    assert_eq!(
+        [figures("0.1", "[0.3, 0.1]"), figures("0", "2"), figures("null", "2")],
+        [["0.3", "4"], ["2", ""], ["", ""]]
+    );
+}
+
+#[test]
+fn structures_say_where_they_first_differ() {
+    let place =
+        |mode, previous, current| relate(&Evaluator::new(mode), previous, current).differs_at.unwrap_or_default();
+    let [a, b] = [r#"{"a": [1, [2]], "c.d": 1, "e": 1}"#, r#"{"a": [1, [9]], "e": [1]}"#];
+    assert_eq!([place(Mode::Structure, a, b), place(Mode::Structure, b, a)], [r#"$["c.d"]"#; 2]);
+    assert_eq!(
+        [place(Mode::Lexicographic, a, b), place(Mode::Structure, "[[5, 2], [9]]", "[[1, 1], [7, 4]]")],
+        ["$.a[1][0]", "$[1][1]"]
+    );
+    assert_eq!([place(Mode::Structure, a, a), place(Mode::Structure, "1", "[]")], ["", "$"]);
+    let within = |threshold| relate(&Evaluator::new(Mode::Structure).threshold(threshold).unwrap(), a, b).relation;
+    assert_eq!([within(3.0), within(2.0)], [Stable, Mixed]);
+}

@@ -138,3 +138,17 @@ fn a_search_says_no_match_only_when_it_is_complete() {
         assert_eq!(read_with(&evaluator, item, &referents(&[("r", "[25]")])), expected);
     }
 }
+
+#[test]
+fn each_part_gets_its_own_model_while_the_budget_lasts() {
+    let sampled = Candidate::new("sampled", Compute::Extrapolate(1.try_into().unwrap())).when(When::Length(3..=9));
+    let guessed = Candidate::new("guessed", Compute::Constant(1000.into())).when(When::Length(3..=9));
+    let evaluator =
+        Evaluator::default().budget(3).model(sampled.for_parts()).unwrap().model(guessed.for_parts()).unwrap();
+    let evaluation = evaluator.evaluate(&json("[[1, 2], [[10, 0, 0]], [5, 5, 5]]"));
+    assert_eq!((evaluation.value, evaluation.status), (Some(1033.into()), Status::Estimated));
+    assert_eq!(
+        Vec::from_iter(evaluation.trace.iter().map(ToString::to_string)),
+        ["for $[1][0], model sampled at confidence 1, cost 2", "for $[2], model guessed at confidence 1, cost 0"]
+    );
+}

@@ -64,12 +64,12 @@ fn assert_near(found: Option<Number>, expected: Option<f64>, slack: f64) -> Opti
     found
 }
 
-/// The two distances, and the count, nulls, distinct values and median of each side.
-pub type Figures = ([Option<Number>; 2], [([i64; 3], Option<Number>); 2]);
+/// The two distances, and the count, nulls, distinct values and median of each side, and what moved most.
+pub type Figures = ([Option<Number>; 2], [([i64; 3], Option<Number>); 2], Vec<(Value, [Number; 2])>);
 
 pub fn unpack(drift: Drift) -> Figures {
     let side = |side: Sample| ([side.count, side.nulls, side.distinct], side.median);
-    ([drift.jsd, drift.wasserstein], [drift.old, drift.new].map(side))
+    ([drift.jsd, drift.wasserstein], [drift.old, drift.new].map(side), drift.moved)
 }
 
 /// Each side is sorted and distinct.
@@ -84,5 +84,18 @@ pub fn figures(sides: [Batch<Value>; 2]) -> Figures {
         ([count, count - live(&values[side]), values[side].len() as i64], median(&numbers[side]))
     };
     let wasserstein = checked_wasserstein(&numbers[0], &numbers[1]).filter(|_| is_numeric);
-    ([checked_jsd(&values[0], &values[1]), wasserstein], [0, 1].map(sample))
+    let counts = |value: &Value| values.each_ref().map(|side| (count_where(side, |own| own == value), live(side)));
+    let change = |value: &&Value| {
+        let [(a, of_a), (b, of_b)] = counts(value);
+        -(BigInt::from(a) * of_b - BigInt::from(b) * of_a).abs()
+    };
+    let mut moved = support(values.each_ref());
+    moved.retain(|value| change(value).is_negative());
+    moved.sort_by_key(change);
+    let shares = |value: &Value| (value.clone(), counts(value).map(|(count, all)| (count as f64 / all as f64).into()));
+    (
+        [checked_jsd(&values[0], &values[1]), wasserstein],
+        [0, 1].map(sample),
+        moved.into_iter().take(3).map(shares).collect(),
+    )
 }

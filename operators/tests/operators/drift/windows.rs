@@ -71,7 +71,7 @@ fn model(past: &[Batch<Row>], operator: Operator, grid: Grid) -> Batch<Output> {
         level = levels.iter().filter(|_| operator != Operator::Window).map(|(row, _)| row.1.0).fold(level, i64::max);
     }
     for step in steps(admitted) {
-        outputs.extend((operator != Operator::WindowFinal).then_some((Output::Result(step), 1)));
+        outputs.extend((operator != Operator::WindowFinal).then_some((Output::Result(step.clone()), 1)));
         outputs.extend((step.1[1].end <= level).then_some((Output::Closed(step), 1)));
     }
     outputs
@@ -107,7 +107,7 @@ fn an_empty_window_is_passed_over_until_any_key_has_a_row_in_it() {
     let changes = dataflow(Operator::Window, Grid::tumbling(10)).run(SETUPS[3], &history).changes;
     let after = |times: usize| -> Vec<_> {
         let step = |(output, _)| if let Output::Result(step) = output { step } else { panic!() };
-        let summary = |(key, pair, ([_, moved], _)): Step| (key, pair.map(|window| window.start), moved);
+        let summary = |(key, pair, ([_, moved], ..)): Step| (key, pair.map(|window| window.start), moved);
         net(&changes[..times]).into_iter().map(step).map(summary).collect()
     };
     assert_eq!(after(1), [(0, [0, 20], Some(24.into()))]);

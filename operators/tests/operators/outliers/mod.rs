@@ -1,5 +1,6 @@
 //! Outliers against judging every value afresh.
 
+mod baseline;
 mod model;
 
 use rand::RngExt;

@@ -63,6 +63,13 @@ struct Figures {
     top: Vec<(Scalar, i64)>,
     /// Min, median, max, MAD and p29.
     numbers: Option<[Number; 5]>,
+    /// The mean and the standard deviation, in thousandths.
+    moments: [Option<i64>; 2],
+    times: Option<(i64, [String; 2])>,
+}
+
+fn thousandths(figure: f64) -> i64 {
+    (figure * 1e3 + 0.123) as i64
 }
 
 fn figures(it: PathProfile) -> Figures {
@@ -71,6 +78,12 @@ fn figures(it: PathProfile) -> Figures {
         types: it.types.iter().map(|&(json_type, count)| (json_type as usize, count)).collect(),
         entropies: it.entropy.zip(it.normalized_entropy).map(|(a, b)| [a, b].map(|bits| rounded(bits.to_f64()))),
         top: it.top,
+        moments: it
+            .numbers
+            .as_ref()
+            .map_or([None; 2], |n| [n.mean, n.std_dev])
+            .map(|it| it.map(|it| thousandths(it.to_f64()))),
+        times: it.times.map(|times| (times.count, [times.earliest, times.latest])),
         numbers: it.numbers.map(|n| [n.min, n.median, n.max, n.mad, n.quantiles[0]]),
     }
 }
@@ -81,6 +94,16 @@ fn model(past: &[Batch<Document>]) -> Batch<(String, Figures)> {
         let (count, distinct) = (tally.types.iter().sum(), tally.scalars.len() as isize);
         let (bits, numbers) = (entropy(&tally.scalars), tally.numbers());
         let normalized = if distinct > 1 { bits / (distinct as f64).log2() } else { 0.0 };
+        let sum =
+            |term: &dyn Fn(f64) -> f64| numbers.iter().map(|(n, count)| term(n.to_f64()) * *count as f64).sum::<f64>();
+        let (how_many, mean) = (sum(&|_| 1.0), sum(&|n| n) / sum(&|_| 1.0));
+        let deviation = (sum(&|n| (n - mean).powi(2)) / (how_many - 1.0)).sqrt();
+        let times = [("2025/12/31 23:59", "2025-12-31T23:59:00"), ("2026-03-01", "2026-03-01")];
+        let times = Vec::from_iter(
+            times.iter().filter_map(|(text, time)| Some((tally.scalars.get(&Scalar::Text((*text).into()))?, time))),
+        );
+        let ends = times.first().zip(times.last()).map(|(first, last)| [first.1, last.1].map(ToString::to_string));
+        let times = ends.map(|ends| (times.iter().map(|(count, _)| **count as i64).sum(), ends));
         let mut top: Vec<_> = tally.scalars.into_iter().map(|(value, count)| (value, count as i64)).collect();
         top.sort_by_key(|entry| Reverse(entry.1));
         top.truncate(3);
@@ -90,6 +113,8 @@ fn model(past: &[Batch<Document>]) -> Batch<(String, Figures)> {
             types: tally.types.into_iter().map(|count| count as i64).enumerate().filter(|it| it.1 != 0).collect(),
             entropies: (distinct > 0).then(|| [bits, normalized].map(rounded)),
             top,
+            moments: [(how_many > 0.0).then(|| thousandths(mean)), (how_many > 1.0).then(|| thousandths(deviation))],
+            times,
             numbers: median(&numbers).map(|middle| {
                 let deviations = numbers.iter().map(|(n, count)| ((n.to_f64() - middle.to_f64()).abs().into(), *count));
                 let [min, max, p29] = [0, 100, 29].map(|percent| percentile(&numbers, percent).unwrap());
@@ -179,4 +204,17 @@ fn a_count_that_an_array_multiplies_past_64_bits_stops_there() {
         let (_, elements) = fresh(&profiler, vec![(document("[1,1,2,3,3,3]"), 1 << 62)]).remove(1).0.unwrap();
         assert_eq!((elements.count, elements.documents, elements.entropy), (i64::MAX, 1 << 62, None));
     }
+}
+
+#[test]
+fn the_places_of_short_arrays_show_only_while_all_have_one_length() {
+    let [a, b, long, none] =
+        [r#"{"at": [1, "x"]}"#, r#"{"at": [2, null]}"#, r#"{"at": [1, 2, 3]}"#, "{}"].map(document);
+    let history = [inserts([a, b]), inserts([none]), inserts([long.clone()]), vec![(long, -1)]];
+    let paths = |times| model(&history[..times]).len();
+    assert_eq!([1, 2, 3, 4].map(paths), [5, 5, 3, 5]);
+    Dataflow::new(move |rows: Rows<Document>| {
+        rows.profile(exact()).results.map(|(path, it)| (path.to_string(), figures(it)))
+    })
+    .check(&history, model);
 }

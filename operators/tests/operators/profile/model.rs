@@ -21,6 +21,9 @@ pub fn random_document(random: &mut Random, _: i64) -> Document {
             2 | 3 => pick(random, &["", "\0", "7", "fourteen bytes", "fourteen bytes!", "thirteen byteé"]).into(),
             4 | 5 => random.random_range(-2..4).into(),
             6 | 7 => (f64::from(random.random_range(-99..999)) / 4.0).into(),
+            8 if random.random() => {
+                json!([random.random_range(0..3), pick(random, &["2026-03-01", "2025/12/31 23:59"])])
+            }
             8 => (0..random.random_range(0..5)).map(|_| value(random, depth - 1)).collect(),
             _ => object(random, depth - 1),
         }
@@ -39,6 +42,12 @@ pub fn values(document: &Document) -> Vec<(String, Value)> {
     while let Some((path, value)) = waiting.pop() {
         for element in value.as_array().into_iter().flatten() {
             waiting.push((format!("{path}[*]"), element.clone()));
+        }
+        let is_short = |all: &&Vec<Value>| {
+            (2..=6).contains(&all.len()) && all.iter().all(|it| it.is_null() || scalar(it).is_some())
+        };
+        for (place, element) in value.as_array().filter(is_short).into_iter().flatten().enumerate() {
+            all.push((format!("{path}[{place}]"), element.clone()));
         }
         for (key, field) in value.as_object().into_iter().flatten() {
             let step = if key.contains('.') { format!("[{key:?}]") } else { format!(".{key}") };
@@ -90,7 +99,17 @@ pub fn tallies(documents: &Batch<Document>) -> BTreeMap<String, Tally> {
         }
     }
     tallies.values_mut().for_each(|tally| tally.scalars.retain(|_, count| *count > 0));
-    tallies.retain(|_, tally| tally.types.iter().sum::<isize>() > 0);
+    let count = |path: String| tallies.get(&path).map_or(0, |tally| tally.types.iter().sum());
+    let is_hidden = |path: &&String| {
+        let array =
+            path.rsplit_once('[').filter(|(_, place)| place.starts_with(char::is_numeric)).map(|(array, _)| array);
+        array.is_some_and(|array| {
+            let arrays = tallies[array].types[4];
+            arrays < 2 || (0..6).any(|place| ![0, arrays].contains(&count(format!("{array}[{place}]"))))
+        })
+    };
+    let hidden = Vec::from_iter(tallies.keys().filter(is_hidden).cloned());
+    tallies.retain(|path, tally| tally.types.iter().sum::<isize>() > 0 && !hidden.contains(path));
     tallies
 }
 

@@ -25,9 +25,10 @@ fn leading_digits_are_those_of_the_decimal_text() {
 
 #[test]
 fn benford_needs_enough_numbers_that_are_spread_out() {
-    let applies = |values: std::ops::RangeInclusive<i64>, each| numbers(values.map(|n| (n, each))).benford.is_some();
-    assert_eq!([applies(1..=110, 1), applies(0..=109, 1)], [true, false]);
-    assert_eq!([applies(-200..=-20, 1), applies(-200..=-21, 1)], [true, false]);
+    let applies =
+        |values: std::ops::RangeInclusive<i64>, power| numbers(values.map(|n| (n.pow(power), 1))).benford.is_some();
+    assert_eq!([applies(1..=110, 3), applies(0..=109, 3), applies(-110..=-1, 3)], [true, false, true]);
+    assert!(!applies(1..=5000, 1), "those are identifiers");
     assert!(numbers([1, 20, 300, 4000].map(|n| (n, 100))).benford.is_none());
 }
 

@@ -56,7 +56,9 @@ fn count<V: Ord>(items: impl Iterator<Item = (V, isize)>) -> Counts<V> {
 
 fn model(documents: Batch<Document>, max_fields: usize) -> Batch<Row<Figures>> {
     let fields = |document| -> BTreeMap<String, Scalar> {
-        let outside_arrays = values(document).into_iter().filter(|(path, _)| path != "$" && !path.contains("[*]"));
+        let outside_arrays = values(document).into_iter().filter(|(path, _)| {
+            path != "$" && !path.contains("[*]") && !path.trim_end_matches(']').ends_with(char::is_numeric)
+        });
         outside_arrays.filter_map(|(path, value)| Some((path, scalar(&value)?))).collect()
     };
     let rows: Vec<_> = documents.iter().filter(|row| row.1 > 0).map(|(document, n)| (fields(document), *n)).collect();

@@ -48,3 +48,24 @@ fn padding_and_replication_leave_the_text_alone() {
         assert_eq!(Network::of(&larger.unwrap()).text(), Network::of(&bitmap).text());
     }
 }
+
+#[test]
+fn growth_adds_to_each_edge_how_its_length_changes() {
+    let words = |text: String| {
+        let mut growths =
+            Vec::from_iter(text.split('(').skip(1).map(|rest| rest.split(')').next().unwrap().to_owned()));
+        growths.sort();
+        growths
+    };
+    for mut random in seeds(150) {
+        let bitmap = picture(&mut random);
+        let growth = |edge: &Vec<naive::Run>| {
+            let changes = edge.windows(2).map(|pair| (pair[1].2 - pair[1].1) - (pair[0].2 - pair[0].1));
+            let mut letters = Vec::from_iter(changes.filter(|&by| by != 0).map(|by| if by > 0 { "e" } else { "c" }));
+            letters.dedup();
+            if letters.is_empty() { String::new() } else { format!("({})", letters.concat()) }
+        };
+        let expected = naive::nodes_and_edges(&coloured(&bitmap, true)).1.iter().map(growth).collect();
+        assert_eq!(words(Network::of(&bitmap).text_with_growth().unwrap()), words(expected));
+    }
+}

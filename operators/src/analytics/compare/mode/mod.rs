@@ -4,6 +4,7 @@ mod measure;
 mod order;
 mod product;
 mod reduce;
+mod structure;
 
 pub use measure::Metric;
 pub(super) use measure::norm;
@@ -24,6 +25,9 @@ pub enum Mode {
     Aggregate(Op),
     /// Stable if the shapes are the same, and otherwise incomparable. The shape of a scalar is null, that of a list of
     /// scalars is its length, and anything else has the shapes of its children: `[[5,2],[9,1,3]]` has `[2,3]`.
+    ///
+    /// The measure is the structural distance: how many places only one item has, or at which the two differ in being a
+    /// scalar, a list or an object. A [threshold](super::Evaluator::threshold) applies to that.
     Structure,
     /// By [`Value::depth`].
     Depth,
@@ -56,7 +60,7 @@ impl Mode {
             Self::Aggregate(op) => return op.reduce(&seen, overflow).map(Value::from),
             Self::Depth => return Ok(seen.depth().into()),
             _ if seen.size() > max_size => return Err(Event::OutOfSteps),
-            Self::Structure => shape(&seen),
+            Self::Structure => structure::shape(&seen),
             Self::Levels(op) => Value::list(op.by_level(&seen, overflow)?).ok(),
             Self::Set | Self::Measure(Metric::Jaccard)
                 if matches!(seen.kind(), ValueKind::List | ValueKind::Vector) =>
@@ -68,7 +72,7 @@ impl Mode {
         represented.ok_or(Event::TooDeep)
     }
 
-    /// Also fills in the measure or the levels of `details`.
+    /// Also fills in the `details` that this mode has.
     pub(super) fn relate(
         self,
         previous: &Value,
@@ -77,10 +81,22 @@ impl Mode {
         threshold: Option<f64>,
         details: &mut Outcome,
     ) -> Relation {
+        if matches!(self, Self::Elementwise(_) | Self::Lexicographic) && (previous.is_nested() || current.is_nested()) {
+            details.differs_at = structure::first_difference(previous, current);
+        }
         match self {
             Self::Aggregate(_) | Self::Depth => order::scalars(previous, current),
-            Self::Structure if previous == current => Relation::Stable,
-            Self::Structure => Relation::Incomparable,
+            Self::Structure => {
+                let [previous, current] = [previous, current].map(structure::spelled_out);
+                let distance = structure::distance(&previous, &current);
+                details.measure = Some(distance.into());
+                details.differs_at = structure::first_difference(&previous, &current);
+                match threshold {
+                    _ if distance as f64 <= threshold.unwrap_or(0.0) => Relation::Stable,
+                    Some(_) => Relation::Mixed,
+                    None => Relation::Incomparable,
+                }
+            }
             Self::Elementwise(unequal) => order::elementwise(previous, current, unequal, overflow),
             Self::Lexicographic => order::lexicographic(previous, current),
             Self::Levels(_) => {
@@ -108,18 +124,4 @@ impl Mode {
             }
         }
     }
-}
-
-fn shape(value: &Value) -> Option<Value> {
-    if !value.is_nested() {
-        return Some(Value::NULL);
-    }
-    if value.depth() == 1 && value.kind() != ValueKind::Object {
-        return Some(value.children().len().into());
-    }
-    let mut shapes = Vec::with_capacity(value.children().len());
-    for child in value.children() {
-        shapes.push(shape(child)?);
-    }
-    value.with_children(shapes).ok()
 }

@@ -83,7 +83,7 @@ pub(super) fn lexicographic(previous: &Value, current: &Value) -> Relation {
 }
 
 /// Whether both are objects, or both are lists or vectors.
-fn alike(a: &Value, b: &Value) -> bool {
+pub(super) fn alike(a: &Value, b: &Value) -> bool {
     a.is_nested() && b.is_nested() && (a.kind() == ValueKind::Object) == (b.kind() == ValueKind::Object)
 }
 

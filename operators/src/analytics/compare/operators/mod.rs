@@ -1,5 +1,7 @@
 //! The evaluator in a dataflow.
 
+#[cfg(feature = "patterns")]
+mod matches;
 mod referents;
 mod trend;
 
@@ -9,6 +11,8 @@ use differential_dataflow::lattice::Lattice;
 use differential_dataflow::{ExchangeData, VecCollection};
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "patterns")]
+pub use matches::{Match, MatchRows, TracePattern};
 pub use trend::{Trend, TrendRows};
 
 use super::{Evaluation, Evaluator, Finding, Outcome, References, Referents, item_id};
@@ -83,11 +87,11 @@ pub struct Compared<'s, T: LogicalTime, K: 'static, P: 'static> {
 
 /// The outputs of [`Timed::compare`], which mean what they do in [`Compared`].
 #[non_exhaustive]
-pub struct TimedComparisons<'s, T: LogicalTime, K: 'static> {
+pub struct TimedComparisons<'s, T: LogicalTime, K: 'static, P: 'static = i64> {
     /// Each has the event time of its later item.
-    pub comparisons: Timed<'s, T, K, Comparison<K, i64>>,
+    pub comparisons: Timed<'s, T, K, Comparison<K, P>>,
     /// The items in which an incomplete search found nothing.
-    pub unknown_searches: Timed<'s, T, K, Entry<i64>>,
+    pub unknown_searches: Timed<'s, T, K, Entry<P>>,
 }
 
 /// Two neighbouring items, and how they relate.
@@ -163,18 +167,22 @@ where
 impl<'s, T: LogicalTime, K: ExchangeData + Hash> Timed<'s, T, K, Value> {
     /// As [`CompareRows::compare`], with event times for positions. Below the watermark, each key keeps its last item.
     pub fn compare(self, evaluator: Evaluator) -> TimedComparisons<'s, T, K> {
-        let (own, evaluate) =
-            (self.admitted("compare"), Evaluate { evaluator, id: |key, position| item_id(key, position) });
-        let items = own.output(evaluate.in_place(own.rows()), own.watermark().clone());
-        let found = |wanted| items.clone().filter(move |_, item| finding(item) == wanted);
-        let unknown = found(Finding::Unknown).lag(0).with_time();
-        let comparisons = found(Finding::Match).lag(1).with_time().flat_map(move |key, (time, (current, previous))| {
-            Some((key.clone(), relate(&evaluate.evaluator, key, previous?, (time, current))))
+        self.with_time().compare_placed(evaluator, |key, position| item_id(key, position))
+    }
+}
+
+impl<'s, T: LogicalTime, K: ExchangeData + Hash, P: ExchangeData> Timed<'s, T, K, (P, Value)> {
+    /// As [`Timed::compare`], for items with positions of their own, which order those at one event time. `id` is as in
+    /// [`CompareRows::compare_with_ids`].
+    pub fn compare_placed(self, evaluator: Evaluator, id: fn(&K, &P) -> u64) -> TimedComparisons<'s, T, K, P> {
+        let evaluate = Evaluate { evaluator: evaluator.clone(), id };
+        let items = self.admitted("compare").map(move |key, item| evaluate.attached((key, item)));
+        let found = |wanted| items.clone().filter(move |_, (_, item)| finding(item) == wanted);
+        let comparisons = found(Finding::Match).lag(1).flat_map(move |key, (current, previous)| {
+            Some((key.clone(), relate(&evaluator, key, previous?.1, current)))
         });
-        TimedComparisons {
-            comparisons,
-            unknown_searches: unknown.map(|key, (time, (item, _))| (key, entry((time, item)))),
-        }
+        let unknown_searches = found(Finding::Unknown).lag(0).map(|key, (item, _)| (key, entry(item)));
+        TimedComparisons { comparisons, unknown_searches }
     }
 }
 
@@ -196,10 +204,12 @@ impl<K: ExchangeData, P: ExchangeData> Evaluate<K, P> {
         items: VecCollection<'s, T, Item<K, P>>,
     ) -> VecCollection<'s, T, Evaluated<K, P>> {
         let evaluate = self.clone();
-        items.map(move |item| {
-            let evaluation = evaluate.item(&item, &Referents::default());
-            attach(item, evaluation)
-        })
+        items.map(move |item| evaluate.attached(item))
+    }
+
+    fn attached(&self, item: Item<K, P>) -> Evaluated<K, P> {
+        let evaluation = self.item(&item, &Referents::default());
+        attach(item, evaluation)
     }
 }
 

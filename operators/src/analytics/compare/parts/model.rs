@@ -81,12 +81,29 @@ pub struct Candidate {
     pub(in crate::analytics::compare) model: Arc<dyn Model>,
     pattern: Arc<dyn Pattern>,
     min_confidence: f64,
+    is_for_parts: bool,
 }
 
 impl Candidate {
     /// A model for any item. The id appears in traces.
     pub fn new(id: impl Into<String>, model: impl Model) -> Self {
-        Self { id: id.into(), model: Arc::new(model), pattern: Arc::new(When::Always), min_confidence: 0.0 }
+        Self {
+            id: id.into(),
+            model: Arc::new(model),
+            pattern: Arc::new(When::Always),
+            min_confidence: 0.0,
+            is_for_parts: false,
+        }
+    }
+
+    /// For the lists and objects inside an item, from the top down, and not for the item itself. No rule or model is tried
+    /// on what it gives. Where no model qualifies, the part's own parts are tried.
+    pub fn for_parts(self) -> Self {
+        Self { is_for_parts: true, ..self }
+    }
+
+    pub(in crate::analytics::compare) fn serves(&self, place: Place<'_>) -> bool {
+        self.is_for_parts == (place.level > 0)
     }
 
     /// Only for items that match.
@@ -102,8 +119,14 @@ impl Candidate {
     }
 
     /// The cost, if this candidate qualifies.
-    pub(in crate::analytics::compare) fn bid(&self, item: &Value, confidence: f64, budget: Option<u64>) -> Option<u64> {
-        let suits = confidence >= self.min_confidence && self.pattern.matches(item, Place::TOP);
+    pub(in crate::analytics::compare) fn bid(
+        &self,
+        item: &Value,
+        place: Place<'_>,
+        confidence: f64,
+        budget: Option<u64>,
+    ) -> Option<u64> {
+        let suits = self.serves(place) && confidence >= self.min_confidence && self.pattern.matches(item, place);
         suits.then(|| self.model.cost(item)).filter(|cost| budget.is_none_or(|budget| *cost <= budget))
     }
 }

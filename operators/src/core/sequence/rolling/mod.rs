@@ -27,11 +27,16 @@ enum Extent {
     Rows(usize),
     /// `None` reaches back to the first row.
     Span(Option<u64>),
+    /// The same, without the rows at the row's own time.
+    Before(Option<u64>),
 }
 
 impl Frame {
     /// A running total: every row up to the row's event time, the others of that time included.
     pub const RUNNING: Self = Self(Extent::Span(None));
+
+    /// Every row before the row's event time.
+    pub const EARLIER: Self = Self(Extent::Before(None));
 
     /// The row and the `count - 1` before it, in order of event time and then of value. `count` must be positive.
     pub fn rows(count: usize) -> Result<Self> {
@@ -43,6 +48,12 @@ impl Frame {
     pub fn span(span: i64) -> Result<Self> {
         require(span >= 0, "the span of a frame", span, "zero or more")?;
         Ok(Self(Extent::Span(Some(span.unsigned_abs()))))
+    }
+
+    /// As [`span`](Self::span), but without the row and the others of its time. `span` must be positive.
+    pub fn before(span: i64) -> Result<Self> {
+        require(span > 0, "the span before a row", span, "positive")?;
+        Ok(Self(Extent::Before(Some(span.unsigned_abs()))))
     }
 }
 
@@ -102,7 +113,9 @@ pub(crate) fn roll<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, 
         Extent::Rows(count) => {
             shell.routed(by_key, Sequences::new(Stretches::new(LastRows::new(aggregate, count)), time))
         }
-        Extent::Span(span) => shell.routed(by_key, Sequences::new(Span::new(aggregate, span), time)),
+        Extent::Span(span) | Extent::Before(span) => {
+            shell.routed(by_key, Sequences::new(Span::new(aggregate, span, frame.0 == Extent::Span(span)), time))
+        }
     };
     (mapped(results, |(key, ((time, value), result))| (key, (time, (value, result)))), late)
 }

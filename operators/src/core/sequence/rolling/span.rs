@@ -21,6 +21,8 @@ struct Frames<A> {
     aggregate: A,
     /// `None` reaches back to the first row.
     span: Option<u64>,
+    /// Whether a frame has the rows at its own event time.
+    has_peers: bool,
 }
 
 /// The state of a key's rows at some event times. It stays where it was last read, which is mostly where rows come next.
@@ -32,8 +34,8 @@ pub(super) struct Cursor<S> {
 }
 
 impl<V, A: Aggregate<V>> Span<V, A> {
-    pub(super) fn new(aggregate: A, span: Option<u64>) -> Self {
-        Self { frames: Frames { aggregate, span }, affected: Vec::new(), old: Vec::new() }
+    pub(super) fn new(aggregate: A, span: Option<u64>, has_peers: bool) -> Self {
+        Self { frames: Frames { aggregate, span, has_peers }, affected: Vec::new(), old: Vec::new() }
     }
 }
 
@@ -87,7 +89,8 @@ impl<A> Frames<A> {
         let Some(&(&(first, _), _)) = ahead.peek() else { return };
         let Some(cursor) = memo else {
             for (row, count) in ahead.filter(|(_, count)| *count > 0) {
-                let frame = from(self.start(row.0)).take_while(|(other, _)| other.0 <= row.0);
+                let frame = from(self.start(row.0))
+                    .take_while(|(other, _)| other.0 < row.0 || self.has_peers && other.0 == row.0);
                 visit(row, read_afresh(aggregate, frame.map(|((_, value), count)| (value, count))), count);
             }
             return;
@@ -95,7 +98,9 @@ impl<A> Frames<A> {
         self.seek(cursor, rows, self.start(first), first.into());
         let (mut behind, mut peers) = (from(cursor.from).peekable(), Vec::new());
         while let Some((row @ &(time, ref value), count)) = ahead.next() {
-            aggregate.update(&mut cursor.state, value, count);
+            if self.has_peers {
+                aggregate.update(&mut cursor.state, value, count);
+            }
             if ahead.peek().is_some_and(|(next, _)| next.0 == time) {
                 peers.push((row, count));
                 continue;
@@ -105,6 +110,10 @@ impl<A> Frames<A> {
                 aggregate.update(&mut cursor.state, value, count.wrapping_neg());
             }
             let result = read(aggregate, &mut cursor.state);
+            if !self.has_peers {
+                let all = peers.iter().copied().chain([(row, count)]);
+                all.for_each(|((_, value), count)| aggregate.update(&mut cursor.state, value, count));
+            }
             peers.drain(..).filter(|(_, count)| *count > 0).for_each(|(row, count)| visit(row, result.clone(), count));
             if count > 0 {
                 visit(row, result, count);
