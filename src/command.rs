@@ -15,7 +15,7 @@ Examples:
   recant window requests.csv --time time --key host --size 5m --slide 1m --agg count,p99:latency_ms
   recant group sales.csv --epoch day --diff diff --key shop --agg sum:amount --emit changes
 
-Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage, 128 plus its number for a signal.";
+Exit codes: 0 for success, 1 for bad data or I/O, 2 for bad usage, 3 for drift above --fail-above, 128 plus its number for a signal.";
 
 const COMPLETION_EXAMPLES: &str = "\
 Examples:
@@ -39,6 +39,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, build: Option<PathBuf>
         Error::PipeClosed => return 0,
         Error::Run(_) | Error::Unclear(_) => 1,
         Error::Usage(_) => 2,
+        Error::Exceeded(_) => 3,
         Error::Signal { number, .. } => 128 + number,
     };
     // With standard error gone too, the exit code is all that can be said.

@@ -27,6 +27,10 @@ impl ValueAxis {
         Self { low: ticks.iter().copied().fold(low, f64::min), high: ticks.iter().copied().fold(high, f64::max), ticks }
     }
 
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.clamp(self.low, self.high)
+    }
+
     /// The lowest value is at `pixels.start`, which may be the greater end.
     pub fn place(&self, value: f64, pixels: &Range<i32>) -> i32 {
         along(pixels, (value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0))

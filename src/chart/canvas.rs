@@ -70,6 +70,10 @@ impl Canvas<'_> {
         apart.into_values().try_for_each(|centre| self.dot(centre, colour))
     }
 
+    pub fn area(&self, outline: Vec<Pixel>, colour: RGBColor) -> Drawn {
+        self.0.draw(&Polygon::new(outline, colour.filled()))
+    }
+
     pub fn bar(&self, corners: [Pixel; 2], colour: RGBColor) -> Drawn {
         self.0.draw(&Rectangle::new(corners, colour.filled()))
     }

@@ -4,8 +4,8 @@ use plotters::style::text_anchor::HPos;
 use recant_formats::output::Destination;
 use serde::Deserialize;
 
-use super::axis::label;
-use super::canvas::{Canvas, Drawn, MARGIN, MUTED, PALETTE, Pixel, WIDTH, page, shorten, shorten_to};
+use super::axis::{ValueAxis, label};
+use super::canvas::{Canvas, Drawn, GRID, MARGIN, MUTED, PALETTE, Pixel, WIDTH, page, room_for, shorten, shorten_to};
 use super::save;
 use recant_plan::Result;
 
@@ -19,6 +19,7 @@ const BODY_HEIGHT: i32 = MOST_SHARES as i32 * LINE;
 const ROW_HEIGHT: i32 = BODY_HEIGHT + 4 * LINE;
 const HEADING_HEIGHT: i32 = 2 * LINE;
 const LETTERS_OF_A_VALUE: usize = 14;
+const TICK: i32 = 8;
 const EDGE_DIGITS: usize = 6;
 
 /// Equal bins from one edge to the other.
@@ -95,17 +96,9 @@ impl Section {
 
 impl Figure {
     fn draw(&self, canvas: &Canvas, corner @ (left, top): Pixel) -> Drawn {
-        let (right, below) = (left + FIGURE_WIDTH, top + BODY_HEIGHT + LINE * 2 / 3);
+        let below = top + BODY_HEIGHT + LINE * 2 / 3;
         match self {
-            Self::Histogram(Bins { from, to, is_logarithmic, counts }) => {
-                let most = counts.iter().copied().max().unwrap_or(0) as f64;
-                columns(canvas, corner, &counts.iter().map(|&count| count as f64 / most).collect::<Vec<_>>())?;
-                canvas.text(&label(*from, EDGE_DIGITS), (left, below), HPos::Left)?;
-                if *is_logarithmic {
-                    canvas.text("log scale", (left.midpoint(right), below), HPos::Center)?;
-                }
-                canvas.text(&label(*to, EDGE_DIGITS), (right, below), HPos::Right)
-            }
+            Self::Histogram(bins) => bins.draw(canvas, corner),
             Self::Shares(shares) => (0..).zip(shares.iter().take(MOST_SHARES)).try_for_each(|(row, (value, share))| {
                 let (start, y) = (left + FIGURE_WIDTH * 2 / 5, top + row * LINE + LINE / 2);
                 let end = start + scaled(*share, FIGURE_WIDTH * 2 / 5);
@@ -115,7 +108,7 @@ impl Figure {
             }),
             Self::Digits { found, expected } => {
                 let most = found.iter().chain(expected).copied().fold(0.0, f64::max);
-                columns(canvas, corner, &found.map(|share| share / most))?;
+                columns(canvas, corner, FIGURE_WIDTH, &found.map(|share| share / most))?;
                 (1..).zip(expected).try_for_each(|(digit, share)| {
                     let x = left + FIGURE_WIDTH * (2 * digit - 1) / 18;
                     canvas.dot((x, top + BODY_HEIGHT - scaled(share / most, BODY_HEIGHT)), PALETTE[1])?;
@@ -126,13 +119,53 @@ impl Figure {
     }
 }
 
+impl Bins {
+    /// With the counts up its side, and some of the edges below.
+    fn draw(&self, canvas: &Canvas, (left, top): Pixel) -> Drawn {
+        let most = self.counts.iter().copied().max().unwrap_or(0) as f64;
+        let counts = ValueAxis::covering([0.0, most.max(3.0)].into_iter());
+        let highest = counts.clamp(f64::MAX);
+        let (start, bottom) = (left + room_for([label(highest, EDGE_DIGITS)]) + TICK, top + BODY_HEIGHT);
+        let (width, bins) = (left + FIGURE_WIDTH - start, self.counts.len());
+        for &tick in counts.ticks.iter().step_by(counts.ticks.len().div_ceil(4)) {
+            let y = counts.place(tick, &(bottom..top));
+            canvas.line([(start - TICK / 2, y), (start + width, y)], GRID, 1)?;
+            canvas.text(&label(tick, EDGE_DIGITS), (start - TICK, y), HPos::Right)?;
+        }
+        columns(canvas, (start, top), width, &Vec::from_iter(self.counts.iter().map(|&count| count as f64 / highest)))?;
+        let edges = Vec::from_iter((0..=bins).map(|index| self.edge(index as f64 / bins as f64)));
+        let most_ticks = (width / (room_for(&edges) + 2 * TICK)).max(1) as usize;
+        for (index, edge) in edges.iter().enumerate().step_by(bins.div_ceil(most_ticks).max(1)) {
+            let x = start + width * index as i32 / bins.max(1) as i32;
+            canvas.line([(x, bottom), (x, bottom + TICK / 2)], MUTED, 1)?;
+            canvas.text(edge, (x, bottom + LINE * 3 / 4), HPos::Center)?;
+        }
+        canvas.text(
+            if self.is_logarithmic { "log scale" } else { "" },
+            (start + width / 2, bottom + LINE * 3 / 2),
+            HPos::Center,
+        )
+    }
+
+    /// The one at this `share` of the way along.
+    fn edge(&self, share: f64) -> String {
+        match self.is_logarithmic {
+            true => label(self.from.powf(1.0 - share) * self.to.powf(share), 2),
+            false => {
+                let edge = self.from * (1.0 - share) + self.to * share;
+                label(if edge.abs() < self.to.abs().max(self.from.abs()) * 1e-9 { 0.0 } else { edge }, EDGE_DIGITS)
+            }
+        }
+    }
+}
+
 /// Upright bars side by side, each as a share of the full height.
-fn columns(canvas: &Canvas, (left, top): Pixel, heights: &[f64]) -> Drawn {
-    let (edge, bottom) = (|index| left + FIGURE_WIDTH * index / heights.len() as i32, top + BODY_HEIGHT);
+fn columns(canvas: &Canvas, (left, top): Pixel, width: i32, heights: &[f64]) -> Drawn {
+    let (edge, bottom) = (|index| left + width * index / heights.len() as i32, top + BODY_HEIGHT);
     for (index, &height) in (0..).zip(heights) {
         canvas.bar([(edge(index) + 1, bottom - scaled(height, BODY_HEIGHT)), (edge(index + 1), bottom)], PALETTE[5])?;
     }
-    canvas.line([(left, bottom), (left + FIGURE_WIDTH, bottom)], MUTED, 1)
+    canvas.line([(left, bottom), (left + width, bottom)], MUTED, 1)
 }
 
 /// Rounded up, so that the least share still shows.

@@ -8,10 +8,10 @@ use recant_plan::Cell;
 
 use super::axis::{TimeAxis, ValueAxis, label};
 use super::canvas::{Canvas, Drawn, GRID, MARGIN, PALETTE, Pixel, WIDTH, page, room_for, shorten};
-use super::{Point, Series, series_name};
+use super::{Last, Point, Series, series_name};
 
-const PANEL_HEIGHT: i32 = 270;
-const PLOT_HEIGHT: i32 = 190;
+pub const PANEL_HEIGHT: i32 = 270;
+pub const PLOT_HEIGHT: i32 = 190;
 const LINE_HEIGHT: i32 = 22;
 const LEFT: i32 = 104;
 const LABEL_GAP: i32 = 8;
@@ -35,18 +35,18 @@ pub enum Style {
     Swings,
 }
 
-pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> String, style: Style) -> Drawn<String> {
-    let shown = choose(series, style);
+pub fn render(
+    measures: &[String],
+    series: &Series,
+    last: &Last,
+    label_time: &dyn Fn(i64) -> String,
+    style: Style,
+) -> Drawn<String> {
+    let shown = choose(series, last, style);
     let names: Vec<_> =
         shown.iter().filter(|(key, _)| !key.is_empty()).map(|(key, _)| shorten(&series_name(key))).collect();
-    let all_times = || shown.iter().flat_map(|(_, lines)| lines.iter().flatten()).map(|&(time, _)| time);
-    let time_room = room_for(all_times().min().into_iter().chain(all_times().max()).map(|t| shorten(&label_time(t))));
-    let legend_room = 3 * LABEL_GAP + SWATCH_WIDTH + room_for(&names);
-    let right = WIDTH - MARGIN - legend_room.max(time_room / 2);
-    let times = TimeAxis::covering(all_times(), LEFT..right);
-    let ticks = times.ticks(time_room.max(60) + LABEL_GAP).into_iter();
-    let ticks = ticks.map(|time| (times.place(time), shorten(&label_time(time)))).collect();
-    let frame = Frame { times, ticks, right, is_joined: style != Style::Dots };
+    let times = shown.iter().flat_map(|(_, lines)| lines.iter().flatten()).map(|&(time, _)| time);
+    let frame = Frame::new(times, label_time, 3 * LABEL_GAP + SWATCH_WIDTH + room_for(&names));
 
     let left_out = series.len() - shown.len();
     page(MARGIN + PANEL_HEIGHT * measures.len() as i32, |canvas| {
@@ -57,8 +57,8 @@ pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> 
             if lines.iter().all(|line| line.is_empty()) {
                 canvas.text("no numbers to draw", (WIDTH / 2, top + PLOT_HEIGHT / 2), HPos::Center)?;
             } else {
-                frame.draw_plot(canvas, &lines, top + MARGIN)?;
-                draw_legend(canvas, &names, &lines, (right + 2 * LABEL_GAP, top + MARGIN))?;
+                frame.draw_plot(canvas, &lines, style != Style::Dots, top + MARGIN)?;
+                draw_legend(canvas, &names, &lines, (frame.right + 2 * LABEL_GAP, top + MARGIN))?;
             }
         }
         if left_out > 0 {
@@ -71,7 +71,7 @@ pub fn render(measures: &[String], series: &Series, label_time: &dyn Fn(i64) -> 
 }
 
 /// As many series as there are colours, in key order. Among peaks, earlier measures decide first.
-fn choose(series: &Series, style: Style) -> Vec<Shown<'_>> {
+fn choose<'a>(series: &'a Series, last: &Last, style: Style) -> Vec<Shown<'a>> {
     let peak = |line: &Vec<Point>| line.iter().map(|(_, value)| Number::from(value.abs())).max();
     let range = |line: &Vec<Point>| {
         let values = || line.iter().map(|&(_, value)| value);
@@ -79,27 +79,36 @@ fn choose(series: &Series, style: Style) -> Vec<Shown<'_>> {
     };
     let swing = |lines: &[Vec<Point>]| lines.first().filter(|_| style == Style::Swings).and_then(range);
     let mut shown: Vec<Shown> = series.iter().collect();
-    shown.sort_by_cached_key(|(_, lines)| Reverse((swing(lines), lines.iter().map(peak).collect::<Vec<_>>())));
+    shown.sort_by_cached_key(|(key, lines)| {
+        Reverse((!last.contains(*key), swing(lines), lines.iter().map(peak).collect::<Vec<_>>()))
+    });
     shown.truncate(PALETTE.len());
     shown.sort_by_key(|&(key, _)| key);
     shown
 }
 
 /// The horizontal layout, which is the same in every panel.
-struct Frame {
-    times: TimeAxis,
+pub struct Frame {
+    pub times: TimeAxis,
     ticks: Vec<(i32, String)>,
     right: i32,
-    is_joined: bool,
 }
 
 impl Frame {
-    fn draw_plot(&self, canvas: &Canvas, lines: &[&[Point]], top: i32) -> Drawn {
+    pub fn new(times: impl Iterator<Item = i64> + Clone, label_time: &dyn Fn(i64) -> String, legend_room: i32) -> Self {
+        let time_room =
+            room_for(times.clone().min().into_iter().chain(times.clone().max()).map(|t| shorten(&label_time(t))));
+        let right = WIDTH - MARGIN - legend_room.max(time_room / 2);
+        let times = TimeAxis::covering(times, LEFT..right);
+        let ticks = times.ticks(time_room.max(60) + LABEL_GAP).into_iter();
+        let ticks = ticks.map(|time| (times.place(time), shorten(&label_time(time)))).collect();
+        Self { times, ticks, right }
+    }
+
+    pub fn draw_grid(&self, canvas: &Canvas, values: &ValueAxis, top: i32) -> Drawn {
         let bottom = top + PLOT_HEIGHT;
-        let values = ValueAxis::covering(lines.iter().copied().flatten().map(|&(_, value)| value));
-        let height_of = |value| values.place(value, &(bottom..top));
         for &tick in &values.ticks {
-            let y = height_of(tick);
+            let y = values.place(tick, &(bottom..top));
             canvas.line([(LEFT, y), (self.right, y)], GRID, 1)?;
             canvas.text(&label(tick, TICK_DIGITS), (LEFT - LABEL_GAP, y), HPos::Right)?;
         }
@@ -107,9 +116,16 @@ impl Frame {
             canvas.line([(*x, top), (*x, bottom + 5)], GRID, 1)?;
             canvas.text(text, (*x, bottom + 2 * LABEL_GAP), HPos::Center)?;
         }
+        Ok(())
+    }
+
+    fn draw_plot(&self, canvas: &Canvas, lines: &[&[Point]], is_joined: bool, top: i32) -> Drawn {
+        let values = ValueAxis::covering(lines.iter().copied().flatten().map(|&(_, value)| value));
+        let height_of = |value| values.place(value, &(top + PLOT_HEIGHT..top));
+        self.draw_grid(canvas, &values, top)?;
         for (line, colour) in lines.iter().zip(PALETTE) {
             let pixels: Vec<_> = line.iter().map(|&(time, value)| (self.times.place(time), height_of(value))).collect();
-            if !self.is_joined {
+            if !is_joined {
                 canvas.dots(pixels, colour)?;
                 continue;
             }

@@ -3,6 +3,7 @@
 //! Plotters draws the shapes. The axes are our own, because they must hold for any finite float and any time.
 
 mod axis;
+mod bands;
 mod bars;
 mod canvas;
 mod gallery;
@@ -14,7 +15,7 @@ mod strips;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 pub use axis::label;
@@ -33,43 +34,56 @@ use recant_plan::{Error, Result};
 type Point = (i64, f64);
 /// For each key, the points of each measure.
 type Series = BTreeMap<Vec<Cell>, Vec<Vec<Point>>>;
+/// The keys that rank after all others.
+type Last = BTreeSet<Vec<Cell>>;
 
 pub struct Chart {
     kind: Kind,
     measures: Vec<String>,
     series: Series,
+    last: Last,
 }
 
 enum Kind {
     Lines { label_time: Box<dyn Fn(i64) -> String>, style: Style },
+    Bands(Box<dyn Fn(i64) -> String>),
     Bars,
     Strips,
 }
 
 impl Chart {
+    fn new(kind: Kind, measures: Vec<String>) -> Self {
+        Self { kind, measures, series: Series::new(), last: Last::new() }
+    }
+
+    /// A panel for each series. The measures are a value, the ends of its normal band, and the value if it is outside.
+    pub fn bands(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
+        Self::new(Kind::Bands(label_time), measures)
+    }
+
     /// A line for each series.
     pub fn over_time(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time, style: Style::Lines }, measures, series: Series::new() }
+        Self::new(Kind::Lines { label_time, style: Style::Lines }, measures)
     }
 
     /// The same, but of too many series it keeps those whose first measure varies most.
     pub fn swings(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time, style: Style::Swings }, measures, series: Series::new() }
+        Self::new(Kind::Lines { label_time, style: Style::Swings }, measures)
     }
 
     /// A dot for each row.
     pub fn scatter(measures: Vec<String>, label_time: Box<dyn Fn(i64) -> String>) -> Self {
-        Self { kind: Kind::Lines { label_time, style: Style::Dots }, measures, series: Series::new() }
+        Self::new(Kind::Lines { label_time, style: Style::Dots }, measures)
     }
 
     /// A strip for each series. The measures are an outlying value, and the median and the MAD of its series.
     pub fn outliers(measures: Vec<String>) -> Self {
-        Self { kind: Kind::Strips, measures, series: Series::new() }
+        Self::new(Kind::Strips, measures)
     }
 
     /// A horizontal bar for each series.
     pub fn by_group(measures: Vec<String>) -> Self {
-        Self { kind: Kind::Bars, measures, series: Series::new() }
+        Self::new(Kind::Bars, measures)
     }
 
     /// Adds a row: its key cells, its time, and a value for each measure. Only finite numbers are drawn.
@@ -87,6 +101,11 @@ impl Chart {
         }
     }
 
+    /// Puts a series after the others, however large it is, so that it is the first to be left out.
+    pub fn rank_last(&mut self, series: &[Cell]) {
+        self.last.insert(series.to_vec());
+    }
+
     pub fn write(self, destination: Destination) -> Result<()> {
         save(self.render(), destination)
     }
@@ -94,9 +113,12 @@ impl Chart {
     fn render(mut self) -> canvas::Drawn<String> {
         self.series.values_mut().flatten().for_each(|line| line.sort_by_key(|&(time, _)| time));
         match &self.kind {
-            Kind::Lines { label_time, style } => lines::render(&self.measures, &self.series, label_time, *style),
+            Kind::Lines { label_time, style } => {
+                lines::render(&self.measures, &self.series, &self.last, label_time, *style)
+            }
+            Kind::Bands(label_time) => bands::render(&self.series, label_time),
             Kind::Strips => strips::render(&self.series),
-            Kind::Bars => bars::render(&self.measures, &self.series),
+            Kind::Bars => bars::render(&self.measures, &self.series, &self.last),
         }
     }
 }

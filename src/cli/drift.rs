@@ -1,19 +1,21 @@
 //! `recant drift`.
 
 use std::slice;
+use std::sync::{Arc, OnceLock};
 
 use recant_plan::operators::{Drift, WindowOptions};
 use recant_plan::{DocumentPart, Error, Kind, Operator, Plan, Result, list};
 
 use super::args::RunArgs;
 use super::window::Period;
+use crate::report::Report;
 
 pub const EXAMPLES: &str = "\
 jsd is the Jensen-Shannon divergence: 0 for the same shares of values, 1 for no value in common. \
 wasserstein is how far a number moved on average, in its own unit.
 
 Examples:
-  recant drift january.jsonl february.jsonl
+  recant drift january.jsonl february.jsonl --fail-above 0.1
   recant drift requests.csv --epoch epoch --diff diff --time time --size 1m --path latency_ms --plot drift.svg";
 
 const USAGE: &str = "\
@@ -26,6 +28,10 @@ pub struct DriftArgs {
     /// Compare only these paths and what is inside them, separated by commas. The `$.` may be left off
     #[arg(long, value_name = "PATHS", default_value = "$", value_parser = list::not_empty)]
     path: Vec<String>,
+
+    /// Exit with 3 if a path's jsd is above this, or it has lost all its values. Times and identifiers count only if --path names them
+    #[arg(long, value_name = "JSD", value_parser = share, help_heading = "Output")]
+    fail_above: Option<f64>,
 
     /// Compare each window with the one before it, by the event time in this column
     #[arg(long, value_name = "COL", requires = "kind", help_heading = "Windows")]
@@ -60,13 +66,14 @@ pub struct DriftArgs {
 
 impl DriftArgs {
     pub fn run(&self) -> Result<()> {
-        match (&self.time, &self.run.input.files[..]) {
-            (Some(time), _) => self.run.run(|is_old| self.between_windows(time, is_old)),
-            (None, [old, new]) => {
-                self.run.report(self.run.open(&[old, new].map(slice::from_ref), |_| self.between_inputs())?)
-            }
+        let job = match (&self.time, &self.run.input.files[..]) {
+            (Some(time), files) => self.run.open(&[files], |is_old| self.between_windows(time, is_old)),
+            (None, [old, new]) => self.run.open(&[old, new].map(slice::from_ref), |_| self.between_inputs()),
             _ => Err(Error::usage("drift takes two files, OLD and NEW, or else --time and --size")),
-        }
+        }?;
+        let (failure, plot) = (Arc::<OnceLock<Error>>::default(), self.run.output.plot.as_deref());
+        job.run(|plan, options| Ok(Report::open(plan, options, plot)?.limited(self.fail_above, failure.clone())))?;
+        failure.get().cloned().map_or(Ok(()), Err)
     }
 
     fn between_inputs(&self) -> Result<Plan> {
@@ -91,4 +98,8 @@ impl DriftArgs {
         let document = source.add("document", Kind::Document(DocumentPart::Without(time.to_owned())));
         Plan::source(source)?.window_drift(Drift::new(document, &list::columns(&self.path)), &windows)
     }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..1.0).contains(share)).ok_or("expected a number from 0 up to, and not at, 1")
 }

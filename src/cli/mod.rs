@@ -10,10 +10,12 @@ mod flags;
 mod group;
 pub mod job_text;
 mod join;
+mod order;
 mod outliers;
 mod peers;
 mod profile;
 mod recognize;
+mod repair;
 #[cfg(feature = "serve")]
 pub mod serve;
 mod similar;
@@ -67,6 +69,9 @@ pub enum Command {
     /// Trace how the strokes of a picture appear, split, merge and disappear
     #[command(after_help = trajectory::EXAMPLES)]
     Trajectory(trajectory::TrajectoryArgs),
+    /// Fill the gaps in a stream of symbols, and replace the odd ones, by its usual patterns
+    #[command(after_help = repair::EXAMPLES)]
+    Repair(repair::RepairArgs),
     /// Learn letters from a folder of images, and read others
     #[command(after_help = recognize::EXAMPLES)]
     Recognize(recognize::RecognizeArgs),
@@ -87,6 +92,7 @@ impl Command {
             Self::Similar(args) => args.run(),
             Self::Canon(args) => args.run(),
             Self::Trajectory(args) => args.run(),
+            Self::Repair(args) => args.run(),
             Self::Recognize(args) => args.run(),
         }
     }

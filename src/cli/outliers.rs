@@ -1,7 +1,7 @@
 //! `recant outliers`.
 
-use recant_plan::operators::Outliers;
-use recant_plan::{Kind, Operator, Plan, Result, list};
+use recant_plan::operators::{Alerts, Outliers};
+use recant_plan::{Clock, Kind, Operator, Plan, Result, list};
 
 use super::args::RunArgs;
 
@@ -11,7 +11,8 @@ MAD is 0, z is (value - median) / (1.253314 x the mean distance from the median)
 
 Examples:
   recant outliers requests.csv --value latency_ms --key host --diff diff
-  recant outliers requests.csv --value latency_ms --key host --diff diff --time time --plot outliers.svg";
+  recant outliers requests.csv --value latency_ms --key host --diff diff --time time --plot outliers.svg
+  recant outliers load.csv --value load --time time --season 1d --baseline 14d --threshold 8 --plot alerts.svg";
 
 #[derive(clap::Args)]
 pub struct OutliersArgs {
@@ -31,18 +32,38 @@ pub struct OutliersArgs {
     #[arg(long, value_name = "COL")]
     time: Option<String>,
 
+    /// Judge each row by those of this span before it, and not by all
+    #[arg(long, value_name = "DURATION", requires = "time")]
+    baseline: Option<String>,
+
+    /// Judge each row by those at the same point of earlier periods of this length, as 1d, by the clocks of --timezone
+    #[arg(long, value_name = "DURATION", requires = "time")]
+    season: Option<String>,
+
     #[command(flatten)]
     pub run: RunArgs,
 }
 
 impl OutliersArgs {
     pub fn run(&self) -> Result<()> {
+        let clock = self.run.rules().clock()?;
+        let length = |flag, text: &Option<String>| text.as_ref().map(|text| clock.duration(flag, text)).transpose();
+        let (span, season) = (length("--baseline", &self.baseline)?, length("--season", &self.season)?);
+        // The chart needs the normal rows too, which the report then leaves out.
+        let alerts = span.or(season).map(|_| Alerts { span, season, clock, lists_all: self.run.output.plot.is_some() });
         self.run.run(|_| {
-            let mut source = self.run.source();
+            let (mut source, alerts) = (self.run.source(), alerts.clone());
+            source.timing.has_unit = self.baseline.iter().chain(&self.season).any(|text| Clock::has_unit(text));
             let keys = source.add_keys(&list::columns(&self.key));
             let time = self.time.as_deref().map(|time| source.add(&list::column(time), Kind::Time));
             let value = source.add(&list::column(&self.value), Kind::Number);
-            Plan::source(source)?.then(Operator::Outliers(Outliers { keys, value, time, threshold: self.threshold }))
+            Plan::source(source)?.then(Operator::Outliers(Outliers {
+                keys,
+                value,
+                time,
+                threshold: self.threshold,
+                alerts,
+            }))
         })
     }
 }

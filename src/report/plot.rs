@@ -4,14 +4,17 @@ use std::path::Path;
 
 use crate::Number;
 use recant_formats::output::{Destination, Purpose};
-use recant_plan::{Cell, Error, Operator, Plan, Result, TimeStyle};
+use recant_plan::operators::{CompareView, Outliers};
+use recant_plan::{Cell, Clock, Error, Operator, Plan, Result, TimeStyle, Type};
 
+use super::cells::float;
+use super::drift::DriftRow;
 use super::{compare, profile, query};
 use crate::chart::Chart;
 
 pub fn open(path: &Path, plan: &Plan) -> Result<Destination> {
     let has_chart = match plan.operator() {
-        Operator::Compare(compare) => !compare.is_trend,
+        Operator::Compare(compare) => matches!(compare.view, CompareView::Comparisons),
         Operator::Output(_) => query::check(plan.schema()).map(|()| true)?,
         Operator::Aggregate(_)
         | Operator::Drift(_)
@@ -35,6 +38,7 @@ pub fn draw(plan: &Plan, rows: &[Vec<Cell>], style: TimeStyle, destination: Dest
     let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>();
     let measures = match plan.operator() {
         Operator::Drift(_) => names(&["jsd", "wasserstein"]),
+        Operator::Outliers(outliers) if outliers.alerts.is_some() => names(&["value", "low", "high", "value"]),
         Operator::Outliers(outliers) if outliers.time.is_some() => names(&["value", "z"]),
         Operator::Outliers(_) => names(&["value", "median", "mad"]),
         _ => schema.value_fields().iter().map(|field| field.name.clone()).collect(),
@@ -43,13 +47,16 @@ pub fn draw(plan: &Plan, rows: &[Vec<Cell>], style: TimeStyle, destination: Dest
     let drawn: Vec<_> = measures.iter().filter_map(position).collect();
     let (mut chart, has_times) = match plan.operator() {
         Operator::Compare(_) => {
-            let label = |position: Number| label(clock.position_cell(position, style));
+            let cell =
+                if schema.value_fields()[0].kind == Type::Time { Clock::time_cell } else { Clock::position_cell };
+            let label = |position: Number| label(cell(&clock, position, style));
             return compare::chart(schema, rows).write(&label, destination);
         }
         Operator::Output(_) => return query::chart(schema, &clock, rows).write(destination),
         Operator::Profile(_) | Operator::FieldPairs(_) => return profile::draw(plan, rows, destination),
-        // The jsd of an identifier is always the largest, and tells nothing.
+        // The jsd of a fine measurement is always large, and only its swings tell anything.
         Operator::Drift(_) if has_windows => (Chart::swings(measures, label_time()), true),
+        Operator::Outliers(outliers) if outliers.alerts.is_some() => (Chart::bands(measures, label_time()), true),
         Operator::Outliers(outliers) if outliers.time.is_some() => (Chart::scatter(measures, label_time()), true),
         Operator::Outliers(_) => (Chart::outliers(measures), false),
         _ if has_windows => (Chart::over_time(measures, label_time()), true),
@@ -59,9 +66,22 @@ pub fn draw(plan: &Plan, rows: &[Vec<Cell>], style: TimeStyle, destination: Dest
         let (series, _, values) = schema.split(row);
         // A window's start and an outlier's time both follow the keys.
         let time = row[schema.keys].integer().filter(|_| has_times);
-        chart.add(series, time.unwrap_or(0), &drawn.iter().map(|&index| values[index].clone()).collect::<Vec<_>>());
+        let mut values = Vec::from_iter(drawn.iter().map(|&index| values[index].clone()));
+        match plan.operator() {
+            Operator::Outliers(own) if own.alerts.is_some() && !is_alert(own, |column| row[column].clone()) => {
+                drop(values.pop())
+            }
+            Operator::Drift(_) if DriftRow::new(schema, row).kind().is_some() => chart.rank_last(series),
+            _ => {}
+        }
+        chart.add(series, time.unwrap_or(0), &values);
     }
     chart.write(destination)
+}
+
+/// Whether a row that was judged by its baseline is an outlier. Its z follows its time and its value.
+pub fn is_alert(outliers: &Outliers, cell: impl Fn(usize) -> Cell) -> bool {
+    float(&cell(outliers.keys.len() + 2)).is_some_and(|z| z.abs() > outliers.threshold)
 }
 
 fn label(time: Cell) -> String {

@@ -183,7 +183,7 @@ def test_mistakes_are_usage_errors_and_the_session_goes_on(session):
         session.view("SELECT totl FROM orders")
     with pytest.raises(recant.UsageError):
         session.execute("CREATE TABLE orders (other TEXT)")
-    with pytest.raises(recant.UsageError, match="list of dicts"):
+    with pytest.raises(recant.UsageError, match="a dict for each row"):
         session.insert("orders", [1, 2])
     session.insert("order", [order(1)])
     with pytest.raises(recant.UsageError, match="orders"):
@@ -252,3 +252,42 @@ def test_no_other_package_is_needed():
         check=True,
     )
     assert done.stdout == b"[{'two': 2}]\nn\n3\n"
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3], [1, 2, 9]])
+def test_an_index_is_a_column_if_it_has_a_name(ids):
+    frame = pandas.DataFrame({"id": ids, "x": [5, 0, 5]})
+    rows = frame.to_dict("records")
+    for same in frame.set_index("id"), frame.set_index("id", drop=False):
+        assert recant.sql("FROM t", t=same).to_dicts() == rows
+    assert recant.sql("FROM t", t=frame.set_index("id").x).to_dicts() == rows
+    assert tuples(
+        recant.sql("SELECT DISTINCT * FROM t", t=frame.x.iloc[[2, 0, 0]])
+    ) == [(5,)]
+
+
+def test_a_period_is_its_start():
+    frame = pandas.DataFrame(
+        {"month": pandas.period_range("2020-02", periods=1, freq="M")}
+    )
+    assert tuples(recant.sql("FROM t", t=frame)) == [
+        (datetime(2020, 2, 1, tzinfo=UTC),)
+    ]
+
+
+def test_dicts_mean_what_a_frame_means(session):
+    session.execute("CREATE TABLE t (id TEXT PRIMARY KEY, s TEXT, x DOUBLE, day DATE)")
+    view = session.view("FROM t ORDER BY id")
+    session.insert("t", [{"id": 1, "s": "old", "x": 1, "day": None}])
+    session.insert(
+        "t",
+        [
+            {"id": 1.0, "s": pandas.NA, "x": math.nan, "day": pandas.NaT},
+            {"ID": 2, "s": math.nan, "X": 2.0},
+        ],
+    )
+    session.commit()
+    assert tuples(view.result()) == [("1", None, None, None), ("2", None, 2.0, None)]
+    for row, cause in ({"id": object()}, "type object"), ({"id": 1, "ID": 2}, "both"):
+        with pytest.raises(recant.UsageError, match=cause):
+            session.insert("t", [row])

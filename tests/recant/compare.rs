@@ -24,8 +24,10 @@ fn plain_numbers_give_the_sign_of_each_change() {
     assert_eq!(
         recant("compare --value v", "v\n5\n8\n8\n3\n").stdout,
         "previous_position,position,previous,current,relation,status,confidence,\
-         previous_evaluated,evaluated,previous_trace,trace\n\
-         0,1,5,8,increasing,observed,1.0,5,8,,\n1,2,8,8,stable,observed,1.0,8,8,,\n2,3,8,3,decreasing,observed,1.0,8,3,,\n"
+         previous_evaluated,evaluated,previous_trace,trace,difference,ratio\n\
+         0,1,5,8,increasing,observed,1.0,5,8,,,3,1.6\n\
+         1,2,8,8,stable,observed,1.0,8,8,,,0,1.0\n\
+         2,3,8,3,decreasing,observed,1.0,8,3,,,-5,0.375\n"
     );
 }
 
@@ -70,7 +72,7 @@ fn other_cells_are_bad_rows() {
         recant("compare --value v", &input).fails(1, &[":3", "column \"v\"", why]);
         assert_eq!(
             recant("compare --value v --on-error skip", &input).rows(),
-            ["0,2,1,2,increasing,observed,1.0,1,2,,"]
+            ["0,2,1,2,increasing,observed,1.0,1,2,,,1,2.0"]
         );
     }
     let deepest = recant("compare --value v --mode depth --trend", &format!("v\n1\n{}\n", nested(512)));
@@ -136,5 +138,19 @@ fn a_chart_has_a_legend_and_stays_small() {
         let svg = folder.read("p.svg");
         assert_eq!(svg.matches("<circle").count(), dots);
         assert!(svg.contains("\ndecreasing\n") && svg.len() < 50_000);
+    }
+}
+
+#[test]
+fn a_lateness_turns_rows_away_and_closes_comparisons_and_matches() {
+    let input = "t,v\n10,1\n20,2\n40,9\n35,3\n50,4\n15,7\n60,5\n";
+    let job = "compare --value v --order t --batch 1 --lateness 10 --max-jump none";
+    let on_time = recant("compare --value v --order t", &input.replace("15,7\n", ""));
+    for flags in ["", "--emit closed -w 3"] {
+        assert_eq!(recant(&format!("{job} {flags}"), input).says(&["1 late row"]).rows(), on_time.rows());
+        assert_eq!(
+            recant(&format!("{job} {flags} --pattern increasing{{2}}decreasing --within 30"), input).rows(),
+            ["20,50,2,4,3"]
+        );
     }
 }

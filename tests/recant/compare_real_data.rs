@@ -29,7 +29,7 @@ fn shuffled_and_partly_retracted_taxi_counts_give_the_trace_of_the_sorted_remain
     let line = |pair: &[&Vec<String>]| {
         let [from, to] = [0, 1].map(|side| pair[side][0].replace(' ', "T"));
         let [a, b] = [0, 1].map(|side| pair[side][1].parse::<i64>().unwrap());
-        format!("{from}Z,{to}Z,{a},{b},{},observed,1.0,{a},{b},,", direction(a, b))
+        format!("{from}Z,{to}Z,{a},{b},{},observed,1.0,{a},{b},,,{},{:?}", direction(a, b), b - a, b as f64 / a as f64)
     };
     let expected: Vec<_> = kept.windows(2).map(line).collect();
     assert!(expected.len() > 7000);

@@ -116,7 +116,10 @@ fn a_csv_cell_and_a_json_value_can_be_the_same() {
 fn each_window_is_compared_with_the_last_that_has_rows() {
     let run = recant("drift --time t --size 10", "t,v\n1,5\n2,9\n12,5\n13,7\n45,7\n46,5\n");
     assert!(run.stdout.starts_with("path,window_start,jsd,wasserstein,"));
-    assert_eq!(run.rows(), ["$.v,10,0.5,1.0,2,2,0,0,2,2,7,6,0", "$.v,40,0.0,0.0,2,2,0,0,2,2,6,6,10"]);
+    assert_eq!(
+        run.rows(),
+        [r#"$.v,10,0.5,1.0,2,2,0,0,2,2,7,6,0,,"[[7,0,0.5],[9,0.5,0]]""#, "$.v,40,0.0,0.0,2,2,0,0,2,2,6,6,10,,[]"]
+    );
     let months = recant("drift --time t --calendar month", "t,v\n2026-01-31,1\n2026-02-01,4\n");
     assert_eq!(leading(&months, 4), ["$.v,2026-02-01T00:00:00Z,1.0,3.0"]);
 }
@@ -156,4 +159,37 @@ fn bad_rows_and_flags_are_named() {
     recant("drift --time t --size 1 --output prometheus", "t\n1\n").fails(2, &["window and group"]);
     let folder = Folder::new().with("old.jsonl", "{\"a\":1}\n").with("new.jsonl", "{\"a\":1}\n{\"a\":1,\"a\":2}\n");
     folder.run("drift old.jsonl new.jsonl", "").fails(1, &["new.jsonl:2"]);
+}
+
+#[test]
+fn a_limit_fails_the_run_but_not_for_times_and_identifiers() {
+    let file = |month: u32, plan: fn(u32) -> &'static str| {
+        let row = |n: u32| format!("{},2026-0{month}-{:02},{}\n", 100 * month + n, n + 1, plan(n));
+        format!("id,day,plan\n{}", String::from_iter((0..20).map(row)))
+    };
+    let folder =
+        Folder::new().with("a.csv", file(1, |_| "free")).with("b.csv", file(2, |n| if n < 5 { "pro" } else { "free" }));
+    folder.run("drift a.csv b.csv --fail-above 0.2", "").says(&["passes over", "$.day, $.id"]).rows();
+    folder.run("drift a.csv b.csv --fail-above 0.2 --path id", "").fails(3, &["$.id"]);
+    folder.run("drift a.csv b.csv --fail-above 0.1 --output table -o out", "").fails(3, &["above 0.1 at $.plan\n"]);
+    let lines = Vec::from_iter(
+        folder.read("out").lines().skip(2).map(|line| Vec::from_iter(line.split_whitespace()).join(" ")),
+    );
+    assert_eq!(
+        lines,
+        [r#"$.plan 0.138 "free" 100% to 75%, "pro" 0% to 25%"#, "$.day 1.000 (times)", "$.id 1.000 100 (identifiers)"]
+    );
+}
+
+#[test]
+fn a_limit_fails_the_run_if_values_are_gone() {
+    let gate = |new: &str, flags: &str| {
+        let folder = Folder::new().with("a.csv", "k,v\na,1\n").with("b.csv", new);
+        folder.run(&format!("drift a.csv b.csv --fail-above 0.5 {flags}"), "")
+    };
+    gate("k,v\n", "").fails(3, &["no value is left at $.k, $.v"]);
+    gate("k,w\na,1\n", "").fails(3, &["no value is left at $.v\n"]);
+    gate("k,v\na,\n", "--path v").fails(3, &["no value is left at $.v\n"]);
+    gate("k,v\na,1\n", "--path k,w").fails(3, &["neither file has anything at $.w\n"]);
+    assert_eq!(gate("k,v,w\na,1,2\n", "").rows().len(), 3);
 }

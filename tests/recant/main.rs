@@ -1,6 +1,7 @@
 //! The runner and the command, as their users see them. One test binary keeps the build short.
 
 mod aggregates;
+mod alerts;
 mod bad_input;
 mod cluster;
 mod command;
@@ -22,6 +23,7 @@ mod pictures;
 mod profile;
 mod program;
 mod real_data;
+mod repair;
 mod runner;
 mod serve;
 mod session;

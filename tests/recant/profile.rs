@@ -30,7 +30,11 @@ fn the_leading_columns_are_fixed() {
     let run = recant("profile --percentiles 50,99.9", "v\n1\n2\n2\n9\n");
     let leading =
         "path,count,nulls,absent,types,distinct,entropy,normalized_entropy,min,median,max,mad,top,benford_chi2,";
-    assert!(run.stdout.starts_with(leading) && run.stdout.contains(",p50,p99.9\n"), "{}", run.stdout);
+    assert!(
+        run.stdout.starts_with(leading) && run.stdout.contains(",p50,p99.9,mean,stddev,times,earliest,latest\n"),
+        "{}",
+        run.stdout
+    );
     assert!(run.rows()[1].starts_with(r#"$.v,4,0,0,"{""number"":4}",3,1.5,0.946"#), "{}", run.stdout);
     assert!(recant("profile --pairs", "a,b\n").stdout.starts_with("x,y,conditional_entropy,pmi,"));
 }
@@ -192,8 +196,15 @@ fn the_chart_has_histograms_common_values_and_digits() {
     for flags in ["--output table", "--emit changes"] {
         folder.run(&format!("{SAMPLE} {flags} --plot chart.svg"), "").rows();
         let svg = folder.read("chart.svg");
-        assert!(["Numbers", "$.latency_ms", "web-1", "Leading digits"].iter().all(|text| svg.contains(text)), "{svg}");
-        assert_eq!(svg.matches("<circle").count(), 9);
+        assert!(["Numbers", "$.latency_ms", "web-1", "\n300\n"].iter().all(|text| svg.contains(text)), "{svg}");
+        folder
+            .run(
+                &format!("profile {flags} --plot chart.svg"),
+                &(1..200).fold("v\n".to_owned(), |text, n| format!("{text}{}\n", n * n)),
+            )
+            .rows();
+        assert!(!svg.contains("Leading digits") && folder.read("chart.svg").contains("Leading digits"));
+        assert_eq!(folder.read("chart.svg").matches("<circle").count(), 9);
     }
     folder.run("profile --pairs --plot chart.svg", &format!("<a>,b\n{}", "1,x\n2,y\n".repeat(5))).rows();
     let svg = folder.read("chart.svg");

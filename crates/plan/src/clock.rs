@@ -176,6 +176,14 @@ impl Clock {
         })
     }
 
+    /// What the clocks of its zone show at a `time`, as if they were in UTC.
+    pub fn wall(&self, time: i64) -> i64 {
+        let Some(per_second) = self.units_per_second else { return time };
+        let offset =
+            Timestamp::from_second(time.div_euclid(per_second)).map_or(0, |at| self.zone.to_offset(at).seconds());
+        time.saturating_add(i64::from(offset) * per_second)
+    }
+
     /// An instant in time units, rounded down, if 64 bits hold it.
     #[inline]
     pub fn units(&self, since_epoch: SignedDuration) -> Option<i64> {

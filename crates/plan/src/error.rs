@@ -16,6 +16,9 @@ pub enum Error {
     /// A file that a stored job cannot take unless it is told what the file is.
     #[error("{0}")]
     Unclear(String),
+    /// The job has done its work, and its result is past a limit that the user has set.
+    #[error("{0}")]
+    Exceeded(String),
     /// The signal with this number has ended the run, with this `outcome` for its output.
     #[error("stopped by a signal; {outcome}")]
     Signal { number: u8, outcome: &'static str },

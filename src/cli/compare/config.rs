@@ -141,11 +141,14 @@ struct ModelTable {
     compute: Compute,
     when: Option<Pattern>,
     min_confidence: Option<Spanned<f64>>,
+    #[serde(default)]
+    parts: bool,
 }
 
 impl ModelTable {
     fn build(&self, source: &Source) -> Result<Candidate> {
         Candidate::new(self.id.get_ref(), self.compute.clone())
+            .given(self.parts.then_some(()), |candidate, ()| candidate.for_parts())
             .given(self.when.as_ref().map(|when| when.0.clone()), Candidate::when)
             .given_checked(&self.min_confidence, source, Candidate::min_confidence)
     }

@@ -8,11 +8,11 @@ mod vocabulary;
 use std::path::PathBuf;
 use std::slice;
 
-use recant_plan::operators::{Compare, Detail, Ties};
-use recant_plan::{Error, Kind, Operator, Plan, Result, list};
+use recant_plan::operators::{Compare, CompareView, Detail, WindowOptions};
+use recant_plan::{Barrier, Clock, Kind, Operator, Plan, Result, Timing, list};
 
 use super::args::RunArgs;
-use super::ties::{TieArgs, add_ranks};
+use super::order::OrderArgs;
 use settings::Settings;
 
 pub const EXAMPLES: &str = "\
@@ -21,6 +21,7 @@ A relation is increasing, stable, decreasing, mixed, incomparable or unknown. do
 Examples:
   recant compare prices.csv --value price --order day --key product --plot prices.svg
   recant compare prices.csv --value price --order day --key product --diff diff --trend
+  recant compare prices.csv --value price --order day --pattern 'increasing{3} decreasing' --within 7d
   recant compare quakes.jsonl --value geometry.coordinates --mode euclidean --threshold 5
   recant compare bills.jsonl --value parts --referents parts.jsonl --config examples/config/cycles.toml";
 
@@ -30,21 +31,30 @@ pub struct CompareArgs {
     #[arg(long, value_name = "COL")]
     value: String,
 
-    /// The column with each row's position, a number or a time, and any further ones that order the rows at one
-    /// position [default: the row number, from 0]
-    #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
-    order: Vec<String>,
-
     #[command(flatten)]
-    ties: TieArgs,
-
-    /// The columns that tell sequences apart, separated by commas [default: one sequence]
-    #[arg(long, value_name = "COLS", value_parser = list::not_empty)]
-    key: Vec<String>,
+    order: OrderArgs,
 
     /// Print each key's trend and its count of each relation, in place of the comparisons
     #[arg(long, conflicts_with = "plot")]
     trend: bool,
+
+    /// Print where the relations match this regular expression, as in 'increasing{3} decreasing'
+    #[arg(long, value_name = "REGEX", requires = "within", conflicts_with_all = ["plot", "trend"])]
+    pattern: Option<String>,
+
+    /// The most by which the positions of a match's first and last item may differ
+    #[arg(long, value_name = "DURATION", requires = "pattern")]
+    within: Option<String>,
+
+    /// Turn a row away once the latest position is this far past its own, and free what is older [default: accept every
+    /// row for ever]
+    #[arg(long, value_name = "DURATION", requires = "order", conflicts_with = "referents")]
+    lateness: Option<String>,
+
+    /// Do not let a stray row more than this far ahead make the others late; `none` trusts every row [default: ten
+    /// times the larger of --lateness and --within]
+    #[arg(long, value_name = "DURATION", requires = "lateness")]
+    max_jump: Option<String>,
 
     #[command(flatten)]
     settings: Settings,
@@ -67,31 +77,33 @@ pub struct CompareArgs {
 
 impl CompareArgs {
     pub fn run(&self) -> Result<()> {
-        if self.order.is_empty() && self.run.retracts() {
-            return Err(Error::Usage(
-                "--diff and --upsert need --order, because a correction cannot name a row by its number".into(),
-            ));
-        }
-        if self.order.is_empty() && self.run.has_peers() {
-            return Err(Error::Usage("--peers needs --order, because each process numbers its own rows".into()));
-        }
+        self.order.check(&self.run)?;
         self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
         let (mode, evaluator, settings) = self.settings.evaluator()?;
-        let order = list::columns(&self.order);
+        let clock = self.run.rules().clock()?;
+        let within = self.within.as_ref().map(|span| clock.duration("--within", span)).transpose()?;
+        let late =
+            WindowOptions { lateness: self.lateness.clone(), max_jump: self.max_jump.clone(), ..Default::default() };
+        let lateness = late.lateness_for(within.unwrap_or(1), &clock)?;
+        let view = match self.pattern.clone().zip(within) {
+            Some((pattern, span)) => CompareView::Matches(pattern, span),
+            None if self.trend => CompareView::Trend,
+            None => CompareView::Comparisons,
+        };
         let plan = |is_old| {
             let mut items = if self.referents.is_some() { self.run.side("input", 0) } else { self.run.source() };
-            let keys = items.add_keys(&list::columns(&self.key));
-            let position = match order.first() {
-                Some(column) => items.add(column, Kind::Position),
-                None => items.add("line", Kind::RowNumber),
-            };
-            let value = items.add(&list::column(&self.value), Kind::Nested);
-            let ties = match order[..] {
-                [] => Ties::ByLine,
-                _ => self.ties.rule(&self.run, is_old, &format!("--order {}", self.order.join(","))),
-            };
+            let kind = if within.is_some() || lateness.is_some() { Kind::Time } else { Kind::Position };
+            let (keys, position) = self.order.add_place(&mut items, kind);
+            if let Some(lateness) = &lateness {
+                let barrier = Some(Barrier { time: position, windows: Vec::new() });
+                let length = Some((lateness.allowed() / 8).max(1));
+                items.timing = Timing { lateness: Some(lateness.clone()), length, barrier, ..items.timing };
+            }
+            items.timing.has_unit = self.within.iter().chain(&self.lateness).any(|text| Clock::has_unit(text));
+            let (value, ties) =
+                (items.add(&list::column(&self.value), Kind::Nested), self.order.ties(&self.run, is_old));
             let (ranks, evaluator, settings) =
-                (add_ranks(&mut items, &order, &ties), evaluator.clone(), settings.clone());
+                (self.order.add_ranks(&mut items, &ties), evaluator.clone(), settings.clone());
             let compare = Compare {
                 keys,
                 position,
@@ -101,7 +113,7 @@ impl CompareArgs {
                 evaluator,
                 settings,
                 detail: Detail::of(mode),
-                is_trend: self.trend,
+                view: view.clone(),
             };
             let referents = self.referents.as_ref().map(|_| {
                 let [id, value] = [&self.referent_id, &self.referent_value].map(|name| list::column(name));

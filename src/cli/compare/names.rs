@@ -9,7 +9,7 @@ pub enum ModeName {
     /// By --op of all the numbers
     #[default]
     Aggregate,
-    /// Stable if the shapes are the same
+    /// Stable if the shapes are the same; the measure is their distance
     Structure,
     /// By the depth of nesting
     Depth,

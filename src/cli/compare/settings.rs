@@ -21,7 +21,7 @@ pub struct Settings {
     #[arg(long)]
     op: Option<OpName>,
 
-    /// For euclidean, cosine and jaccard: stable at this distance or less, or this similarity or more; else mixed
+    /// For structure, euclidean, cosine and jaccard: stable at this distance or less, or this similarity or more; else mixed
     #[arg(long, value_name = "NUMBER", allow_negative_numbers = true)]
     threshold: Option<f64>,
 
@@ -48,7 +48,7 @@ impl Settings {
         if let Some(threshold) = self.threshold {
             evaluator = evaluator.threshold(threshold)?;
         } else if let Some(threshold) = &config.threshold
-            && (self.mode.is_none() || matches!(mode, Mode::Measure(_)))
+            && (self.mode.is_none() || matches!(mode, Mode::Structure | Mode::Measure(_)))
         {
             evaluator = source.blame(threshold, evaluator.threshold(*threshold.get_ref()))?;
         }

@@ -31,6 +31,10 @@ pub struct TrajectoryArgs {
     #[arg(long)]
     events: bool,
 
+    /// Add to each edge where it expands (e) and contracts (c)
+    #[arg(long)]
+    growth: bool,
+
     /// The image is light on dark
     #[arg(long, conflicts_with = "time")]
     invert: bool,
@@ -55,7 +59,9 @@ impl TrajectoryArgs {
     pub fn run(&self) -> Result<()> {
         let view = if self.events { TrajectoryView::Events } else { TrajectoryView::Text };
         match (&self.time, &self.position) {
-            (Some(time), Some(position)) => pixels::run(&self.run, &list::columns(&self.key), time, position, view),
+            (Some(time), Some(position)) => {
+                pixels::run(&self.run, &list::columns(&self.key), time, position, view, self.growth)
+            }
             _ => self.read_image(view),
         }
     }
@@ -70,7 +76,7 @@ impl TrajectoryArgs {
             return Err(Error::Usage(format!("{flag} is for pixel rows; give --time and --position too")));
         }
         self.run.check_paths([])?;
-        let printer = Printer::open(&self.run, &[], view)?;
+        let printer = Printer::open(&self.run, &[], view, self.growth)?;
         let picture = Picture::read(path, self.invert)?;
         let notes = printer.print([(Row::default(), Network::of(&picture.bitmap))], TimeStyle::Number)?;
         print_notes(picture.note.into_iter().chain(notes));

@@ -8,12 +8,19 @@ use recant_plan::{Error, Kind, Operator, Plan, Result, RowList, RowRef, Tally, T
 use super::report::Printer;
 use crate::cli::args::RunArgs;
 
-pub fn run(args: &RunArgs, keys: &[String], time: &str, position: &str, view: TrajectoryView) -> Result<()> {
+pub fn run(
+    args: &RunArgs,
+    keys: &[String],
+    time: &str,
+    position: &str,
+    view: TrajectoryView,
+    has_growth: bool,
+) -> Result<()> {
     let plan = |view| {
         let mut source = args.source();
         let (keys, time, position) =
             (source.add_keys(keys), source.add(time, Kind::Time), source.add(position, Kind::Integer));
-        Plan::source(source)?.then(Operator::Trajectory(Trajectory { keys, time, position, view }))
+        Plan::source(source)?.then(Operator::Trajectory(Trajectory { keys, time, position, view, has_growth }))
     };
     match (args.is_live(), &args.output.plot) {
         (true, Some(_)) => Err(Error::usage("--plot draws the final network; leave out --emit")),
@@ -21,7 +28,11 @@ pub fn run(args: &RunArgs, keys: &[String], time: &str, position: &str, view: Tr
         // A final result needs only the ink, which spares rebuilding a large component at every logical time.
         (false, _) => args.open(&[&args.input.files], |_| plan(TrajectoryView::Intervals))?.run(|plan, _| {
             let keys = plan.schema().key_fields();
-            Ok(FinalInk { printer: Printer::open(args, keys, view)?, keys: keys.len(), intervals: Tally::default() })
+            Ok(FinalInk {
+                printer: Printer::open(args, keys, view, has_growth)?,
+                keys: keys.len(),
+                intervals: Tally::default(),
+            })
         }),
     }
 }

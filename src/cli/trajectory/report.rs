@@ -11,18 +11,20 @@ use crate::cli::args::RunArgs;
 
 pub struct Printer {
     view: TrajectoryView,
+    has_growth: bool,
     clock: Clock,
     writer: Writer,
     pub plot: Option<Destination>,
 }
 
 impl Printer {
-    pub fn open(args: &RunArgs, keys: &[Field], view: TrajectoryView) -> Result<Self> {
+    pub fn open(args: &RunArgs, keys: &[Field], view: TrajectoryView, has_growth: bool) -> Result<Self> {
         let columns = Schema::new(keys.to_vec(), 0, view.fields()).output_fields(false)?;
         let open = if columns.len() == 1 { Writer::open_lines } else { Writer::open };
         let plot = args.output.plot.as_deref().map(|path| Destination::open(Some(path), Purpose::Result));
         Ok(Self {
             view,
+            has_growth,
             clock: args.rules().clock()?,
             writer: open(&args.output.options(), columns, Purpose::Result)?,
             plot: plot.transpose()?,
@@ -42,9 +44,10 @@ impl Printer {
                 notes.extend(draw_network(&network, plot)?);
             }
             let rows = match self.view {
-                TrajectoryView::Events => trajectory_events(&network),
+                TrajectoryView::Events => trajectory_events(&network, self.has_growth),
                 _ => {
-                    let text = network.text().map_err(|why| Error::Run(format!("{why}; --events can list it")))?;
+                    let text = if self.has_growth { network.text_with_growth() } else { network.text() };
+                    let text = text.map_err(|why| Error::Run(format!("{why}; --events can list it")))?;
                     vec![vec![Cell::Text(text.into())]]
                 }
             };

@@ -1,6 +1,5 @@
 //! A profile as people read it: a summary on a terminal, or a chart.
 
-mod cells;
 mod chart;
 mod motifs;
 mod pairs;

@@ -3,7 +3,7 @@
 use recant_plan::Cell;
 use serde_json::value::RawValue;
 
-use super::cells::{float, parse};
+use crate::report::cells::{float, parse};
 
 /// With fewer documents for each of its values, a field shares much with any other by chance.
 pub const FEWEST_FOR_A_VALUE: f64 = 5.0;

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use recant_plan::{Cell, Schema};
 use serde_json::value::RawValue;
 
-use super::cells::{float, parse};
 use crate::chart::Bins;
+use crate::report::cells::{float, parse};
 
 /// It is read by the names of its columns.
 pub struct PathRow<'a> {
@@ -56,6 +56,10 @@ impl<'a> PathRow<'a> {
         let count = |json: Option<&&RawValue>| json.and_then(|json| json.get().parse().ok()).unwrap_or(0);
         let entries: Vec<Vec<&RawValue>> = parse(self.cell("top")).unwrap_or_default();
         entries.iter().filter_map(|it| Some((it.first()?.get(), count(it.get(1)), count(it.get(2))))).collect()
+    }
+
+    pub fn time_range(&self) -> Option<String> {
+        Some(format!("{} to {}", self.cell("earliest").text()?, self.cell("latest").text()?))
     }
 
     pub fn histogram(&self) -> Option<Bins> {

@@ -1,12 +1,13 @@
 //! How the values of each path differ between two inputs, or from window to window.
 
 use recant_operators::document::{Content, Document, Node};
-use recant_operators::drift::{DriftRows, DriftSince, Sample, WindowDriftRows};
+use recant_operators::drift::{DriftRows, DriftSince, Fleeting, Sample, WindowDriftRows};
 use recant_operators::{ToCollection, Value, Watermark, Window, Windows, drift};
 use recant_plan::operators::Drift;
 use recant_plan::{Cell, Origin, Plan, Row};
 use timely::dataflow::operators::ToStream;
 
+use super::profile::array;
 use super::{Emit, Renderer, Windowed, document, documents, keyed_rows, texts, window_rows};
 use crate::edge::{Changes, Chunks, Edge, unbatched};
 use crate::findings::Notice;
@@ -44,7 +45,7 @@ impl<'s> Renderer<'_, 's> {
         });
         let drifts =
             if self.is_live() { old.drift(new) } else { old.drift_final(new, &self.flow.end_of_input()).closed };
-        let results = drifts.map(|(key, drift)| (key, cells(drift)));
+        let results = drifts.map(|(key, drift)| (key, cells(drift, None)));
         self.notices.push(paths.notes(results.clone(), "neither file has it"));
         keyed_rows(results)
     }
@@ -84,15 +85,22 @@ impl<'s> Renderer<'_, 's> {
 
 fn steps(steps: Changes<'_, (Row, (Window, DriftSince))>) -> Changes<'_, WindowResult> {
     steps.filter(|(key, _)| *key != Row::default()).map(|(key, (window, since))| {
-        (key, (window, cells(since.drift).into_iter().chain([since.previous.start.into()]).collect()))
+        (key, (window, cells(since.drift, Some(since.previous.start)).into_iter().collect()))
     })
 }
 
-fn cells(drift::Drift { jsd, wasserstein, old, new, .. }: drift::Drift) -> Vec<Cell> {
+fn cells(
+    drift::Drift { jsd, wasserstein, old, new, moved, kind, .. }: drift::Drift,
+    previous_start: Option<i64>,
+) -> Vec<Cell> {
     let [old, new] = [old, new].map(|Sample { count, nulls, distinct, median, .. }| {
         [Some(count.into()), Some(nulls.into()), Some(distinct.into()), median]
     });
-    [jsd, wasserstein].into_iter().chain(old.into_iter().zip(new).flat_map(<[_; 2]>::from)).map(Cell::from).collect()
+    let figures =
+        [jsd, wasserstein].into_iter().chain(old.into_iter().zip(new).flat_map(<[_; 2]>::from)).map(Cell::from);
+    let kind = kind.map_or(Cell::Null, |kind| if kind == Fleeting::Time { "time" } else { "identifier" }.into());
+    let moved = array(moved.iter().map(|(value, [old, new])| format!("[{},{old},{new}]", Cell::from(value).json())));
+    figures.chain(previous_start.map(Cell::from)).chain([kind, moved]).collect()
 }
 
 /// Whether a path's numbers have no distance because of other values among them.

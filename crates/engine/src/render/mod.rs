@@ -11,6 +11,7 @@ mod over;
 mod pile;
 mod profile;
 mod recursion;
+mod repair;
 mod similar;
 mod sort;
 mod top;
@@ -196,12 +197,13 @@ impl<'a, 's> Renderer<'a, 's> {
                 return Edge::of_batches(self.expire(&plans[0], input(), time, lifetime));
             }
             &Operator::Recursion { is_distinct, rounds } => self.recursion(input(), &plans[1], is_distinct, rounds),
-            Operator::Compare(compare) => self.compare(compare, input(), inputs.next()),
+            Operator::Compare(compare) => self.compare(compare, &plans[0], input(), inputs.next()),
             Operator::Drift(drift) => self.drift(drift, &plans[0], input(), inputs.next()),
             Operator::FieldPairs(pairs) => self.field_pairs(pairs, input()),
             Operator::Motifs(motifs) => profile::motifs(motifs, input()),
             Operator::Outliers(outliers) => self.outliers(outliers, input()),
             Operator::Profile(profile) => self.profile(profile, plan, input()),
+            Operator::Repair(repair) => self.repair(repair, input(), inputs.next()),
             Operator::Similar(similar) => self.similar(similar, input()),
             Operator::Trajectory(trajectory) => trajectory::render(trajectory, input()),
             Operator::LastRound(_) | Operator::Views(_) => unreachable!("a session has checked its plan"),

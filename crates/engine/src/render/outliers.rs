@@ -1,12 +1,13 @@
 //! The numbers that are far from the median of their key.
 
-use recant_operators::outliers::{Outlier, OutlierRows, Unscored};
-use recant_operators::{GroupRows, JoinRows, Numeric};
-use recant_plan::operators::Outliers;
+use recant_operators::aggregate::Count;
+use recant_operators::outliers::{Baseline, BaselineRows, ModifiedZ, Outlier, OutlierRows, Score, Unscored};
+use recant_operators::{GroupRows, JoinRows, Number, Numeric};
+use recant_plan::operators::{Alerts, Outliers};
 use recant_plan::{Cell, Row};
 
 use super::{Renderer, keyed_rows};
-use crate::edge::{Chunks, Edge, unbatched};
+use crate::edge::{Changes, Chunks, Edge, unbatched};
 use crate::findings::Notice;
 
 impl<'s> Renderer<'_, 's> {
@@ -17,6 +18,9 @@ impl<'s> Renderer<'_, 's> {
             let time = time.and_then(|time| batch.cell(time, index).integer());
             Some(((batch.row(&keys, index), batch.cell(value, index).number()?), time))
         });
+        if let Some(alerts) = &outliers.alerts {
+            return self.alerts(rows, rule, alerts.clone());
+        }
         let numbers = rows.clone().map(|(number, _)| number);
         let (found, unscored) = if self.is_live() {
             let found = numbers.outliers(rule);
@@ -38,6 +42,33 @@ impl<'s> Renderer<'_, 's> {
             }
             None => found.map(|(key, outlier)| (key, cells(outlier).into())),
         })
+    }
+
+    fn alerts(
+        &mut self,
+        rows: Changes<'s, ((Row, Number), Option<i64>)>,
+        rule: ModifiedZ,
+        alerts: Alerts,
+    ) -> Chunks<'s> {
+        let (baseline, Alerts { season, clock, lists_all, .. }) =
+            (alerts.baseline().expect("the plan has checked it"), alerts);
+        let rows = rows.flat_map(move |((key, value), time)| {
+            time.map(|time| (key, (if season.is_some() { clock.wall(time) } else { time }, (time, value))))
+        });
+        let scored = rows.scored(rule, baseline, |(_, value)| *value).map(|(key, (_, scored))| (key, scored));
+        let unscored = scored.clone().flat_map(|(_, (_, score))| score.is_none().then_some(((), ())));
+        self.notices.push(unscored.group(Count).results.map(|((), rows)| {
+            let (fewest, are) = (Baseline::FEWEST_ROWS, if rows == 1 { "row is" } else { "rows are" });
+            Notice::Note(
+                Row::default(),
+                format!("{rows} {are} not scored; a score needs a number, and {fewest} in its baseline"),
+            )
+        }));
+        keyed_rows(scored.flat_map(move |(key, ((time, value), score))| {
+            let Score { z, median, mad, band: [low, high], rows, .. } =
+                score.filter(|it| lists_all || it.is_outlier)?;
+            Some((key, [time.into(), value, z, median, mad, low, high, rows.into()].map(Cell::Number).into()))
+        }))
     }
 }
 

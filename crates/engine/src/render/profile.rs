@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use recant_operators::Number;
 use recant_operators::canon::Fingerprint;
 use recant_operators::document::Path;
 use recant_operators::profile::{Dependence, Histogram, PathProfile, ProfileRows};
@@ -62,7 +63,7 @@ fn pair_cells(it: &Dependence) -> Vec<Cell> {
     vec![number(it.conditional_entropy), pmi, number(it.entropy_y), number(it.count), number(it.distinct_x)]
 }
 
-/// A path that has numbers has all `width` cells. Others lack some at the end, which are null.
+/// There are `width` of them. The bounds and the percentiles that a path lacks are null.
 fn path_cells(it: &PathProfile, width: usize) -> Vec<Cell> {
     let numbers = it.numbers.as_ref();
     let benford = numbers.and_then(|numbers| numbers.benford.as_ref());
@@ -97,7 +98,14 @@ fn path_cells(it: &PathProfile, width: usize) -> Vec<Cell> {
         cells.extend([numbers.map(|_| bounds.relative_error).into(), bounds.mad_error.into()]);
     }
     cells.extend(numbers.into_iter().flat_map(|numbers| &numbers.quantiles).copied().map(number));
-    cells.resize(width, Cell::Null);
+    let times = it.times.as_deref();
+    let moments = [numbers.and_then(|it| it.mean), numbers.and_then(|it| it.std_dev)]
+        .map(|it| it.map(Number::to_f64).map_or(Cell::Null, number));
+    let ends = [times.map(|it| &it.earliest), times.map(|it| &it.latest)]
+        .map(|it| it.map_or(Cell::Null, |it| Cell::from(&**it)));
+    let last = [&moments[..], &[number(times.map_or(0, |it| it.count))], &ends].concat();
+    cells.resize(width - last.len(), Cell::Null);
+    cells.extend(last);
     cells
 }
 
@@ -111,6 +119,6 @@ fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// Of items that print as JSON.
-fn array(items: impl IntoIterator<Item = impl Display>) -> Cell {
+pub(super) fn array(items: impl IntoIterator<Item = impl Display>) -> Cell {
     Cell::Json(format!("[{}]", joined(items)).into())
 }

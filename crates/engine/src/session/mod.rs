@@ -8,7 +8,7 @@ mod resuming;
 use std::sync::Arc;
 
 use recant_operators::{Change, NetCounts};
-use recant_plan::{Block, Error, Origin, Plan, Result, Row, RowList, Tally, TimeStyle};
+use recant_plan::{Block, Clock, Error, Origin, Plan, Result, Row, RowList, Tally, TimeStyle};
 use recant_runtime::{Input, Output, Runner};
 
 use builder::Options;
@@ -168,9 +168,11 @@ impl Session {
             Some(Notice::Stop(why)) => Err(Error::run(why)),
             Some(Notice::Tie(key, position, remedy)) if self.is_seen() => {
                 let of_key = if *key == Row::default() { String::new() } else { format!(" of the key {key}") };
+                let are_times = self.plan.sources().iter().any(|source| source.time().is_some());
+                let cell = if are_times { Clock::time_cell } else { Clock::position_cell };
                 Err(Error::Run(format!(
                     "different rows{of_key} tie at {}, and this run cannot go by their lines; {remedy}",
-                    self.plan.clock().position_cell(*position, self.time_style).json()
+                    cell(&self.plan.clock(), *position, self.time_style).json()
                 )))
             }
             Some(Notice::Failure(why)) if self.is_seen() && !self.options.skips_bad_rows => Err(Error::run(why)),

@@ -58,6 +58,13 @@ impl Profile {
             values.extend(Field::all(Float, &["entropy_low", "entropy_high", "relative_error", "mad_error"]));
         }
         values.extend(self.percentiles.iter().map(|percentile| Field::new(&format!("p{percentile}"), Number)));
+        values.extend(fields(&[
+            ("mean", Float),
+            ("stddev", Float),
+            ("times", Integer),
+            ("earliest", Text),
+            ("latest", Text),
+        ]));
         Ok(keyed(&["path"], 0, values))
     }
 
@@ -194,6 +201,7 @@ impl Drift {
             values.extend(["old", "new"].map(|side| Field::new(&format!("{side}_{figure}"), kind)));
         }
         values.extend(self.windowing.as_ref().map(|_| Field::new("previous_start", Time)));
+        values.extend(fields(&[("kind", Text), ("moved", Json)]));
         Ok(keyed(&["path"], self.windowing.is_some().into(), values))
     }
 

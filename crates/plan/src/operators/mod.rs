@@ -9,19 +9,21 @@ mod function;
 mod join;
 mod ordered;
 mod outliers;
+mod repair;
 mod trajectory;
 mod windows;
 
 pub use aggregate::{Aggregate, AggregateOptions, Measure};
 pub use calculate::{Calculate, Calculation, Lineage, Values};
-pub use compare::{Compare, Detail};
+pub use compare::{Compare, CompareView, Detail};
 pub use custom::{Custom, CustomState};
 pub use documents::{Drift, Features, FieldPairs, Motifs, Profile, Similar};
 pub use function::{Function, HEAVY_CAPACITY};
 pub use join::{Asof, Band, Join, JoinLayout, Matching};
 pub use ordered::{Frame, Output, Over, OverFunction, Top};
-pub use outliers::Outliers;
+pub use outliers::{Alerts, Outliers};
 pub use recant_operators::JoinKind;
+pub use repair::Repair;
 pub use trajectory::{Trajectory, TrajectoryView};
 pub use windows::{Period, WindowOptions, WindowShape, Windowing};
 

@@ -12,6 +12,8 @@ pub struct Trajectory {
     pub time: usize,
     pub position: usize,
     pub view: TrajectoryView,
+    /// Whether an edge's label also says where it expands and contracts.
+    pub has_growth: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +53,7 @@ impl Trajectory {
 
     /// The views show the same networks, so they are one job.
     pub(crate) fn describe(&self, input: &Schema) -> String {
-        format!("trajectory of {}{}", listed(input, &[self.time, self.position]), by(input, &self.keys))
+        let growth = if self.has_growth { " with growth" } else { "" };
+        format!("trajectory of {}{}{growth}", listed(input, &[self.time, self.position]), by(input, &self.keys))
     }
 }

@@ -6,7 +6,7 @@ use recant_operators::Windows;
 
 use super::{Operator, Plan};
 use crate::error::{Error, Result};
-use crate::operators::{Aggregate, Band, Join, JoinKind, Lineage, Matching};
+use crate::operators::{Aggregate, Band, CompareView, Join, JoinKind, Lineage, Matching};
 
 /// The watermark of a column: no change comes with a value below the level that it had before that logical time.
 #[derive(Clone, Debug)]
@@ -55,6 +55,10 @@ pub(super) fn of(operator: &Operator, inputs: &[Plan]) -> Result<Vec<(usize, Bou
         Operator::Over(over) => {
             let first = over.order.first().filter(|key| !key.is_descending && !over.looks_ahead());
             only(first_of(&over.keys).or(first.map(|key| key.column)))
+        }
+        Operator::Compare(compare) if inputs.len() == 1 && !matches!(compare.view, CompareView::Trend) => {
+            // The second of its own columns is the position of the later item.
+            Vec::from_iter(own(compare.position).map(|bound| (compare.keys.len() + 1, bound)))
         }
         &Operator::Expire { time, lifetime } => {
             let bound = own(time).ok_or(Error::usage("only a column with a watermark can expire"))?;

@@ -3,8 +3,8 @@
 use super::Plan;
 use crate::error::{Error, Result};
 use crate::operators::{
-    Aggregate, Calculate, Compare, Drift, FieldPairs, Join, Motifs, Outliers, Output, Over, Profile, Similar, Top,
-    Trajectory, Values,
+    Aggregate, Calculate, Compare, Drift, FieldPairs, Join, Motifs, Outliers, Output, Over, Profile, Repair, Similar,
+    Top, Trajectory, Values,
 };
 use crate::schema::{Field, Schema};
 use crate::source::Source;
@@ -42,6 +42,7 @@ pub enum Operator {
     Motifs(Motifs),
     Outliers(Outliers),
     Profile(Profile),
+    Repair(Repair),
     Similar(Similar),
     Trajectory(Trajectory),
 
@@ -80,6 +81,7 @@ impl Operator {
             (Self::Motifs(motifs), [input]) => motifs.schema(input),
             (Self::Outliers(outliers), [input]) => outliers.schema(input),
             (Self::Profile(profile), [input]) => profile.schema(input),
+            (Self::Repair(repair), [input] | [input, _]) => repair.schema(input, schemas.get(1).copied()),
             (Self::Similar(similar), [input]) => similar.schema(input),
             (Self::Trajectory(trajectory), [input]) => trajectory.schema(input),
             (Self::Output(output), [input]) => output.schema(input),

@@ -103,6 +103,7 @@ impl Plan {
             Operator::Motifs(motifs) => motifs.describe(),
             Operator::Outliers(outliers) => outliers.describe(input),
             Operator::Profile(profile) => profile.describe(),
+            Operator::Repair(repair) => repair.describe(input),
             Operator::Similar(similar) => similar.describe(input),
             Operator::Trajectory(trajectory) => trajectory.describe(input),
             Operator::Output(output) => output.describe(input),

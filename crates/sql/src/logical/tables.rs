@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use datafusion_common::arrow::datatypes::{DataType, IntervalMonthDayNano, SchemaRef};
+use datafusion_common::arrow::datatypes::SchemaRef;
 use datafusion_common::tree_node::TreeNodeRecursion;
-use datafusion_common::{Column, Result, ScalarValue, TableReference};
+use datafusion_common::{Column, Result, TableReference};
 use datafusion_expr::planner::{PlannedRelation, RelationPlanner, RelationPlannerContext, RelationPlanning};
 use datafusion_expr::{Expr, ExprSchemable, LogicalPlan, LogicalPlanBuilder};
 use datafusion_sql::sqlparser::ast::{self, FunctionArg, FunctionArgExpr, Ident, TableFactor};
@@ -18,7 +18,7 @@ use super::using;
 use crate::error::{Near, refusal, refuse, unknown};
 use crate::relation::analytics::{Call, FUNCTIONS};
 use crate::relation::positioned;
-use crate::values::{Settings, integer, type_name, type_of};
+use crate::values::{Settings, spelled_length, type_name, type_of};
 
 /// With each view and each `WITH` counted once for each time that it is read.
 const MOST_OPERATORS: usize = 2_000;
@@ -158,8 +158,10 @@ impl Names {
         let time = type_of(&kind).ok().filter(|it| it.is_time() && (kind.is_integer() || *it != Type::Integer));
         let time = time
             .ok_or_else(|| refusal(name, format!("{name} needs a time or an integer, and not {}", type_name(&kind))))?;
-        let lengths: Vec<_> =
-            exprs.drain(1..=lengths).map(|it| self.length(name, &it, &kind)).collect::<Result<_>>()?;
+        let lengths: Vec<_> = exprs
+            .drain(1..=lengths)
+            .map(|it| spelled_length(&self.settings, name, &it, &kind))
+            .collect::<Result<_>>()?;
         let (first, last) = (lengths.first().cloned().flatten(), lengths.last().cloned().flatten());
         let options = match (name, first, last) {
             ("tumble", None, _) => WindowOptions { calendar: Some(Period::Month), ..WindowOptions::default() },
@@ -180,25 +182,6 @@ impl Names {
             Some(_) => return refuse("fill", "fill is true or false"),
         };
         with_bounds(input, exprs, Kind::Windows { windowing, fills })
-    }
-
-    /// As [`WindowOptions`] spells it, unless it is a month.
-    fn length(&self, function: &str, length: &Expr, time: &DataType) -> Result<Option<String>> {
-        let interval = |value: &ScalarValue| if let ScalarValue::IntervalMonthDayNano(it) = value { *it } else { None };
-        match length.as_literal().map(|value| (integer(value), interval(value))) {
-            Some((Some(units), _)) if !matches!(time, DataType::Timestamp(..)) => Ok(Some(units.to_string())),
-            Some((_, Some(_))) if time.is_integer() && self.settings.rules.time_unit.is_none() => refuse(
-                function,
-                "these times are integers of no known unit; give the length as an integer too, or declare them as \
-                 TIMESTAMP with a time_unit",
-            ),
-            Some((_, Some(IntervalMonthDayNano { months: 1, days: 0, nanoseconds: 0 }))) => Ok(None),
-            Some((_, Some(IntervalMonthDayNano { months: 0, days, nanoseconds: 0 }))) => Ok(Some(format!("{days}d"))),
-            Some((_, Some(IntervalMonthDayNano { months: 0, days: days @ 0.., nanoseconds: nanos @ 0.. }))) => {
-                Ok(Some(format!("{days}d{nanos}ns")))
-            }
-            _ => refuse(function, "a window's length is a constant such as INTERVAL '5 minutes', or one month"),
-        }
     }
 }
 

@@ -8,22 +8,24 @@ use datafusion_expr::Expr;
 use recant_operators::compare::{Evaluator, Mode, Op};
 use recant_operators::document::Document;
 use recant_plan::operators::{
-    Compare, Drift, Features, FieldPairs, Lineage, Motifs, Outliers, Profile, Similar, Ties, Trajectory, TrajectoryView,
+    Alerts, Compare, CompareView, Drift, Features, FieldPairs, Lineage, Motifs, Outliers, Profile, Repair, Similar,
+    Ties, Trajectory, TrajectoryView,
 };
-use recant_plan::{Cell, Field, Operator, Type};
+use recant_plan::{Cell, Clock, Field, Operator, TimeUnit, Type};
 
 use super::{Relation, constant, index_of};
 use crate::error::{refusal, refuse, unknown};
-use crate::values::{text, type_name};
+use crate::values::{spelled_length, text, type_name};
 
 /// Each function, how many tables it takes, and the names of its arguments.
-pub const FUNCTIONS: [(&str, usize, &[&str]); 6] = [
-    ("compare", 1, &["value", "order", "key", "trend"]),
-    ("outliers", 1, &["value", "key", "time", "threshold"]),
+pub const FUNCTIONS: [(&str, usize, &[&str]); 7] = [
+    ("compare", 1, &["value", "order", "key", "trend", "pattern", "within"]),
+    ("outliers", 1, &["value", "key", "time", "threshold", "baseline", "season", "band"]),
     ("profile", 1, &["top", "percentiles", "approximate", "pairs", "max_fields", "motifs", "threshold"]),
     ("drift", 2, &["path"]),
     ("similar", 1, &["id", "value", "threshold", "features", "pairs"]),
-    ("trajectory", 1, &["time", "position", "key", "events"]),
+    ("trajectory", 1, &["time", "position", "key", "events", "growth"]),
+    ("repair", 1, &["value", "order", "key", "width", "support", "confidence", "on_change"]),
 ];
 
 /// A call to one of the [`FUNCTIONS`]. An argument is a list of columns of the first table, or of constants.
@@ -43,6 +45,7 @@ impl Call {
             "profile" => self.profile(input, names),
             "drift" => self.drift(inputs),
             "similar" => self.similar(input, names),
+            "repair" => self.repair(input),
             _ => self.trajectory(input),
         }?;
         let keys = self.columns("key")?.into_iter().map(|key| names[key].clone());
@@ -52,9 +55,15 @@ impl Call {
     }
 
     fn compare(&self, input: &Relation) -> Result<Relation> {
-        let (value, order, is_trend) =
-            (self.number(input, "value")?, self.columns("order")?, self.flag(input, "trend")?);
-        let position = self.number(input, "order")?;
+        let (value, order, position) =
+            (self.number(input, "value")?, self.columns("order")?, self.number(input, "order")?);
+        let (pattern, within) = (self.constants(input, "pattern")?, self.length(input, "within", position)?);
+        let view = match (&pattern[..], within, self.flag(input, "trend")?) {
+            ([], None, false) => CompareView::Comparisons,
+            ([], None, true) => CompareView::Trend,
+            ([pattern], Some(span), false) => CompareView::Matches(text(pattern), span),
+            _ => return refuse(self.name, "pattern and within go together, and without trend"),
+        };
         let compare = Compare {
             keys: self.columns("key")?,
             position,
@@ -64,11 +73,11 @@ impl Call {
             evaluator: Evaluator::new(Mode::Aggregate(Op::Sum)),
             settings: "aggregate sum".to_owned(),
             detail: None,
-            is_trend,
+            view,
         };
         let typed = |field: &Field| match &*field.name {
-            "previous_position" | "position" => Some(position),
-            "previous" | "current" | "previous_evaluated" | "evaluated" => Some(value),
+            "previous_position" | "position" | "first_position" | "last_position" => Some(position),
+            "previous" | "current" | "previous_evaluated" | "evaluated" | "first" | "last" => Some(value),
             _ => None,
         };
         self.on(&input.require(position, "position")?, Operator::Compare(compare.into()), &[], typed)
@@ -77,7 +86,13 @@ impl Call {
     fn outliers(&self, input: &Relation) -> Result<Relation> {
         let (keys, value) = (self.columns("key")?, self.number(input, "value")?);
         let time = self.arguments.contains_key("time").then(|| self.time(input, "time")).transpose()?;
-        let outliers = Outliers { keys, value, time, threshold: self.fraction(input, "threshold", 3.5)? };
+        let mut alerts = None;
+        if ["baseline", "season", "band"].iter().any(|name| self.arguments.contains_key(*name)) {
+            let time = self.time(input, "time")?;
+            let (span, season) = (self.length(input, "baseline", time)?, self.length(input, "season", time)?);
+            alerts = Some(Alerts { span, season, clock: clock(input, time), lists_all: self.flag(input, "band")? });
+        }
+        let outliers = Outliers { keys, value, time, threshold: self.fraction(input, "threshold", 3.5)?, alerts };
         let typed =
             |field: &Field| [("time", time), ("value", Some(value))].into_iter().find(|it| it.0 == field.name)?.1;
         self.on(input, Operator::Outliers(outliers), &[], typed)
@@ -133,9 +148,36 @@ impl Call {
     fn trajectory(&self, input: &Relation) -> Result<Relation> {
         let (time, position) = (self.time(input, "time")?, self.time(input, "position")?);
         let view = if self.flag(input, "events")? { TrajectoryView::Events } else { TrajectoryView::Text };
-        let trajectory = Trajectory { keys: self.columns("key")?, time, position, view };
+        let trajectory =
+            Trajectory { keys: self.columns("key")?, time, position, view, has_growth: self.flag(input, "growth")? };
         let pixels = input.require(time, "time")?.require(position, "position")?;
         self.on(&pixels, Operator::Trajectory(trajectory), &[], |field| (field.kind == Type::Time).then_some(time))
+    }
+
+    fn repair(&self, input: &Relation) -> Result<Relation> {
+        let (value, position) = (self.column("value")?, self.number(input, "order")?);
+        let repair = Repair {
+            keys: self.columns("key")?,
+            position,
+            value,
+            ranks: self.columns("order")?[1..].to_vec(),
+            ties: Ties::ByValue,
+            width: self.fraction(input, "width", 4.0)? as usize,
+            support: self.fraction(input, "support", 3.0)? as u64,
+            confidence: self.fraction(input, "confidence", 0.9)?,
+            on_change: self.flag(input, "on_change")?,
+        };
+        let typed =
+            |field: &Field| (field.name != "status").then_some(if field.name == "position" { position } else { value });
+        self.on(&input.require(position, "position")?, Operator::Repair(repair), &[], typed)
+    }
+
+    /// In the units of the column `time`.
+    fn length(&self, input: &Relation, name: &str, time: usize) -> Result<Option<i64>> {
+        let Some(given) = self.arguments.get(name).and_then(|all| all.first()) else { return Ok(None) };
+        let length = spelled_length(&input.settings, name, given, &input.types[time])?;
+        let length = length.ok_or_else(|| refusal(name, "months differ in length; give days"))?;
+        clock(input, time).duration(name, &length).map(Some).or_else(|error| refuse(name, error.to_string()))
     }
 
     /// The operator's columns are the keys, and then its own. `typed` gives the input's column whose type one of those has.
@@ -199,6 +241,16 @@ impl Call {
             [flag] if [true, false].map(Cell::from).contains(flag) => Ok(*flag == true.into()),
             _ => refuse(name, format!("{name} is true or false")),
         }
+    }
+}
+
+/// Only timestamps have a zone.
+fn clock(input: &Relation, time: usize) -> Clock {
+    let in_utc = |unit| Clock::new(unit, Clock::default().zone().clone());
+    match input.field(time).kind {
+        Type::Instant => input.settings.clock.clone(),
+        Type::Day => in_utc(TimeUnit::D),
+        _ => in_utc(input.settings.rules.time_unit.unwrap_or_default()),
     }
 }
 

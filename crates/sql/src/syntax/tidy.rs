@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use datafusion_common::{DataFusionError, Result};
 use datafusion_sql::sqlparser::ast::{
     BinaryOperator, CastKind, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArgumentList, FunctionArguments, Ident, ObjectName, Query, Select, SelectItem, Statement, TableFactor,
-    Value, VisitMut, VisitorMut,
+    FunctionArgumentList, FunctionArguments, Ident, ObjectName, Query, Select, SelectFlavor, SelectItem, Statement,
+    TableFactor, Value, VisitMut, VisitorMut,
 };
 use recant_plan::names::folded;
 
@@ -92,6 +92,10 @@ impl VisitorMut for Tidy<'_> {
     /// Each column gets a name of its own. That of an expression is its text.
     fn pre_visit_select(&mut self, select: &mut Select) -> Step {
         select.from.iter_mut().for_each(|from| enclose(from, from.joins.len()));
+        if select.flavor == SelectFlavor::FromFirstNoSelect {
+            select.flavor = SelectFlavor::Standard;
+            select.projection.push(SelectItem::Wildcard(Default::default()));
+        }
         let mut taken = HashSet::new();
         for item in &mut select.projection {
             let (expr, name, is_named) = match item {

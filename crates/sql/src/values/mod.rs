@@ -1,7 +1,10 @@
 //! SQL's types are Arrow's. Between operators, their values are cells.
 
 mod convert;
+mod length;
 mod lists;
+
+pub use length::spelled_length;
 
 use std::sync::Arc;
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use recant_plan::Cell;
 
-use super::table;
-use super::words::{count, counted};
 use crate::chart::{shorten, shorten_to};
 use crate::report::profile::motifs::MotifRow;
+use crate::report::table::table;
+use crate::report::words::{count, counted};
 
 const MOST_REPEATS: usize = 15;
 const MOST_FAMILIES: usize = 8;

@@ -2,10 +2,10 @@
 
 use recant_plan::Cell;
 
-use super::table;
-use super::words::{count, counted, percent};
 use crate::chart::shorten;
 use crate::report::profile::pairs::{FEWEST_FOR_A_VALUE, PairRow};
+use crate::report::table::table;
+use crate::report::words::{count, counted, percent};
 
 const MOST_PAIRS: usize = 30;
 

@@ -4,10 +4,10 @@ use crate::profile::Benford;
 use unicode_width::UnicodeWidthStr;
 
 use super::outline::{Line, outline};
-use super::table;
-use super::words::{count, counted, figure, percent, share, sparkline};
 use crate::chart::{label, shorten};
 use crate::report::profile::paths::PathRow;
+use crate::report::table::table;
+use crate::report::words::{count, counted, figure, percent, share, sparkline};
 
 const WIDEST_VALUES: usize = 48;
 /// Deeper lines are indented no further.
@@ -29,7 +29,7 @@ pub fn sections(rows: Vec<PathRow>, is_approximate: bool) -> Vec<String> {
             lines.iter().map(|(depth, line)| view.shape(*depth, line)).collect(),
         ),
         table(
-            &["numbers", ">min", ">median", ">max", ">MAD", ">from", "histogram", "to"],
+            &["numbers", ">min", ">median", ">max", ">MAD", ">mean", ">stddev", ">from", "histogram", "to"],
             shown.iter().filter_map(|row| view.numbers(row)).collect(),
         ),
         digits(&shown),
@@ -60,7 +60,7 @@ impl View {
             share(row.count("nulls"), row.count("count")),
             if row.count("distinct") > 0 { distinct } else { String::new() },
             self.within_bounds(row, "entropy", |bits| format!("{bits:.2}")),
-            most_common(row),
+            row.time_range().filter(|_| row.count("times") == row.scalars()).unwrap_or_else(|| most_common(row)),
         ]
     }
 
@@ -80,6 +80,7 @@ impl View {
         if self.is_approximate {
             cells[4] += &format!(" ± {}", label(row.float("mad_error")?, 2));
         }
+        cells.extend(["mean", "stddev"].map(|column| row.float(column).map(figure).unwrap_or_default()));
         cells.extend(row.histogram().map_or_else(Default::default, |bins| {
             let scale = if bins.is_logarithmic { " (log)" } else { "" };
             [figure(bins.from), sparkline(&bins.counts), figure(bins.to) + scale]
@@ -110,6 +111,11 @@ impl View {
 fn types(row: &PathRow) -> String {
     let mut types = row.types();
     types.shift_remove("null");
+    if let (times @ 1.., Some(strings)) = (row.count("times"), types.get_mut("string")) {
+        *strings -= times;
+        types.insert("time", times);
+        types.retain(|_, count| *count != 0);
+    }
     types.sort_by(|_, a, _, b| b.cmp(a));
     let total = row.count("count").saturating_sub(row.count("nulls"));
     match types.len() {

@@ -1,4 +1,4 @@
-//! The cells of a profile's rows, some of which are JSON.
+//! The cells of a result's rows, some of which are JSON.
 
 use crate::{Number, Numeric};
 use recant_plan::Cell;
