@@ -1,7 +1,7 @@
 //! `recant outliers`.
 
 use recant_plan::operators::{Alerts, Outliers};
-use recant_plan::{Clock, Kind, Operator, Plan, Result, list};
+use recant_plan::{Kind, Operator, Plan, Result, list};
 
 use super::args::RunArgs;
 
@@ -49,11 +49,12 @@ impl OutliersArgs {
         let clock = self.run.rules().clock()?;
         let length = |flag, text: &Option<String>| text.as_ref().map(|text| clock.duration(flag, text)).transpose();
         let (span, season) = (length("--baseline", &self.baseline)?, length("--season", &self.season)?);
+        let timed_length = clock.longest_timed(self.baseline.iter().chain(&self.season));
         // The chart needs the normal rows too, which the report then leaves out.
         let alerts = span.or(season).map(|_| Alerts { span, season, clock, lists_all: self.run.output.plot.is_some() });
         self.run.run(|_| {
             let (mut source, alerts) = (self.run.source(), alerts.clone());
-            source.timing.has_unit = self.baseline.iter().chain(&self.season).any(|text| Clock::has_unit(text));
+            source.timing.timed_length = timed_length;
             let keys = source.add_keys(&list::columns(&self.key));
             let time = self.time.as_deref().map(|time| source.add(&list::column(time), Kind::Time));
             let value = source.add(&list::column(&self.value), Kind::Number);

@@ -9,6 +9,14 @@ use crate::real_data::load;
 const JOB: &str = "outliers --value v --time t";
 
 #[test]
+fn the_days_of_a_spreadsheet_are_not_taken_for_milliseconds() {
+    let pattern = "compare --value v --order t --pattern increasing --within 3d";
+    for job in [&format!("{JOB} --baseline 10d"), &format!("{JOB} --season 1d"), pattern] {
+        recant(job, "t,v\n46023,1\n46024,2\n").fails(1, &["46023", "a count of days"]);
+    }
+}
+
+#[test]
 fn a_correction_restates_only_the_alerts_that_follow_it_within_the_baseline() {
     let value = |t: i64| if t % 20 == 19 { 90 } else { 10 + t % 3 };
     let rows = String::from_iter((0..100).map(|t| format!("0,1,{t},{}\n", value(t))));

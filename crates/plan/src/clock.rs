@@ -107,6 +107,11 @@ impl Clock {
         duration.trim().parse::<Number>().is_err()
     }
 
+    /// The longest of some durations that names its unit.
+    pub fn longest_timed<'a>(&self, durations: impl Iterator<Item = &'a String>) -> Option<i64> {
+        durations.filter(|text| Self::has_unit(text)).filter_map(|text| self.duration("", text).ok()).max()
+    }
+
     /// The value of `flag` as a time to wait.
     pub fn wait(&self, flag: &str, text: &str) -> Result<Duration> {
         let nanos = u64::try_from(self.duration_in_nanos(flag, text)?);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use recant_plan::operators::{Compare, CompareView, Detail, WindowOptions};
-use recant_plan::{Barrier, Clock, Kind, Operator, Plan, Result, Timing, list};
+use recant_plan::{Barrier, Kind, Operator, Plan, Result, Timing, list};
 
 use super::args::RunArgs;
 use super::order::OrderArgs;
@@ -99,7 +99,7 @@ impl CompareArgs {
                 let length = Some((lateness.allowed() / 8).max(1));
                 items.timing = Timing { lateness: Some(lateness.clone()), length, barrier, ..items.timing };
             }
-            items.timing.has_unit = self.within.iter().chain(&self.lateness).any(|text| Clock::has_unit(text));
+            items.timing.timed_length = clock.longest_timed(self.within.iter().chain(&self.lateness));
             let (value, ties) =
                 (items.add(&list::column(&self.value), Kind::Nested), self.order.ties(&self.run, is_old));
             let (ranks, evaluator, settings) =

@@ -79,7 +79,7 @@ impl Survey {
         if self.checks_unit && style == TimeStyle::Number {
             layout.read(fields, column, |value| {
                 let time = layout.spelling.number(value)?.unwrap_or_default();
-                units::check_is_milliseconds(time, &names[column], timing.length.filter(|_| timing.has_unit))
+                units::check_is_milliseconds(time, &names[column], timing.timed_length)
             })?;
         }
         Ok(())

@@ -123,12 +123,13 @@ impl WindowOptions {
 
     pub(crate) fn timing(&self, windowing: &Windowing, clock: &Clock, is_exact: bool) -> Result<Timing> {
         let lateness = self.lateness_for(windowing.length, clock)?.map(|lateness| lateness.within(windowing.times()));
+        let has_unit = self.size.as_ref().or(self.session.as_ref()).is_none_or(|text| Clock::has_unit(text));
         Ok(Timing {
             windows: windowing.fixed().cloned(),
             is_exact,
             times: windowing.times(),
             length: Some(windowing.length),
-            has_unit: self.size.as_ref().or(self.session.as_ref()).is_none_or(|text| Clock::has_unit(text)),
+            timed_length: has_unit.then_some(windowing.length),
             lateness,
             barrier: None,
         })

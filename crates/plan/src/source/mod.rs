@@ -55,8 +55,8 @@ pub struct Timing {
     pub times: RangeInclusive<i64>,
     /// The length of a window or a gap, in time units.
     pub length: Option<i64>,
-    /// Whether that was given with a unit of its own, as `1d`. The result then depends on what the times count.
-    pub has_unit: bool,
+    /// The job's longest span that was given with a unit of its own, as `1d`. The result then depends on what the times count.
+    pub timed_length: Option<i64>,
     pub lateness: Option<Lateness>,
     /// With it the source itself drops the late changes, so that no operator finds any.
     pub barrier: Option<Barrier>,
@@ -90,7 +90,7 @@ impl Default for Timing {
             is_exact: false,
             times: i64::MIN..=i64::MAX,
             length: None,
-            has_unit: false,
+            timed_length: None,
             lateness: None,
             barrier: None,
         }
