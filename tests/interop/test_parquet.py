@@ -99,6 +99,17 @@ def test_parquet_gives_the_result_of_the_csv(sales, tmp_path, write, codec, job)
     # Only in Parquet is the weight a float, which keeps its point.
     typed = run(job, tmp_path / "sales.parquet")
     whole = re.compile(r"\.0(?=[,\n])")
+    if job.startswith("compare"):
+        # The difference of two floats is rounded, where that of two decimals is not.
+        last = re.compile(r",([-+.\de]*),([-+.\de]*)$", re.MULTILINE)
+        ours, theirs = (
+            [float(n or "nan") for pair in last.findall(text) for n in pair]
+            for text in (typed, expected)
+        )
+        assert len(ours) > 1000 and ours == pytest.approx(
+            theirs, rel=1e-11, abs=0, nan_ok=True
+        )
+        typed, expected = last.sub("", typed), last.sub("", expected)
     assert whole.sub("", typed) == whole.sub("", expected)
 
 

@@ -87,6 +87,7 @@ def bits(counts):
 def check_numbers(row, numbers):
     assert (row["min"], row["max"]) == (min(numbers), max(numbers))
     assert row["median"] == close(np.median(numbers))
+    assert row["mean"] == close(np.mean(numbers))
     assert row["mad"] == close(median_abs_deviation(numbers))
     for percent in (1, 25, 75, 99):
         rank = -(-percent * len(numbers) // 100) - 1
@@ -94,7 +95,10 @@ def check_numbers(row, numbers):
 
     sizes = [abs(number) for number in numbers if number]
     different = len(set(numbers) - {0})
-    if len(sizes) < 110 or different < 9 or max(sizes) < 10 * min(sizes):
+    signs = [-n for n in numbers if n < 0], [n for n in numbers if n > 0]
+    commoner = sorted(max(reversed(signs), key=len))
+    tail = len(commoner) // 20
+    if len(sizes) < 110 or different < 9 or commoner[-1 - tail] < 100 * commoner[tail]:
         assert row["benford_chi2"] is None
         return
     digits = np.bincount([int(repr(n).lstrip("0.")[0]) for n in sizes], minlength=10)[
@@ -112,6 +116,14 @@ def test_the_figures_of_every_path(name):
         present.update({path for path, _ in walk(document)})
         for path, value in walk(document):
             values[path].append(value)
+    for path, found in list(values.items()):
+        arrays = [value for value in found if isinstance(value, list)]
+        lengths = {len(array) for array in arrays}
+        is_flat = not any(isinstance(v, list | dict) for a in arrays for v in a)
+        if len(lengths) == 1 and 2 <= min(lengths) <= 6 and is_flat:
+            for index, place in enumerate(zip(*arrays, strict=True)):
+                values[f"{path}[{index}]"] = list(place)
+                present[f"{path}[{index}]"] = present[f"{path}[*]"]
 
     rows = profile(name)
     assert [row["path"] for row in rows] == sorted(values)
