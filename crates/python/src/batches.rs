@@ -8,6 +8,8 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use pyo3::prelude::*;
 use pyo3_arrow::PyTable;
 use pyo3_arrow::input::AnyRecordBatch;
+use recant_formats::output::arrow::Table;
+use recant_plan::{Plan, RowList, TimeStyle};
 
 use crate::failure::Result;
 use crate::patience::patiently;
@@ -23,6 +25,10 @@ impl Batches {
     /// There must be at least one, and all must have one schema.
     pub fn new(batches: Vec<RecordBatch>) -> Self {
         Self { schema: batches[0].schema(), batches }
+    }
+
+    pub fn of_result(plan: &Plan, rows: &RowList) -> Self {
+        Self::new(Table::new(&plan.schema().fields, rows, &plan.clock(), TimeStyle::Number).batches().collect())
     }
 
     /// Each batch has the changes of one epoch, with their diffs last. They come out after the epoch and the diff.

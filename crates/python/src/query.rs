@@ -4,9 +4,8 @@ use pyo3::prelude::*;
 use recant_connectors::Files;
 use recant_engine::{Emit, Session};
 use recant_formats::input::{Event, ReadOptions, Reader, columns_of};
-use recant_formats::output::arrow::Table;
 use recant_plan::names::same_name;
-use recant_plan::{Host, Kind, Options, Plan, RowList, Rules, Source, TimeStyle};
+use recant_plan::{Host, Kind, Options, Plan, RowList, Rules, Source};
 use recant_sql::Catalog;
 
 use crate::batches::Batches;
@@ -103,8 +102,7 @@ impl Tables<'_> {
         keep(session.finish()?)?;
         let rows = session.changes()?;
         warnings.extend(session.notes().map(str::to_owned).chain(turned_away(&rejected)));
-        let table = Table::new(&plan.schema().fields, &rows, &plan.clock(), TimeStyle::Number);
-        Ok((Batches::new(table.batches().collect()), warnings))
+        Ok((Batches::of_result(&plan, &rows), warnings))
     }
 }
 

@@ -209,9 +209,7 @@ impl Database {
         self.refresh()?;
         let output = self.view(view)?.output;
         let (rows, plan) = (self.session.result_of(output)?, &self.session.plan().outputs()[output]);
-        Ok(Batches::new(
-            arrow::Table::new(&plan.schema().fields, &rows, &plan.clock(), TimeStyle::Number).batches().collect(),
-        ))
+        Ok(Batches::of_result(plan, &rows))
     }
 
     pub fn changes(&mut self, view: usize, watch: &Watch) -> Result<Batches> {
