@@ -63,7 +63,7 @@ def latest(tables, query):
 
 
 def test_the_manual_s_example(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/flink.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/learn/flink.md").read_text()
     [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (tmp_path / "example.py").write_text(example)
     names = runpy.run_path(str(tmp_path / "example.py"))

@@ -32,7 +32,7 @@ def test_the_flights_job_over_tls_gives_what_the_command_does(tmp_path):
 
 
 def test_the_manual_s_commands_print_what_it_shows(tmp_path):
-    page = (ROOT / "docs/service.md").read_text()
+    page = (ROOT / "docs/reference/service.md").read_text()
     block = r"```sh\n(python -m grpc_tools.*?)```\s*```text\n(.*?)```"
     commands, shown = re.search(block, page, re.DOTALL).groups()
     for folder in "proto", "examples":

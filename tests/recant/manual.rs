@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use walkdir::WalkDir;
+
 use crate::command::{Folder, RECANT, recant};
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    let docs = WalkDir::new("docs").into_iter().map(|entry| entry.unwrap().into_path());
     docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
-        .chain(["README.md".into()])
+        .chain(["README.md".into(), "CHANGELOG.md".into()])
         .collect()
 }
 

@@ -1,4 +1,4 @@
-//! Public data sets against plain loops. `RECANT_DATA` names their folder; see docs/development.md.
+//! Public data sets against plain loops. `RECANT_DATA` names their folder; see docs/internals/development.md.
 
 use std::collections::BTreeMap;
 use std::io::read_to_string;

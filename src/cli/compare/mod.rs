@@ -16,7 +16,7 @@ use super::order::OrderArgs;
 use settings::Settings;
 
 pub const EXAMPLES: &str = "\
-A relation is increasing, stable, decreasing, mixed, incomparable or unknown. docs/compare.md describes --config.
+A relation is increasing, stable, decreasing, mixed, incomparable or unknown. docs/reference/compare.md describes --config.
 
 Examples:
   recant compare prices.csv --value price --order day --key product --plot prices.svg
