@@ -10,7 +10,8 @@ use std::{fs, thread};
 use rand::RngExt;
 
 use crate::cluster::free_addresses;
-use crate::command::Folder;
+use crate::command::{Folder, eventually};
+use crate::manual::{examples, shell};
 use crate::state::{net, random};
 
 /// The user that a server runs as in place of root.
@@ -185,7 +186,7 @@ fn what_cannot_be_followed_gets_a_clear_error() {
 
     let (dropped, changed, followed) = (server.job(&script("t")), server.job(&script("t")), server.job(&script("t")));
     assert_eq!(run(&dropped).says(&["slot recant_"]).rows(), ["2"]);
-    crate::command::eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
+    eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
     server.sql("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots");
     run(&dropped).fails(1, &["slot recant_", "has been dropped", "new state"]);
 
@@ -213,4 +214,33 @@ fn a_password_comes_from_a_file_and_is_not_stored() {
     assert_eq!(folder.run("sql -f job.sql --state state", "").rows(), ["1"]);
     let stored = fs::read(folder.path("state/state.sqlite")).unwrap();
     assert!(memchr::memmem::find(&stored, b"a&b c").is_none());
+}
+
+/// A slot's name is random, so the one that the lesson shows is replaced by the server's.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_lesson_prints_what_it_shows_and_leaves_nothing_behind() {
+    let (server, folder) = (Postgres::with("SELECT 1"), Folder::new());
+    let page = fs::read_to_string("docs/learn/postgres.md").unwrap();
+    let shown_slot = page.split_once("for the slot ").unwrap().1.split_once(';').unwrap().0;
+    let slots = || server.sql("SELECT slot_name FROM pg_replication_slots");
+    let with_slot = |text: &str| text.replace(shown_slot, &slots().concat());
+    let run = |command: &str| shell(&format!("export DB={} PSQLRC=/dev/null\n{command}", server.url()), &folder);
+
+    let (steps, mut follower) = (examples(&page, "shell-session"), None);
+    assert!(steps.len() >= 10, "only {} commands were found", steps.len());
+    for (command, printed) in steps {
+        if let Some(line) = command.strip_prefix("recant ").and_then(|line| line.strip_suffix(" &")) {
+            follower = Some(folder.start(line));
+        } else if command == "kill %1" {
+            assert_eq!(follower.take().unwrap().stop().stderr, printed);
+            eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
+        } else if command.starts_with("cat ") {
+            follower.as_mut().unwrap().until(|| run(&command) == printed);
+        } else {
+            let output = run(&with_slot(&command));
+            assert_eq!(output, with_slot(&printed), "{command}");
+        }
+    }
+    assert!(slots().is_empty() && server.sql("SELECT 1 FROM pg_publication").is_empty());
 }
