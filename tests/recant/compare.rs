@@ -121,7 +121,7 @@ fn flags_that_make_no_sense_are_usage_errors() {
     for (flags, why) in [
         ("--diff d", "need --order"),
         ("--upsert d", "need --order"),
-        ("--mode set --op max", "--op is for"),
+        ("--mode set --op max", "op is for"),
         ("--threshold 1", "a distance or a similarity"),
         ("--trend --plot p.svg", "--plot"),
     ] {

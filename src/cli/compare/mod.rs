@@ -1,9 +1,6 @@
 //! `recant compare`.
 
-mod config;
-mod names;
 mod settings;
-mod vocabulary;
 
 use std::path::PathBuf;
 use std::slice;
@@ -79,7 +76,7 @@ impl CompareArgs {
     pub fn run(&self) -> Result<()> {
         self.order.check(&self.run)?;
         self.run.check_paths(self.referents.iter().chain(&self.settings.config))?;
-        let (mode, evaluator, settings) = self.settings.evaluator()?;
+        let (mode, evaluator, settings) = self.settings.read()?.evaluator()?;
         let clock = self.run.rules().clock()?;
         let within = self.within.as_ref().map(|span| clock.duration("--within", span)).transpose()?;
         let late =

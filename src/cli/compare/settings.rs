@@ -1,24 +1,21 @@
 //! The flags that shape the evaluator, laid over `--config`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::compare::{Evaluator, Mode};
-use clap::ValueEnum;
-use toml::Spanned;
-
-use super::config::{Config, Source};
-use super::names::{ModeName, OpName};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use recant_plan::operators::{CompareSettings, ModeName, OpName};
 use recant_plan::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Settings {
     /// How two values are compared [default: aggregate]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(ModeName::ALL.map(|(mode, word, help)| (mode, PossibleValue::new(word).help(help)))))]
     mode: Option<ModeName>,
 
     /// For aggregate and levels: how many numbers become one [default: sum]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(OpName::ALL.map(|(op, word)| (op, PossibleValue::new(word)))))]
     op: Option<OpName>,
 
     /// For structure, euclidean, cosine and jaccard: stable at this distance or less, or this similarity or more; else mixed
@@ -39,51 +36,27 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Also gives all the settings as text, which is part of the plan's.
-    pub fn evaluator(&self) -> Result<(Mode, Evaluator, String)> {
-        let source = self.config.as_deref().map(Source::read).transpose()?.unwrap_or_default();
-        let mut config = source.parse()?;
-        let mode = self.mode(&config, &source)?;
-        let mut evaluator = Evaluator::new(mode);
-        if let Some(threshold) = self.threshold {
-            evaluator = evaluator.threshold(threshold)?;
-        } else if let Some(threshold) = &config.threshold
-            && (self.mode.is_none() || matches!(mode, Mode::Structure | Mode::Measure(_)))
-        {
-            evaluator = source.blame(threshold, evaluator.threshold(*threshold.get_ref()))?;
-        }
-        config.max_depth = self.max_depth.or(config.max_depth);
-        config.seed = self.seed.unwrap_or(config.seed);
-        let op = self.op.or(config.op.clone().map(Spanned::into_inner)).unwrap_or_default();
-        let names = [self.mode.unwrap_or(config.mode).to_possible_value(), op.to_possible_value()];
-        let mut words: Vec<_> = names.iter().flatten().map(|name| name.get_name().to_owned()).collect();
-        words.extend(self.threshold.map(|threshold| format!("threshold {threshold}")));
-        words.extend(config.max_depth.map(|depth| format!("max-depth {depth}")));
-        words.extend((config.seed != 0).then(|| format!("seed {}", config.seed)));
-        words.extend(
-            self.config
-                .as_ref()
-                .map(|_| format!("config {:.16}", blake3::hash(source.text.as_bytes()).to_hex().as_str())),
-        );
-        Ok((mode, config.apply(evaluator, &source)?, words.join(" ")))
+    pub fn read(&self) -> Result<CompareSettings> {
+        let Self { mode, op, threshold, max_depth, seed, .. } = *self;
+        let read = |path: &Path| match fs::read_to_string(path) {
+            Ok(text) => Ok((path.display().to_string(), text)),
+            Err(error) => Err(Error::io(path.display(), error)),
+        };
+        Ok(CompareSettings {
+            mode,
+            op,
+            threshold,
+            max_depth,
+            seed,
+            config: self.config.as_deref().map(read).transpose()?,
+        })
     }
+}
 
-    /// A setting that the mode has no use for is a mistake, unless it is in a file whose mode `--mode` overrides.
-    fn mode(&self, config: &Config, source: &Source) -> Result<Mode> {
-        let op = self.op.or(config.op.clone().map(Spanned::into_inner)).unwrap_or_default();
-        let unequal = config.unequal.as_ref().map(|unequal| unequal.get_ref().0).unwrap_or_default();
-        let mode = self.mode.unwrap_or(config.mode).with(op.into(), unequal);
-        let takes_op = matches!(mode, Mode::Aggregate(_) | Mode::Levels(_));
-        if self.op.is_some() && !takes_op {
-            return Err(Error::Usage("--op is for the modes aggregate and levels".into()));
-        }
-        match (&config.op, &config.unequal) {
-            _ if self.mode.is_some() => Ok(mode),
-            (Some(op), _) if !takes_op => source.blame(op, Err("op is for the modes aggregate and levels")),
-            (_, Some(unequal)) if !matches!(mode, Mode::Elementwise(_)) => {
-                source.blame(unequal, Err("unequal is for the mode elementwise"))
-            }
-            _ => Ok(mode),
-        }
-    }
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [(T, PossibleValue); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.clone().map(|(_, word)| word)).try_map(move |given| {
+        all.iter().find(|(_, word)| word.get_name() == given).map(|found| found.0).ok_or("it is unknown")
+    })
 }

@@ -15,7 +15,7 @@ mod windows;
 
 pub use aggregate::{Aggregate, AggregateOptions, Measure};
 pub use calculate::{Calculate, Calculation, Lineage, Values};
-pub use compare::{Compare, CompareView, Detail};
+pub use compare::{Compare, CompareSettings, CompareView, Detail, ModeName, OpName};
 pub use custom::{Custom, CustomState};
 pub use documents::{Drift, Features, FieldPairs, Motifs, Profile, Similar};
 pub use function::{Function, HEAVY_CAPACITY};

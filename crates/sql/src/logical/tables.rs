@@ -126,6 +126,8 @@ impl Names {
         if arguments.listed.len() > tables {
             return refuse(name, format!("{name} takes its other arguments by name, as in {} => ...", names[0]));
         }
+        // The referents of `compare` may be left out.
+        let tables = if name == "compare" { arguments.listed.len().max(1) } else { tables };
         let inputs =
             (0..tables).map(|at| self.input(name, arguments.listed.get(at), context)).collect::<Result<Vec<_>>>()?;
         let mut call = Call { name, arguments: BTreeMap::new() };

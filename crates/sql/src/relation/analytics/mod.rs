@@ -1,15 +1,16 @@
 //! The analytics, as functions of relations.
 
+mod compare;
+
 use std::collections::BTreeMap;
 
 use datafusion_common::Result;
 use datafusion_common::arrow::datatypes::DataType;
 use datafusion_expr::Expr;
-use recant_operators::compare::{Evaluator, Mode, Op};
 use recant_operators::document::Document;
 use recant_plan::operators::{
-    Alerts, Compare, CompareView, Drift, Features, FieldPairs, Lineage, Motifs, Outliers, Profile, Repair, Similar,
-    Ties, Trajectory, TrajectoryView,
+    Alerts, Drift, Features, FieldPairs, Lineage, Motifs, Outliers, Profile, Repair, Similar, Ties, Trajectory,
+    TrajectoryView,
 };
 use recant_plan::{Cell, Clock, Field, Operator, TimeUnit, Type};
 
@@ -17,9 +18,26 @@ use super::{Relation, constant, index_of};
 use crate::error::{refusal, refuse, unknown};
 use crate::values::{spelled_length, text, type_name};
 
-/// Each function, how many tables it takes, and the names of its arguments.
+/// Each function, the most tables that it takes, and the names of its arguments.
 pub const FUNCTIONS: [(&str, usize, &[&str]); 7] = [
-    ("compare", 1, &["value", "order", "key", "trend", "pattern", "within"]),
+    (
+        "compare",
+        2,
+        &[
+            "value",
+            "order",
+            "key",
+            "trend",
+            "pattern",
+            "within",
+            "mode",
+            "op",
+            "threshold",
+            "max_depth",
+            "seed",
+            "config",
+        ],
+    ),
     ("outliers", 1, &["value", "key", "time", "threshold", "baseline", "season", "band"]),
     ("profile", 1, &["top", "percentiles", "approximate", "pairs", "max_fields", "motifs", "threshold"]),
     ("drift", 2, &["path"]),
@@ -40,7 +58,7 @@ impl Call {
     pub fn apply(&self, inputs: &[(Relation, Vec<String>)]) -> Result<(Relation, Vec<String>)> {
         let (input, names) = &inputs[0];
         let result = match self.name {
-            "compare" => self.compare(input),
+            "compare" => self.compare(input, inputs.get(1).map(|(referents, _)| referents)),
             "outliers" => self.outliers(input),
             "profile" => self.profile(input, names),
             "drift" => self.drift(inputs),
@@ -52,35 +70,6 @@ impl Call {
         let own = result.names().into_iter().skip(keys.len()).map(str::to_owned);
         let names = keys.chain(own).collect();
         Ok((result.conform(|_| true)?, names))
-    }
-
-    fn compare(&self, input: &Relation) -> Result<Relation> {
-        let (value, order, position) =
-            (self.number(input, "value")?, self.columns("order")?, self.number(input, "order")?);
-        let (pattern, within) = (self.constants(input, "pattern")?, self.length(input, "within", position)?);
-        let view = match (&pattern[..], within, self.flag(input, "trend")?) {
-            ([], None, false) => CompareView::Comparisons,
-            ([], None, true) => CompareView::Trend,
-            ([pattern], Some(span), false) => CompareView::Matches(text(pattern), span),
-            _ => return refuse(self.name, "pattern and within go together, and without trend"),
-        };
-        let compare = Compare {
-            keys: self.columns("key")?,
-            position,
-            value,
-            ranks: order[1..].to_vec(),
-            ties: Ties::ByValue,
-            evaluator: Evaluator::new(Mode::Aggregate(Op::Sum)),
-            settings: "aggregate sum".to_owned(),
-            detail: None,
-            view,
-        };
-        let typed = |field: &Field| match &*field.name {
-            "previous_position" | "position" | "first_position" | "last_position" => Some(position),
-            "previous" | "current" | "previous_evaluated" | "evaluated" | "first" | "last" => Some(value),
-            _ => None,
-        };
-        self.on(&input.require(position, "position")?, Operator::Compare(compare.into()), &[], typed)
     }
 
     fn outliers(&self, input: &Relation) -> Result<Relation> {
@@ -129,11 +118,8 @@ impl Call {
         if compared.is_empty() {
             compared.extend(input.all().into_iter().filter(|&column| column != id));
         }
-        let features = match self.constants(input, "features")?.first().map(text).as_deref() {
-            None | Some("values") => Features::Values,
-            Some("paths") => Features::Paths,
-            Some(other) => return Err(unknown("kind of features", other, ["values", "paths"])),
-        };
+        let kinds = [(Features::Values, "values"), (Features::Paths, "paths")];
+        let features = self.one_of(input, "features", &kinds)?.unwrap_or(Features::Values);
         let (threshold, lists_pairs) = (self.fraction(input, "threshold", 0.8)?, self.flag(input, "pairs")?);
         let similar = Similar { document: 0, id: 1, threshold, features, lists_pairs };
         let typed = |field: &Field| (field.name != "similarity").then_some(1);
@@ -225,6 +211,14 @@ impl Call {
     fn constants(&self, input: &Relation, name: &str) -> Result<Vec<Cell>> {
         let value = |expr| constant(expr, &input.settings).or_else(|_| refuse(name, format!("{name} takes constants")));
         self.arguments.get(name).into_iter().flatten().map(value).collect()
+    }
+
+    fn one_of<T: Copy>(&self, input: &Relation, name: &str, all: &[(T, &str)]) -> Result<Option<T>> {
+        let find = |given: String| match all.iter().find(|(_, word)| word.eq_ignore_ascii_case(&given)) {
+            Some(&(found, _)) => Ok(found),
+            None => Err(unknown(name, &given, all.iter().map(|(_, word)| *word))),
+        };
+        self.constants(input, name)?.first().map(text).map(find).transpose()
     }
 
     fn fraction(&self, input: &Relation, name: &str, default: f64) -> Result<f64> {

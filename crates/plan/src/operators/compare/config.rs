@@ -1,11 +1,9 @@
 //! The file of `--config`: its tables and keys, and the line to blame for a mistake.
 
 use std::fmt::Display;
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::Path;
 
-use crate::compare::{
+use recant_operators::compare::{
     Candidate, Compute, Confidence, Cycles, Evaluator, Extract, Overflow, References, Replace, Rule, Search, Vectors,
 };
 use serde::Deserialize;
@@ -16,21 +14,16 @@ use super::vocabulary::{
     ComputeWords, CyclesWords, Estimator, ExtractWords, OverflowWords, Pattern, Quality, ReferencesWords, ReplaceWords,
     UnequalRule, VectorsWords,
 };
-use recant_plan::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The default is an empty file, which is never at fault.
 #[derive(Default)]
 pub struct Source {
-    name: String,
+    pub name: String,
     pub text: String,
 }
 
 impl Source {
-    pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        Ok(Self { text: fs::read_to_string(path).map_err(|error| Error::io(&name, error))?, name })
-    }
-
     pub fn parse(&self) -> Result<Config> {
         toml::from_str(&self.text).map_err(|error| self.at(error.span().unwrap_or_default().start, error.message()))
     }
@@ -187,7 +180,7 @@ trait Builder: Sized {
         self,
         setting: &Option<Spanned<f64>>,
         source: &Source,
-        set: fn(Self, f64) -> crate::Result<Self>,
+        set: fn(Self, f64) -> recant_operators::Result<Self>,
     ) -> Result<Self> {
         setting.iter().try_fold(self, |builder, setting| source.blame(setting, set(builder, *setting.get_ref())))
     }

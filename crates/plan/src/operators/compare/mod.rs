@@ -1,6 +1,14 @@
 //! Each value beside the one before it.
 
+mod config;
+mod names;
+mod settings;
+mod vocabulary;
+
 use recant_operators::compare::{Evaluator, Mode, Relation, TracePattern};
+
+pub use names::{ModeName, OpName};
+pub use settings::CompareSettings;
 
 use super::{Ties, by, listed};
 use crate::error::{Error, Result};

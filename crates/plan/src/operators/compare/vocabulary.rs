@@ -5,10 +5,10 @@
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 
-use crate::compare::{
+use recant_operators::compare::{
     Compute, Cycles, Estimate, Extract, Grade, Op, Overflow, References, Replace, Unequal, Vectors, When,
 };
-use crate::{Number, Value, ValueKind};
+use recant_operators::{Number, Value, ValueKind};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -175,7 +175,7 @@ fn value<'de, D: Deserializer<'de>>(source: D) -> Result<Value, D::Error> {
     from_toml(&toml::Value::deserialize(source)?).map_err(Error::custom)
 }
 
-fn from_toml(value: &toml::Value) -> crate::Result<Value> {
+fn from_toml(value: &toml::Value) -> recant_operators::Result<Value> {
     match value {
         toml::Value::Boolean(bool) => Ok((*bool).into()),
         toml::Value::Integer(integer) => Ok((*integer).into()),
