@@ -34,7 +34,7 @@ pub mod prelude {
 
     #[cfg(feature = "store")]
     pub use crate::Store;
-    pub use crate::{Cluster, Runner};
+    pub use crate::{Cluster, Runner, Secret};
 }
 
 /// Runs the manual's Rust examples.

@@ -10,7 +10,7 @@ mod spin_wait;
 #[cfg(feature = "store")]
 mod store;
 
-pub use cluster::{Cluster, Peers};
+pub use cluster::{Cluster, Peers, Secret};
 pub use error::RunError;
 pub use runner::{Connected, Flow, Input, Output, Runner, RunnerBuilder, Snapshot};
 #[cfg(feature = "store")]

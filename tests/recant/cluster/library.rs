@@ -38,6 +38,13 @@ fn assert_says<T>(outcome: Result<T, RunError>, parts: &[&str]) {
 }
 
 #[test]
+fn an_address_beyond_loopback_is_refused_without_a_secret() {
+    let cluster = Cluster::new(["127.0.0.1:1", "0.0.0.0:2"], 0);
+    let refusal = Runner::with_workers(1).cluster(cluster).connect().unwrap_err().to_string();
+    assert!(refusal.contains("0.0.0.0:2 is not a loopback address"), "{refusal}");
+}
+
+#[test]
 fn process_0_has_the_sums_of_everybody_s_changes_after_each_commit() {
     for (processes, workers) in [(1, 2), (2, 1), (3, 2)] {
         on_each(processes, |process, cluster| {

@@ -77,7 +77,7 @@ pub(super) struct Links {
 impl Links {
     pub(super) fn new(cluster: Cluster, pairs: BTreeMap<usize, Pair>) -> io::Result<Self> {
         for Pair { control, .. } in pairs.values() {
-            control.set_read_timeout(Some(cluster.deadline))?;
+            control.socket.set_read_timeout(Some(cluster.deadline))?;
         }
         let state = State { inboxes: pairs.keys().map(|&peer| (peer, Inbox::default())).collect(), ..State::default() };
         Ok(Self { cluster, pairs, speaking: Mutex::default(), state: Mutex::new(state), changed: Condvar::new() })
@@ -160,7 +160,7 @@ impl Links {
                 Err(error) => break Some(self.lost(process, &error)),
             }
         };
-        let _ = (control.shutdown(Shutdown::Both), data.shutdown(Shutdown::Both));
+        let _ = (control.socket.shutdown(Shutdown::Both), data.socket.shutdown(Shutdown::Both));
         match breakdown {
             Some(breakdown) => drop(self.fail(breakdown)),
             None => self.change(|state| state.inboxes.entry(process).or_default().has_left = true),

@@ -32,7 +32,7 @@ impl Wire {
     }
 
     fn socket(&self) -> &TcpStream {
-        &self.links.pairs[&self.process].data
+        &self.links.pairs[&self.process].data.socket
     }
 
     fn receive(&mut self) -> io::Result<()> {
@@ -80,7 +80,7 @@ impl Read for Wire {
 impl Write for Wire {
     /// The reading half finds the same break, and reports it.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let _ = self.socket().write_all(bytes);
+        let _ = (&self.links.pairs[&self.process].data).write_all(bytes);
         Ok(bytes.len())
     }
 
