@@ -100,8 +100,18 @@ impl Replica {
         let mut events = events.collect::<Result<Vec<_>>>()?;
         let place = match place {
             Some(place) => check(place, &tables, &mut connection).map(|()| place)?,
+            // The snapshot has all that such a run is to read, so it leaves nothing on the server.
+            None if !self.is_stored && !self.follows => {
+                self.snapshot(tables, &mut events, &mut connection, outlet)?;
+                return Ok(outlet.end()?);
+            }
             None => {
-                self.publication(&tables, true, &mut connection)?;
+                let publication = self.publication(&tables, true, &mut connection)?;
+                if !self.is_stored && self.database.publication.is_none() {
+                    outlet.note(format!(
+                        "the publication {publication} stays; drop it after the last job on its tables"
+                    ))?;
+                }
                 place.insert(self.snapshot(tables, &mut events, &mut connection, outlet)?)
             }
         };
