@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
 
 use recant_connectors::{Job, RunOptions};
 use recant_formats::input::listing;
@@ -167,9 +166,7 @@ impl RunArgs {
             build: super::BUILD.get().cloned().flatten(),
             finishes: self.finish,
             former_names: job_text::recorded(),
-            peers: self.cluster.peers.clone(),
-            process: self.cluster.process.unwrap_or(0),
-            peer_timeout: self.cluster.peer_timeout.map(Duration::from_secs),
+            peers: self.cluster.options(),
             idle: self.idle.clone(),
             ..RunOptions::default()
         }

@@ -28,9 +28,6 @@ impl OrderArgs {
             [] if run.retracts() => Err(Error::usage(
                 "--diff and --upsert need --order, because a correction cannot name a row by its number",
             )),
-            [] if run.has_peers() => {
-                Err(Error::usage("--peers needs --order, because each process numbers its own rows"))
-            }
             _ => Ok(()),
         }
     }

@@ -55,9 +55,6 @@ impl SimilarArgs {
                 "--diff and --upsert need --id, because a correction cannot name a row by its number".into(),
             ));
         }
-        if self.id.is_none() && self.run.has_peers() {
-            return Err(Error::Usage("--peers needs --id, because each process numbers its own rows".into()));
-        }
         self.run.run(|_| self.plan())
     }
 

@@ -24,7 +24,7 @@ mod session;
 mod tables;
 
 pub use console::{Console, Stats};
-pub use options::RunOptions;
+pub use options::{PeerOptions, RunOptions};
 pub use recant_formats::input::InputFormat;
 pub use results::{Letter, Results, Sink};
 pub use run::Job;

@@ -42,12 +42,18 @@ pub struct RunOptions {
     pub finishes: bool,
     /// The names by which a store of version 1 may know the job: its flags, in that version's spellings.
     pub former_names: Vec<String>,
-    /// The addresses of all the processes, if there are several, and the index of this one.
-    pub peers: Vec<String>,
-    pub process: usize,
-    pub peer_timeout: Option<Duration>,
+    pub peers: PeerOptions,
     /// How long this process may be silent before the others stop waiting for it.
     pub idle: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct PeerOptions {
+    /// Those of all the processes, if there are several, and the index of this one.
+    pub addresses: Vec<String>,
+    pub process: usize,
+    pub timeout: Option<Duration>,
+    pub secret: Option<PathBuf>,
 }
 
 impl RunOptions {
@@ -71,7 +77,7 @@ impl RunOptions {
     }
 
     pub(crate) fn has_peers(&self) -> bool {
-        !self.peers.is_empty()
+        !self.peers.addresses.is_empty()
     }
 
     pub(crate) fn has_snapshot(&self) -> bool {

@@ -3,16 +3,18 @@
 #![cfg_attr(not(all(feature = "kafka", feature = "postgres")), allow(dead_code, reason = "each connector uses a part"))]
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use recant_formats::input::{Block, Bookmark, Event, Position};
+use recant_formats::input::{Block, Bookmark, Event, Position, interrupt};
 use recant_plan::{Error, Result};
 
 const QUEUED_PIECES: usize = 64;
+const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
 /// For each partition, the offset of its next message.
 pub type Offsets = BTreeMap<i32, i64>;
@@ -24,6 +26,15 @@ pub type LastMessages = BTreeMap<i32, (i64, u64)>;
 pub enum Origin {
     Postgres(PostgresTable),
     Topic(String),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Postgres(_) => f.write_str("PostgreSQL"),
+            Self::Topic(topic) => write!(f, "the topic {topic:?}"),
+        }
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -126,10 +137,18 @@ impl Outlet {
 
     /// Ends the input, early if a signal has come.
     pub fn end(&self) -> Result<()> {
-        if recant_formats::input::interrupt::signal().is_some() {
+        if interrupt::signal().is_some() {
             self.send(Piece::Event(0, Event::Interrupted))?;
         }
         self.send(Piece::End)
+    }
+
+    /// For an input that another process reads. One that is followed ends only at a signal.
+    pub fn leave_to_others(&self, follows: bool) -> Result<()> {
+        while follows && self.is_heard() && interrupt::signal().is_none() {
+            thread::sleep(SIGNAL_POLL);
+        }
+        self.end()
     }
 
     /// The last place that the store has, if it has any.

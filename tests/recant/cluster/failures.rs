@@ -1,7 +1,10 @@
 //! Whatever goes wrong with one process ends them all, with the reason.
 
 use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::process::{Child, Command};
+use std::thread::sleep;
+use std::time::Duration;
 
 use super::{free_addresses, run, start};
 use crate::command::{Folder, Run, recant};
@@ -46,12 +49,42 @@ fn a_missing_process_is_named() {
 }
 
 #[test]
-fn an_address_beyond_loopback_needs_insecure() {
+fn an_address_beyond_loopback_needs_a_secret() {
     // The flags are refused before any socket is opened.
     for (peers, process) in [("127.0.0.1:1,0.0.0.0:2", 0), ("127.0.0.1:1,0.0.0.0:2", 1), ("0.0.0.0:2,[::1]:1", 1)] {
         let run = recant(&format!("group --agg count --peers {peers} --process {process}"), "");
-        run.fails(2, &["0.0.0.0:2 is not a loopback address", "--insecure"]);
+        run.fails(2, &["0.0.0.0:2 is not a loopback address", "--peer-secret"]);
     }
+}
+
+#[test]
+fn processes_run_together_only_with_the_same_secret() {
+    let folder = files("v\n1\n", "v\n2\n").with("a", "a".repeat(32)).with("copy", "a".repeat(32) + "\r\n");
+    let folder = folder.with("b", "b".repeat(32)).with("short", "password");
+    let with = |flags: [&str; 2]| flags.map(|flag| format!("group #.csv --agg sum:v --peer-timeout 300 {flag}"));
+    let [first, second] = with(["--peer-secret a", "--peer-secret copy"]);
+    assert_eq!(run(&folder, &[&first, &second])[0].rows(), ["3"]);
+    for [first, second] in [["--peer-secret a", "--peer-secret b"], ["--peer-secret a", ""]].map(with) {
+        all_fail(&folder, [&first, &second], 1, &["secret", "give all the same"]);
+    }
+    all_fail(&folder, [&with(["--peer-secret short"; 2])[0]; 2], 2, &["short: a secret needs 32 bytes"]);
+}
+
+#[test]
+fn callers_without_the_secret_neither_stop_nor_hold_up_a_run() {
+    let (folder, peers) = (files("v\n1\n", "v\n2\n").with("a", "a".repeat(32)), free_addresses(2));
+    let line = |at| format!("group {at}.csv --agg sum:v --peer-secret a --peers {} --process {at}", peers.join(","));
+    std::thread::scope(|scope| {
+        let first = scope.spawn(|| folder.run(&line(0), ""));
+        let call =
+            || (0..3000).find_map(|_| TcpStream::connect(&peers[0]).map_err(|_| sleep(Duration::from_millis(10))).ok());
+        let _strangers = [&b""[..], b"GET / HTTP/1.1\r\n", b"recant\r\n", b"recant*\n\0\x01x"].map(|bytes| {
+            let mut stranger = call().unwrap();
+            stranger.write_all(bytes).map(|()| stranger).unwrap()
+        });
+        assert_eq!(folder.run(&line(1), "").code, Some(0));
+        assert_eq!(first.join().unwrap().rows(), ["3"]);
+    });
 }
 
 #[test]
@@ -143,11 +176,11 @@ fn diffs_that_pass_the_limit_only_together_are_refused() {
 fn what_cannot_run_on_several_processes_is_refused_at_once() {
     let refused = |line: &str, parts: &[&str]| recant(line, "").fails(2, parts);
     let several = |job| format!("{job} --peers {} --process 0", free_addresses(2).join(","));
-    refused(&several("group --agg count --upsert id"), &["--upsert", "--peers"]);
+    refused(&several("group --agg count --upsert id"), &["an upsert needs --version"]);
     refused(&several("window --time t --size 1 --agg count --lateness 1"), &["needs --epoch"]);
     refused(&several("drift --time t --size 1 --lateness 1"), &["needs --epoch"]);
-    refused(&several("compare --value v"), &["--peers needs --order"]);
-    refused(&several("similar"), &["--peers needs --id"]);
+    refused(&several("compare --value v"), &["needs --order"]);
+    refused(&several("similar"), &["or --id"]);
     refused(&several("trajectory A.txt"), &["--peers is for pixel rows"]);
 
     let own = &free_addresses(1)[0];

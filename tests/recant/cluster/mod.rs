@@ -4,6 +4,7 @@ mod failures;
 mod lateness;
 mod library;
 mod results;
+mod sharing;
 
 use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
@@ -29,7 +30,7 @@ fn start(folder: &Folder, lines: &[&str]) -> Vec<Child> {
     lines.iter().enumerate().map(start).collect()
 }
 
-fn run(folder: &Folder, lines: &[&str]) -> Vec<Run> {
+pub fn run(folder: &Folder, lines: &[&str]) -> Vec<Run> {
     let finish = |child: Child| thread::spawn(|| child.wait_with_output().unwrap().into());
     let threads: Vec<_> = start(folder, lines).into_iter().map(finish).collect();
     threads.into_iter().map(|thread| thread.join().unwrap()).collect()

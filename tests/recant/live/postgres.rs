@@ -79,6 +79,25 @@ impl Drop for Postgres {
     }
 }
 
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn one_of_several_processes_reads_the_tables_and_a_single_query_leaves_nothing_behind() {
+    let server = Postgres::with(
+        "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT n, n % 3 FROM generate_series(1, 99) n",
+    );
+    let query = "SELECT v, count(*) FROM t GROUP BY v ORDER BY v";
+    let folder = server.job(&format!("CREATE TABLE t WITH (postgres = 'URL'); {query}"));
+    assert_eq!(folder.run("sql -f job.sql", "").rows(), server.sql(query));
+    assert_eq!(server.sql("SELECT count(*) FROM pg_publication"), ["0"]);
+    for _ in 0..3 {
+        assert_eq!(
+            crate::cluster::run(&folder, &["sql -f job.sql --state state-# -w 1"; 2])[0].rows(),
+            server.sql(query)
+        );
+        server.sql("UPDATE t SET v = v + 1 WHERE id % 4 = 0; DELETE FROM t WHERE id = (SELECT max(id) FROM t)");
+    }
+}
+
 /// Each transaction takes from an account what it gives to its new entry, so every owner's total stays 0.
 #[test]
 #[ignore = "needs PostgreSQL"]

@@ -60,6 +60,17 @@ fn a_later_file_adds_to_a_snapshot_and_the_next_snapshot_replaces_both() {
 }
 
 #[test]
+fn a_blank_snapshot_changes_nothing_and_one_with_no_rows_empties_the_table() {
+    for (name, empty) in [("empty.csv", "v\n"), ("empty.json", "[]")] {
+        let (folder, line) = (Folder::new().with(name, empty), "group --agg count --state state");
+        folder.run(&format!("{line} --snapshot"), "v\n1\n").rows();
+        folder.run(&format!("{line} --snapshot"), "\n").fails(1, &["the snapshot is blank"]);
+        assert_eq!(folder.run(line, "v\n2\n").rows(), ["2"]);
+        assert_eq!(folder.run(&format!("{line} {name} --snapshot --emit changes"), "").rows(), ["2,-1,2", "2,1,0"]);
+    }
+}
+
+#[test]
 fn a_snapshot_with_a_bad_row_changes_nothing() {
     let (folder, line) = (Folder::new(), "group --agg sum:v --batch 1 --state state");
     folder.run(line, "v\n1\n2\n").rows();

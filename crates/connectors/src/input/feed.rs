@@ -72,6 +72,11 @@ impl Feed {
         #[allow(unused_variables, reason = "a build may have no connector")]
         let (own, position) = (Vec::from_iter(sources.iter().map(|&at| (at, all[at].clone()))), input.resume.as_ref());
         let stream: Result<Stream> = match origin(index) {
+            // A database has one log, which cannot be divided.
+            Some(Origin::Postgres(_)) if options.peers.process > 0 => {
+                let follows = input.follows;
+                Stream::spawn(position, bookmark, move |outlet| outlet.leave_to_others(follows))
+            }
             #[cfg(feature = "postgres")]
             Some(Origin::Postgres(table)) => {
                 let replica = crate::postgres::Replica::new(table, own, input.follows, options.state.as_deref())?;
@@ -80,8 +85,7 @@ impl Feed {
             #[cfg(feature = "kafka")]
             Some(Origin::Topic(topic)) => {
                 let brokers = crate::kafka::Brokers::required(&options.kafka)?;
-                let source =
-                    crate::kafka::Source::new(brokers, topic, own[0].clone(), input.follows, options.skips_bad_rows)?;
+                let source = crate::kafka::Source::new(brokers, topic, own[0].clone(), input.follows, options)?;
                 Stream::spawn(position, bookmark, move |outlet| source.run(outlet))
             }
             _ => Err(Error::usage("this build has no Kafka; build it with --features kafka")),

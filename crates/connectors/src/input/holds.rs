@@ -16,6 +16,8 @@ pub struct Holds {
     unread: u64,
     /// Empty if the run has one feed, which therefore is the slowest.
     files: Vec<File>,
+    /// Files that all the processes read are listed by the first.
+    is_listed: bool,
 }
 
 struct File {
@@ -30,21 +32,22 @@ impl Holds {
     /// A run with one feed needs none, unless it has to lift those that an earlier run left in the state.
     pub fn new(source: &Source, input: &ReadOptions, options: &RunOptions) -> Option<Self> {
         let lateness = source.timing.lateness.as_ref()?;
-        let is_one_feed = input.files.len() < 2 && !options.has_peers();
+        let is_one_feed = input.files.len() < 2 && (input.share.is_in_order() || !options.has_peers());
         let standard_input = [PathBuf::from("-")];
         let paths = match &input.files[..] {
             _ if is_one_feed => &[],
             [] => &standard_input[..],
             paths => paths,
         };
-        let (process, mut later, mut files) = (options.process, i64::MAX, Vec::new());
+        let process = if input.share.is_in_order() { 0 } else { options.peers.process };
+        let (mut later, mut files, is_listed) = (i64::MAX, Vec::new(), process == options.peers.process);
         for path in paths.iter().rev() {
             let first_time = first_time(path, input, source, lateness);
             files.push(File { feed: feed(process, path, first_time), first_time, later });
             later = later.min(first_time);
         }
         files.reverse();
-        (!is_one_feed || options.state.is_some()).then_some(Self { unread: process as u64, files })
+        (!is_one_feed || options.state.is_some()).then_some(Self { unread: process as u64, files, is_listed })
     }
 
     pub fn has_several_feeds(&self) -> bool {
@@ -59,6 +62,7 @@ impl Holds {
     /// The holds of a process that is `reading` the file with this index. One that has ended or is idle reads none.
     pub fn listed(&self, reading: Option<usize>) -> Vec<Hold> {
         match reading.and_then(|index| self.files.get(index)) {
+            _ if !self.is_listed => Vec::new(),
             Some(file) => vec![(file.feed, file.first_time), (self.unread, file.later)],
             None => vec![(self.unread, i64::MAX)],
         }

@@ -7,12 +7,13 @@ mod preview;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use recant_formats::input::{Bookmark, Event, Position, ReadOptions, Reader, interrupt};
+use recant_formats::input::{Bookmark, Event, Position, ReadOptions, Reader, Share, interrupt};
 use recant_plan::{Error, Outline, Plan, Result, Source, TimeStyle};
 
 pub use feed::Step;
 use feed::{Feed, Supply};
 pub use holds::Holds;
+pub use preview::has_rows;
 
 use crate::options::RunOptions;
 use crate::stream::{Origin, Piece};
@@ -49,6 +50,7 @@ pub struct Inputs {
     pub timed_side: usize,
     pub holds: Option<Holds>,
     pub is_held: bool,
+    pub has_timed_topic: bool,
 }
 
 impl Inputs {
@@ -64,7 +66,13 @@ impl Inputs {
         let is_timed = options.is_timed && !options.has_peers();
         let sees_cuts =
             |source: &&Source| source.times_matter() || (source.rules.diff.is_some() && !source.rules.trust_diffs);
-        let are_seen = sources.iter().any(sees_cuts) || options.is_live() || is_timed || !options.origins.is_empty();
+        // Without cuts, the rounds of a process's own blocks would end its logical times at other places in the shared ones.
+        let shared = options.inputs.iter().filter(|input| input.share == Share::Blocks).count();
+        let are_seen = sources.iter().any(sees_cuts)
+            || (1..sources.len()).contains(&shared)
+            || options.is_live()
+            || is_timed
+            || !options.origins.is_empty();
         let mut inputs = Self {
             feeds: Vec::new(),
             outlines: Vec::new(),
@@ -80,6 +88,7 @@ impl Inputs {
             timed_side: sources.iter().position(|source| source.timing.lateness.is_some()).unwrap_or(0),
             holds: None,
             is_held: false,
+            has_timed_topic: false,
         };
         for (index, (source, input)) in sources.iter().zip(&options.inputs).enumerate() {
             match options.origins.get(&source.name) {
@@ -121,6 +130,7 @@ impl Inputs {
             return Err(Error::usage("only the first table that has a lateness can be a topic"));
         }
         self.is_held |= is_timed_topic;
+        self.has_timed_topic |= is_timed_topic;
         self.outlines.push(Outline {
             has_diff: rules.diff.is_some(),
             identity: rules.upsert.clone(),
@@ -206,6 +216,14 @@ impl Inputs {
     pub fn is_blank(&self) -> bool {
         let is_blank = |feed: &Feed| feed.reader().and_then(Reader::ending).is_some_and(|it| it.is_blank);
         !self.feeds.is_empty() && self.feeds.iter().all(is_blank)
+    }
+
+    /// With its source, each column that no row in a share of the files has had, and the error for that.
+    pub fn lacking(&self) -> Vec<((usize, String), Option<String>)> {
+        let endings = self.feeds.iter().filter_map(|feed| Some((feed.sources[0], feed.reader()?.ending()?)));
+        let all =
+            endings.flat_map(|(source, ending)| ending.lacking.iter().map(move |lacking| (source, lacking.clone())));
+        all.map(|(source, (column, error))| ((source, column), error)).collect()
     }
 
     pub fn is_idle(&self) -> bool {

@@ -52,6 +52,12 @@ fn first_times(file: &Path, options: &ReadOptions, source: &Source) -> Result<Ve
     Ok(times)
 }
 
+/// A file that cannot be read may have some.
+pub fn has_rows(file: &Path, options: &ReadOptions, source: &Source) -> bool {
+    let Ok(mut reader) = Reader::open(&options.glance_at(file), 0, source, false, false) else { return true };
+    std::iter::from_fn(|| reader.next_event().transpose()).any(|event| matches!(event, Ok(Event::Block(_)) | Err(_)))
+}
+
 fn can_be_read_again(file: &Path) -> bool {
     file != "-" && file.is_file()
 }

@@ -32,12 +32,19 @@ pub struct Consumer {
 }
 
 impl Consumer {
-    pub fn open(brokers: &Brokers, topic: &str, offsets: &Offsets, last_messages: &LastMessages) -> Result<Self> {
+    /// It reads the partitions that are its own.
+    pub fn open(
+        brokers: &Brokers,
+        topic: &str,
+        offsets: &Offsets,
+        last_messages: &LastMessages,
+        is_own: impl Fn(i32) -> bool,
+    ) -> Result<Self> {
         let consumer = Arc::new(brokers.config(&DEFAULTS, &REQUIRED).create()?);
         let ids = partition_ids(&consumer, topic)?;
         offsets.keys().find(|id| !ids.contains(id)).map_or(Ok(()), |&id| Err(made_again(id)))?;
         let (mut partitions, mut starts) = (Vec::new(), TopicPartitionList::new());
-        for id in ids {
+        for id in ids.iter().copied().filter(|&id| is_own(id)) {
             // A partition that has come since the job first saw the topic began at 0.
             let next = offsets.get(&id).copied().or((!offsets.is_empty()).then_some(0));
             let place = Place { next, last: last_messages.get(&id).copied() };
@@ -46,7 +53,12 @@ impl Consumer {
             partitions.push(partition);
         }
         consumer.assign(&starts)?;
-        Ok(Self { topic: topic.to_owned(), merge: Merge::new(partitions), client: consumer, refreshed: Instant::now() })
+        Ok(Self {
+            topic: topic.to_owned(),
+            merge: Merge::new(partitions, ids.len()),
+            client: consumer,
+            refreshed: Instant::now(),
+        })
     }
 
     /// If so, it must be opened again.

@@ -20,6 +20,8 @@ const MOST_HELD_MESSAGES: u64 = 1_000_000;
 
 pub struct Merge {
     partitions: Vec<Partition>,
+    /// How many the topic has, with those of other processes.
+    all_partitions: usize,
     batch: Vec<Message>,
     bytes: usize,
     /// The messages that have been taken since there was last no backlog.
@@ -31,12 +33,20 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn new(partitions: Vec<Partition>) -> Self {
-        Self { partitions, batch: Vec::new(), bytes: 0, backlog: 0, idle: BTreeSet::new(), woke: Instant::now() }
+    pub fn new(partitions: Vec<Partition>, all_partitions: usize) -> Self {
+        Self {
+            partitions,
+            all_partitions,
+            batch: Vec::new(),
+            bytes: 0,
+            backlog: 0,
+            idle: BTreeSet::new(),
+            woke: Instant::now(),
+        }
     }
 
     pub fn partitions(&self) -> usize {
-        self.partitions.len()
+        self.all_partitions
     }
 
     pub fn has_caught_up(&self) -> bool {
@@ -95,7 +105,7 @@ impl Merge {
             self.idle = self.partitions.iter().filter(is_idle).map(|partition| partition.id).collect();
         }
         batch.iter().for_each(|message| _ = self.idle.remove(&message.partition));
-        let holds = |partition: &Partition| self.partitions.len() > 1 && !self.idle.contains(&partition.id);
+        let holds = |partition: &Partition| self.all_partitions > 1 && !self.idle.contains(&partition.id);
         self.partitions.iter().map(|own| (own.id as u64, if holds(own) { i64::MIN } else { i64::MAX })).collect()
     }
 }

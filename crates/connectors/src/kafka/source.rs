@@ -9,6 +9,7 @@ use recant_formats::input::{BatchReader, Block, InputFormat, ReadOptions, interr
 use recant_plan::{Block as _, Error, Result, Rules};
 
 use super::{Brokers, Consumer, Message, PATIENCE, POLL, Reading};
+use crate::options::RunOptions;
 use crate::stream::{LastMessages, Offsets, Outlet, Piece};
 
 /// This is part of the stored format.
@@ -22,6 +23,8 @@ pub struct Source {
     idle: Option<Duration>,
     follows: bool,
     skips_bad_rows: bool,
+    /// The index of this process, and how many there are.
+    process: (usize, usize),
 }
 
 impl Source {
@@ -30,10 +33,12 @@ impl Source {
         topic: &str,
         (index, source): (usize, recant_plan::Source),
         follows: bool,
-        skips_bad_rows: bool,
+        options: &RunOptions,
     ) -> Result<Self> {
         let idle = source.timing.default_idle(&source.clock()?);
-        Ok(Self { brokers, topic: topic.to_owned(), index, source, idle, follows, skips_bad_rows })
+        let (skips_bad_rows, peers) = (options.skips_bad_rows, &options.peers);
+        let process = (peers.process, peers.addresses.len().max(1));
+        Ok(Self { brokers, topic: topic.to_owned(), index, source, idle, follows, skips_bad_rows, process })
     }
 
     /// Unless it follows, it ends with the messages that the topic had at the start.
@@ -43,8 +48,9 @@ impl Source {
             return Err(Error::Run(format!("the state has the rows of the topic {:?}, not {:?}", place.0, self.topic)));
         }
         let (failure, mut has_worked) = (|why| Error::Run(format!("the topic {:?}: {why}", self.topic)), false);
+        let is_own = |partition: i32| partition as usize % self.process.1 == self.process.0;
         while outlet.is_heard() && interrupt::signal().is_none() {
-            let outcome = Consumer::open(&self.brokers, &self.topic, &place.1, &place.2).and_then(|consumer| {
+            let outcome = Consumer::open(&self.brokers, &self.topic, &place.1, &place.2, is_own).and_then(|consumer| {
                 has_worked = true;
                 self.read(consumer, &mut place, outlet)
             });
@@ -63,7 +69,8 @@ impl Source {
 
     /// Says whether the input has ended.
     fn read(&self, mut consumer: Consumer, place: &mut Place, outlet: &mut Outlet) -> super::Result<bool> {
-        let mut holds = Vec::new();
+        // A process with no partition must still say that it holds nothing back.
+        let mut holds = (self.process.1 == 1 || self.idle.is_none()).then(Vec::new);
         while outlet.is_heard() && interrupt::signal().is_none() && !consumer.has_new_partitions()? {
             consumer.passing_problem()?;
             let Some(batch) = consumer.batch(self)? else {
@@ -71,8 +78,8 @@ impl Source {
                 continue;
             };
             let open = self.idle.map_or(Vec::new(), |idle| consumer.merge.holds(&batch, idle));
-            if !batch.is_empty() || open != holds {
-                holds.clone_from(&open);
+            if !batch.is_empty() || holds.as_ref() != Some(&open) {
+                holds = Some(open.clone());
                 let times = batch.iter().filter_map(|message| Some((message.partition as u64, message.time?)));
                 outlet.send(Piece::Holds([open, times.collect()]))?;
                 self.send(&batch, outlet)?;

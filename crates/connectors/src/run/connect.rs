@@ -1,22 +1,26 @@
 //! Meets the other processes, and checks that they are about to do the same.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use recant_engine::Emit;
 use recant_plan::{Error, Plan, Result};
-use recant_runtime::{Cluster, Connected, Peers, Runner, Store};
+use recant_runtime::{Cluster, Connected, Peers, Runner, Secret, Store};
 
 use crate::console::Console;
-use crate::options::RunOptions;
+use crate::options::{PeerOptions, RunOptions};
 use crate::zone;
 
 /// Which job a store has is in its bookmark, since that can change. This is part of the stored format.
 const STORE_NAME: &str = "the command line";
 /// How often to name a process that keeps this one waiting again and again.
 const REMINDER: Duration = Duration::from_secs(60);
+/// The rest of a file is not read, since a device has no end.
+const MOST_SECRET_BYTES: u64 = 64 << 10;
 
 pub fn connect(plan: &Plan, options: &RunOptions, console: &Arc<dyn Console>) -> Result<Connected> {
     // The session reports what is rejected, once, where it knows the line.
@@ -25,11 +29,29 @@ pub fn connect(plan: &Plan, options: &RunOptions, console: &Arc<dyn Console>) ->
         runner = runner.store(open_store(folder, &options.former_names)?.saved_by_hand());
     }
     if options.has_peers() {
-        let cluster =
-            options.peer_timeout.into_iter().fold(Cluster::new(&options.peers, options.process), Cluster::deadline);
-        runner = runner.cluster(cluster.job(shared_job(plan, options)).on_wait(reminder(options, console)));
+        runner =
+            runner.cluster(cluster(&options.peers)?.job(shared_job(plan, options)).on_wait(reminder(options, console)));
     }
     runner.connect().map_err(Error::run)
+}
+
+fn cluster(peers: &PeerOptions) -> Result<Cluster> {
+    let cluster = peers.timeout.into_iter().fold(Cluster::new(&peers.addresses, peers.process), Cluster::deadline);
+    let cluster = peers.secret.as_deref().map(secret).transpose()?.into_iter().fold(cluster, Cluster::secret);
+    match cluster.exposed() {
+        Some(address) => Err(Error::Usage(format!(
+            "--peers {address} is not a loopback address, so the links need a secret; make one with `openssl rand -hex 32 \
+             > secret`, and give every process a copy in --peer-secret"
+        ))),
+        None => Ok(cluster),
+    }
+}
+
+fn secret(path: &Path) -> Result<Secret> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MOST_SECRET_BYTES).read_to_end(&mut bytes));
+    read.map_err(|error| Error::io(path.display(), error))?;
+    Secret::new(bytes).map_err(|why| Error::Usage(format!("{}: {why}", path.display())))
 }
 
 /// A store of version 1 is known by its job's flags.
@@ -50,6 +72,8 @@ fn shared_job(plan: &Plan, options: &RunOptions) -> String {
     job.extend(options.why.as_ref().map(|_| " --why"));
     let snapshots = plan.sources().into_iter().zip(&options.inputs).filter(|(_, input)| input.known.is_snapshot);
     job.extend(snapshots.map(|(source, _)| format!(" --snapshot={}", source.name)));
+    job.extend(options.follows().then_some(" --follow"));
+    job.extend(options.origins.iter().map(|(table, origin)| format!(" ({table} from {origin})")));
     job.extend(zone::rules(plan.clock().zone()).map(|rules| format!(" (with the zone rules {rules})")));
     job
 }
@@ -61,7 +85,7 @@ pub fn check_files(peers: &Peers, plan: &Plan, options: &RunOptions) -> Result<(
 }
 
 fn reminder(options: &RunOptions, console: &Arc<dyn Console>) -> impl Fn(usize) + Send + Sync + 'static {
-    let (addresses, console) = (options.peers.clone(), console.clone());
+    let (addresses, console) = (options.peers.addresses.clone(), console.clone());
     let named = Mutex::new(BTreeMap::<usize, Instant>::new());
     move |process| {
         if let Ok(mut named) = named.lock()
@@ -97,7 +121,7 @@ fn check_rejects(peers: &Peers, options: &RunOptions) -> Result<()> {
     let files = peers
         .all_gather(&options.rejects.as_deref().and_then(RunOptions::identity).map(|file| file.display().to_string()))
         .map_err(Error::run)?;
-    let host = |process: usize| Some(options.peers.get(process)?.rsplit_once(':')?.0);
+    let host = |process: usize| Some(options.peers.addresses.get(process)?.rsplit_once(':')?.0);
     let mut writers = BTreeMap::new();
     for (process, file) in files.iter().enumerate().filter_map(|(process, file)| Some((process, file.as_ref()?))) {
         if let Some(other) = writers.insert((host(process), file), process) {

@@ -11,6 +11,7 @@ use super::causes::Causes;
 use super::post::{Mail, Post};
 use super::rejects::Rejects;
 use super::schedule::Schedule;
+use super::sharing::Turns;
 use super::state::State;
 use crate::console::{Console, Stats};
 use crate::input::{BLOCKS_PER_ROUND, Holds, Inputs, Step};
@@ -36,6 +37,7 @@ pub struct Driver {
     holds: Option<Holds>,
     pub rejects: Rejects,
     pub causes: Option<Causes>,
+    turns: Turns,
     post: Post,
     mail: Mail,
     pub state: Option<State>,
@@ -60,11 +62,14 @@ impl Driver {
         if can_wait && inputs.total_bytes().is_some() && !session.reads_checkpoint() {
             state.iter_mut().for_each(State::save_lazily);
         }
-        let (rejects, schedule) =
-            (Rejects::open(session.plan(), &options)?, Schedule::new(inputs, session.runner().peers().clone()));
+        let (rejects, schedule) = (
+            Rejects::open(session.plan(), &options)?,
+            Schedule::new(inputs, session.runner().peers().clone(), &options),
+        );
         let (causes, stats, next_showing) = (causes.transpose()?.flatten(), Stats::start(), Instant::now());
         let (post, mail) = (Post::open(&options)?, state.as_ref().map(|state| state.saved.mail.clone()));
         Ok(Self {
+            turns: Turns::new(&options),
             post,
             mail: mail.unwrap_or_default(),
             options,
@@ -116,7 +121,7 @@ impl Driver {
     /// Replaces each file that has a standing result, if it is time to.
     fn show<S: Sink>(&mut self, open: &impl Opener<S>) -> Result<()> {
         let (began, has_rows) = (Instant::now(), self.session.runner().time() > 0);
-        if self.has_news && has_rows && began >= self.next_showing {
+        if self.options.peers.process == 0 && self.has_news && has_rows && began >= self.next_showing {
             let files = self.options.outputs().enumerate().filter(|(_, output)| output.regular_file().is_some());
             for output in Vec::from_iter(files.map(|(output, _)| output)) {
                 self.standing(output, open)?.finish(self.schedule.time_style()?)?;
@@ -178,14 +183,18 @@ impl Driver {
         if self.session.runner().is_finished() {
             return Err(Error::Run(format!("{}:{}: {FINISHED}", block.file(), block.line(0))));
         }
-        self.stats.rows += block.records() as u64;
+        let is_own = self.turns.takes(side);
+        self.stats.rows += if is_own { block.records() as u64 } else { 0 };
         self.console.show_progress(self.schedule.inputs.bytes_read(), self.stats.rows);
         let feed = self
             .holds
             .as_ref()
             .filter(|_| side == self.schedule.inputs.timed_side)
             .and_then(|holds| holds.feed(block.file_index()));
-        self.session.push(side, block, feed)?;
+        match is_own {
+            true => self.session.push(side, block, feed)?,
+            false => self.session.pass(side, block),
+        }
         if self.schedule.inputs.cuts && self.session.open_blocks().is_multiple_of(BLOCKS_PER_ROUND) {
             self.session.runner_mut().feed().map_err(Error::run)?;
         }
@@ -205,6 +214,10 @@ impl Driver {
         self.rejects.flush()?;
         if let Some(state) = &mut self.state {
             state.save(&mut self.session, self.schedule.position())?;
+            if !self.options.origins.is_empty() {
+                // A stream may give other rows the next time, so nobody may hear of a save that some process could lose.
+                self.session.runner().peers().all_gather(&()).map_err(Error::run)?;
+            }
             self.schedule.inputs.confirm(&state.saved.position);
         }
         self.send_mail()?;

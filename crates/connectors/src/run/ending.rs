@@ -7,6 +7,7 @@ use recant_plan::{Error, Result};
 
 use super::causes::Causes;
 use super::driver::{Driver, Opener};
+use super::sharing::check_lacking;
 use crate::results::Sink;
 
 const MOST_NOTES: usize = 10;
@@ -32,7 +33,7 @@ impl Driver {
             };
             return Ok(Some(Error::Signal { number, outcome }));
         }
-        if let Some(file) = file.filter(|file| file.exists() && self.options.process == 0 && self.state.is_none())
+        if let Some(file) = file.filter(|file| file.exists() && self.options.peers.process == 0 && self.state.is_none())
             && all.iter().all(|&(.., is_blank)| is_blank)
         {
             return Err(Error::Run(format!(
@@ -40,6 +41,7 @@ impl Driver {
                 file.display()
             )));
         }
+        check_lacking(self.session.runner().peers(), inputs)?;
         self.end_input(&mut sinks)?;
         if self.options.emit == Emit::Standing {
             self.conclude_standing(open)?
@@ -50,7 +52,7 @@ impl Driver {
     }
 
     fn conclude_standing<S: Sink>(&mut self, open: &impl Opener<S>) -> Result<()> {
-        let outputs = if self.options.process == 0 { self.session.plan().outputs().len() } else { 0 };
+        let outputs = if self.options.peers.process == 0 { self.session.plan().outputs().len() } else { 0 };
         let sinks = (0..outputs).map(|output| self.standing(output, open)).collect::<Result<Vec<_>>>()?;
         self.console.end_progress();
         self.conclude(sinks)

@@ -10,6 +10,7 @@ mod post;
 mod rejects;
 mod saved;
 mod schedule;
+mod sharing;
 mod state;
 
 use std::sync::Arc;
@@ -40,8 +41,9 @@ pub struct Job {
     options: RunOptions,
     inputs: Inputs,
     console: Arc<dyn Console>,
-    /// With a state, the processes must first agree on a save, because that says where their inputs resume.
-    resumed: Option<(Connected, Saved)>,
+    /// The processes meet before they open their inputs, to agree on a save and on who reads what.
+    connected: Connected,
+    saved: Option<Saved>,
 }
 
 impl Job {
@@ -51,7 +53,7 @@ impl Job {
         console: Arc<dyn Console>,
         plan: impl Fn(bool) -> Result<Plan>,
     ) -> Result<Self> {
-        let mut unbound = plan(false)?;
+        let unbound = plan(false)?;
         for (source, input) in unbound.sources().into_iter().zip(&mut options.inputs) {
             if !options.origins.contains_key(&source.name) {
                 *input = ReadOptions::listed(input.clone())?;
@@ -61,27 +63,42 @@ impl Job {
         if options.emit == Emit::Result && (options.follows() || options.why.is_some()) {
             options.emit = Emit::Standing;
         }
-        let mut resumed = options.state.is_some().then(|| resume(&unbound, &mut options, &console)).transpose()?;
-        if resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1) {
-            unbound = plan(true)?;
-        }
-        if let Some((connected, saved)) = &mut resumed {
-            let (fitted, note) =
-                holdings::fit(&unbound, saved).inspect_err(|failure| connected.peers().abort(failure))?;
+        let connected = connect(&unbound, &options, &console)?;
+        let opened = Self::open_inputs(unbound, plan, &mut options, &connected, &*console);
+        let (plan, inputs, saved) = opened.inspect_err(|failure| connected.peers().abort(failure))?;
+        Ok(Self { plan, options, inputs, console, connected, saved })
+    }
+
+    fn open_inputs(
+        mut unbound: Plan,
+        plan: impl Fn(bool) -> Result<Plan>,
+        options: &mut RunOptions,
+        connected: &Connected,
+        console: &dyn Console,
+    ) -> Result<(Plan, Inputs, Option<Saved>)> {
+        let mut saved = options.state.is_some().then(|| resume(&unbound, options, connected)).transpose()?;
+        if let Some(saved) = &mut saved {
+            if saved.began_in_version_1 {
+                unbound = plan(true)?;
+            }
+            let (fitted, note) = holdings::fit(&unbound, saved)?;
             note.iter().for_each(|note| console.note(note));
             options.inputs.iter_mut().for_each(|input| input.resume = Some(saved.position.clone()));
             unbound = fitted;
         }
-        let inputs = Inputs::open(&unbound, &options)?;
+        if options.has_peers() {
+            sharing::divide(connected.peers(), &unbound, options)?;
+        }
+        let inputs = Inputs::open(&unbound, options)?;
         let mut outlines: Vec<Outline> = inputs.outlines().cloned().collect();
-        if let Some((_, saved)) = &mut resumed {
+        if let Some(saved) = &mut saved {
             if saved.position.epoch.is_none() {
                 saved.types = outlines.iter().map(|outline| outline.types.clone()).collect();
             }
             saved.types.resize(outlines.len(), Vec::new());
             outlines.iter_mut().zip(&saved.types).for_each(|(outline, types)| outline.types.clone_from(types));
         }
-        Ok(Self { plan: unbound.bind(outlines)?, options, inputs, console, resumed })
+        Ok((unbound.bind(outlines)?, inputs, saved))
     }
 
     /// With what its inputs have shown.
@@ -90,15 +107,13 @@ impl Job {
     }
 
     pub fn began_in_version_1(&self) -> bool {
-        self.resumed.as_ref().is_some_and(|(_, saved)| saved.began_in_version_1)
+        self.saved.as_ref().is_some_and(|saved| saved.began_in_version_1)
     }
 
     /// Only process 0 opens its sinks, one for each output of the plan, which it is given with its own `output` option.
     pub fn run<S: Sink>(self, open_sink: impl Fn(&Plan, &RunOptions) -> Result<S>) -> Result<()> {
-        let Self { plan, options, inputs, console, resumed } = self;
-        let (watchdog, (connected, mut saved)) =
-            (Watchdog::start(options.most_memory, console.clone())?, resumed.unzip());
-        let connected = connected.map_or_else(|| connect(&plan, &options, &console), Ok)?;
+        let Self { plan, options, inputs, console, connected, mut saved } = self;
+        let watchdog = Watchdog::start(options.most_memory, console.clone())?;
         let peers = connected.peers().clone();
         check_files(&peers, &plan, &options)?;
 
@@ -147,7 +162,6 @@ fn checkpointing(saved: &Saved, inputs: &Inputs, options: &RunOptions, needs_res
 
 fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
     let sources = plan.sources();
-    let has_unordered_watermark = sources.iter().any(|it| it.timing.lateness.is_some() && it.rules.epoch.is_none());
     let timed = sources.iter().zip(&options.inputs).filter(|(source, _)| source.timing.lateness.is_some());
     let timed: Vec<_> = timed.map(|(_, input)| input).collect();
     let faults = [
@@ -158,16 +172,12 @@ fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
         ),
         (options.outputs().count() != plan.outputs().len(), "each output of the plan needs one destination"),
         (
-            timed.iter().skip(1).any(|input| input.files.len() > 1 || options.has_peers()),
-            "only the first input that has a lateness can be spread over several files or processes",
+            timed.iter().skip(1).any(|input| input.files.len() > 1),
+            "only the first input that has a lateness can be spread over several files",
         ),
         (
             options.outputs().any(|output| output.topic.is_some()) && !options.is_live(),
             "a topic takes changes; pass --emit changes, delta or closed",
-        ),
-        (
-            (options.follows() || !options.origins.is_empty()) && options.has_peers(),
-            "--follow, databases and topics are for one process; leave out --peers",
         ),
         (
             (options.follows() && sources.len() > 1 || !options.origins.is_empty())
@@ -181,19 +191,16 @@ fn check(plan: &Plan, options: &RunOptions) -> Result<()> {
         ),
         (options.why.is_some() && options.emit == Emit::Closed, "--why explains changes; leave out --emit closed"),
         (options.emit == Emit::Closed && !plan.closes(), "--emit closed is for windows; use result or changes"),
-        (
-            options.has_peers() && has_unordered_watermark,
-            "--lateness with --peers needs --epoch, to say which rows of the processes came first",
-        ),
     ];
-    faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |(_, why)| Err(Error::usage(why)))
+    faults
+        .into_iter()
+        .find(|fault| fault.0)
+        .map_or_else(|| sharing::check_pipes(plan, options), |(_, why)| Err(Error::usage(why)))
 }
 
-fn resume(plan: &Plan, options: &mut RunOptions, console: &Arc<dyn Console>) -> Result<(Connected, Saved)> {
-    let connected = connect(plan, options, console)?;
+fn resume(plan: &Plan, options: &mut RunOptions, connected: &Connected) -> Result<Saved> {
     let mut saved = Saved::from_bookmark(connected.bookmark())?;
-    let kept = zone::keep_rules(&mut saved.zone_rules, plan.clock().zone(), saved.position.epoch.is_some());
-    kept.inspect_err(|failure| connected.peers().abort(failure))?;
+    zone::keep_rules(&mut saved.zone_rules, plan.clock().zone(), saved.position.epoch.is_some())?;
 
     let may_correct =
         saved.has_corrections || options.has_snapshot() || options.follows() || saved.position.has_unfinished_row();
@@ -203,7 +210,7 @@ fn resume(plan: &Plan, options: &mut RunOptions, console: &Arc<dyn Console>) -> 
         input.floats_as_decimals = saved.began_in_version_1;
         input.known.folder = options.state.clone().unwrap_or_default();
     }
-    Ok((connected, saved))
+    Ok(saved)
 }
 
 fn storage(plan: &Plan, options: &RunOptions, saved: &mut Saved) -> Result<Storage> {

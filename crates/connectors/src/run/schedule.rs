@@ -5,12 +5,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use recant_formats::input::{Block, Position};
+use recant_formats::input::{Block, Position, Share};
 use recant_plan::{Error, Result, TimeStyle};
 use recant_runtime::Peers;
 use serde::{Deserialize, Serialize};
 
 use crate::input::{BLOCKS_PER_ROUND, Inputs, LULL, Step};
+use crate::options::RunOptions;
+use crate::stream::Holds;
 
 /// Logical times that nobody sees are merged into one of at most this part of the input so far.
 const MERGED_PART: usize = 4;
@@ -42,6 +44,14 @@ pub struct Schedule {
     merged: Option<i64>,
     /// The blocks of this process's next logical time, with the indexes of their inputs.
     held: Vec<(usize, Arc<Block>)>,
+    /// What holds the watermark back for this process's share of a topic. Each logical time lists all the holds anew.
+    holds: Option<Vec<(u64, i64)>>,
+    held_holds: Option<Holds>,
+    shares: Vec<Share>,
+    /// Whether rows count as they come, so that the processes' next logical times all go together.
+    is_live: bool,
+    /// Whether a process that has nothing to offer lets the others go on at once.
+    follows: bool,
     offer: Option<Offer>,
     ready: VecDeque<Step>,
     /// The file that this process was at when the last logical time ended, unless it had ended or was idle.
@@ -56,10 +66,17 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(inputs: Inputs, peers: Peers) -> Self {
+    pub fn new(inputs: Inputs, peers: Peers, options: &RunOptions) -> Self {
         let (held, offer, ready, failure) = Default::default();
         let released = inputs.position().cloned().unwrap_or_default();
+        // Until a process has seen its partitions, it holds everything back.
+        let unseen = vec![(u64::MAX - peers.process() as u64, i64::MIN)];
         Self {
+            holds: (inputs.has_timed_topic).then_some(unseen),
+            held_holds: None,
+            shares: options.inputs.iter().map(|input| input.share).collect(),
+            is_live: options.follows() || !options.origins.is_empty(),
+            follows: options.follows(),
             inputs,
             released,
             peers,
@@ -155,11 +172,17 @@ impl Schedule {
     fn read_ahead(&mut self) {
         match self.read().and_then(|step| self.inputs.time_style().and(Ok(step))) {
             Ok(Some(Step::Block(side, block))) => self.held.push((side, block)),
+            Ok(Some(Step::Holds(holds))) => self.held_holds = self.holds.is_some().then_some(holds),
+            Ok(Some(Step::EndOfTime(_))) if self.is_live => {
+                self.offer = Some(Offer::Epoch(self.released.epoch.map_or(0, |last| last + 1)));
+            }
             Ok(Some(Step::EndOfTime(epoch))) => {
                 let has_only_tables = self.held.iter().all(|&(side, _)| self.inputs.is_table(side));
                 self.offer = Some(if has_only_tables { Offer::Tables(Reverse(epoch)) } else { Offer::Epoch(epoch) });
             }
-            Ok(Some(Step::Lull)) if self.inputs.is_idle() => self.offer = Some(Offer::Idle),
+            Ok(Some(Step::Lull)) if self.inputs.is_idle() || self.follows && self.is_between_times() => {
+                self.offer = Some(Offer::Idle);
+            }
             Ok(Some(other)) => self.ready.push_back(other),
             Ok(None) if self.inputs.was_interrupted() => self.offer = Some(Offer::Stop),
             Ok(None) => self.offer = Some(Offer::Nothing),
@@ -172,26 +195,58 @@ impl Schedule {
         }
     }
 
+    fn is_between_times(&self) -> bool {
+        self.held.is_empty() && self.held_holds.is_none()
+    }
+
+    /// Of the shared blocks that this process releases: if its offer is not the least, and if it is.
+    fn digests(&self) -> [u64; 2] {
+        let shared = self.held.iter().filter(|(side, _)| self.shares[*side] == Share::Blocks);
+        shared.fold([0_u64; 2], |[tables, all], (side, block)| {
+            let digest = block.digest();
+            let with = |before: u64| before.wrapping_mul(31).wrapping_add(digest);
+            [if self.inputs.is_table(*side) { with(tables) } else { tables }, with(all)]
+        })
+    }
+
     fn agree(&mut self, own: Offer) -> Result<Offer> {
-        let all = self.peers.all_gather(&(own, self.inputs.time_style().unwrap_or_default())).map_err(Error::run)?;
-        let first_with = |style| all.iter().position(|&(_, theirs)| theirs == Some(style));
+        let news = (own, self.inputs.time_style().unwrap_or_default(), self.digests());
+        let all = self.peers.all_gather(&news).map_err(Error::run)?;
+        let first_with = |style| all.iter().position(|&(_, theirs, _)| theirs == Some(style));
         if let (Some(numbers), Some(dates)) = (first_with(TimeStyle::Number), first_with(TimeStyle::Text)) {
             return Err(Error::Run(format!(
                 "the times are numbers on process {numbers} and dates on process {dates}; write them alike"
             )));
         }
-        self.agreed_style = all.iter().find_map(|&(_, style)| style);
-        Ok(all.iter().fold(own, |least, &(offer, _)| least.min(offer)))
+        self.agreed_style = all.iter().find_map(|&(_, style, _)| style);
+        let least = all.iter().fold(own, |least, &(offer, ..)| least.min(offer));
+        let released = Vec::from_iter(all.iter().map(|(offer, _, digests)| digests[usize::from(*offer == least)]));
+        match released.iter().position(|&digest| digest != released[0]) {
+            Some(other) if least > Offer::Stop => Err(Error::Run(format!(
+                "processes 0 and {other} find other rows in the files that they share; a file must not change during a \
+                 run, and each state must have read the same"
+            ))),
+            _ => Ok(least),
+        }
     }
 
     fn release(&mut self, least: Offer) {
         let is_due = self.offer == Some(least);
         let mut timed = self.held.iter().filter(|(side, _)| *side == self.inputs.timed_side);
         let in_turn = if is_due { timed.next_back() } else { timed.next() };
-        self.reading = in_turn.map(|(_, block)| block.file_index());
+        if !self.shares.get(self.inputs.timed_side).is_some_and(|share| share.is_in_order()) {
+            self.reading = in_turn.map(|(_, block)| block.file_index());
+        }
         if self.offer == Some(Offer::Idle) {
             self.patience = Duration::ZERO;
         }
+        if let Some(open) = &mut self.holds {
+            let holds = self.held_holds.take_if(|_| is_due).unwrap_or([open.clone(), Vec::new()]);
+            open.clone_from(&holds[0]);
+            self.ready.push_back(Step::Holds(holds));
+        }
+        // Shared blocks go first, so that every process gives them the same numbers.
+        self.held.sort_by_key(|&(side, _)| self.shares[side] != Share::Blocks);
         let due = self.held.extract_if(.., |&mut (side, _)| is_due || self.inputs.is_table(side));
         self.ready.extend(due.map(|(side, block)| Step::Block(side, block)));
         let offered = if let Offer::Epoch(epoch) | Offer::Tables(Reverse(epoch)) = least { Some(epoch) } else { None };

@@ -54,7 +54,7 @@ impl<'s> Admission<'_, 's> {
         }
         if let Some(journals) = &self.journals {
             let (fresh, shape) = (journals.rows.fresh(table.clone()), shape.clone());
-            journals.upserts.record(fresh.clone().map(move |(identity, live)| live.stored(&identity, &shape)));
+            journals.record_upserts(fresh.clone().map(move |(identity, live)| live.stored(&identity, &shape)));
             // A replay of the table would put late rows in sessions that never had them, and leave out rows that stayed.
             table = if has_watermark { fresh } else { table };
         }

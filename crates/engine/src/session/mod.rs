@@ -110,6 +110,11 @@ impl Session {
         Ok(())
     }
 
+    /// Counts a block that another process pushes. The blocks that all of them count first keep their order.
+    pub fn pass(&mut self, source: usize, block: Arc<dyn Block>) {
+        self.open.push((source, block));
+    }
+
     /// How many blocks the open logical time has.
     pub fn open_blocks(&self) -> usize {
         self.open.len()

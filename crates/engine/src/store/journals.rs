@@ -28,7 +28,6 @@ pub enum Expiry<'s> {
 pub struct Journals<'s> {
     pub sources: Vec<SourceJournals<'s>>,
     closed: Journal<'s, StoredResult>,
-    processes: u64,
 }
 
 pub struct SourceJournals<'s> {
@@ -49,6 +48,7 @@ pub struct SourceJournals<'s> {
     expiry: Option<Expiry<'s>>,
     /// Whether the result depends on the logical times at which the rows came.
     pub is_ordered: bool,
+    processes: u64,
 }
 
 /// Those of the journals of the source in this slot.
@@ -62,10 +62,11 @@ impl<'s> Journals<'s> {
     /// The source with the index `cached` is not replayed.
     pub fn new(flow: &mut Flow<'s>, plan: &Plan, storage: &Storage, cached: Option<usize>, processes: usize) -> Self {
         let sources = plan.leaves().iter().zip(&storage.sources).enumerate();
-        let sources =
-            sources.map(|(at, (plan, source))| SourceJournals::new(flow, plan, source, cached != Some(at))).collect();
+        let sources = sources
+            .map(|(at, (plan, source))| SourceJournals::new(flow, plan, source, cached != Some(at), processes))
+            .collect();
         storage.idle_slots.iter().flat_map(|&slot| names(slot)).for_each(|name| drop(flow.journal::<()>(&name)));
-        Self { sources, closed: flow.journal("closed").folded(), processes: processes as u64 }
+        Self { sources, closed: flow.journal("closed").folded() }
     }
 
     /// Stores the `closed` windows over a `source` by their results instead of their rows.
@@ -100,7 +101,7 @@ impl<'s> Journals<'s> {
 
     /// Ends the building of the dataflow.
     pub fn complete(self) {
-        for SourceJournals { shape, rows: journal, admitted, is_ordered, expiry, .. } in self.sources {
+        for SourceJournals { shape, rows: journal, admitted, is_ordered, expiry, processes, .. } in self.sources {
             let Some(rows) = admitted else { continue };
             let (journal, keys) = (if is_ordered { journal } else { journal.folded() }, shape.keys);
             let time = shape.stored_time().unwrap_or(0);
@@ -109,7 +110,7 @@ impl<'s> Journals<'s> {
                 Some(Expiry::Sessions(watermark, gap)) => {
                     journal.forget(&watermark, move |rows, level| keep_open_sessions(rows, [keys, time], level, gap));
                     let rows = unbatched(rows, |batch, index| [batch.cells(index).collect()]);
-                    journal.record(gather_keys(rows, keys, self.processes));
+                    journal.record(gather_keys(rows, keys, processes));
                     continue;
                 }
                 None => {}
@@ -120,7 +121,7 @@ impl<'s> Journals<'s> {
 }
 
 impl<'s> SourceJournals<'s> {
-    fn new(flow: &mut Flow<'s>, plan: &Plan, source: &StoredSource, is_replayed: bool) -> Self {
+    fn new(flow: &mut Flow<'s>, plan: &Plan, source: &StoredSource, is_replayed: bool, processes: usize) -> Self {
         let ([rows, upserts, table, watermark, holds], shape) =
             (names(source.slot), RowShape::of(plan, &source.places));
         let [for_rows, for_upserts] = [(); 2].map(|()| (shape.clone(), source.upgrade.clone()));
@@ -142,7 +143,13 @@ impl<'s> SourceJournals<'s> {
             admitted: None,
             expiry: None,
             is_ordered: false,
+            processes: processes as u64,
         }
+    }
+
+    /// A row and its retraction go to one process's store, where they cancel.
+    pub fn record_upserts(&self, changes: Changes<'s, Cells>) {
+        self.upserts.record(gather_keys(changes, usize::MAX, self.processes));
     }
 
     /// Takes the changes from the last snapshot to this run's.
@@ -173,7 +180,7 @@ fn gather_keys(rows: Changes<'_, Cells>, keys: usize, processes: u64) -> Changes
     }
     let workers_each = rows.scope().peers() as u64 / processes;
     let route = move |(row, ..): &(Cells, u64, isize)| {
-        let [low, high, ..] = *blake3::hash(StoredKey::from_iter(row[..keys].iter().cloned()).as_bytes()).as_bytes();
+        let [low, high, ..] = *blake3::hash(StoredKey::from_iter(row.iter().take(keys).cloned()).as_bytes()).as_bytes();
         u64::from(u16::from_le_bytes([low, high])) % processes * workers_each
     };
     rows.inner.exchange(route).as_collection()

@@ -57,7 +57,7 @@ pub use debezium::{DELETED, TableName};
 pub use decode::Block;
 pub use infer::{Inferred, columns_of, infer};
 pub use json_text::quote_non_finite;
-pub use options::{Format as InputFormat, KnownOptions, Quote, ReadOptions, delimiter};
+pub use options::{Format as InputFormat, KnownOptions, Quote, ReadOptions, Share, delimiter};
 pub use outbox::Event;
 pub use position::{Bookmark, FirstBookmark, Position};
 pub use reader::Reader;

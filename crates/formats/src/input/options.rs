@@ -37,6 +37,28 @@ pub struct ReadOptions {
     pub idle: Option<Duration>,
     /// Where an earlier run stopped. Without one, not even the default, nothing is kept for a later run.
     pub resume: Option<Position>,
+    pub share: Share,
+}
+
+/// Which of an input's rows are this process's, if there are several.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Share {
+    /// All, for no other has them.
+    #[default]
+    Own,
+    /// All of its `files`, which are a part of those that every process was given.
+    Files,
+    /// Every process finds the same blocks in the same files, and they take them in turn.
+    Blocks,
+    /// All, if it is the first process. Files that are followed give each process other blocks.
+    First,
+}
+
+impl Share {
+    /// Whether the rows have the order that they would have for one process.
+    pub fn is_in_order(self) -> bool {
+        matches!(self, Self::Blocks | Self::First)
+    }
 }
 
 impl ReadOptions {

@@ -45,6 +45,9 @@ pub struct Ending {
     pub tables: Vec<super::debezium::TableName>,
     /// Whether no file had anything in it but white space.
     pub is_blank: bool,
+    /// The columns that no row has had, each with the error for that if there have been rows. Only a share of the
+    /// files ends with any, since the other processes may have found them.
+    pub lacking: Vec<(String, Option<String>)>,
 }
 
 /// Gathered records point into the caller's bytes, which must stay as they are until the next flush.

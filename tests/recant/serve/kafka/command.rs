@@ -1,6 +1,7 @@
 //! Topics as the tables and the views of `recant sql`.
 
 use super::Kafka;
+use crate::cluster;
 use crate::command::Folder;
 
 const TABLE: &str = "CREATE TABLE sales (id BIGINT PRIMARY KEY, shop TEXT, amount BIGINT) WITH (kafka = 'sales');";
@@ -76,4 +77,34 @@ fn what_a_killed_run_could_not_send_is_sent_by_the_next() {
         [(0, 1, 1), (1, -1, 1), (1, 1, 3)]
             .map(|(epoch, diff, total)| format!(r#"{{"epoch":{epoch},"diff":{diff},"total":{total}}}"#))
     );
+}
+
+#[test]
+fn processes_divide_the_partitions_of_a_topic_and_go_on_from_their_states() {
+    let (kafka, folder) = (Kafka::with_topics(&["sales"]), Folder::new().with("job.sql", format!("{TABLE} {TOTALS}")));
+    let line = format!("sql -f job.sql --kafka {} --state state-# -w 1", kafka.0.bootstrap_servers());
+    kafka.send("sales", [sale(1, "north", 5), sale(2, "south", 7), sale(3, "north", 1), sale(1, "north", 6)]);
+    assert_eq!(cluster::run(&folder, &[&*line; 2])[0].rows(), ["north,7", "south,7"]);
+    kafka.send("sales", [sale(1, "north", 50), (2, "2".into(), None)]);
+    assert_eq!(cluster::run(&folder, &[&*line; 2])[0].rows(), ["north,51"]);
+}
+
+/// There are more processes than partitions.
+#[test]
+fn the_slowest_partition_of_any_process_holds_the_watermark_of_a_topic_that_is_followed() {
+    let kafka = Kafka::with_topics(&["clicks"]);
+    let script = "CREATE TABLE clicks (t BIGINT) WITH (kafka = 'clicks', time = t, lateness = '0', batch = 2); \
+                  SELECT window_start, sum(weight) FROM tumble(clicks, t, 10), 'weights.csv' GROUP BY 1 ORDER BY 1";
+    let (folder, peers) =
+        (Folder::new().with("job.sql", script).with("weights.csv", "weight\n1\n"), cluster::free_addresses(4));
+    let click = |(partition, t)| (partition, String::new(), Some(format!(r#"{{"t":{t}}}"#)));
+    kafka.send("clicks", [(0, 21), (0, 22), (0, 35), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (2, 11)].map(click));
+    let line = format!("sql -f job.sql --kafka {} --follow -o out.csv -w 1", kafka.0.bootstrap_servers());
+    let [mut first, others @ ..] =
+        [0, 1, 2, 3].map(|at| folder.start(&format!("{line} --peers {} --process {at}", peers.join(","))));
+    first.until(|| folder.rows("out.csv") == ["0,5", "10,1", "20,2", "30,1"]);
+    kafka.send("clicks", [click((1, 36))]);
+    first.until(|| folder.rows("out.csv").ends_with(&["30,2".into()]));
+    first.stop().says(&["0 late rows"]);
+    drop(others);
 }

@@ -1,5 +1,6 @@
 //! The unit of parallel decoding.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -42,6 +43,12 @@ impl Block {
     /// The index of its file among those of the input.
     pub fn file_index(&self) -> usize {
         self.file_index
+    }
+
+    /// The same for blocks with the same text, or with the same rows of a typed file.
+    pub fn digest(&self) -> u64 {
+        let text = if let Body::Text(text, _) = &self.body { &text[..] } else { &[] };
+        foldhash::fast::FixedState::default().hash_one((self.file_index, self.records(), self.is_retraction, text))
     }
 
     /// For records whose place is no line of a file. `place` has that of each line.

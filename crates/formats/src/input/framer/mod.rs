@@ -27,10 +27,12 @@ use super::repeats::Repeats;
 use super::scanner::{MOST_RECORD_BYTES, Scan};
 use super::survey::Survey;
 use super::value::{Spelling, counted};
-use super::{Bookmark, ReadOptions, interrupt, json};
+use super::{Bookmark, ReadOptions, Share, interrupt, json};
 use recant_plan::{Error, Result, Source};
 
 const TOO_LONG: &str = "the record is longer than 64 MiB; look for an unclosed quote or missing line breaks";
+const BLANK_SNAPSHOT: &str = "the snapshot is blank, as after an export that failed, so the stored rows are kept; \
+                              for an empty table, give a header with no rows, or a .json file with []";
 /// How often a silent pipe is left to look for a signal.
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 /// How long after a signal a pipe may take to complete its logical time.
@@ -107,7 +109,12 @@ impl Framer {
         self.unsettled.take_if(|source| !shows_outline(source, sources));
         let outcome = match followed {
             Some(source) => self.follow(&source).and_then(|()| self.end(false)),
-            None => self.read_all(sources).and_then(|has_any| self.end(!has_any)),
+            None => self.read_all(sources).and_then(|has_any| match sources.first() {
+                Some(first) if self.options.known.is_snapshot && !has_any && !self.has_stopped => {
+                    Err(Error::Run(format!("{}: {BLANK_SNAPSHOT}", first.name)))
+                }
+                _ => self.end(!has_any),
+            }),
         };
         self.outbox.finish(outcome);
     }
@@ -140,11 +147,16 @@ impl Framer {
 
     fn end(&mut self, is_blank: bool) -> Result<Ending> {
         self.settle_columns(&[], Vec::new(), "")?;
-        if !self.has_stopped {
-            self.check_columns()?;
+        let mut lacking = Vec::new();
+        if self.options.share == Share::Files {
+            lacking.extend(self.lacking().map(|column| (column.clone(), self.survey.missing(column))));
+        } else {
+            if !self.has_stopped {
+                self.check_columns()?;
+            }
+            // The rows that have a column may be those that this run has not read.
+            self.survey.warn_of_missing_column();
         }
-        // The rows that have a column may be those that this run has not read.
-        self.survey.warn_of_missing_column();
         if let Some(message) = self.columns.rules.table.as_ref().and_then(|name| self.doubts.tables.missing(name))
             && !self.is_part
             && !self.has_stopped
@@ -158,7 +170,7 @@ impl Framer {
         if self.has_stopped {
             self.outbox.interrupted()?;
         }
-        Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank })
+        Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank, lacking })
     }
 
     /// The columns that no row has had, in this run or before.

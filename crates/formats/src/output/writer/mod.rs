@@ -67,7 +67,7 @@ impl Writer {
             Format::Jsonl => Encoder::Lines(LineFormat::Jsonl(Jsonl::new(&fields))),
             _ if format.is_export() => {
                 return Err(Error::Usage(format!(
-                    "--output {format} is for window and group; use table, csv or jsonl"
+                    "--output {format} is for window and group, and not for --emit delta; use table, csv or jsonl"
                 )));
             }
             _ => destination.refuse_terminal(format).map(|()| Encoder::Columns(format, RowList::default()))?,

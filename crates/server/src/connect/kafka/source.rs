@@ -53,7 +53,7 @@ impl<'a> Source<'a> {
         let (progress, is_finished) = stored.map_err(reason)?;
         let Some(source) = definition.options.kafka_source.as_ref().filter(|_| !is_finished) else { return Ok(None) };
         let (offsets, last_messages) = (progress.offsets, progress.origins.last_messages);
-        let consumer = Consumer::open(brokers, &source.topic, &offsets, &last_messages)?;
+        let consumer = Consumer::open(brokers, &source.topic, &offsets, &last_messages, |_| true)?;
         Ok(Some(Self { job, definition, runtime, consumer, offsets, last_messages, holds: Vec::new() }))
     }
 
