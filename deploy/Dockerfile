@@ -2,7 +2,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --release --features kafka --bin recant
+RUN cargo build --locked --release --features kafka,postgres --bin recant
 
 FROM debian:bookworm-slim
 RUN apt-get update \

@@ -1,11 +1,13 @@
 """The chart, through `helm`. Its arguments are then given to the binary."""
 
 import os
+import secrets
 import subprocess
 
 import pytest
 import yaml
 from hosting import ROOT, Signer, certify, key_set
+from network import Network, address
 
 CHART = ROOT / "deploy/helm/recant"
 SECURE = [
@@ -79,11 +81,11 @@ def test_the_binary_starts_with_the_chart_s_arguments(tmp_path):
     [container] = pod["containers"]
     for mount in container["volumeMounts"]:
         (tmp_path / mount["mountPath"][1:]).mkdir(parents=True)
-    secrets = tmp_path / "etc/recant"
-    certify(secrets / "tls")
-    (secrets / "jwks/jwks.json").write_text(key_set(Signer("a")))
-    (secrets / "otlp/headers").write_text("a=b\n")
-    (secrets / "kafka/config").write_text("linger.ms=1\n")
+    keys = tmp_path / "etc/recant"
+    certify(keys / "tls")
+    (keys / "jwks/jwks.json").write_text(key_set(Signer("a")))
+    (keys / "otlp/headers").write_text("a=b\n")
+    (keys / "kafka/config").write_text("linger.ms=1\n")
 
     def moved(argument):
         flag, _, value = argument.partition("=")
@@ -96,3 +98,35 @@ def test_the_binary_starts_with_the_chart_s_arguments(tmp_path):
         first_line = service.stderr.readline()
         service.terminate()
     assert "gRPC on https://" in first_line and service.returncode == 0
+
+
+def test_the_pods_of_a_job_give_one_result_with_the_chart_s_arguments(tmp_path):
+    job = "job.args={group,sales,--agg,sum:$(a),-o,out.csv},job.state=state"
+    settings = [job, "job.claimName=files", "job.secretName=peers"]
+    assert helm("lint --strict", settings).returncode == 0
+    objects = rendered(settings)
+    assert objects.keys() == {"Service", "Job"}
+    assert objects["Service"]["clusterIP"] == "None"
+    pod = objects["Job"]["template"]["spec"]
+    [container] = pod["containers"]
+    mounts = [mount["name"] for mount in container["volumeMounts"]]
+    assert mounts == [volume["name"] for volume in pod["volumes"]]
+
+    (tmp_path / "sales").mkdir()
+    for day in range(5):
+        (tmp_path / f"sales/{day}.csv").write_text(f"$(a)\n{day}\n")
+    (tmp_path / "secret").write_text(secrets.token_hex(32))
+    pods, name = range(objects["Job"]["completions"]), pod["subdomain"]
+    line = " ".join(container["args"]).replace("/etc/recant/peers/", "")
+    for host in pods:
+        host_name = f"{name}-{host}.{name}.default.svc.cluster.local"
+        line = line.replace(host_name, address(host))
+
+    def command(host):
+        own = line.replace("$(JOB_COMPLETION_INDEX)", str(host)).replace("$$", "$")
+        return [os.environ["RECANT_BINARY"], *own.split()]
+
+    with Network(delay=0, loss=0) as network:
+        processes = [network.start(host, command(host), cwd=tmp_path) for host in pods]
+        assert [process.wait(120) for process in processes] == [0, 0, 0]
+    assert (tmp_path / "out.csv").read_text() == "sum_$(a)\n10\n"

@@ -14,7 +14,9 @@ from hosting import ROOT
 def test_the_examples_print_what_the_manual_shows(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    pages = [(ROOT / page).read_text() for page in ("docs/learn/python.md", "README.md")]
+    pages = [
+        (ROOT / page).read_text() for page in ("docs/learn/python.md", "README.md")
+    ]
     blocks = re.findall(r"```pycon\n(.*?)```", "".join(pages), re.DOTALL)
     line = "serve --state jobs --listen 127.0.0.1:0 --metrics 127.0.0.1:0"
     command = [os.environ["RECANT_BINARY"], *line.split()]

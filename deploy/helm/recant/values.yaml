@@ -6,6 +6,22 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
+# With `args`, the chart runs that command on several pods, in place of the service.
+job:
+  # As in [sql, -f, job.sql, -o, result.parquet]. Paths are relative to the claim.
+  args: []
+  pods: 3
+  # A volume claim that all the pods can read and write.
+  claimName: ""
+  # A secret with the key `secret`, as from `openssl rand -hex 32`.
+  secretName: ""
+  # With a path here, each pod keeps a state in a folder of that name and its index.
+  state: ""
+  # How long the pods wait for each other to start. Kubernetes may wait five minutes before it restarts one.
+  timeoutSeconds: 600
+  restarts: 6
+  clusterDomain: cluster.local
+
 # The service starts only with both `tls` and `tokens`, or with this. It lets anyone who can reach the pod use it.
 insecure: false
 

@@ -22,3 +22,31 @@ httpGet:
   scheme: {{ empty .Values.tls.secretName | ternary "HTTP" "HTTPS" }}
 timeoutSeconds: 5
 {{- end -}}
+
+{{- define "recant.pod" -}}
+automountServiceAccountToken: false
+imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+nodeSelector: {{ toJson .Values.nodeSelector }}
+tolerations: {{ toJson .Values.tolerations }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile:
+    type: RuntimeDefault
+{{- end -}}
+
+{{- define "recant.container" -}}
+name: recant
+image: {{ printf "%s:%s" .Values.image.repository (default .Chart.AppVersion .Values.image.tag | toString) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+command: [recant]
+env: {{ toJson .Values.extraEnv }}
+resources: {{ toJson .Values.resources }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- end -}}

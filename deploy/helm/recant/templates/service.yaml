@@ -1,3 +1,4 @@
+{{- if not .Values.job.args }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -12,3 +13,4 @@ spec:
     - name: metrics
       port: 9464
       targetPort: metrics
+{{- end }}

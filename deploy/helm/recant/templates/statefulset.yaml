@@ -1,3 +1,4 @@
+{{- if not .Values.job.args }}
 {{- $secrets := dict "tls" .Values.tls.secretName "otlp" .Values.otlp.headersSecret "kafka" .Values.kafka.configSecret }}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -17,22 +18,9 @@ spec:
       labels: {{- include "recant.labels" . | nindent 8 }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
-      automountServiceAccountToken: false
-      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-      nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        fsGroup: 10001
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "recant.pod" . | nindent 6 }}
       containers:
-        - name: recant
-          image: {{ printf "%s:%s" .Values.image.repository (default .Chart.AppVersion .Values.image.tag | toString) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [recant]
+        - {{- include "recant.container" . | nindent 10 }}
           args:
             - serve
             - --state=/var/lib/recant
@@ -70,7 +58,6 @@ spec:
             {{- if .Values.kafka.configSecret }}
             - --kafka-config=/etc/recant/kafka/config
             {{- end }}
-          env: {{ toJson .Values.extraEnv }}
           ports:
             - name: grpc
               containerPort: 50051
@@ -82,12 +69,6 @@ spec:
             failureThreshold: 60
           readinessProbe: {{- include "recant.probe" . | nindent 12 }}
           livenessProbe: {{- include "recant.probe" . | nindent 12 }}
-          resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           volumeMounts:
             - name: state
               mountPath: /var/lib/recant
@@ -133,3 +114,4 @@ spec:
         resources:
           requests:
             storage: {{ .Values.storage.size }}
+{{- end }}
