@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use differential_dataflow::VecCollection;
-use differential_dataflow::lattice::Lattice;
 use serde::{Deserialize, Serialize};
 
 use super::labels::with_least_label;
@@ -74,7 +73,7 @@ pub struct NearMotif {
 ///     found.assert_eq(scope.new_collection_from(["[1,2] x 2".to_owned()]).1);
 /// });
 /// ```
-pub trait MotifRows<'s, T: LogicalTime + Lattice>: Sealed {
+pub trait MotifRows<'s, T: LogicalTime>: Sealed {
     /// One row for each subtree that occurs at least twice.
     fn repeated_subtrees(self) -> VecCollection<'s, T, RepeatedSubtree>;
 
@@ -86,7 +85,7 @@ pub trait MotifRows<'s, T: LogicalTime + Lattice>: Sealed {
     fn near_motifs(self, similarity: Similarity) -> VecCollection<'s, T, NearMotif>;
 }
 
-impl<'s, T: LogicalTime + Lattice> MotifRows<'s, T> for VecCollection<'s, T, Document> {
+impl<'s, T: LogicalTime> MotifRows<'s, T> for VecCollection<'s, T, Document> {
     fn repeated_subtrees(self) -> VecCollection<'s, T, RepeatedSubtree> {
         self.flat_map(subtrees).group((Count, LeastPath)).results.flat_map(
             |((hash, values, preview), (count, path))| {

@@ -2,7 +2,6 @@
 
 use std::hash::Hash;
 
-use differential_dataflow::lattice::Lattice;
 use differential_dataflow::{ExchangeData, VecCollection};
 
 use super::buckets::{Banded, Forest, Pairs, meet};
@@ -39,13 +38,13 @@ use crate::{LogicalTime, Number};
 ///     all.concat(middle.negate()).clusters(Similarity::default()).assert_eq(expected);
 /// });
 /// ```
-pub trait SimilarRows<'s, T: LogicalTime + Lattice, I: 'static>: Sealed + Sized {
+pub trait SimilarRows<'s, T: LogicalTime, I: 'static>: Sealed + Sized {
     /// (id, cluster) for each row that has a near-duplicate. A cluster is all that a chain of near-duplicates connects,
     /// and is named by its least id. It splits when a row that held it together is retracted.
     ///
     /// Pairs are never listed, so n rows that are all alike cost O(n log n). A retraction that may split a cluster
-    /// compares that cluster's sets again, in the bands where the row was. `iterate` takes a round for each link of the
-    /// longest chain that changes.
+    /// compares that cluster's sets again, in the bands where the row was. The first worker keeps the links between
+    /// the sets, of which there are about as many as sets.
     fn clusters(self, similarity: Similarity) -> VecCollection<'s, T, (I, I)>;
 
     /// (a, b, similarity) for each two near-duplicates, with a ≤ b. A row with copies is a pair with itself.
@@ -71,7 +70,7 @@ pub struct SimilarPairs<'s, T: LogicalTime, I: 'static> {
 
 impl<'s, T, I> SimilarRows<'s, T, I> for VecCollection<'s, T, (I, Features)>
 where
-    T: LogicalTime + Lattice,
+    T: LogicalTime,
     I: ExchangeData + Hash + Sync,
 {
     fn clusters(self, similarity: Similarity) -> VecCollection<'s, T, (I, I)> {
@@ -90,7 +89,7 @@ where
 }
 
 /// Clusters under any banding.
-pub(super) fn clusters<'s, T: LogicalTime + Lattice, I: ExchangeData + Hash>(
+pub(super) fn clusters<'s, T: LogicalTime, I: ExchangeData + Hash>(
     rows: VecCollection<'s, T, (I, Features)>,
     threshold: f64,
     band_hashes: impl Fn(&Features) -> Box<[u64]> + 'static,
