@@ -96,11 +96,9 @@ impl<T: Ord + Clone> ValueCounts<T> {
 
     /// Adds all of `other`'s counts, the negative ones too.
     pub fn merge(&mut self, other: &Self) {
-        if self.is_zero() {
-            self.clone_from(other);
-        } else {
-            other.entries().for_each(|(value, count)| self.update(value.clone(), count as isize));
-        }
+        // A copy costs far less for each value than an update does.
+        let own = (self.entries <= other.entries / 4).then(|| mem::replace(self, other.clone()));
+        own.as_ref().unwrap_or(other).entries().for_each(|(value, count)| self.update(value.clone(), count as isize));
     }
 
     /// The number of values, repeats included.
@@ -170,6 +168,15 @@ impl<T: Ord + Clone> ValueCounts<T> {
     pub fn heap_bytes(&self) -> usize {
         // Leaves are two thirds full on average.
         self.entries * size_of::<(T, i64)>() * 3 / 2
+    }
+}
+
+/// Counts each value once. It costs O(n) if they are sorted.
+impl<T: Ord + Clone> FromIterator<T> for ValueCounts<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        let mut values = Vec::from_iter(values);
+        values.sort_unstable();
+        Self::from_sorted(values.chunk_by(PartialEq::eq).map(|same| (same[0].clone(), same.len() as i64)).collect())
     }
 }
 

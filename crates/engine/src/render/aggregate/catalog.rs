@@ -31,7 +31,7 @@ pub struct Settings {
 /// It is never given a null. A plan has checked the function's parameters.
 pub fn part(function: &Function, settings: &Settings) -> Result<Arc<dyn Part>> {
     let first = |values: Option<[Number; 1]>| values.map(|[value]| value).into();
-    let selects = !settings.retracts && settings.reads_of_a_row.is_some_and(|reads| reads <= MOST_SELECTIONS);
+    let selects = settings.reads_of_a_row.is_some_and(|reads| reads <= MOST_SELECTIONS);
     Ok(match *function {
         Function::Count => shown(Count, Cell::from),
         Function::Sum => quick(Totalled(Total::sum), Cell::from, Total::add_all),
@@ -60,8 +60,10 @@ pub fn part(function: &Function, settings: &Settings) -> Result<Arc<dyn Part>> {
         Function::Quantile(quantile) => shown(ExactQuantiles::new([quantile])?, first),
 
         // Where nothing can be retracted, a far smaller state gives the same result.
+        Function::Min if settings.retracts && selects => quick(Selection::Min, Cell::from, Bag::add_all),
         Function::Min if settings.retracts => shown(Min, Cell::from),
         Function::Min => shown(AppendOnly(Extremes), |ends| ends.map(|(least, _)| least).into()),
+        Function::Max if settings.retracts && selects => quick(Selection::Max, Cell::from, Bag::add_all),
         Function::Max if settings.retracts => shown(Max, Cell::from),
         Function::Max => shown(AppendOnly(Extremes), |ends| ends.map(|(_, greatest)| greatest).into()),
         Function::SketchedDistinct if settings.retracts => shown(Distinct::default(), Cell::from),
@@ -112,7 +114,11 @@ fn add_to_sketches(amounts: Amounts, sketches: &mut [DdSketch]) {
     amounts.add_to(
         sketches,
         #[inline(always)]
-        |sketch, millionths, weight| sketch.update(Number::millionths(millionths), weight),
+        |sketch, millionths, weight| match millionths.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
+            // Both are floats, so the division is the only rounding.
+            true => sketch.update_float(millionths as f64 / 1e6, weight),
+            false => sketch.update(Number::millionths(millionths), weight),
+        },
     );
 }
 

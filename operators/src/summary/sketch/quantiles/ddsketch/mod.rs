@@ -74,7 +74,13 @@ impl DdSketch {
     /// Adds `value` `diff` times, or takes it away if `diff` is negative.
     #[inline(always)]
     pub fn update(&mut self, value: Number, diff: isize) {
-        let (value, diff) = (value.to_f64(), diff as i64);
+        self.update_float(value.to_f64(), diff);
+    }
+
+    /// As [`update`](Self::update), for the float that is nearest to the value.
+    #[inline(always)]
+    pub fn update_float(&mut self, value: f64, diff: isize) {
+        let diff = diff as i64;
         if value > 0.0 {
             self.positive.add(LogScale::get(self.scale).index(value), diff);
         } else if value < 0.0 {
