@@ -58,8 +58,9 @@ impl Mail {
         let capacity = batch.len() / workers * 9 / 8;
         let empty = |worker| Self { worker, inserts: Vec::with_capacity(capacity), retractions: Vec::new() };
         let (mut all, times): (Vec<_>, _) = ((0..workers).map(empty).collect(), time.map(|time| batch.times(time)));
+        let prints = prints.of(batch);
         for (index, diff) in batch.changes() {
-            let (print, stretch) = (prints.of(batch, index), times.as_ref().map_or(0, |times| times[index] >> shift));
+            let (print, stretch) = (prints[index], times.as_ref().map_or(0, |times| times[index] >> shift));
             let mail = &mut all[worker_of(print.0, workers)];
             match diff {
                 1.. => mail.inserts.push((stretch, print, diff)),

@@ -3,10 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use recant_operators::Lateness;
 use recant_operators::kernel::{Kernel, Shell, Sink};
-use recant_plan::{Batch, Decoded};
+use recant_plan::{Batch, Decoded, Row};
 use timely::dataflow::operators::vec::{Broadcast, Map};
+use twox_hash::XxHash3_128;
 
-use super::fingerprint::Fingerprinter;
 use crate::edge::{Batches, Changes};
 
 /// Batches, each with the feed that it came from if that is known.
@@ -96,13 +96,14 @@ impl Kernel for Sift {
     }
 
     fn commit(&mut self, _: i64, out: &mut impl Sink<Mark>, _: &mut impl Sink<()>) {
-        let (retracted, mut prints) = (std::mem::take(&mut self.retracted), Fingerprinter::default());
+        let retracted = std::mem::take(&mut self.retracted);
         for batch in self.batches.drain(..) {
             let times = batch.times(self.time);
             let others = batch.masked(|index, weight| {
                 let is_doubtful = weight != 0 && retracted.contains(&times[index]);
                 if is_doubtful {
-                    out.emit(((), (times[index], prints.of(&batch, index).0)), weight);
+                    let row: Row = batch.cells(index).collect();
+                    out.emit(((), (times[index], XxHash3_128::oneshot(row.as_ref().as_bytes()) as u64)), weight);
                 }
                 !is_doubtful
             });

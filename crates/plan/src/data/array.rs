@@ -58,6 +58,17 @@ impl Array {
         }
     }
 
+    pub fn has_nulls(&self) -> bool {
+        match self {
+            Self::Integers(array) => array.null_count() > 0,
+            Self::Decimals(array) => array.null_count() > 0,
+            Self::Floats(array) => array.null_count() > 0,
+            Self::Texts(array) => array.null_count() > 0,
+            Self::Views(array) => array.null_count() > 0,
+            Self::Cells(cells) => cells.contains(&Cell::Null),
+        }
+    }
+
     /// The cell without a copy, if it is text.
     #[inline(always)]
     pub fn text(&self, index: usize) -> Option<&str> {
@@ -174,10 +185,14 @@ fn taken<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>, indexes: &[usize]) ->
 
 #[inline(always)]
 fn present<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>) -> impl Iterator<Item = (usize, T::Native)> {
-    let nulls = array.nulls();
-    array.values().iter().copied().enumerate().filter(
+    // A test of each cell would be a branch that nothing predicts.
+    let (mut valid, mut all) = (array.nulls().map(|nulls| nulls.valid_indices()), 0..array.len());
+    std::iter::from_fn(
         #[inline(always)]
-        move |&(index, _)| nulls.is_none_or(|nulls| nulls.is_valid(index)),
+        move || {
+            let index = if let Some(valid) = &mut valid { valid.next() } else { all.next() }?;
+            Some((index, array.values()[index]))
+        },
     )
 }
 

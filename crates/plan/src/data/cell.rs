@@ -20,10 +20,12 @@ pub enum Cell {
 }
 
 impl Cell {
+    #[inline]
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    #[inline]
     pub fn integer(&self) -> Option<i64> {
         self.number()?.to_i64()
     }

@@ -113,11 +113,14 @@ fn pack_whole(whole: i64, out: &mut Vec<u8>) {
 
 #[inline(always)]
 pub fn pack_integer(integer: i64, out: &mut Vec<u8>) {
-    if integer <= 0 {
-        return pack_number(integer.into(), out);
+    match integer {
+        ..0 => pack_number(integer.into(), out),
+        0 => out.push(ZERO),
+        _ => {
+            pack_whole(integer, out);
+            out.push(EXACT);
+        }
     }
-    pack_whole(integer, out);
-    out.push(EXACT);
 }
 
 #[inline(always)]

@@ -190,3 +190,25 @@ fn a_cell_that_is_printed_from_its_bytes_has_its_own_text() {
     }
     assert!(printed > 15, "{printed}");
 }
+
+/// A batch with a null takes the general way.
+#[test]
+fn tuples_of_many_integers_are_the_same_whatever_else_their_batch_has() {
+    let integers = [0, -1, 255, -257, 1 << 20, 1 << 40, i64::MAX, i64::MIN, 7];
+    for width in 1..=12 {
+        let schema = Schema::new(Vec::new(), 0, vec![Field::new("n", Type::Integer); width]);
+        let key = |column: usize| SortKey { is_descending: column % 3 == 1, ..SortKey::ascending(column) };
+        let layout = Layout::new(&schema, (0..width).map(key));
+        let [plain, with_null] = [0, 1].map(|nulls| {
+            let mut batch = BatchBuilder::new(width, 0);
+            for row in 0..81 {
+                batch.push((0..width).map(|at| integers[(row + at * (row / 9)) % 9].into()), 1, Origin::NONE);
+            }
+            (0..nulls).for_each(|_| batch.push([], 1, Origin::NONE));
+            let batch = batch.finish();
+            let mut writer = layout.writer(&batch, None);
+            Vec::from_iter((0..81).map(|index| (writer.tuple::<2>(index), writer.tuple::<3>(index))))
+        });
+        assert_eq!(plain, with_null, "{width} columns");
+    }
+}

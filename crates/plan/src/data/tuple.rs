@@ -80,15 +80,11 @@ impl Layout {
     /// For making tuples of a `batch`. Those that have a null get the `null_mark` as one more byte.
     pub fn writer<'a>(&'a self, batch: &'a Batch, null_mark: Option<u8>) -> TupleWriter<'a> {
         let integers = |&(key, is_whole): &(SortKey, bool)| match &batch.columns[key.column] {
-            Array::Integers(array) if is_whole && array.null_count() == 0 => Some((key, array.values())),
+            Array::Integers(array) if is_whole && array.null_count() == 0 => Some((key, &array.values()[..])),
             _ => None,
         };
-        let columns: Option<Vec<_>> = self.0.iter().map(integers).collect();
-        let mut drafts = vec![Draft::default(); columns.as_ref().map_or(0, |_| batch.len())];
-        for (key, integers) in columns.into_iter().flatten() {
-            drafts.iter_mut().zip(integers).for_each(|(draft, &integer)| draft.push(key, integer));
-        }
-        TupleWriter { layout: self, batch, null_mark, drafts, scratch: Vec::new() }
+        let integers = self.0.iter().map(integers).collect();
+        TupleWriter { layout: self, batch, null_mark, integers, scratch: Vec::new() }
     }
 
     /// Puts the cells of the `tuples` in their places among the `columns`. A tuple that is missing has nulls.
@@ -147,44 +143,32 @@ pub struct TupleWriter<'a> {
     layout: &'a Layout,
     batch: &'a Batch,
     null_mark: Option<u8>,
-    /// One for each row, if the batch has only integers for the layout. Those are written a column at a time.
-    drafts: Vec<Draft>,
+    /// The columns, if the batch has only integers for the layout.
+    integers: Option<Vec<(SortKey, &'a [i64])>>,
     scratch: Vec<u8>,
-}
-
-/// The bytes of a tuple, for as long as they fit in a head.
-#[derive(Clone, Copy)]
-struct Draft {
-    bytes: [u8; HEAD + 12],
-    length: u32,
-}
-
-impl Default for Draft {
-    fn default() -> Self {
-        Self { bytes: [0; _], length: 0 }
-    }
-}
-
-impl Draft {
-    #[inline(always)]
-    fn push(&mut self, key: SortKey, integer: i64) {
-        let ((first, word, length), at) = (integer_bytes(key, integer), HEAD.min(self.length as usize));
-        self.bytes[at] = first;
-        self.bytes[at + 1..][..8].copy_from_slice(&word);
-        self.length += 1 + u32::from(length);
-    }
 }
 
 impl TupleWriter<'_> {
     #[inline(always)]
     pub fn tuple<const N: usize>(&mut self, index: usize) -> Tuple<[u64; N]> {
-        match self.drafts.get(index) {
-            Some(draft) if draft.length as usize <= HEAD => Tuple::new(&draft.bytes, draft.length as usize),
-            _ => {
-                let length = self.write(index);
-                Tuple::new(&self.scratch, length)
-            }
+        self.of_integers(index).unwrap_or_else(|| {
+            let length = self.write(index);
+            Tuple::new(&self.scratch, length)
+        })
+    }
+
+    /// Shifts the integers into words. Bytes that were written singly could be read as words only after a stall.
+    #[inline(always)]
+    fn of_integers<const N: usize>(&self, index: usize) -> Option<Tuple<[u64; N]>> {
+        let (mut words, mut length) = ([0_u64; 8], 0);
+        for &(key, integers) in self.integers.as_ref()? {
+            let (first, rest, more) = integer_bytes(key, integers[index]);
+            let bits = (u128::from(first) << 120 | u128::from(u64::from_be_bytes(rest)) << 56) >> (length % 8 * 8);
+            let [own, next] = words.get_mut(length / 8..)?.first_chunk_mut()?;
+            (*own, *next, length) = (*own | (bits >> 64) as u64, bits as u64, length + 1 + usize::from(more));
         }
+        let tail = (length > 8 * N).then(|| words.map(u64::to_be_bytes).as_flattened()[8 * N..length].into());
+        Some(Tuple { head: std::array::from_fn(|at| words[at]), tail })
     }
 
     /// Returns the number of bytes, which have zeros after them.
