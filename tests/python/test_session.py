@@ -291,3 +291,14 @@ def test_dicts_mean_what_a_frame_means(session):
     for row, cause in ({"id": object()}, "type object"), ({"id": 1, "ID": 2}, "both"):
         with pytest.raises(recant.UsageError, match=cause):
             session.insert("t", [row])
+
+
+def test_a_file_is_retracted_by_the_options_of_its_table(tmp_path):
+    (tmp_path / "sales.csv").write_text("v\n1\n2\nTotal: 3\n")
+    with recant.Session() as session:
+        session.execute("CREATE TABLE sales (v BIGINT) WITH (footer = 1)")
+        count = session.view("SELECT count(*) AS n FROM sales")
+        for change, rows in (session.insert, 2), (session.retract, 0):
+            change("sales", tmp_path / "sales.csv")
+            session.commit()
+            assert count.result().to_dicts() == [{"n": rows}]

@@ -25,18 +25,18 @@ pub enum Rows {
 }
 
 impl Rows {
-    pub fn into_batches(self, watch: &Watch) -> Result<Batches> {
+    pub fn into_batches(self, options: ReadOptions, watch: &Watch) -> Result<Batches> {
         match self {
             Self::Arrow(batches) => Ok(batches),
-            Self::File(path) => texts_of(&path, watch),
+            Self::File(path) => texts_of(&path, options, watch),
         }
     }
 }
 
 /// Every column of a file as text, which its table then reads by its own types.
-fn texts_of(path: &Path, watch: &Watch) -> Result<Batches> {
+fn texts_of(path: &Path, options: ReadOptions, watch: &Watch) -> Result<Batches> {
     let source = Source { keeps_all: true, rules: Rules { no_diff: true, ..Rules::default() }, ..Source::default() };
-    let options = ReadOptions { files: vec![path.to_owned()], ..ReadOptions::default() };
+    let options = ReadOptions { files: vec![path.to_owned()], ..options };
     let mut reader = Reader::open(&options, 0, &source, false, false)?;
     let (names, mut all) = (reader.outline()?.kept.clone(), Batches::of_texts(Vec::new())?);
     while let Some(event) = reader.next_event()? {

@@ -35,10 +35,13 @@ pub fn read(
         }
         return Ok(());
     }
-    let reader =
-        BatchReader::new(&source.name, ReadOptions { input: Some(InputFormat::Parquet), ..options }, source.clone())?;
+    let reader = BatchReader::new(
+        &source.name,
+        ReadOptions { input: Some(InputFormat::Parquet), ..options.clone() },
+        source.clone(),
+    )?;
     let mut before = 0;
-    for batch in rows.into_batches(watch)?.batches {
+    for batch in rows.into_batches(options, watch)?.batches {
         let framed = reader.read_part(&batch, before, retracts)?;
         before += batch.num_rows() as u64;
         warnings.extend(framed.warnings);

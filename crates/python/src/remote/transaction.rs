@@ -102,7 +102,7 @@ fn parts(change: Change, watch: &Watch) -> Result<Vec<TableRows>> {
     let mut parts =
         Vec::from_iter(change.replaces.then(|| TableRows { operation: Operation::Replace.into(), ..empty.clone() }));
     let mut rows_before = 0;
-    for batch in change.rows.into_batches(watch)?.batches {
+    for batch in change.rows.into_batches(Default::default(), watch)?.batches {
         let (mut start, mut rows) = (0, PART_ROWS);
         while start < batch.num_rows() {
             rows = rows.min(batch.num_rows() - start);
