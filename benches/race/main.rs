@@ -75,6 +75,9 @@ struct Options {
     /// The addresses of a run whose second process this is
     #[arg(long, value_delimiter = ',', hide = true)]
     second_of: Vec<String>,
+    /// Its links have a secret
+    #[arg(long, hide = true)]
+    sealed: bool,
     /// The dataflow whose memory this process is to show
     #[arg(long, hide = true)]
     footprint_of: Option<String>,

@@ -8,7 +8,7 @@ import os
 import time
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("job", choices=["sketch", "checked", "tumbling"])
+parser.add_argument("job", choices=["sketch", "exact", "checked", "tumbling"])
 parser.add_argument("output")
 parser.add_argument("--threads", default="2")
 args = parser.parse_args()
@@ -46,6 +46,8 @@ def sliding(rows: pl.LazyFrame) -> pl.LazyFrame:
         for back in range(5)
     )
     rank = column("n").sum().over(window) // 100 + 1
+    p99 = column("tops").list.get(column("k") - 1)
+    middle_of_bucket = 2 ** (((p99.log(2) * 64).ceil() - 0.5) / 64)
     return (
         spread.with_columns(k=rank)
         .with_columns(column("falling").list.head(column("k")))
@@ -63,11 +65,7 @@ def sliding(rows: pl.LazyFrame) -> pl.LazyFrame:
             window_end=column("first_pane") * 60000 + 300000,
             count="count",
             sum_amount="sum_amount",
-            p99_amount=2
-            ** (
-                ((column("tops").list.get(column("k") - 1).log(2) * 64).ceil() - 0.5)
-                / 64
-            ),
+            p99_amount=p99 if args.job == "exact" else middle_of_bucket,
         )
     )
 

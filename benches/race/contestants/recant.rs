@@ -11,9 +11,11 @@ use crate::lap::Answer;
 use crate::load::{FRAME, INTERVAL, Row, SIZE, SLIDE, is_answer, is_dimension, unpack};
 
 pub fn sum<const SLIDE: i64>(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
-    rows.window(every(SLIDE), (Count, Sum)).results.map(|(key, (window, (count, sum)))| {
-        [key.into(), window.start, count, sum.and_then(Number::to_i64).expect("integers have a whole sum")]
-    })
+    rows.window(every(SLIDE), (Count, Sum)).results.map(sum_answer)
+}
+
+pub(super) fn sum_answer((key, (window, (count, sum))): (u32, (Window, (i64, Option<Number>)))) -> Answer {
+    [key.into(), window.start, count, sum.and_then(Number::to_i64).expect("integers have a whole sum")]
 }
 
 /// Sums the values as hundredths, which fill a float's mantissa. Scaled back, the answers are those of [`sum`].
@@ -77,13 +79,19 @@ pub(super) fn lag_answer((key, (row, earlier)): (u32, (Point, Option<Point>))) -
 }
 
 pub fn distinct(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
-    let results = rows.window(every(SLIDE), ExactDistinct.of(|&user: &i64| user as u32)).results;
-    results.map(|(key, (window, distinct))| [key.into(), window.start, distinct, 0])
+    rows.window(every(SLIDE), distinct_users()).results.map(count_answer)
+}
+
+pub(super) fn distinct_users() -> impl Aggregate<i64, Output = i64> {
+    ExactDistinct.of(|&user: &i64| user as u32)
+}
+
+pub(super) fn count_answer((key, (window, count)): (u32, (Window, i64))) -> Answer {
+    [key.into(), window.start, count, 0]
 }
 
 pub fn hyperloglog(rows: Rows<'_, Row>) -> Rows<'_, Answer> {
-    let results = rows.window(every(SLIDE), Distinct::default()).results;
-    results.map(|(key, (window, distinct))| [key.into(), window.start, distinct, 0])
+    rows.window(every(SLIDE), Distinct::default()).results.map(count_answer)
 }
 
 /// The sum and the p99 of the values, and about how many users there are.

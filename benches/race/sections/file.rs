@@ -16,14 +16,14 @@ const POLARS_FROM: f64 = 1.5;
 
 /// Its name in the peers' scripts, its title, its command, and its target against DuckDB.
 const JOBS: [(&str, &str, [&str; 2], f64); 8] = [
-    ("sketch", "Sliding count, sum and p99 by sketch", ["window rows.csv --accuracy 0.01", SLIDING], 3.0),
-    ("exact", "The same with exact p99", ["window rows.csv", SLIDING], 1.2),
-    ("checked", "The first with checked retractions", ["window changes.csv --accuracy 0.01 --diff diff", SLIDING], 1.5),
-    ("tumbling", "Tumbling count and sum", ["window rows.csv", TUMBLING], 1.6),
-    ("parquet", "The same from Parquet", ["window rows.parquet", TUMBLING], 0.6),
-    ("join", "A join to 100 rows", ["join trades.csv names.csv", "--on key"], 0.8),
-    ("groups", "Many groups", ["group users.csv", "--key user --agg count,sum:amount"], 0.8),
-    ("asof", "An as-of join", ["join trades.csv quotes.csv", "--on key --kind asof --time time"], 0.8),
+    ("sketch", "Sliding count, sum and p99 by sketch", ["window rows.csv --accuracy 0.01", SLIDING], 4.0),
+    ("exact", "The same with exact p99", ["window rows.csv", SLIDING], 2.0),
+    ("checked", "The first with checked retractions", ["window changes.csv --accuracy 0.01 --diff diff", SLIDING], 2.5),
+    ("tumbling", "Tumbling count and sum", ["window rows.csv", TUMBLING], 2.2),
+    ("parquet", "The same from Parquet", ["window rows.parquet", TUMBLING], 1.0),
+    ("join", "A join to 100 rows", ["join trades.csv names.csv", "--on key"], 1.2),
+    ("groups", "Many groups", ["group users.csv", "--key user --agg count,sum:amount"], 1.2),
+    ("asof", "An as-of join", ["join trades.csv quotes.csv", "--on key --kind asof --time time"], 1.2),
 ];
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::env;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
-use ::recant::{Cluster, Runner, RunnerBuilder};
+use ::recant::{Cluster, Runner, RunnerBuilder, Secret};
 
 use crate::checksum::agreed;
 use crate::contestants::recant;
@@ -21,36 +21,44 @@ const AGAINST_THREADS: Target = Target::AtLeast(0.7);
 pub fn run(options: &Options) -> Result<()> {
     let load = &Load::standard(options.changes);
     if !options.second_of.is_empty() {
-        return take_part(&options.second_of, 1, load).map(drop);
+        return take_part(&options.second_of, 1, options.sealed, load).map(drop);
     }
     report::line(format_args!("## Several processes, over {} changes\n", options.changes));
-    let entries: [&dyn Fn() -> Result<Lap>; 3] =
-        [&|| lead(options, load), &|| feed(Runner::with_workers(2), load), &|| drive(recant::p99, load, 2)];
+    let entries: [&dyn Fn() -> Result<Lap>; 4] = [
+        &|| lead(options, false, load),
+        &|| lead(options, true, load),
+        &|| feed(Runner::with_workers(2), load),
+        &|| drive(recant::p99, load, 2),
+    ];
     let laps = interleave(options.rounds, entries, |entry| entry())?;
     report::agreement("p99", agreed("p99", laps.iter().flatten().map(|lap| lap.checksum))?);
 
-    let [processes, runner, timely] = &laps;
+    let [processes, sealed, runner, timely] = &laps;
     let table = Comparison::begin("Two processes against two threads", ["2 processes", "2 threads"], RATE);
     table.row("p99, both through `Runner`", processes, runner, AGAINST_THREADS);
+    table.row("The same with a secret", sealed, runner, AGAINST_THREADS);
     table.row("p99, threads that feed themselves", processes, timely, AGAINST_THREADS);
     Ok(())
 }
 
 /// Is process 0, and starts this program again as process 1.
-fn lead(options: &Options, load: &Load) -> Result<Lap> {
+fn lead(options: &Options, is_sealed: bool, load: &Load) -> Result<Lap> {
     let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
     let addresses = [listeners[0].local_addr()?.to_string(), listeners[1].local_addr()?.to_string()];
     drop(listeners);
 
     let flags = format!("processes --changes {} --second-of {}", options.changes, addresses.join(","));
+    let flags = flags + if is_sealed { " --sealed" } else { "" };
     let mut second = Command::new(env::current_exe()?).args(flags.split(' ')).stdout(Stdio::null()).spawn()?;
-    let lap = take_part(&addresses, 0, load);
+    let lap = take_part(&addresses, 0, is_sealed, load);
     second.wait()?;
     lap
 }
 
-fn take_part(addresses: &[String], process: usize, load: &Load) -> Result<Lap> {
-    feed(Runner::with_workers(1).cluster(Cluster::new(addresses, process)), load)
+fn take_part(addresses: &[String], process: usize, is_sealed: bool, load: &Load) -> Result<Lap> {
+    let secret = is_sealed.then(|| Secret::new([1; 32])).transpose()?;
+    let cluster = secret.into_iter().fold(Cluster::new(addresses, process), Cluster::secret);
+    feed(Runner::with_workers(1).cluster(cluster), load)
 }
 
 /// Feeds this process's share of each logical time. All of the output crosses to process 0, as it does for a user.

@@ -19,7 +19,7 @@ use crate::{Options, Result};
 
 type Profiled = Run<Vec<Figures>>;
 
-const AGAINST_DUCKDB: Target = Target::AtLeast(1.0);
+const AGAINST_DUCKDB: Target = Target::AtLeast(1.2);
 const FRESH_AGAINST_CORRECTED: Target = Target::AtLeast(100.0);
 
 const SECONDS: Measure<Profiled> = Measure { unit: "s", read: |run| run.seconds };

@@ -22,6 +22,9 @@ use crate::{Options, Result};
 const SHARE_OF_A_FILE: f64 = 0.1;
 const P95_MILLISECONDS_BEYOND_SYNC: Target = Target::Under(15.0);
 
+/// In rows a second. At this rate the service is seldom busy, so it shows what an add itself takes.
+const STEADY_RATE: f64 = 100_000.0;
+
 const CLIENTS: usize = 4;
 const ROWS_IN_AN_ADD: usize = 1000;
 
@@ -33,14 +36,16 @@ pub fn run(options: &Options) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
     let (mut file, mut service, mut flat_out, mut paced) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut checksums = Vec::new();
+    let (mut checksums, mut easy) = (Vec::new(), Vec::new());
     for _ in 0..options.rounds {
         let folder = || tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"));
         let from_file = file.push_mut(command::durable(&input, &[], folder()?.path())?);
         let pace = Duration::from_secs_f64(from_file.seconds / SHARE_OF_A_FILE / adds.len() as f64);
         let fastest = runtime.block_on(serve(folder()?.path(), &adds, None, &mut flat_out))?;
         let steady = runtime.block_on(serve(folder()?.path(), &adds, Some(pace), &mut paced))?;
-        checksums.extend([&*from_file, &fastest, &steady].map(|run| run.output.checksum));
+        let pace = Duration::from_secs_f64(ROWS_IN_AN_ADD as f64 / STEADY_RATE);
+        let slow = runtime.block_on(serve(folder()?.path(), &adds, Some(pace), &mut easy))?;
+        checksums.extend([&*from_file, &fastest, &steady, &slow].map(|run| run.output.checksum));
         service.push(fastest);
     }
     let job = "count, sum and p99";
@@ -51,7 +56,8 @@ pub fn run(options: &Options) -> Result<()> {
     let [sync] = quantiles_in_ms(&syncs(adds[0].as_bytes())?, [0.5])?;
     let columns = ["Rate", "p50", "p95", "The disk's sync", "Target, p95 beyond the sync", "Verdict"];
     report::heading("From an add to a subscriber (ms)", &columns);
-    for (rate, latencies) in [(&*format!("{SHARE_OF_A_FILE}x the file's"), paced), ("all that it takes", flat_out)] {
+    let rates = [format!("{STEADY_RATE} rows/s"), format!("{SHARE_OF_A_FILE}x the file's"), "all that it takes".into()];
+    for (rate, latencies) in rates.iter().zip([easy, paced, flat_out]) {
         let [p50, p95] = quantiles_in_ms(&latencies, [0.5, 0.95])?;
         let [target, verdict] = P95_MILLISECONDS_BEYOND_SYNC.judge(p95 - sync, " ms");
         report::row(&[rate, &report::figure(p50), &report::figure(p95), &report::figure(sync), &target, &verdict]);

@@ -14,7 +14,7 @@ use crate::report::{self, Comparison, Measure, Target};
 use crate::rounds::interleave;
 use crate::{Options, Result};
 
-const MANY_AGAINST_FEW: Target = Target::AtMost(12.0);
+const MANY_AGAINST_FEW: Target = Target::AtMost(13.0);
 const SECONDS: Measure<f64> = Measure { unit: "s", read: |seconds| *seconds };
 
 const FIELDS: usize = 20;

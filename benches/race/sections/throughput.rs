@@ -29,8 +29,8 @@ const SUM: Job = Job {
     recant: recant::sum::<SLIDE>,
     stock: stock::sum::<SLIDE>,
     sketched: None,
-    bare: None,
-    against_peers: Target::AtLeast(5.0),
+    bare: Some(bare::sum),
+    against_peers: Target::AtLeast(8.0),
     two_workers_against_one: Target::None,
 };
 const P99: Job = Job {
@@ -38,7 +38,8 @@ const P99: Job = Job {
     recant: recant::p99,
     stock: stock::p99,
     bare: Some(bare::p99),
-    two_workers_against_one: Target::AtLeast(1.6),
+    against_peers: Target::AtLeast(12.0),
+    two_workers_against_one: Target::AtLeast(1.7),
     ..SUM
 };
 const SKEWED: Job = Job {
@@ -55,7 +56,8 @@ const DISTINCT: Job = Job {
     recant: recant::distinct,
     stock: stock::distinct,
     sketched: Some(recant::hyperloglog),
-    against_peers: Target::AtLeast(3.0),
+    bare: Some(bare::distinct),
+    against_peers: Target::AtLeast(6.0),
     ..SUM
 };
 const LAG: Job = Job { name: "lag", recant: recant::lag, stock: stock::lag, bare: Some(bare::lag), ..P99 };
@@ -64,11 +66,18 @@ const JOIN: Job = Job {
     load: Load::by_user,
     recant: recant::join,
     stock: stock::join,
+    bare: None,
     against_peers: Target::AtLeast(2.0),
     ..SUM
 };
-const TOP_TEN: Job =
-    Job { name: "top-10", recant: recant::top_ten, stock: stock::top_ten, against_peers: Target::AtLeast(3.0), ..SUM };
+const TOP_TEN: Job = Job {
+    name: "top-10",
+    load: Load::standard,
+    recant: recant::top_ten,
+    stock: stock::top_ten,
+    against_peers: Target::AtLeast(3.0),
+    ..JOIN
+};
 const ROLLING_SUM: Job = Job {
     name: "rolling-sum",
     load: Load::distinct_times,
