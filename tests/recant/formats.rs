@@ -67,7 +67,7 @@ fn each_file_has_its_own_header_and_format() {
 }
 
 #[test]
-pub fn gzip_is_read_to_its_last_member() {
+fn gzip_is_read_to_its_last_member() {
     assert_eq!(run("a.csv.gz", [gzip("v\n1\n"), gzip("2\n")].concat(), "group --agg sum:v").rows(), ["3"]);
 }
 

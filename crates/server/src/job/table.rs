@@ -1,5 +1,6 @@
 //! A job's results as they stand, by key and window.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
@@ -25,11 +26,16 @@ pub struct Table {
 impl Table {
     /// A result is retracted before the one that replaces it comes.
     pub(super) fn apply(&mut self, row: &Arc<KeyedRow>, diff: isize) {
-        let place = (row.key.clone(), end_of(row));
-        let count = self.remove(&place) + diff;
-        if count > 0 {
-            self.bytes += row.bytes();
-            self.rows.insert(place, (row.clone(), count));
+        match self.rows.entry((row.key.clone(), end_of(row))) {
+            Entry::Vacant(place) if diff > 0 => self.bytes += place.insert((row.clone(), diff)).0.bytes(),
+            Entry::Vacant(_) => {}
+            Entry::Occupied(mut place) => {
+                self.bytes -= place.get().0.bytes();
+                match place.get().1 + diff {
+                    ..=0 => drop(place.remove()),
+                    count => (self.bytes, *place.get_mut()) = (self.bytes + row.bytes(), (row.clone(), count)),
+                }
+            }
         }
     }
 
@@ -42,15 +48,8 @@ impl Table {
         while self.closed.first().is_some_and(|&(end, _)| end <= time)
             && let Some((end, key)) = self.closed.pop_first()
         {
-            self.remove(&(key, end));
+            self.bytes -= self.rows.remove(&(key, end)).map_or(0, |(row, _)| row.bytes());
         }
-    }
-
-    /// Returns the count that it had.
-    fn remove(&mut self, place: &(Row, i64)) -> isize {
-        let Some((row, count)) = self.rows.remove(place) else { return 0 };
-        self.bytes -= row.bytes();
-        count
     }
 
     pub(super) fn rows(&self) -> impl Iterator<Item = &(Arc<KeyedRow>, isize)> {
