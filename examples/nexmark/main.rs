@@ -2,15 +2,16 @@
 //!
 //! ```text
 //! cargo run --example nexmark
+//! cargo run --example nexmark -- FOLDER    # writes events and queries as files instead
 //! ```
 
 mod events;
+mod files;
 #[cfg(test)]
 mod model;
 mod queries;
 #[cfg(all(test, feature = "sql"))]
 mod same_in_sql;
-#[cfg(all(test, feature = "sql"))]
 mod sql;
 
 use std::fmt::Debug;
@@ -69,7 +70,10 @@ fn queries() -> impl Iterator<Item = u8> {
     (0..=22).filter(|query| ![10, 12].contains(query))
 }
 
-fn main() -> Result<(), RunError> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if let Some(folder) = std::env::args_os().nth(1) {
+        return Ok(files::write(folder.as_ref(), queries())?);
+    }
     let ((mut runner, input, answers, late), mut site) = (start(2)?, Site::new(1, 500, 2 * LATENESS));
     for _second in 0..40 {
         input.update_all(site.by_ref().take(500));
