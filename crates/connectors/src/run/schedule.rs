@@ -72,7 +72,7 @@ impl Schedule {
         // Until a process has seen its partitions, it holds everything back.
         let unseen = vec![(u64::MAX - peers.process() as u64, i64::MIN)];
         Self {
-            holds: (inputs.has_timed_topic).then_some(unseen),
+            holds: inputs.has_timed_topic.then_some(unseen),
             held_holds: None,
             shares: options.inputs.iter().map(|input| input.share).collect(),
             is_live: options.follows() || !options.origins.is_empty(),
