@@ -52,7 +52,8 @@ fn tally(folder: &Folder, job: &str, labelled: &[[String; 2]]) -> [usize; 2] {
 #[test]
 #[ignore = "needs the public data sets"]
 fn the_manual_has_what_is_found_of_the_labelled_anomalies() {
-    let (manual, (_, windows)) = (fs::read_to_string("docs/reference/drift.md").unwrap(), load("metrics/anomaly_windows.csv"));
+    let (manual, (_, windows)) =
+        (fs::read_to_string("docs/reference/drift.md").unwrap(), load("metrics/anomaly_windows.csv"));
     let time = |text: &String| text.trim_matches('"')[..19].replace(' ', "T");
     let numenta = BTreeSet::from_iter(windows.iter().map(|row| format!("metrics/{}", row[0])));
     let microsoft = ["api_requests", "data_ingress", "dependency_latency", "mongodb_queries"];
