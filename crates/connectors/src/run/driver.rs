@@ -69,7 +69,7 @@ impl Driver {
         let (causes, stats, next_showing) = (causes.transpose()?.flatten(), Stats::start(), Instant::now());
         let (post, mail) = (Post::open(&options)?, state.as_ref().map(|state| state.saved.mail.clone()));
         Ok(Self {
-            turns: Turns::new(&options),
+            turns: Turns::default(),
             post,
             mail: mail.unwrap_or_default(),
             options,
@@ -183,7 +183,7 @@ impl Driver {
         if self.session.runner().is_finished() {
             return Err(Error::Run(format!("{}:{}: {FINISHED}", block.file(), block.line(0))));
         }
-        let is_own = self.turns.takes(side);
+        let is_own = self.turns.takes(side, &self.options);
         self.stats.rows += if is_own { block.records() as u64 } else { 0 };
         self.console.show_progress(self.schedule.inputs.bytes_read(), self.stats.rows);
         let feed = self

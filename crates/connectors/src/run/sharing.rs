@@ -71,27 +71,20 @@ pub fn check_lacking(peers: &Peers, inputs: &Inputs) -> Result<()> {
 }
 
 /// Says whose each block is.
+#[derive(Default)]
 pub struct Turns {
-    shares: Vec<Share>,
-    process: usize,
-    processes: usize,
     next: usize,
 }
 
 impl Turns {
-    pub fn new(options: &RunOptions) -> Self {
-        let shares = options.inputs.iter().map(|input| input.share).collect();
-        Self { shares, process: options.peers.process, processes: options.peers.addresses.len(), next: 0 }
-    }
-
     /// Whether this process takes the next block, which is of this `source`.
-    pub fn takes(&mut self, source: usize) -> bool {
-        match self.shares[source] {
+    pub fn takes(&mut self, source: usize, RunOptions { inputs, peers, .. }: &RunOptions) -> bool {
+        match inputs[source].share {
             Share::Own | Share::Files => true,
-            Share::First => self.process == 0,
+            Share::First => peers.process == 0,
             Share::Blocks => {
                 self.next += 1;
-                (self.next - 1) % self.processes == self.process
+                (self.next - 1) % peers.addresses.len() == peers.process
             }
         }
     }
