@@ -187,6 +187,36 @@ fn values_and_changes_of_every_kind_arrive() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_dot_is_part_of_a_column_s_name() {
+    let server =
+        Postgres::with(r#"CREATE TABLE t ("k.id" int PRIMARY KEY, "a.b" int); INSERT INTO t VALUES (1, 2), (3, 4)"#);
+    let folder = server.job("CREATE TABLE t WITH (postgres = 'URL'); SELECT * FROM t");
+    assert_eq!(folder.run("sql -f job.sql --state state", "").rows(), ["1,2", "3,4"]);
+    server.sql(r#"UPDATE t SET "a.b" = 5; DELETE FROM t WHERE "k.id" = 1"#);
+    assert_eq!(folder.run("sql -f job.sql --state state", "").rows(), ["3,5"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_signal_cuts_no_transaction_short() {
+    let server = Postgres::with("CREATE TABLE t (id serial PRIMARY KEY)");
+    let folder = server.job("CREATE TABLE t WITH (postgres = 'URL', batch = 7); SELECT count(*) FROM t");
+    let line = "sql -f job.sql --state state --emit changes -o log";
+    folder.run(line, "").rows();
+    for pause in [0, 100, 200] {
+        let mut running = folder.start(&format!("{line} --follow"));
+        running.until(|| !server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
+        server.sql("INSERT INTO t SELECT FROM generate_series(1, 50000)");
+        thread::sleep(Duration::from_millis(pause));
+        running.stop();
+        eventually(|| server.sql("SELECT 1 FROM pg_replication_slots WHERE active").is_empty());
+    }
+    folder.run(line, "").rows();
+    assert_eq!(Vec::from_iter(net(&folder.read("log"))), [("150000", 1)]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn what_cannot_be_followed_gets_a_clear_error() {
     let server = Postgres::with(
         "CREATE TABLE t (id int PRIMARY KEY, v int); CREATE TABLE loose (v int); INSERT INTO t VALUES (1, 2)",

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use pg_walstream::{ColumnInfo, TupleData};
-use recant_formats::input::{BatchReader, InputFormat, ReadOptions};
+use recant_formats::input::{BatchReader, InputFormat, ReadOptions, path};
 use recant_plan::{Source, UNAVAILABLE};
 use serde_json::Value;
 
@@ -30,6 +30,10 @@ impl Events {
         let (mut source, options) =
             (source.clone(), ReadOptions { input: Some(InputFormat::Debezium), ..ReadOptions::default() });
         source.rules.table = None;
+        // In an event, a name with a dot would be a path.
+        let (rules, cells) = (&mut source.rules, source.columns.iter_mut().chain(&mut source.carried));
+        let names = cells.map(|column| &mut column.name).chain(&mut rules.upsert);
+        names.chain(&mut rules.deleted).chain(&mut rules.version).for_each(|name| *name = path::join("", name));
         Ok(Self {
             reader: BatchReader::new(&table.name, options, source)?,
             table,

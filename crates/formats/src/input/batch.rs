@@ -89,7 +89,7 @@ impl BatchReader {
         let bookmark = Bookmark { tables: self.tables().clone(), ..Bookmark::default() };
         let outbox = Outbox::new(move |message| sender.send(message).is_ok(), false, 0);
         let mut framer = Framer::new(&self.options, &self.source, spelling.clone(), None, bookmark, queued, outbox);
-        framer.is_part = true;
+        (framer.is_part, framer.heeds_signals) = (true, false);
         framer.run(slice::from_ref(file));
 
         let mut framed = Framed { time_style: spelling.time_style.get().copied(), ..Framed::default() };

@@ -11,7 +11,7 @@ use crate::input::file::Chunk;
 use crate::input::layout::{Constants, Layout, Syntax};
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::scanner::Scanner;
-use crate::input::{arrow, interrupt, json};
+use crate::input::{arrow, json};
 
 /// A block is this part of a batch, so that it fits the cache with all that is made of it.
 const BLOCKS_PER_BATCH: usize = 16;
@@ -37,7 +37,7 @@ impl Framer {
                 self.read_batch(&batch, file, layout)?;
             }
             let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot;
-            self.has_stopped |= can_stop && interrupt::is_requested();
+            self.has_stopped |= can_stop && self.is_interrupted();
         }
         self.outbox.batch = None;
         self.report_skipped(file)

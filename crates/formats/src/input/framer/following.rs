@@ -16,7 +16,6 @@ use recant_plan::{Result, Source};
 use super::half_row::only_row;
 use super::{Framer, SIGNAL_POLL};
 use crate::input::file::{self, InputFile, Shape};
-use crate::input::interrupt;
 use crate::input::known::{KnownFiles, Open};
 use crate::input::layout::Layout;
 use crate::input::pending::Pending;
@@ -91,7 +90,7 @@ impl Framer {
                 self.end_waiting_time()?;
             }
             thread::sleep(SIGNAL_POLL);
-            self.has_stopped = interrupt::is_requested();
+            self.has_stopped = self.is_interrupted();
         }
         Ok(())
     }

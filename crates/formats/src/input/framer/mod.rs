@@ -60,7 +60,9 @@ pub struct Framer {
     followed_since: Option<SystemTime>,
     /// Whether other rows of the same input are read elsewhere, and may have the columns that these lack.
     pub is_part: bool,
-    /// The columns that those are known to lack.
+    /// A batch is read whole whatever happens, since it may be part of a transaction.
+    pub heeds_signals: bool,
+    /// The columns that the other rows are known to lack.
     lacked: Vec<String>,
     /// When a pipe that stays silent will count as idle.
     idle_at: Option<Instant>,
@@ -97,6 +99,7 @@ impl Framer {
             known: (options.resume.is_some() || options.follows)
                 .then(|| KnownFiles::new(options.known.clone(), bookmark.files)),
             is_part: bookmark.rows > 0,
+            heeds_signals: true,
             lacked: bookmark.lacking,
             idle_at: idle_deadline(options),
             grace_ends: None,
@@ -199,7 +202,7 @@ impl Framer {
             outcome?;
             self.known.iter_mut().for_each(|known| known.keep_up(file, self.outbox.last_row()));
             let can_stop = self.epochs.is_between_times() || self.options.known.is_snapshot;
-            self.has_stopped |= can_stop && interrupt::is_requested();
+            self.has_stopped |= can_stop && self.is_interrupted();
             if file.is_all || self.has_stopped {
                 return self.report_skipped(file);
             }
@@ -287,9 +290,13 @@ impl Framer {
             self.end_time(ended)?;
         }
         // What a pipe has sent while a signal waited for it is all taken.
-        let stops = interrupt::is_requested() && !file.is_cut_short;
+        let stops = self.is_interrupted() && !file.is_cut_short;
         self.has_stopped |= stops;
         Ok(stops)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.heeds_signals && interrupt::is_requested()
     }
 
     fn end_time(&self, ended: Option<i64>) -> Result<()> {
@@ -333,7 +340,7 @@ impl Framer {
                 file.is_all = !outcome.map_err(|error| file.source.failure(&error))?;
                 return Ok(true);
             }
-            if is_pipe && interrupt::is_requested() && *self.grace_ends.get_or_insert(now + GRACE) <= now {
+            if is_pipe && self.is_interrupted() && *self.grace_ends.get_or_insert(now + GRACE) <= now {
                 (file.is_all, file.is_cut_short, self.has_stopped) = (true, true, true);
                 return Ok(true);
             }
@@ -349,7 +356,7 @@ impl Framer {
                     };
                     file.is_all = chunk.is_empty();
                     // Ctrl-C ends the pipe's writer too, wherever it is.
-                    file.is_cut_short = file.is_all && is_pipe && interrupt::is_requested();
+                    file.is_cut_short = file.is_all && is_pipe && self.is_interrupted();
                     self.has_stopped |= file.is_cut_short;
                     file.bytes.extend_from_slice(&chunk);
                     self.idle_at = idle_deadline(&self.options);
