@@ -43,7 +43,8 @@ impl Message {
     pub(super) fn new(message: &BorrowedMessage, rules: &Rules, deleted: &mut Option<Vec<u8>>) -> Self {
         let (key, is_event) = (message.key().unwrap_or_default(), rules.has_events);
         let text = match message.payload() {
-            Some(value) => Ok(value.to_vec()),
+            Some(value) if could_be_row(value) => Ok(value.to_vec()),
+            Some(_) => Err("the message is no JSON object; send each row as one, in UTF-8".to_owned()),
             // The event has deleted the row. Under a deferrable key, another may have its key by now.
             None if deleted.as_deref() == Some(key) || rules.upsert.is_empty() => Ok(Vec::new()),
             None if is_event => Ok(delete_event(key, rules).unwrap_or_default().into()),
@@ -64,6 +65,11 @@ impl Message {
     pub fn bytes(&self) -> usize {
         self.line.as_ref().map_or(0, Vec::len)
     }
+}
+
+/// Any other value could pass for the start of an array, an archive or another encoding, and spoil the messages after it.
+fn could_be_row(value: &[u8]) -> bool {
+    matches!(value.strip_prefix("\u{feff}".as_bytes()).unwrap_or(value).trim_ascii(), b"" | b"null" | [b'{', ..])
 }
 
 /// The members of a key that is a JSON object, with or without Kafka Connect's wrapper.

@@ -31,6 +31,14 @@ fn a_stored_job_takes_each_message_once_and_sends_its_changes_on() {
 }
 
 #[test]
+fn a_first_message_that_is_no_object_spoils_no_other() {
+    let (kafka, folder) = (Kafka::with_topics(&["sales"]), Folder::new().with("job.sql", format!("{TABLE} {TOTALS}")));
+    kafka.send("sales", [(0, String::new(), Some("[1]".into())), sale(3, "north", 1)]);
+    let run = folder.run(&format!("sql -f job.sql --kafka {} --on-error skip", kafka.0.bootstrap_servers()), "");
+    assert_eq!(run.says(&["no JSON object"]).rows(), ["north,1"]);
+}
+
+#[test]
 fn a_topic_is_followed_and_its_slowest_partition_holds_the_watermark() {
     let kafka = Kafka::with_topics(&["clicks"]);
     let script = "CREATE TABLE clicks (t BIGINT) WITH (kafka = 'clicks', time = t, lateness = '0', batch = 2); \
