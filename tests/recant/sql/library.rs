@@ -1,6 +1,6 @@
 //! Queries over a program's own collections, functions and aggregates.
 
-use recant::engine::{Cell, Row, Session, SessionIo, Type, apply};
+use recant::engine::{Cell, InputFormat, Row, Session, SessionIo, Type, apply};
 use recant::prelude::*;
 use recant::sql::Sql;
 
@@ -57,4 +57,23 @@ fn the_retraction_of_a_row_that_is_not_there_is_an_error() {
     let mut session = Session::builder(plan).build().unwrap();
     session.push_rows("t", [(vec![1_i64.into()], 1), (vec![2_i64.into()], -1)]).unwrap();
     assert!(session.commit().is_err());
+}
+
+#[test]
+fn a_version_ranks_the_same_as_a_cell_and_as_text() {
+    for (kind, old, new) in [
+        ("DATE", "2026-01-01", "2026-01-02"),
+        ("TIMESTAMP", "2026-01-01 10:00", "2026-01-01 11:00"),
+        ("TEXT", "9", "10"),
+    ] {
+        let table = format!("CREATE TABLE t (id BIGINT PRIMARY KEY, v BIGINT, seen {kind}) WITH (version = 'seen')");
+        let mut session =
+            Session::builder(Sql::new().plan(&format!("{table}; SELECT v FROM t")).unwrap()).build().unwrap();
+        session.push_text("t", InputFormat::Csv, format!("id,v,seen\n1,10,{old}\n2,21,{new}\n")).unwrap();
+        changes(&mut session);
+        let rows =
+            [(1_i64, 11_i64, new), (2, 20, old)].map(|(id, v, seen)| (vec![id.into(), v.into(), seen.into()], 1));
+        session.push_rows("t", rows).unwrap();
+        assert_eq!(changes(&mut session), [("10".into(), -1), ("11".into(), 1)], "{kind}");
+    }
 }

@@ -75,21 +75,27 @@ impl CellBlock {
 
 impl Block for CellBlock {
     fn decode(&self, block: u32) -> Decoded {
-        let (mut batch, mut bad) = (BatchBuilder::new(self.columns.len(), self.changes.len()), Vec::new());
+        let width = self.columns.len() + usize::from(self.version.is_some());
+        let (mut batch, mut bad) = (BatchBuilder::new(width, self.changes.len()), Vec::new());
         for (record, (cells, diff)) in (0..).zip(&self.changes).filter(|(_, (_, diff))| *diff != 0) {
             match self.typed(cells, *diff) {
-                Ok(cells) => {
+                Ok(mut cells) => {
                     let is_delete = self.deleted.is_some_and(|column| cells[column] == true.into());
+                    if let Some(column) = self.version
+                        && let Kind::Typed { kind, .. } = self.columns[column].kind
+                    {
+                        cells.push(self.spelling.rank_of(cells[column].clone(), kind));
+                    }
                     batch.push(cells, if is_delete { -1 } else { *diff }, Origin { block, record });
                 }
                 Err(reason) => bad.push((Origin { block, record }, reason)),
             }
         }
-        let (batch, mut identities) = (batch.finish(), Rows::default());
+        let (mut batch, mut identities) = (batch.finish(), Rows::default());
+        let versions = self.version.and_then(|_| batch.columns.pop());
         if !self.identity.is_empty() {
             batch.pack(&self.identity, &mut identities);
         }
-        let versions = self.version.map(|column| batch.columns[column].clone());
         Decoded { batch, identities, versions, stamps: Vec::new(), bad }
     }
 

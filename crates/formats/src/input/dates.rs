@@ -169,6 +169,6 @@ pub(super) fn plain_day(text: &str) -> Option<i64> {
     let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text.as_bytes() else { return None };
     let pair = |high: u8, low: u8| Some((char::from(high).to_digit(10)? * 10 + char::from(low).to_digit(10)?) as i8);
     let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
-    let date = jiff::civil::Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok().filter(|_| year < 9999)?;
+    let date = jiff::civil::Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?;
     Some(date.duration_since(recant_plan::EPOCH.date()).as_hours() / 24)
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use compact_str::ToCompactString;
 use jiff::civil::Time;
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use recant_operators::sketch::HdrHistogram;
 use recant_operators::{Number, Windows};
@@ -302,11 +303,13 @@ impl Spelling {
                 since_1970
             }
         };
-        let Ok(instant) = Timestamp::from_duration(since_1970) else { return Ok(None) };
+        // A `Timestamp` ends before 9999-12-31, which many tables have for "no end".
+        let offset = self.clock.local_zone().to_offset(Timestamp::from_duration(since_1970).unwrap_or(Timestamp::MAX));
+        let on_the_wall = since_1970.saturating_add(offset.duration_since(Offset::UTC));
+        let Ok(local) = EPOCH.checked_add(on_the_wall) else { return Ok(None) };
         if kind == Type::Instant {
             return Ok(Some(since_1970.as_nanos().div_euclid(1000) as i64));
         }
-        let local = self.clock.local_zone().to_datetime(instant);
         Ok((local.time() == Time::midnight()).then(|| local.date().duration_since(EPOCH.date()).as_hours() / 24))
     }
 
@@ -345,6 +348,16 @@ impl Spelling {
             Ok(Moment::Instant(instant)) => Cell::Number(instant.first.as_nanos().into()),
             _ => self.text(value),
         })
+    }
+
+    /// The rank that a cell of one of SQL's types would have as text.
+    pub fn rank_of(&self, cell: Cell, kind: Type) -> Cell {
+        match self.clock.dated(cell, kind) {
+            Cell::Text(text) if kind == Type::Text => self.rank(&Value::Text(text.as_str().into())),
+            Cell::Text(text) => dates::parse(&text, self.clock.local_zone())
+                .map_or(Cell::Text(text), |instant| Cell::Number(instant.first.as_nanos().into())),
+            cell => cell,
+        }
     }
 
     fn moment(&self, value: &Value) -> Result<Moment, Complaint> {
