@@ -34,6 +34,8 @@ pub struct Place {
     /// The way on from there, for a column that is inside another.
     pub inner: Option<json::Paths>,
     is_double: bool,
+    /// Whether its type leaves no doubt about how a time is spelled.
+    pub is_number_or_time: bool,
 }
 
 impl Header {
@@ -85,13 +87,15 @@ impl Projection {
             let keys = if root(column).is_some() { vec![column.clone()] } else { path::parse(column)? };
             let (root, inner) = (root(&keys[0])?, &keys[1..]);
             let is_double = reads_doubles && leads_to_double(&fields[root], inner);
+            let kind = fields[root].data_type();
+            let is_number_or_time = kind.is_numeric() || kind.is_temporal();
             let inner = [inner.iter().fold(String::new(), |parent, key| path::join(&parent, key))];
-            Some(Place { root, inner: json::Paths::new(&inner, &[], false).ok(), is_double })
+            Some(Place { root, inner: json::Paths::new(&inner, &[], false).ok(), is_double, is_number_or_time })
         };
         let missing =
             |column| format!("{file}: no column {} among {}; check the name", quoted(column), listed(&header.names));
         let places = columns.names.iter().enumerate().map(|(at, column)| match constants.get(at) {
-            Some(Some(_)) => Ok(Place { root: 0, inner: None, is_double: false }),
+            Some(Some(_)) => Ok(Place { root: 0, inner: None, is_double: false, is_number_or_time: false }),
             _ => place(column).ok_or_else(|| Error::Run(missing(column))),
         });
         let places = places.collect::<Result<_>>()?;

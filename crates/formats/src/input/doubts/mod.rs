@@ -116,6 +116,9 @@ fn quotes(options: &ReadOptions, layout: &Layout) -> Option<Check> {
 /// none of its dates can be trusted. A file whose first rows have no such date is spared the check.
 fn day_orders(layout: &Layout) -> Option<Check> {
     let column = layout.columns.time.or(layout.columns.order).filter(|_| layout.columns.rules.time_format.is_none())?;
+    if matches!(&layout.syntax, Syntax::Arrow(projection) if projection.places[column].is_number_or_time) {
+        return None;
+    }
     let (mut rows, mut first) = (0, None::<(bool, String)>);
     Some(Box::new(move |record, layout| {
         rows += 1;
