@@ -78,6 +78,15 @@ fn a_change_log_in_protobuf_retracts_what_it_inserted() {
 }
 
 #[test]
+fn windows_of_days_are_exported_in_seconds() {
+    let (folder, line) = (Folder::new(), "window --time t --time-unit d --size 1d --agg count -o out");
+    folder.run(&format!("{line} --output otlp"), "t\n2\n").rows();
+    folder.run(&format!("{line} --output protobuf"), "t\n2\n").rows();
+    let row = v1::ResultRow::decode_length_delimited(&*fs::read(folder.path("out")).unwrap()).unwrap();
+    assert_eq!(row.window, Some(v1::Window::new(Window { start: 172_800, end: 259_200 }, v1::TimeUnit::Seconds)));
+}
+
+#[test]
 fn metrics_refuse_what_they_cannot_carry() {
     for format in ["prometheus", "prometheus-protobuf", "otlp"] {
         let run = |flags| recant(&format!("group --output {format} {flags}"), "v\n1\n");

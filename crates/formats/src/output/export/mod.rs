@@ -57,10 +57,10 @@ impl Exporter {
     pub fn open(options: &WriteOptions, shape: Shape, purpose: Purpose) -> Result<Option<Self>> {
         let Some(format) = options.format else { return Ok(None) };
         let encoder: Box<dyn Encode> = match format {
-            Format::Protobuf => Box::new(Protobuf::new(&shape)?),
+            Format::Protobuf => Box::new(Protobuf::new(&shape)),
             Format::Prometheus => Box::new(Prometheus::<Text>::new(&shape)),
             Format::PrometheusProtobuf => Box::new(Prometheus::<Native>::new(&shape)),
-            Format::Otlp => Box::new(Otlp::new(&shape)?),
+            Format::Otlp => Box::new(Otlp::new(&shape)),
             _ => return Ok(None),
         };
         if format != Format::Protobuf {
@@ -109,7 +109,7 @@ impl Shape {
         self.schema.key_fields().iter().map(|field| field.name.clone()).collect()
     }
 
-    fn nanos_per_unit(&self) -> Result<i64> {
-        Ok(1_000_000_000 / self.clock.duration("--time-unit", "1s")?)
+    fn nanos_per_unit(&self) -> i64 {
+        self.clock.unit().as_nanos() as i64
     }
 }

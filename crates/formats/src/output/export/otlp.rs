@@ -16,8 +16,8 @@ pub struct Otlp {
 }
 
 impl Otlp {
-    pub fn new(shape: &Shape) -> Result<Self> {
-        Ok(Self { metrics: OtlpMetrics::default(), nanos_per_unit: shape.nanos_per_unit()? })
+    pub fn new(shape: &Shape) -> Self {
+        Self { metrics: OtlpMetrics::default(), nanos_per_unit: shape.nanos_per_unit() }
     }
 
     fn nanos(&self, window: Window) -> Result<Range<u64>> {

@@ -4,18 +4,20 @@ use super::sample::sketch_bytes;
 use super::{Encode, Entry, Shape};
 use crate::export::v1::value::Kind;
 use crate::export::v1::{self, Message, SketchKind, TimeUnit};
-use recant_plan::{self as plan, Cell, Field, Type};
-use recant_plan::{Error, Result};
+use recant_operators::Window;
+use recant_plan::{self as plan, Cell, Error, Field, Result, Type};
 
 #[derive(Clone)]
 pub struct Protobuf {
     /// Filled anew for each row, around the names that stay.
     row: v1::ResultRow,
     unit: TimeUnit,
+    /// How many of those make one of the job's. The schema has no days.
+    scale: i64,
 }
 
 impl Protobuf {
-    pub fn new(shape: &Shape) -> Result<Self> {
+    pub fn new(shape: &Shape) -> Self {
         let mut row = v1::ResultRow::default();
         for name in &shape.key_names() {
             row.keys.push_mut(v1::Key::default()).name.clone_from(name);
@@ -23,20 +25,22 @@ impl Protobuf {
         for column in shape.schema.value_fields() {
             row.values.push_mut(v1::NamedValue::default()).name.clone_from(&column.name);
         }
-        let unit = match shape.nanos_per_unit()? {
-            1 => TimeUnit::Nanoseconds,
-            1_000 => TimeUnit::Microseconds,
-            1_000_000 => TimeUnit::Milliseconds,
-            _ => TimeUnit::Seconds,
+        let (unit, scale) = match shape.nanos_per_unit() {
+            1 => (TimeUnit::Nanoseconds, 1),
+            1_000 => (TimeUnit::Microseconds, 1),
+            1_000_000 => (TimeUnit::Milliseconds, 1),
+            nanos => (TimeUnit::Seconds, nanos / 1_000_000_000),
         };
-        Ok(Self { row, unit })
+        Self { row, unit, scale }
     }
 
     /// `change` is the epoch and the diff, in a change log.
     pub fn row(&mut self, shape: &Shape, cells: &[Cell], change: Option<[i64; 2]>) -> Result<&v1::ResultRow> {
         let (row, (keys, window, values)) = (&mut self.row, shape.schema.split(cells));
         (row.epoch, row.diff) = change.map_or((None, 1), |[epoch, diff]| (Some(epoch), diff));
-        row.window = window.map(|window| v1::Window::new(window, self.unit));
+        let scaled = |time: i64| time.saturating_mul(self.scale);
+        row.window =
+            window.map(|it| v1::Window::new(Window { start: scaled(it.start), end: scaled(it.end) }, self.unit));
         for (key, cell) in row.keys.iter_mut().zip(keys) {
             key.text = cell.text().map(Into::into);
         }

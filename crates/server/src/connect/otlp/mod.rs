@@ -89,7 +89,7 @@ struct Push {
 impl Push {
     fn request<'a>(&self, windows: impl IntoIterator<Item = &'a Vec<Cell>>) -> Result<Vec<u8>> {
         let shape = &self.definition.metrics_shape;
-        let (mut otlp, mut body) = (Otlp::new(shape)?, Vec::new());
+        let (mut otlp, mut body) = (Otlp::new(shape), Vec::new());
         for cells in windows {
             otlp.entry(shape, output::Entry { cells, change: None, style: TimeStyle::Number }, &mut body)?;
         }
