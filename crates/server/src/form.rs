@@ -43,8 +43,8 @@ impl Form {
     pub fn take(&self, definition: &Definition, rest: &mut Rest, epoch: Option<i64>) -> Result<Payload> {
         let (view, mut bytes) = (self.selection.view.map(|view| &definition.views()[view]), 0);
         let mut selected = rest.filter(|(keyed, _)| self.selection.has(&keyed.key));
+        let shape = view.map_or(&definition.shape, |view| &view.shape);
         if self.is_arrow {
-            let shape = view.map_or(&definition.shape, |view| &view.shape);
             let rows = std::iter::from_fn(|| {
                 let (keyed, diff) = (bytes < FULL_BYTES).then(|| selected.next())??;
                 bytes += keyed.row.as_ref().as_bytes().len() + CELL_BYTES * shape.schema.fields.len();
@@ -53,16 +53,13 @@ impl Form {
             let batches = arrow::changes(&shape.schema.fields, rows, &shape.clock, TimeStyle::Number);
             return Ok((Vec::new(), ipc::write(&batches).map_err(Error::run)?));
         }
-        let (mut rows, mut protobuf) = (Vec::new(), definition.protobuf.clone());
+        let (mut rows, mut protobuf) = (Vec::new(), view.map_or(&definition.protobuf, |view| &view.protobuf).clone());
         while bytes < FULL_BYTES
             && let Some((keyed, diff)) = selected.next()
         {
-            let row = match view {
-                Some(view) => view.message(keyed, epoch, *diff as i64)?,
-                None => {
-                    protobuf.row(&definition.shape, &keyed.cells(), epoch.map(|epoch| [epoch, *diff as i64]))?.clone()
-                }
-            };
+            let cells = view.map_or_else(|| keyed.cells(), |view| view.cells(keyed));
+            let mut row = protobuf.row(shape, &cells, None)?.clone();
+            (row.epoch, row.diff) = (epoch, *diff as i64);
             bytes += rows.push_mut(row).encoded_len();
         }
         Ok((rows, Vec::new()))

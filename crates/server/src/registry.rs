@@ -86,6 +86,7 @@ impl Registry {
                 false => Err(Status::already_exists(format!("job {name} has other options; drop it first"))),
             };
         }
+        let options = JobOptions { extended_at: Vec::new(), ..options };
         let definition = Definition::new(options).map_err(|failure| Status::invalid_argument(failure.to_string()))?;
         self.systems.check(&definition)?;
         if self.jobs().len() >= self.most_jobs {
@@ -113,12 +114,16 @@ impl Registry {
         }
         let refusal = |failure: Error| Status::invalid_argument(failure.to_string());
         let unavailable = |error| Status::unavailable(format!("cannot extend the job: {error}"));
-        let new = Arc::new(Definition::new(options).map_err(refusal)?);
+        let new = Arc::new(Definition::new(options.clone()).map_err(refusal)?);
         Handle::current().block_on(job.stop());
-        let outcome = Engine::rehearse(&folder.path, &new, self.settings.workers).map_err(refusal);
-        let outcome = outcome.and_then(|()| folder.set_options(&new.options).map_err(unavailable));
-        let job = self.start(&folder, Ok(if outcome.is_ok() { new } else { old })).map_err(unavailable)?;
-        outcome.map(|()| job)
+        let extended = Engine::rehearse(&folder.path, &new, self.settings.workers).map_err(refusal).and_then(|time| {
+            options.extended_at.resize(options.more_sql.len() - 1, 0);
+            options.extended_at.push(time);
+            let new = Definition::new(options).map_err(refusal)?;
+            folder.set_options(&new.options).map_err(unavailable).map(|()| Arc::new(new))
+        });
+        let job = self.start(&folder, Ok(extended.clone().unwrap_or(old))).map_err(unavailable)?;
+        extended.map(|_| job)
     }
 
     /// It blocks. The job is gone for good once it returns; the future only frees its space.

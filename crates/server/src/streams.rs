@@ -45,6 +45,14 @@ pub fn subscribe(
             "that job was dropped or upgraded, and has another id; subscribe to a snapshot",
         ));
     }
+    if let Some((view, after)) = selection.view.map(|view| &definition.views()[view]).zip(after)
+        && after < view.since
+    {
+        let since = view.since;
+        return Err(Status::out_of_range(format!(
+            "that view was made at logical time {since}; subscribe to a snapshot"
+        )));
+    }
     let (form, catches_up) = (Form { selection, is_arrow: request.arrow }, request.catch_up_only);
     spawn(job, Reader::Subscriber, expiry, move |job, client| async move {
         let (mut updates, mut after) = (job.updates(), after);

@@ -91,3 +91,47 @@ fn a_script_reaches_none_of_the_server_s_files() {
     }
     assert_eq!(folder.read("secret.csv"), "a\n1\n");
 }
+
+#[test]
+fn an_add_that_passes_a_limit_of_an_operator_is_refused_and_the_job_goes_on() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path("state"), "");
+    let sql = "CREATE TABLE t (x BIGINT) WITH (diff = 'd'); SELECT row_number() OVER (ORDER BY x) FROM t";
+    client.create("j", script(sql)).unwrap();
+    refused(add(client, &[("t", "x,d\n1,2000000\n")]), Code::InvalidArgument, "too many for OVER");
+    add(client, &[("t", "x,d\n1,2\n")]).unwrap();
+    assert_eq!(view(client, ""), ["1", "2"]);
+}
+
+#[test]
+fn a_trusted_retraction_cancels_a_row_that_comes_after_it() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path("state"), "");
+    client
+        .create("j", script("CREATE TABLE t (x BIGINT) WITH (diff = 'd', trust_diffs = true); SELECT x FROM t"))
+        .unwrap();
+    add(client, &[("t", "x,d\n1,-1\n2,1\n")]).unwrap();
+    add(client, &[("t", "x,d\n1,1\n")]).unwrap();
+    assert_eq!(view(client, ""), ["2"]);
+}
+
+#[test]
+fn an_extension_leaves_the_default_view_and_gives_its_own_no_past() {
+    let folder = Folder::new();
+    let service = Service::start(&folder.path("state"), "");
+    service.client.create("j", script("CREATE TABLE t (x BIGINT); SELECT sum(x) FROM t")).unwrap();
+    let time = add(&service.client, &[("t", "x\n5\n7\n")]).unwrap();
+    let sql = "CREATE VIEW least AS SELECT min(x) FROM t".into();
+    wait(service.client.stub().extend_job(ExtendJobRequest { job: "j".into(), sql })).unwrap();
+    service.stop();
+
+    let Service { client, .. } = &Service::start(&folder.path("state"), "");
+    assert_eq!([view(client, ""), view(client, "least")], [["12"], ["5"]]);
+    let resume = |view: &str, after| {
+        let (job, view) = ("j".into(), view.into());
+        let request = SubscribeRequest { job, view, after_logical_time: Some(after), ..Default::default() };
+        wait(client.stub().subscribe(request)).map(drop)
+    };
+    refused(resume("least", time - 1), Code::OutOfRange, "snapshot");
+    resume("least", time).and(resume("", time - 1)).unwrap();
+}

@@ -254,6 +254,12 @@ impl Session {
         self.notices.live().find_map(|(notice, _)| if let Notice::Failure(why) = notice { Some(&**why) } else { None })
     }
 
+    /// Why it has no results for now, if its rows ask more of an operator than that allows.
+    pub fn limit_passed(&mut self) -> Option<&str> {
+        self.follow_notices();
+        self.notices.live().find_map(|(notice, _)| if let Notice::Stop(why) = notice { Some(&**why) } else { None })
+    }
+
     /// What the positive and the negative diffs of the rows that were taken add up to.
     pub fn weights(&self) -> Weights {
         self.weights

@@ -18,7 +18,7 @@ use super::producers::{Producers, Receipt};
 use super::progress::Progress;
 use super::view::{View, index_of};
 use super::work::MOST_BYTES;
-use super::{Add, Definition, Entry, Job, Phase, Sender, Settings};
+use super::{Add, Definition, Entry, Job, KeyedRow, Phase, Sender, Settings};
 use crate::api::{AddChangesResponse, Feed, RejectionKind};
 use recant_connectors::zone;
 use recant_engine::{Cause, Place, Rejected, fits};
@@ -32,6 +32,7 @@ const FREEING_ROOM: usize = 2;
 const MOST_LISTED: usize = 100_000;
 /// It leaves room in a message for the rows before it.
 const WIDEST_ROW: usize = MOST_MESSAGE_BYTES / 8 * 7;
+const TOO_WIDE: &str = "a result row would pass 3.5 MiB, which no client takes by default";
 
 pub enum Request {
     Add(Box<Waiting>),
@@ -252,11 +253,19 @@ impl<'j> Actor<'j> {
 
     fn compute(&mut self, round: &mut [Waiting]) -> Result<Outcome> {
         round.iter().try_for_each(|waiting| self.engine.offer(&waiting.add))?;
-        let mut outcome = self.engine.compute(false)?;
+        let (mut outcome, excess) = match self.engine.compute(false) {
+            Ok(outcome) => {
+                let is_too_wide =
+                    |(it, diff): &(Arc<KeyedRow>, isize)| *diff > 0 && it.row.as_ref().as_bytes().len() > WIDEST_ROW;
+                let excess = outcome.rows[0].iter().any(is_too_wide).then(|| TOO_WIDE.to_owned());
+                (outcome, excess)
+            }
+            Err(failure) => (Outcome::default(), Some(self.engine.limit_passed().ok_or(failure)?)),
+        };
         self.progress.weights = self.engine.weights();
-        if outcome.rows[0].iter().any(|(keyed, diff)| *diff > 0 && keyed.row.as_ref().as_bytes().len() > WIDEST_ROW) {
-            let is_alone = round.len() == 1;
-            round.iter_mut().for_each(|it| (it.add.is_alone, it.add.is_too_wide) = (true, is_alone));
+        if excess.is_some() {
+            let own = excess.filter(|_| round.len() == 1);
+            round.iter_mut().for_each(|it| (it.add.is_alone, it.add.excess) = (true, own.clone()));
         }
         let owners =
             round.iter().enumerate().flat_map(|(index, waiting)| waiting.add.blocks.iter().map(move |_| index));

@@ -54,8 +54,8 @@ pub struct Add {
     pub sender: Sender,
     /// Whether it must have a logical time of its own, to tell whether a failure is due to it.
     pub(super) is_alone: bool,
-    /// Whether it has made a result row that no message could hold.
-    pub(super) is_too_wide: bool,
+    /// The limit that its results have passed, such as that of a message's size.
+    pub(super) excess: Option<String>,
     /// The sources that are to have only this add's rows.
     pub(super) replaced: BTreeSet<usize>,
     pub(super) blocks: Vec<Arc<Ready>>,
@@ -121,7 +121,7 @@ impl Add {
         let mut add = Self {
             sender: Sender::Anonymous,
             is_alone: false,
-            is_too_wide: false,
+            excess: None,
             replaced: BTreeSet::new(),
             blocks,
             weights,
@@ -180,8 +180,8 @@ impl Add {
 
     /// Why the whole add is refused, if one of its rows is bad. Nobody could mend a topic's message, so that is skipped.
     pub(super) fn refusal(&self, definition: &Definition) -> Option<Status> {
-        if self.is_too_wide && !matches!(self.sender, Sender::Topic(_)) {
-            return Some(Status::invalid_argument("a result row would pass 3.5 MiB, which no client takes by default"));
+        if let Some(why) = self.excess.as_ref().filter(|_| !matches!(self.sender, Sender::Topic(_))) {
+            return Some(Status::invalid_argument(why));
         }
         let is_whole = !definition.skips_bad_rows && !matches!(self.sender, Sender::Topic(_));
         let bad = self.rejected.iter().filter(|row| is_whole && row.kind() == RejectionKind::Refused);
@@ -215,7 +215,7 @@ impl Add {
     /// Drops what was found by a logical time that is given up.
     pub(super) fn forget_findings(&mut self) {
         self.rejected.truncate(self.unread);
-        self.is_too_wide = false;
+        self.excess = None;
     }
 
     pub(super) fn answer(&mut self, logical_time: u64) -> AddChangesResponse {

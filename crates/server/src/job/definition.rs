@@ -45,7 +45,8 @@ pub struct Definition {
 
 impl Definition {
     pub fn new(options: JobOptions) -> Result<Self> {
-        let (reading, given) = (read_options(&options)?, JobOptions { more_sql: Vec::new(), ..options.clone() });
+        let reading = read_options(&options)?;
+        let given = JobOptions { more_sql: Vec::new(), extended_at: Vec::new(), ..options.clone() };
         let (plan, readers, script, overlap) = if options.sql.is_empty() {
             if !options.more_sql.is_empty() || options.takes_retractions {
                 return Err(Error::usage("only a script can have more statements, or retractions with no diff"));
@@ -67,7 +68,7 @@ impl Definition {
         let labels = [&[Field::key(JOB_LABEL, Type::Text)], schema.key_fields()].concat();
         let metrics = schema.value_fields().iter().filter(|field| is_metric(field.kind)).cloned().collect();
         let (shape, metrics_shape) = (shape(schema.clone()), shape(Schema::new(labels, schema.bounds, metrics)));
-        let protobuf = Protobuf::new(&shape)?;
+        let protobuf = Protobuf::new(&shape);
         Ok(Self {
             protobuf,
             options,

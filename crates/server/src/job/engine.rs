@@ -60,6 +60,7 @@ impl<D: ExchangeData> Book<D> {
 }
 
 /// What a logical time's rows did.
+#[derive(Default)]
 pub struct Outcome {
     /// For each feed.
     pub rows: [Vec<(Arc<KeyedRow>, isize)>; 2],
@@ -101,11 +102,13 @@ impl Engine {
         Ok((engine, view, producers))
     }
 
-    /// Whether the rows in the store of a job that has stopped can be taken under another `definition`.
-    pub fn rehearse(folder: &Path, definition: &Arc<Definition>, workers: usize) -> Result<()> {
-        let (mut engine, ..) = Self::open(folder, definition, workers)?;
+    /// Whether the rows in the store of a job that has stopped can be taken under another `definition`. Returns
+    /// its logical time.
+    pub fn rehearse(folder: &Path, definition: &Arc<Definition>, workers: usize) -> Result<u64> {
+        let (mut engine, view, _) = Self::open(folder, definition, workers)?;
         engine.session.changes()?;
-        engine.session.failure().filter(|_| !definition.skips_bad_rows).map_or(Ok(()), |why| Err(Error::run(why)))
+        let failure = engine.session.failure().filter(|_| !definition.skips_bad_rows);
+        failure.map_or(Ok(view.progress.time), |why| Err(Error::run(why)))
     }
 
     fn recovered_view(&mut self, progress: Progress) -> Result<View> {
@@ -135,7 +138,7 @@ impl Engine {
             all.extend(rows.retractions_first().map(|(row, diff)| {
                 let mut whole = view.clone();
                 whole.append(row);
-                (layout.keyed(whole.as_ref()), diff)
+                (layout.keyed(whole), diff)
             }));
         }
         all
@@ -173,6 +176,11 @@ impl Engine {
         let changes: Vec<_> = outputs.map(|output| self.session.changes_of(output)).collect::<Result<_>>()?;
         let (closed, watermark) = self.session.closed();
         Ok(Outcome { rows: [self.keyed(&changes), self.keyed(&[closed])], watermark, rejected })
+    }
+
+    /// The limit of the engine's that the rows have passed, if that is why they could not be computed.
+    pub fn limit_passed(&mut self) -> Option<String> {
+        self.session.limit_passed().map(str::to_owned)
     }
 
     pub fn note_producers(&self, notes: Notes) {

@@ -25,7 +25,7 @@ impl Entry {
     }
 
     pub(super) fn restored((time, watermark, rows): StoredEntry, layout: Layout) -> Self {
-        let rows = rows.into_iter().map(|(stored, diff)| (layout.keyed(stored.to_row().as_ref()), diff));
+        let rows = rows.into_iter().map(|(stored, diff)| (layout.keyed(stored.to_row()), diff));
         Self { time, watermark, rows: rows.collect() }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use recant_engine::store::StoredResult;
 use recant_operators::Window;
-use recant_plan::{Cell, Row, RowRef, Schema};
+use recant_plan::{Cell, Row, Schema};
 
 /// About what the allocator and the indexes add to each row.
 const OVERHEAD_BYTES: usize = 96;
@@ -25,14 +25,14 @@ pub enum Layout<'a> {
 }
 
 impl Layout<'_> {
-    pub fn keyed(self, row: RowRef) -> Arc<KeyedRow> {
+    pub fn keyed(self, row: Row) -> Arc<KeyedRow> {
         let Self::Aggregate(schema) = self else {
-            return Arc::new(KeyedRow { key: row.to_row(), window: None, row: row.to_row() });
+            return Arc::new(KeyedRow { key: row.clone(), window: None, row });
         };
-        let (key, rest) = row.split_at(schema.keys);
-        let mut bounds = rest.cells().take(schema.bounds).filter_map(|bound| bound.integer());
-        let window = bounds.next().zip(bounds.next()).map(|(start, end)| Window { start, end });
-        Arc::new(KeyedRow { key: key.to_row(), window, row: row.to_row() })
+        let (key, rest) = row.as_ref().split_at(schema.keys);
+        let bound = |index| (index < schema.bounds).then(|| rest.cell(index).integer())?;
+        let window = bound(0).zip(bound(1)).map(|(start, end)| Window { start, end });
+        Arc::new(KeyedRow { key: key.to_row(), window, row })
     }
 
     pub fn stored(self, row: &KeyedRow) -> StoredResult {

@@ -1,7 +1,6 @@
 //! A job that is a script. Its tables take adds, and no part of it can name a file.
 
 use recant_connectors::Fed;
-use recant_formats::export::v1::ResultRow;
 use recant_formats::input::{BatchReader, ReadOptions};
 use recant_formats::output::Shape;
 use recant_formats::output::export::protobuf::Protobuf;
@@ -16,7 +15,9 @@ pub struct ScriptView {
     pub shape: Shape,
     /// What it is sorted by, as far as those are its own columns.
     pub order: Vec<SortKey>,
-    protobuf: Protobuf,
+    /// The logical time at which it was made. No feed has the rows that it began with.
+    pub since: u64,
+    pub protobuf: Protobuf,
 }
 
 pub struct Script {
@@ -24,6 +25,8 @@ pub struct Script {
     pub tables: Vec<String>,
     /// They are the first of the plan's outputs.
     pub views: Vec<ScriptView>,
+    /// The one for a call that names none. It stays the same when the job is extended.
+    pub default_view: Option<usize>,
 }
 
 /// The plan, a reader for each of its sources, and the most windows that a row can be in.
@@ -41,7 +44,8 @@ pub fn plan(options: &JobOptions, rules: Rules, reading: ReadOptions) -> Result<
         return Err(Error::usage("a script has no Kafka source and no Kafka sink"));
     }
     let mut host = Fed { reading, shows_views: true, corrects: options.takes_retractions, ..Fed::default() };
-    let (mut catalog, mut queries) = (Catalog::new(rules)?, Vec::new());
+    let (mut catalog, mut queries, mut made_at, mut default_view) =
+        (Catalog::new(rules)?, Vec::new(), Vec::new(), None);
     for (index, sql) in [&options.sql].into_iter().chain(&options.more_sql).enumerate() {
         let script = catalog.plan("sql", sql, &mut host)?;
         if script.explains || (script.has_query && index > 0) {
@@ -50,20 +54,23 @@ pub fn plan(options: &JobOptions, rules: Rules, reading: ReadOptions) -> Result<
             ));
         }
         queries.extend(script.outputs);
+        made_at
+            .resize(queries.len(), index.checked_sub(1).and_then(|it| options.extended_at.get(it)).map_or(0, |it| *it));
+        default_view = default_view.or(queries.len().checked_sub(1));
         catalog.seal();
     }
     let plan = catalog.plan_all(&queries, &mut host)?;
     let reader = |source: &Source| BatchReader::new(&source.name, host.tables[&source.name].clone(), source.clone());
-    let view = |(query, output): (&Query, &Plan)| {
+    let view = |((query, output), since): ((&Query, &Plan), u64)| {
         let shape = Shape { schema: output.schema().clone(), clock: output.clock(), is_change_log: false };
         let order = if let Operator::Output(output) = output.operator() { &output.order[..] } else { &[] };
         let order = order.iter().copied().take_while(|key| key.column < shape.schema.fields.len()).collect();
-        Ok(ScriptView { name: query.name.clone(), order, protobuf: Protobuf::new(&shape)?, shape })
+        ScriptView { name: query.name.clone(), order, since, protobuf: Protobuf::new(&shape), shape }
     };
     let readers = plan.sources().into_iter().map(reader).collect::<Result<_>>()?;
-    let views = queries.iter().zip(plan.outputs()).map(view).collect::<Result<_>>()?;
+    let views = queries.iter().zip(plan.outputs()).zip(made_at).map(view).collect();
     let overlap = queries.iter().map(Query::overlap).max().unwrap_or(1);
-    Ok((plan, readers, Script { tables: catalog.seal().to_vec(), views }, overlap))
+    Ok((plan, readers, Script { tables: catalog.seal().to_vec(), views, default_view }, overlap))
 }
 
 impl ScriptView {
@@ -83,11 +90,8 @@ impl ScriptView {
     }
 
     /// A row's first cell is the index of its view.
-    pub fn message(&self, row: &KeyedRow, epoch: Option<i64>, diff: i64) -> Result<ResultRow> {
-        let cells =
-            row.row.cells().skip(1).zip(self.fields()).map(|(cell, field)| self.shape.clock.dated(cell, field.kind));
-        let mut message = self.protobuf.clone().row(&self.shape, &Vec::from_iter(cells), None)?.clone();
-        (message.epoch, message.diff) = (epoch, diff);
-        Ok(message)
+    pub fn cells(&self, row: &KeyedRow) -> Vec<Cell> {
+        let cells = row.row.cells().skip(1).zip(self.fields());
+        cells.map(|(cell, field)| self.shape.clock.dated(cell, field.kind)).collect()
     }
 }

@@ -32,8 +32,7 @@ impl Selection {
         let views: Vec<_> = definition.views().iter().map(|view| &view.name).collect();
         let unknown = || refuse(format!("{view:.60?} is not one of the job's views, which are {views:?}"));
         let view = match view {
-            "" if definition.script.is_none() => None,
-            "" => Some(views.len().checked_sub(1).ok_or_else(unknown)?),
+            "" => definition.script.as_ref().map(|script| script.default_view.ok_or_else(unknown)).transpose()?,
             _ => Some(views.iter().position(|known| same_name(known, view)).ok_or_else(unknown)?),
         };
         let fields = view.map_or(definition.shape.schema.key_fields(), |view| definition.views()[view].fields());

@@ -17,7 +17,7 @@ fn end_of(row: &KeyedRow) -> i64 {
 
 #[derive(Default)]
 pub struct Table {
-    /// Each with its count.
+    /// Each with its count, which is negative while a trusted retraction waits for its row.
     rows: BTreeMap<(Row, i64), (Arc<KeyedRow>, isize)>,
     closed: BTreeSet<(i64, Row)>,
     pub bytes: usize,
@@ -27,12 +27,11 @@ impl Table {
     /// A result is retracted before the one that replaces it comes.
     pub(super) fn apply(&mut self, row: &Arc<KeyedRow>, diff: isize) {
         match self.rows.entry((row.key.clone(), end_of(row))) {
-            Entry::Vacant(place) if diff > 0 => self.bytes += place.insert((row.clone(), diff)).0.bytes(),
-            Entry::Vacant(_) => {}
+            Entry::Vacant(place) => self.bytes += place.insert((row.clone(), diff)).0.bytes(),
             Entry::Occupied(mut place) => {
                 self.bytes -= place.get().0.bytes();
                 match place.get().1 + diff {
-                    ..=0 => drop(place.remove()),
+                    0 => drop(place.remove()),
                     count => (self.bytes, *place.get_mut()) = (self.bytes + row.bytes(), (row.clone(), count)),
                 }
             }

@@ -8,7 +8,7 @@ use tonic::Status;
 use super::feed::{Backlog, Entry};
 use super::progress::Progress;
 use super::table::Table;
-use crate::api::Feed;
+use crate::api::{Feed, PAST_MEMORY_LIMIT};
 
 /// In seconds.
 pub const LATENCY_BOUNDS: [f64; 12] =
@@ -73,7 +73,7 @@ impl View {
         (self.bytes() > most_bytes).then(|| {
             let parts = self.memory().map(|(part, bytes)| format!("{part} {}", bytes.div_ceil(1 << 20))).join(", ");
             format!(
-                "the job holds more than --max-job-memory (in MiB: {parts}), and takes only retractions or one row that \
+                "{PAST_MEMORY_LIMIT} (in MiB: {parts}), and takes only retractions or one row that \
                  moves its watermark; let its sinks catch up, or raise the limit"
             )
         })
