@@ -133,3 +133,18 @@ def test_damaged_arrow_and_half_a_transaction_change_nothing(tmp_path):
                 assert error.code() == grpc.StatusCode.INVALID_ARGUMENT, at
         assert session.view("total").result().to_dicts() == [{"n": taken}]
     assert "panicked" not in service.log
+
+
+def test_a_commit_past_the_memory_limit_does_not_hold_up_a_retraction(tmp_path):
+    rows = pyarrow.table({"n": range(50_000)})
+    with Service(tmp_path, "--max-job-memory", "1") as service:
+        session = service.connect()
+        session.execute(TABLE)
+        session.insert("t", rows)
+        session.commit()
+        session.insert("t", [{"n": -1}])
+        with pytest.raises(recant.ServiceError, match="max-job-memory"):
+            session.commit()
+        session.retract("t", rows)
+        session.commit()
+        assert session.view("total").result().to_dicts() == [{"n": 0}]

@@ -302,3 +302,22 @@ def test_a_file_is_retracted_by_the_options_of_its_table(tmp_path):
             change("sales", tmp_path / "sales.csv")
             session.commit()
             assert count.result().to_dicts() == [{"n": rows}]
+
+
+def test_changes_keep_a_column_that_is_named_as_their_own(session):
+    session.execute("CREATE TABLE t (a BIGINT)")
+    view = session.view("SELECT a AS diff, a + 1 AS epoch FROM t")
+    session.insert("t", [{"a": 7}])
+    epoch = session.commit()
+    row = {"epoch": epoch, "diff": 1, "diff_2": 7, "epoch_2": 8}
+    assert view.changes().to_dicts() == [row]
+
+
+def test_a_sum_can_pass_64_bits_between_two_epochs():
+    session = recant.Session()
+    session.execute("CREATE TABLE t (k BIGINT, n BIGINT)")
+    view = session.view("SELECT k, sum(n) AS total FROM t GROUP BY k")
+    for _ in range(2):
+        session.insert("t", [{"k": 1, "n": 2**62}])
+        session.commit()
+    assert [row["total"] for row in view.changes().to_dicts()] == [2**62, 2**62, 2**63]

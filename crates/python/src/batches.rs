@@ -27,21 +27,44 @@ impl Batches {
         Self { schema: batches[0].schema(), batches }
     }
 
+    /// As [`new`](Self::new), for batches that were made apart. A sum that has passed 64 bits is a decimal in its own.
+    pub fn widened(batches: Vec<RecordBatch>) -> Result<Self> {
+        let widest = |column| {
+            let fields = batches.iter().map(|batch| batch.schema_ref().field(column));
+            fields.max_by_key(|field| field.data_type().primitive_width()).cloned()
+        };
+        let schema = Arc::new(Schema::new(Vec::from_iter((0..batches[0].num_columns()).filter_map(widest))));
+        let widen = |batch: &RecordBatch| {
+            let columns = batch.columns().iter().zip(schema.fields());
+            let columns = columns.map(|(own, field)| arrow_cast::cast(own, field.data_type()));
+            RecordBatch::try_new(schema.clone(), columns.collect::<Result<_, _>>()?)
+        };
+        Ok(Self::new(batches.iter().map(widen).collect::<Result<_, _>>()?))
+    }
+
     pub fn of_result(plan: &Plan, rows: &RowList) -> Self {
         Self::new(Table::new(&plan.schema().fields, rows, &plan.clock(), TimeStyle::Number).batches().collect())
     }
 
-    /// Each batch has the changes of one epoch, with their diffs last. They come out after the epoch and the diff.
+    /// Each batch has the changes of one epoch, with their diffs last. They come out after the epoch and the diff, and
+    /// a column of one of those names gets a number.
     pub fn of_changes(changes: Vec<(u64, RecordBatch)>) -> Result<Self> {
         let stamped = |(epoch, batch): (u64, RecordBatch)| {
             let (mut fields, mut columns) = (batch.schema().fields().to_vec(), batch.columns().to_vec());
             fields.rotate_right(1);
             fields.insert(0, Field::new("epoch", DataType::Int64, true).into());
+            for own in 2..fields.len() {
+                if fields[..2].iter().any(|lead| lead.name() == fields[own].name()) {
+                    let mut numbered = (2..).map(|number| format!("{}_{number}", fields[own].name()));
+                    let free = numbered.find(|name| fields.iter().all(|field| field.name() != name));
+                    fields[own] = Field::clone(&fields[own]).with_name(free.unwrap_or_default()).into();
+                }
+            }
             columns.rotate_right(1);
             columns.insert(0, Arc::new(Int64Array::from_value(epoch.cast_signed(), batch.num_rows())));
             RecordBatch::try_new(Schema::new(fields).into(), columns)
         };
-        Ok(Self::new(changes.into_iter().map(stamped).collect::<Result<_, _>>()?))
+        Self::widened(changes.into_iter().map(stamped).collect::<Result<_, _>>()?)
     }
 }
 

@@ -144,7 +144,8 @@ impl Channel {
 /// A broken connection has any of several codes, and a cause of its own.
 pub fn may_pass(status: &Status) -> bool {
     use Code::{Cancelled, DeadlineExceeded, ResourceExhausted, Unavailable, Unknown};
-    matches!(status.code(), Unavailable | DeadlineExceeded | ResourceExhausted | Cancelled | Unknown)
+    matches!(status.code(), Unavailable | DeadlineExceeded | Cancelled | Unknown)
+        || status.code() == ResourceExhausted && !status.message().starts_with(recant_server::api::PAST_MEMORY_LIMIT)
         || std::error::Error::source(status).is_some()
 }
 

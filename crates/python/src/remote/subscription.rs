@@ -120,7 +120,7 @@ pub fn result(channel: &Channel, view: &str, watch: &Watch) -> Result<Batches> {
         let indexes = (0..).zip(diffs).flat_map(|(row, &copies)| std::iter::repeat_n(row, copies.max(0) as usize));
         take_record_batch(&batch.project(&Vec::from_iter(0..columns.len()))?, &UInt32Array::from_iter_values(indexes))
     };
-    Ok(Batches::new(batches.iter().map(repeated).collect::<Result<_, _>>()?))
+    Batches::widened(batches.iter().map(repeated).collect::<Result<_, _>>()?)
 }
 
 fn request(channel: &Channel, view: &str) -> SubscribeRequest {
