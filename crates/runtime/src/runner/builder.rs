@@ -146,6 +146,8 @@ impl Connected {
             finished_at: None,
             meter,
             #[cfg(feature = "store")]
+            ignores_rejections: self.ignores_rejections,
+            #[cfg(feature = "store")]
             saver: None,
         };
         runner.shared.await_built()?;

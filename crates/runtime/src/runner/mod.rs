@@ -69,6 +69,8 @@ pub struct Runner {
     finished_at: Option<u64>,
     meter: StateMeter,
     #[cfg(feature = "store")]
+    ignores_rejections: bool,
+    #[cfg(feature = "store")]
     saver: Option<saving::Saver>,
 }
 

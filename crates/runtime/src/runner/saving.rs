@@ -113,7 +113,8 @@ impl Runner {
     /// Gives up the store, and whatever has not been saved to it, for another dataflow that goes on from there.
     /// The run must have one process.
     pub fn reconnect(&mut self) -> Result<Connected, RunError> {
-        let mut builder = Self::with_workers(self.shared.workers).ignore_rejections();
+        let mut builder = Self::with_workers(self.shared.workers);
+        builder.ignores_rejections = self.ignores_rejections;
         if let Some(mut saver) = self.saver.take() {
             saver.wait()?;
             let store = saver.store.clone();
