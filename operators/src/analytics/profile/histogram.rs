@@ -40,7 +40,9 @@ impl Histogram {
             round_edges(low, high, least_width)?
         };
         // An edge is the decimal that it prints as, so that 0.1 falls in the bin that starts at 0.1.
-        let edges: Vec<_> = edges.into_iter().map(Number::shortest).collect();
+        let mut edges: Vec<_> = edges.into_iter().map(Number::shortest).collect();
+        // As a float, the least number may have been rounded up to an edge.
+        *edges.first_mut()? = ends[0].min(*edges.first()?);
         let ranks: Vec<_> = edges.iter().map(|edge| numbers.rank(edge)).collect();
         let counts = ranks.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
         let (from, to) = (*edges.first()?, *edges.last()?);

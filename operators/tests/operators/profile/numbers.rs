@@ -41,6 +41,9 @@ fn a_histogram_has_round_edges_and_leaves_out_a_wild_value() {
     let histogram = numbers([1, 20, 300, 4000, 5e9 as i64].map(|n| (n, 1))).histogram.unwrap();
     assert_eq!((histogram.from, histogram.to, histogram.is_logarithmic), (1.into(), 1e10.into(), true));
     assert!(numbers([(7, 5)]).histogram.is_none());
+
+    let just_below_an_edge = [Number::decimal(29_999_999_999_999_999, -17), 1.into()];
+    assert_eq!(numbers(just_below_an_edge.iter().map(|n| (n, 1))).histogram.unwrap().counts.iter().sum::<i64>(), 2);
 }
 
 #[test]
