@@ -23,6 +23,16 @@ fn a_query_s_key_is_found_through_its_projections() {
 }
 
 #[test]
+fn a_key_does_not_outlast_a_step_that_makes_several_rows_of_one() {
+    let with = |query: &str| {
+        Folder::new().with("t.csv", "id,t\n1,7\n").with("q.sql", query).run("sql -f q.sql --upsert id --emit delta", "")
+    };
+    assert_eq!(with("SELECT id, window_start FROM tumble('t.csv', t, 10)").rows(), ["0,1,,0,0"]);
+    with("SELECT id, window_start FROM hop('t.csv', t, 5, 10)").fails(2, &["needs a result with a key"]);
+    with("SELECT id, unnest([t, 2]) FROM 't.csv'").fails(2, &["needs a result with a key"]);
+}
+
+#[test]
 fn why_has_the_changes_that_moved_each_result() {
     for emit in ["result", "changes"] {
         let (folder, line) =

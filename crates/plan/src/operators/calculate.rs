@@ -13,6 +13,11 @@ use crate::schema::Field;
 pub trait Calculation: Display + Send + Sync {
     /// A row that it cannot take adds a message and its weight to the `failures`. Its retraction adds the same message.
     fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>);
+
+    /// Whether it may make several rows of one.
+    fn multiplies(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone)]

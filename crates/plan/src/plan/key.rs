@@ -29,7 +29,7 @@ impl Plan {
             }
             Operator::Project(columns) => moved(of_input()?, columns.iter().copied().map(Some)),
             Operator::Output(output) => moved(of_input()?, (0..output.names.len()).map(Some)),
-            Operator::Calculate(calculate) => {
+            Operator::Calculate(calculate) if !calculate.calculation.multiplies() => {
                 let copied = |lineage: &Lineage| if let Lineage::Copy(column) = lineage { Some(*column) } else { None };
                 moved(of_input()?, calculate.columns.iter().map(|(_, lineage)| copied(lineage)))
             }

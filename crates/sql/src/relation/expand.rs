@@ -133,6 +133,10 @@ fn bounds(window: Window) -> [Cell; 2] {
 }
 
 impl Calculation for Expand {
+    fn multiplies(&self) -> bool {
+        true
+    }
+
     fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>) {
         let builders = || Vec::from_iter((0..self.added).map(|_| ArrayBuilder::with_capacity(batch.len())));
         let mut emit = |indexes: &[usize], added: Vec<ArrayBuilder>| {
@@ -161,6 +165,10 @@ impl fmt::Display for Expand {
 }
 
 impl Calculation for InWindows {
+    fn multiplies(&self) -> bool {
+        self.windows.overlap() > 1
+    }
+
     fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>) {
         let mut emit = |indexes: Vec<usize>, bounds: [Vec<i64>; 2]| {
             let rows = if indexes.iter().copied().eq(0..batch.len()) { batch.clone() } else { batch.take(&indexes) };
