@@ -112,7 +112,7 @@ impl Text<'_> {
             (_, None) => false,
         };
         let span = first.diagnostic().and_then(|diagnostic| diagnostic.span);
-        let start = tokens.iter().find(is_near).or(tokens.iter().find(|it| !matches!(it.token, Token::Whitespace(_))));
+        let start = tokens.iter().find(is_near).or(tokens.first());
         let place =
             span.map(|span| Location::new(span.start.line, span.start.column)).or(start.map(|it| it.span.start));
         self.at(place.unwrap_or(Location::new(1, 1)), cause(first))

@@ -131,3 +131,34 @@ fn a_recursion_that_does_not_end_is_stopped() {
         "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers) SELECT count(*) FROM numbers";
     sql(&Folder::new(), query, "").fails(1, &["rounds"]);
 }
+
+/// A checkpoint is trusted if its plan has the same text.
+#[test]
+fn expressions_that_differ_are_explained_differently() {
+    let folder = Folder::new().with("t.csv", "a,b,c,p,q\n1,2,3,true,false\n");
+    let explain = |expr: &str| sql(&folder, &format!("EXPLAIN SELECT {expr} AS x FROM 't.csv'"), "").stdout;
+    for (left, right) in
+        [("a - (b - c)", "(a - b) - c"), ("a * (b / c)", "(a * b) / c"), ("(p OR q) IS NULL", "p OR (q IS NULL)")]
+    {
+        assert_ne!(explain(left), explain(right));
+    }
+}
+
+#[test]
+fn the_last_day_of_the_calendar_is_a_date() {
+    let folder = Folder::new().with("t.csv", "day,at\n2026-01-05,2026-01-05 10:00\n9999-12-31,9999-12-31 23:59:59\n");
+    let query = "SELECT max(day), max(at) FROM 't.csv'";
+    assert_eq!(sql(&folder, query, "").rows(), ["9999-12-31,9999-12-31T23:59:59Z"]);
+    assert_eq!(sql(&folder, query, "--timezone +01:00").rows(), ["9999-12-31,9999-12-31T22:59:59Z"]);
+}
+
+#[test]
+fn an_interval_over_integers_is_refused_if_a_table_counts_in_another_unit() {
+    let folder = Folder::new().with("t.csv", "at\n61\n");
+    let run = |unit: &str| {
+        let table = format!("CREATE TABLE t (at BIGINT) WITH (path = 't.csv', time_unit = '{unit}')");
+        sql(&folder, &format!("{table}; SELECT window_start FROM tumble(t, at, INTERVAL '1 minute')"), "--time-unit s")
+    };
+    assert_eq!(run("s").rows(), ["60"]);
+    run("ms").fails(2, &["no known unit"]);
+}

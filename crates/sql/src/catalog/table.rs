@@ -137,7 +137,11 @@ impl Catalog {
             let folded = if is_declared { column.name.clone() } else { self.spellings.add(&column.name) };
             fields.push(Field::new(folded, types[index].clone(), !*is_required));
         }
-        Arc::make_mut(&mut self.names).tables.insert(name.clone(), Arc::new(Schema::new(fields)));
+        let names = Arc::make_mut(&mut self.names);
+        names.tables.insert(name.clone(), Arc::new(Schema::new(fields)));
+        if names.settings.knows_unit && source.rules.time_unit != names.settings.rules.time_unit {
+            Arc::make_mut(&mut names.settings).knows_unit = false;
+        }
         let rows = (!has_input).then(Arc::default);
         self.tables.insert(name, Table { source, types, is_declared, key, watermark, has_path, rows });
         Ok(())

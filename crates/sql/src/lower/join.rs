@@ -2,8 +2,7 @@
 
 use datafusion_common::arrow::datatypes::DataType;
 use datafusion_common::{JoinType, NullEquality, Result};
-use datafusion_expr::{AsOfJoin, Cast, Expr, Join, LogicalPlan, Operator, lit};
-use recant_plan::Type;
+use datafusion_expr::{AsOfJoin, Cast, Expr, Join, LogicalPlan, Operator, lit, when};
 use recant_plan::operators::JoinKind;
 
 use super::{Lowering, bind, bind_all};
@@ -65,14 +64,17 @@ impl Lowering {
                     format!("{} takes {takes} here, and not {}", condition.op, type_name(&kind)),
                 );
             }
-            if condition.op != Operator::GtEq && cells != Type::Integer && cells.is_time() {
+            let is_reversed = matches!(condition.op, Operator::Lt | Operator::LtEq);
+            if condition.op != Operator::GtEq && cells.is_time() {
                 position = Expr::Cast(Cast::new(position.into(), DataType::Int64));
             }
-            if matches!(condition.op, Operator::Lt | Operator::LtEq) {
-                position = -position;
+            if is_reversed {
+                // The least integer has no negative.
+                position = if cells.is_time() { lit(-1_i64) - position } else { -position };
             }
             if is_strict && side == 1 {
-                position = position + lit(1_i64);
+                // Nothing comes after the greatest.
+                position = when(position.clone().lt(lit(i64::MAX)), position + lit(1_i64)).end()?;
             }
             let (wide, place) = own.extend(&[position])?;
             positions[side] = place[0];

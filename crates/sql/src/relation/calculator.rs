@@ -10,7 +10,7 @@ use datafusion_common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion_common::{Column, DFSchema, Result, ScalarValue, exec_err};
 use datafusion_expr::execution_props::ExecutionProps;
 use datafusion_expr::physical_planning_context::PhysicalPlanningContext;
-use datafusion_expr::{Expr, binary_expr};
+use datafusion_expr::{BinaryExpr, Expr, binary_expr};
 use datafusion_physical_expr::{PhysicalExpr, create_physical_expr};
 use recant_plan::operators::Calculation;
 use recant_plan::{Batch, Cell, Field};
@@ -215,9 +215,8 @@ fn depth(expr: &Expr) -> usize {
 
 /// With the names of its columns, and its literals and operators as SQL has them.
 fn text(expr: &Expr, input: &Relation) -> Result<String> {
-    let word = |text: String| Expr::Column(Column::new_unqualified(text));
     let readable = expr.clone().transform_up(|part| {
-        Ok(Transformed::yes(match (&part, call_to::<Arithmetic>(&part)) {
+        let part = match (&part, call_to::<Arithmetic>(&part)) {
             _ if let Some(column) = index_of(&part) => word(input.field(column).name.clone()),
             (Expr::Literal(ScalarValue::Utf8(Some(text)), _), _) => word(format!("'{}'", text.replace('\'', "''"))),
             (Expr::Literal(value, _), _) if value.data_type().is_numeric() => word(
@@ -229,7 +228,32 @@ fn text(expr: &Expr, input: &Relation) -> Result<String> {
             }
             (Expr::Cast(cast), _) => word(format!("CAST({} AS {})", cast.expr, type_name(cast.field.data_type()))),
             _ => part,
-        }))
+        };
+        bracketed(part).map(Transformed::yes)
     });
     Ok(readable?.data.to_string())
+}
+
+fn word(text: String) -> Expr {
+    Expr::Column(Column::new_unqualified(text))
+}
+
+/// DataFusion prints `a - (b - c)` and `NOT (a AND b)` without parentheses, and a checkpoint knows its plan by its text.
+fn bracketed(expr: Expr) -> Result<Expr> {
+    let is_closed =
+        |it: &Expr| matches!(it, Expr::Column(_) | Expr::ScalarFunction(_) | Expr::Case(_) | Expr::TryCast(_));
+    let enclose = |it: Expr| if is_closed(&it) { it } else { word(format!("({it})")) };
+    match expr {
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
+            let operand = |it: Expr, is_right: bool| match &it {
+                Expr::BinaryExpr(own) if !is_right || own.op.precedence() != op.precedence() => it,
+                Expr::BinaryExpr(_) => enclose(it),
+                _ if op.is_logic_operator() => it,
+                _ => enclose(it),
+            };
+            Ok(binary_expr(operand(*left, false), op, operand(*right, true)))
+        }
+        _ if is_closed(&expr) => Ok(expr),
+        _ => Ok(expr.map_children(|it| Ok(Transformed::yes(enclose(it))))?.data),
+    }
 }

@@ -129,11 +129,8 @@ impl Relation {
             columns.push(match index_of(expr) {
                 Some(column) => (self.field(column).clone(), Lineage::Copy(column)),
                 None => {
-                    let mut names = names
-                        .get(place)
-                        .map(|&name| name.to_owned())
-                        .into_iter()
-                        .chain((place..).map(|it| format!("_{it}")));
+                    let given = names.get(place).map(|&name| name.to_owned());
+                    let mut names = given.into_iter().chain((place..).map(|it| format!("_{it}")));
                     let name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
                     (Field::new(&name, type_of(kind)?), Lineage::New)
                 }

@@ -12,7 +12,7 @@ pub fn spelled_length(settings: &Settings, function: &str, length: &Expr, time: 
     let interval = |value: &ScalarValue| if let ScalarValue::IntervalMonthDayNano(it) = value { *it } else { None };
     match length.as_literal().map(|value| (integer(value), interval(value))) {
         Some((Some(units), _)) if !matches!(time, DataType::Timestamp(..)) => Ok(Some(units.to_string())),
-        Some((_, Some(_))) if time.is_integer() && settings.rules.time_unit.is_none() => refuse(
+        Some((_, Some(_))) if time.is_integer() && !settings.knows_unit => refuse(
             function,
             "these times are integers of no known unit; give the length as an integer too, or declare them as \
                  TIMESTAMP with a time_unit",

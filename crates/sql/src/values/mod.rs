@@ -22,10 +22,12 @@ pub const DIGITS: u8 = 38;
 const NANOS_IN_A_DAY: i128 = 86_400_000_000_000;
 
 /// What holds for all the values of a script.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// Those of a table that sets none of its own.
     pub rules: Rules,
+    /// Whether those give integer times a unit, and no table has another.
+    pub knows_unit: bool,
     pub clock: Clock,
     pub config: Arc<ConfigOptions>,
     /// That of every timestamp, unless it is UTC.
@@ -42,7 +44,7 @@ impl Settings {
         config.sql_parser.map_string_types_to_utf8view = false;
         config.sql_parser.collect_spans = true;
         config.optimizer.enable_physical_uncorrelated_scalar_subquery = false;
-        Ok(Self { rules, clock, config: Arc::new(config), zone })
+        Ok(Self { knows_unit: rules.time_unit.is_some(), rules, clock, config: Arc::new(config), zone })
     }
 
     pub fn data_type(&self, kind: Type) -> DataType {
@@ -63,7 +65,7 @@ impl Settings {
             Type::Instant => Some(1000),
             Type::Day => Some(NANOS_IN_A_DAY),
             Type::Integer if time.is_integer() => {
-                self.rules.time_unit.and(self.rules.clock().ok()).map(|clock| clock.unit().as_nanos() as i128)
+                self.rules.clock().ok().filter(|_| self.knows_unit).map(|clock| clock.unit().as_nanos() as i128)
             }
             _ => return None,
         };

@@ -88,15 +88,11 @@ impl Call {
     }
 
     fn profile(&self, input: &Relation, names: &[String]) -> Result<Relation> {
-        let (document, top) = (0, self.fraction(input, "top", 5.0)? as usize);
+        let (document, top) = (0, self.count(input, "top", 5)?);
         let operator = if self.flag(input, "motifs")? {
             Operator::Motifs(Motifs { document, threshold: self.fraction(input, "threshold", 0.8)? })
         } else if self.flag(input, "pairs")? {
-            Operator::FieldPairs(FieldPairs {
-                document,
-                top,
-                max_fields: self.fraction(input, "max_fields", 32.0)? as usize,
-            })
+            Operator::FieldPairs(FieldPairs { document, top, max_fields: self.count(input, "max_fields", 32)? })
         } else {
             let given = self.constants(input, "percentiles")?;
             let given = if given.is_empty() { [1, 25, 75, 99].map(Cell::from).into() } else { given };
@@ -148,8 +144,8 @@ impl Call {
             value,
             ranks: self.columns("order")?[1..].to_vec(),
             ties: Ties::ByValue,
-            width: self.fraction(input, "width", 4.0)? as usize,
-            support: self.fraction(input, "support", 3.0)? as u64,
+            width: self.count(input, "width", 4)?,
+            support: self.count(input, "support", 3)? as u64,
             confidence: self.fraction(input, "confidence", 0.9)?,
             on_change: self.flag(input, "on_change")?,
         };
@@ -188,9 +184,13 @@ impl Call {
         columns.ok_or_else(|| refusal(name, format!("{name} takes columns; calculate others in a view")))
     }
 
+    /// Only an order has further columns, which break its ties.
     fn column(&self, name: &str) -> Result<usize> {
-        let missing = || refusal(self.name, format!("{} needs an argument, as in {name:?} => a_column", self.name));
-        self.columns(name)?.first().copied().ok_or_else(missing)
+        match self.columns(name)?[..] {
+            [] => refuse(self.name, format!("{} needs an argument, as in {name:?} => a_column", self.name)),
+            [_, _, ..] if name != "order" => refuse(name, format!("{name} takes one column")),
+            [first, ..] => Ok(first),
+        }
     }
 
     fn number(&self, input: &Relation, name: &str) -> Result<usize> {
@@ -226,6 +226,13 @@ impl Call {
             [] => Ok(default),
             [Cell::Number(number)] if number.to_f64() >= 0.0 => Ok(number.to_f64()),
             _ => refuse(name, format!("{name} takes a number that is not negative")),
+        }
+    }
+
+    fn count(&self, input: &Relation, name: &str, default: usize) -> Result<usize> {
+        match self.fraction(input, name, default as f64)? {
+            number if number.fract() == 0.0 => Ok(number as usize),
+            _ => refuse(name, format!("{name} takes a whole number")),
         }
     }
 
