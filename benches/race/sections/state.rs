@@ -58,7 +58,9 @@ fn resuming(options: &Options) -> Result<()> {
         for round in 0..options.rounds {
             files += &format!(" {round}.csv");
             fresh.push(recant(folders[0].path(), &format!("{job} {files}"))?);
-            for (runs, folder) in [&mut long, &mut short].into_iter().zip(&folders) {
+            let mut turns = [(&mut long, &folders[0]), (&mut short, &folders[1])];
+            turns.rotate_left(round % 2);
+            for (runs, folder) in turns {
                 runs.push(recant(folder.path(), &format!("{job} {round}.csv {state} --emit changes"))?);
             }
         }
