@@ -55,11 +55,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, build: Option<PathBuf>
 enum Program {
     #[command(flatten)]
     Job(cli::Command),
-    /// Run windows and groups as a gRPC service
+    /// Run windows, groups and SQL as a gRPC service
     #[cfg(feature = "serve")]
     #[command(after_help = cli::serve::EXAMPLES)]
     Serve(cli::serve::ServeArgs),
-    /// Run windows and groups as a gRPC service (not in this build)
+    /// Run windows, groups and SQL as a gRPC service (not in this build)
     #[cfg(not(feature = "serve"))]
     Serve {
         #[arg(hide = true, allow_hyphen_values = true)]

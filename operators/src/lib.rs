@@ -1,7 +1,7 @@
 //! Operators for differential dataflow that retract exactly.
 //!
-//! At every logical time, an operator's accumulated output is, bit for bit, what a fresh run on its accumulated input
-//! would give, whatever the order of arrival, the batching and the number of workers. Operators take and return
+//! At every logical time, an operator's accumulated output is, bit for bit, what a fresh run on the rows that it has
+//! accepted would give, whatever the order of arrival, the batching and the number of workers. Operators take and return
 //! differential's own collections. This package does no I/O; the `recant` package adds a runner and a command line.
 //!
 //! Start from the [`prelude`]: [`Timed`] for streams with a watermark, [`group`](GroupRows::group) and the
@@ -62,6 +62,8 @@ pub mod prelude {
         Aggregate, AppendOnly, Count, CountValues, Distinct, Entropy, Ewma, ExactDistinct, ExactQuantiles, First, Last,
         Mad, Max, MaxBy, Mean, Median, Min, MinBy, Quantiles, Rebuilt, StdDev, Sum, TopK, Variance,
     };
+    #[cfg(feature = "patterns")]
+    pub use crate::compare::MatchRows;
     pub use crate::compare::{CompareRows, Evaluator, TrendRows};
     pub use crate::correlate::CorrelateRows;
     pub use crate::drift::{DriftRows, WindowDriftRows};

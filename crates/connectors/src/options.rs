@@ -1,4 +1,4 @@
-//! How a plan is run. None of this changes its result.
+//! How a plan is run.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! What can go wrong when an operator or a sketch is set up.
+//! What can go wrong when an operator is set up, or a sketch or a value is read.
 
 /// A result whose error is this library's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,7 +25,7 @@ pub enum Error {
         /// The parameter in which they differ.
         parameter: &'static str,
     },
-    /// Bytes are not a sketch of the expected format, or describe one past the limits.
+    /// Bytes or text are not in the expected format, or describe something past the limits.
     #[error("cannot read this as {format}: {reason}")]
     #[non_exhaustive]
     Malformed {

@@ -3,19 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValue;
 use recant_plan::operators::{CompareSettings, ModeName, OpName};
 use recant_plan::{Error, Result};
+
+use crate::cli::flags::one_of;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Settings {
     /// How two values are compared [default: aggregate]
-    #[arg(long, value_parser = one_of(ModeName::ALL.map(|(mode, word, help)| (mode, PossibleValue::new(word).help(help)))))]
+    #[arg(long, value_parser = one_of(ModeName::ALL.map(|(mode, word, help)| (PossibleValue::new(word).help(help), mode))))]
     mode: Option<ModeName>,
 
     /// For aggregate and levels: how many numbers become one [default: sum]
-    #[arg(long, value_parser = one_of(OpName::ALL.map(|(op, word)| (op, PossibleValue::new(word)))))]
+    #[arg(long, value_parser = one_of(OpName::ALL.map(|(op, word)| (PossibleValue::new(word), op))))]
     op: Option<OpName>,
 
     /// For structure, euclidean, cosine and jaccard: stable at this distance or less, or this similarity or more; else mixed
@@ -51,12 +53,4 @@ impl Settings {
             config: self.config.as_deref().map(read).transpose()?,
         })
     }
-}
-
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
-    all: [(T, PossibleValue); N],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.clone().map(|(_, word)| word)).try_map(move |given| {
-        all.iter().find(|(_, word)| word.get_name() == given).map(|found| found.0).ok_or("it is unknown")
-    })
 }

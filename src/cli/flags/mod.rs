@@ -13,7 +13,7 @@ pub use output::OutputArgs;
 pub use output::result_path;
 
 /// For an enum of a crate that knows nothing of clap.
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+pub(super) fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(PossibleValue, T); N],
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.clone().map(|(name, _)| name)).map(move |text| {

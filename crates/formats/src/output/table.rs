@@ -40,7 +40,7 @@ impl Table {
         Self { names, layout, printed_layout: None, pending: Vec::new() }
     }
 
-    /// A column of numbers is, in any case.
+    /// Says for each column whether it is aligned to the right. One of numbers is so anyway.
     pub fn right_aligned(mut self, columns: impl IntoIterator<Item = bool>) -> Self {
         self.layout.iter_mut().zip(columns).for_each(|(layout, is_right)| layout.right_aligned = is_right);
         self

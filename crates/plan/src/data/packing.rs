@@ -1,6 +1,7 @@
 //! Cells as bytes that compare as the cells are sorted: null, numbers, text that spells a number, other text, JSON.
 //!
-//! No cell's bytes begin those of another, so rows compare column by column. The bytes are never stored.
+//! No cell's bytes begin those of another, so rows compare column by column. Only a checkpoint, which
+//! no other build reads, stores these bytes.
 //! `arrow-row` does not serve here, since a column may mix types, and `9` has to come before `10` even as text.
 
 use std::iter;

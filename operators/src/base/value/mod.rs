@@ -172,25 +172,6 @@ impl Value {
         self.nested().map_or(1, |nested| nested.size)
     }
 
-    /// The same value, with each float as its [shortest decimal](Number::shortest_decimal).
-    ///
-    /// ```
-    /// use recant_operators::Value;
-    ///
-    /// assert_eq!(Value::list([0.1, 2.0])?.shortest_decimal(), "[0.1, 2]".parse()?);
-    /// # Ok::<(), recant_operators::Error>(())
-    /// ```
-    pub fn shortest_decimal(&self) -> Self {
-        match &self.0 {
-            Node::Number(number) => number.shortest_decimal().into(),
-            Node::Nested(nested) => {
-                let children = nested.children.iter().map(Self::shortest_decimal).collect();
-                Self::nest(nested.kind, nested.keys.clone(), children)
-            }
-            _ => self.clone(),
-        }
-    }
-
     pub(crate) fn is_nested(&self) -> bool {
         self.nested().is_some()
     }

@@ -129,7 +129,7 @@ pub trait Aggregate<V: ?Sized>: Clone + 'static {
     /// inserting 8 and retracting 3, a sum is 5.
     fn is_zero(&self, state: &Self::State) -> bool;
 
-    /// The result. It is read at most once for each logical time.
+    /// The result. It may be read any number of times.
     fn read(&self, state: &Self::State, context: &Context) -> Self::Output;
 
     /// About how many bytes the state holds beyond its own size, for reports. It should cost O(1).

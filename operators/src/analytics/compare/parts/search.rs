@@ -80,7 +80,7 @@ impl Search {
         Self { heuristic: Arc::new(heuristic), ..self }
     }
 
-    /// Skips what is below this level, and goes on with the rest.
+    /// Skips what is deeper than this level, and goes on with the rest.
     pub fn max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }
     }

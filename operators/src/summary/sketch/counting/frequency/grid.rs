@@ -1,9 +1,10 @@
 //! The rows of counters under both kinds of Count-Min.
 
+use std::collections::BTreeMap;
 use std::f64::consts::E;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Item;
 use crate::base::error::{Error, Result, require};
@@ -23,8 +24,12 @@ pub(super) struct Grid {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Counts {
     /// Never holds a zero.
-    Sparse(HashMap<u32, u64>),
+    Sparse(#[serde(serialize_with = "in_order")] HashMap<u32, u64>),
     Dense(Vec<u64>),
+}
+
+fn in_order<S: Serializer>(counts: &HashMap<u32, u64>, serializer: S) -> Result<S::Ok, S::Error> {
+    BTreeMap::from_iter(counts).serialize(serializer)
 }
 
 impl Default for Grid {
