@@ -132,3 +132,26 @@ fn what_a_replay_rejects_is_no_error() {
     input.retract(3);
     assert!(matches!(run.commit(), Err(RunError::Rejected { why: Rejection::Unmatched, .. })));
 }
+
+#[test]
+fn a_queue_keeps_only_what_its_watermark_has_not_passed() {
+    let folder = Folder::new();
+    for (restart, workers) in [(0_i64, 1), (1, 3), (2, 1)] {
+        let built = Runner::with_workers(workers).store(open(&folder)).build(|flow| {
+            let ((input, rows), (levels, passed)) = (flow.input::<(i64, Vec<u8>)>(), flow.input());
+            let journal = flow.journal("queue").folded();
+            journal.forget_in_order(&Watermark::from_levels(passed), |(number, _)| *number);
+            (input, levels, flow.output(journal.keep(rows).map(|(number, _)| number)))
+        });
+        let (mut run, (input, levels, numbers)) = built.unwrap();
+        let (first, kept) = (40 * restart, Vec::from_iter(numbers.recovered().into_iter().map(|(number, _)| number)));
+        // A save goes by the watermark of the one before.
+        assert_eq!(kept, Vec::from_iter((first - 7).max(0)..first));
+        for number in first..first + 40 {
+            input.insert((number, vec![7; 20_000]));
+            levels.insert(number - 5);
+            run.commit().unwrap();
+        }
+    }
+    assert!(folder.path("state/state.sqlite").metadata().unwrap().len() < 400_000);
+}

@@ -124,7 +124,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     }
 
     /// Has a store of format version 1 pass all of this journal's changes through `convert`, in order of time, once and
-    /// before they are replayed. It serves the command line, whose rules for reading a row have changed.
+    /// before they are replayed. It serves the engine, whose rules for reading a row have changed.
     #[doc(hidden)]
     pub fn upgraded_by<Old: Serialize + DeserializeOwned + 'static>(
         self,
@@ -139,6 +139,13 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     pub fn forget_before(&self, watermark: &Watermark<'s, u64>, time: impl Fn(&D) -> i64 + Send + 'static) {
         self.compact_by(Forget::Before(Box::new(time)));
         self.follow(watermark);
+    }
+
+    /// As [`forget_before`](Self::forget_before), for rows that come in the order of their `time` and are never
+    /// retracted. Each save drops a few of them, so that none has to wait for a compaction.
+    pub fn forget_in_order(&self, watermark: &Watermark<'s, u64>, time: impl Fn(&D) -> i64 + Send + 'static) {
+        lock(&self.log).terms.is_queue = true;
+        self.forget_before(watermark, time);
     }
 
     /// As [`forget_before`](Self::forget_before), where the need for a row depends on others. It costs the memory for all.

@@ -31,6 +31,11 @@ type DropUnneeded<D> = dyn Fn(&mut Vec<Change<D>>, i64) + Send;
 /// Turns all of a journal's segments into those that take their place.
 pub(crate) trait Rewrite: Send {
     fn rewrite(&self, terms: &Terms, segments: &mut Stored, out: &mut Spill) -> Result<()>;
+
+    /// The greatest of the times by which the rows of a segment are forgotten.
+    fn latest(&self, _: &Segment) -> Result<i64> {
+        Ok(i64::MAX)
+    }
 }
 
 /// What holds for one rewrite.
@@ -90,6 +95,11 @@ impl<D: Ord + Serialize + DeserializeOwned + 'static> Rewrite for Compaction<D> 
             }
         }
         spill.put_all_but(0, &mut out)
+    }
+
+    fn latest(&self, segment: &Segment) -> Result<i64> {
+        let Forget::Before(time) = &self.forget else { return Ok(i64::MAX) };
+        Ok(self.encoding.decode(segment)?.iter().map(|(row, _)| time(row)).max().unwrap_or(i64::MIN))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, Statement, Transaction, params, params_from_iter};
+use rusqlite::{Connection, Row, Statement, Transaction, params, params_from_iter};
 
 use super::error::{Fault, Result};
 use super::head::{Contents, Head};
@@ -136,20 +136,25 @@ pub(super) struct Stored {
     pub(super) checksum: [u8; 32],
 }
 
+impl Stored {
+    /// The `row` begins with the columns of the table of segments.
+    fn of(row: &Row) -> Result<Self> {
+        let (journal, time, changes, retractions, checksum, bytes): (String, _, _, _, _, _) = row.try_into()?;
+        let [time, changes, retractions] = [time, changes, retractions].map(i64::cast_unsigned);
+        let segment = Segment { time, changes, retractions, bytes, latest: None };
+        match segment.checksum(&journal) == checksum {
+            true => Ok(Self { journal, segment, checksum }),
+            false => Err(Fault::damaged(format!("logical time {time} of {journal:?} fails its checksum"))),
+        }
+    }
+}
+
 pub(super) struct Query<'a>(Statement<'a>, &'a [&'a str]);
 
 impl Query<'_> {
     /// In order of time.
     pub(super) fn segments(&mut self) -> Result<impl Iterator<Item = Result<Stored>>> {
-        Ok(self.0.query_and_then(params_from_iter(self.1), |row| {
-            let (journal, time, changes, retractions, checksum, bytes): (String, _, _, _, _, _) = row.try_into()?;
-            let [time, changes, retractions] = [time, changes, retractions].map(i64::cast_unsigned);
-            let segment = Segment { time, changes, retractions, bytes, latest: None };
-            match segment.checksum(&journal) == checksum {
-                true => Ok(Stored { journal, segment, checksum }),
-                false => Err(Fault::damaged(format!("logical time {time} of {journal:?} fails its checksum"))),
-            }
-        })?)
+        Ok(self.0.query_and_then(params_from_iter(self.1), Stored::of)?)
     }
 }
 
@@ -163,6 +168,19 @@ impl Writing<'_> {
         let mut insert = self.0.prepare_cached("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)")?;
         insert.execute(params![journal, time, changes, retractions, checksum, segment.bytes])?;
         contents.add(segment, &checksum);
+        Ok(())
+    }
+
+    /// A journal's first segment from this logical `time` on, with its id.
+    pub(super) fn first_since(&self, journal: &str, time: u64) -> Result<Option<(i64, Stored)>> {
+        let mut query =
+            self.0.prepare_cached("SELECT *, rowid FROM segments WHERE journal = ? AND time >= ? ORDER BY time")?;
+        let found = |row: &Row| Ok((row.get("rowid")?, Stored::of(row)?));
+        query.query_and_then(params![journal, time.cast_signed()], found)?.next().transpose()
+    }
+
+    pub(super) fn delete(&self, id: i64) -> Result<()> {
+        self.0.prepare_cached("DELETE FROM segments WHERE rowid = ?")?.execute([id])?;
         Ok(())
     }
 

@@ -51,4 +51,15 @@ impl Contents {
         self.retractions += segment.retractions;
         self.checksums = self.checksums.wrapping_add(u128::from_le_bytes(std::array::from_fn(|at| checksum[at])));
     }
+
+    /// If the segment was never added, the journal fails its next check.
+    pub(crate) fn remove(&mut self, segment: &Segment, checksum: &[u8; 32]) {
+        let mut gone = Self::default();
+        gone.add(segment, checksum);
+        self.segments = self.segments.saturating_sub(1);
+        self.bytes = self.bytes.saturating_sub(gone.bytes);
+        self.changes = self.changes.saturating_sub(gone.changes);
+        self.retractions = self.retractions.saturating_sub(gone.retractions);
+        self.checksums = self.checksums.wrapping_sub(gone.checksums);
+    }
 }

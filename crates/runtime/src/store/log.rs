@@ -34,6 +34,7 @@ pub(crate) struct Log {
 pub(crate) struct Journaling {
     pub(crate) name: String,
     pub(crate) is_folded: bool,
+    pub(crate) is_queue: bool,
     /// The watermark as of the latest save.
     pub(crate) watermark: Option<i64>,
     pub(crate) compaction: Option<Arc<Mutex<dyn Rewrite>>>,
@@ -76,6 +77,6 @@ impl Journaling {
         let has_doubled = contents.bytes > SMALL_BYTES.max(2 * compacted_bytes);
         let is_half_dead = has_doubled && 4 * contents.retractions > contents.changes;
         let is_splintered = contents.segments > FEW_SEGMENTS + contents.bytes / THIN_BYTES;
-        has_doubled && self.watermark.is_some() || self.is_folded && (is_half_dead || is_splintered)
+        has_doubled && self.watermark.is_some() && !self.is_queue || self.is_folded && (is_half_dead || is_splintered)
     }
 }

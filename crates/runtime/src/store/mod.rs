@@ -8,6 +8,7 @@ mod error;
 mod head;
 mod log;
 mod privacy;
+mod queue;
 mod segment;
 mod spill;
 
@@ -29,6 +30,7 @@ use compaction::{Rewrite, Terms};
 use database::{Database, Stored, Writing};
 use head::{Contents, Head, Tally};
 use log::Journaling;
+use queue::Front;
 use spill::Spill;
 
 /// A folder in which a [`Runner`](crate::Runner) keeps its [`Journal`](crate::Journal)s, so that a later run goes on
@@ -73,6 +75,8 @@ pub struct Store {
     /// What the job is called from the next save on.
     next_name: Option<String>,
     was_compacted: bool,
+    /// By the names of the journals that are queues.
+    fronts: BTreeMap<String, Front>,
     pub(crate) is_saved_by_hand: bool,
 }
 
@@ -126,6 +130,7 @@ impl Store {
                 head,
                 next_name: None,
                 was_compacted: false,
+                fronts: BTreeMap::new(),
                 is_saved_by_hand: false,
             })
         };
@@ -254,6 +259,7 @@ impl Store {
     /// If it fails, the store stays as it was.
     pub(crate) fn save(&mut self, Save { time, finished_at, bookmark }: Save, additions: &[Addition]) -> Result<()> {
         let (writing, mut head, mut compacts) = (self.database.write()?, self.head.clone(), false);
+        let mut fronts = self.fronts.clone();
         // After a commit every process has the last save, so none will go back behind it and it can be compacted.
         if time > head.time {
             for Addition { terms, .. } in additions {
@@ -263,6 +269,9 @@ impl Store {
                     *tally =
                         self.rewrite(terms, &*compaction.lock().unwrap_or_else(PoisonError::into_inner), &writing)?;
                     compacts = true;
+                }
+                if let Some(tally) = head.journals.get_mut(&terms.name).filter(|_| terms.is_queue) {
+                    fronts.entry(terms.name.clone()).or_default().advance(terms, &mut tally.contents, &writing)?;
                 }
             }
             writing.drop_heads_before(&head)?;
@@ -276,7 +285,7 @@ impl Store {
         let head = Head { job: self.next_name.clone().unwrap_or(head.job), time, finished_at, bookmark, ..head };
         writing.put_head(&head)?;
         writing.commit()?;
-        (self.head, self.was_compacted) = (head, self.was_compacted || compacts);
+        (self.head, self.fronts, self.was_compacted) = (head, fronts, self.was_compacted || compacts);
         Ok(())
     }
 

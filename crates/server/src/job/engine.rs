@@ -38,7 +38,7 @@ struct Books {
     feeds: [(Book<EncodedEntry>, Input<i64>); 2],
 }
 
-/// An [`Entry`]'s logical time, and the entry in postcard's format. Adds wait for a compaction, which thus only copies.
+/// An [`Entry`]'s logical time, and the entry in postcard's format. The store thus only copies it.
 type EncodedEntry = (u64, Bytes);
 
 /// A journal that is written by hand, and read once at the start.
@@ -85,7 +85,7 @@ impl Engine {
         let (session, books) = session.on(connected, Some(storage)).build_with(|flow, _| {
             let feeds = ["feed of changes", "feed of closed"].map(|name| {
                 let ((book, journal), (dropped, levels)) = (Book::<EncodedEntry>::new(flow, name), flow.input());
-                journal.forget_before(&Watermark::from_levels(levels), |(time, _)| time.cast_signed() - 1);
+                journal.forget_in_order(&Watermark::from_levels(levels), |(time, _)| time.cast_signed() - 1);
                 (book, dropped)
             });
             Books { receipts: Book::new(flow, "receipts").0, marks: Book::new(flow, "marks").0, feeds }
