@@ -28,6 +28,8 @@ pub struct Table {
     pub is_spaced: bool,
     /// One for each name, or none if the job has no use for them.
     pub samples: Vec<Sample>,
+    /// Whether the file has no rows but those that were sampled.
+    pub is_sampled_whole: bool,
 }
 
 impl Table {

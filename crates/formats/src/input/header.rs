@@ -204,7 +204,17 @@ impl Rule<'_> {
         let positions = positions(self.columns, &names, |_| self.may_lack).map_err(|message| (line, message))?;
         let is_spaced = names.len() > 1 && text.split(|&byte| byte == delimiter).skip(1).all(|n| n.starts_with(b" "));
         let (keys, has_quotes) = (document::keys(&names), self.has_quotes);
-        let table = Table { delimiter, has_quotes, headings, names, keys, positions, is_spaced, samples: Vec::new() };
+        let table = Table {
+            delimiter,
+            has_quotes,
+            headings,
+            names,
+            keys,
+            positions,
+            is_spaced,
+            samples: Vec::new(),
+            is_sampled_whole: false,
+        };
         Ok(Header { table, scanner: after, line, titles })
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_plan::{Decoded, Origin};
 
+use super::delimited::DelimitedGrid;
 use super::grid::{FieldGrid, Listed, Listing, Record};
-use super::unquoted::UnquotedGrid;
 use crate::input::debezium::{self, Event, Types};
 use crate::input::decoding::MALFORMED;
 use crate::input::layout::{Layout, Syntax};
@@ -63,7 +63,7 @@ impl Block {
         let (layout, valid_text) = (&*self.layout, simdutf8::basic::from_utf8(text).ok());
         let (width, delete_mark) = (layout.columns.names.len(), layout.deletes_by());
         let plain = valid_text.zip(layout.table()).filter(|_| delete_mark.is_none() && !layout.columns.has_document);
-        if let Some(grid) = plain.and_then(|(text, table)| UnquotedGrid::new(text, records, table)) {
+        if let Some(grid) = plain.and_then(|(text, table)| DelimitedGrid::new(text, records, table)) {
             return Listed::inserts(block, records.len()).decode(&grid, layout, self.first_row);
         }
         let (mut listing, mut grid, mut fields) = (<Listing>::default(), FieldGrid::default(), Fields::new());

@@ -115,11 +115,18 @@ impl ColumnReader<'_> {
     ) -> Array {
         let mut builder = ArrayBuilder::with_capacity(fields.len());
         for (row, field) in fields.enumerate() {
-            if quick(field, &mut builder).is_none() {
+            if quick(field, &mut builder).or_else(|| quick(self.in_quotes(field)?, &mut builder)).is_none() {
                 builder.push(self.cell(field).map_err(|reason| faults.push((row, reason))).unwrap_or(Cell::Null));
             }
         }
         builder.finish()
+    }
+
+    /// The text between the quotes of a CSV field, if there is some, and it has no quote of its own.
+    #[inline(never)]
+    fn in_quotes(self, field: &str) -> Option<&str> {
+        let inner = field.strip_prefix('"')?.strip_suffix('"')?;
+        (self.layout.table()?.has_quotes && !inner.is_empty() && !inner.contains('"')).then_some(inner)
     }
 
     #[inline(never)]

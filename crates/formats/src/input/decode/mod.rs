@@ -2,11 +2,11 @@
 
 mod block;
 mod cells;
+mod delimited;
 mod events;
 mod grid;
 mod quick;
 mod typed;
-mod unquoted;
 
 pub use block::{Block, Body};
 pub use grid::Record;

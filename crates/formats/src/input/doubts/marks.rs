@@ -26,6 +26,8 @@ pub fn points(layout: &Layout) -> Option<Check> {
             || (table.delimiter == b';' && !table.samples.iter().any(|sample| sample.has_decimal_point)),
         rows: 0,
     };
+    // Otherwise no row is left that could show a decimal comma.
+    (points.suggests_commas || !table.is_sampled_whole).then_some(())?;
     Some(Box::new(move |record, layout| points.check(record, layout)))
 }
 

@@ -17,7 +17,7 @@ use crate::input::layout::{Constants, Layout, Syntax};
 use crate::input::options::Quote;
 use crate::input::pending::{Boundaries, Pending};
 use crate::input::repeats::Repeats;
-use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS, Sample};
+use crate::input::sample::{SAMPLE_BYTES, SAMPLE_ROWS};
 use crate::input::scanner::{MOST_RECORD_BYTES, Scan};
 use crate::input::survey::Survey;
 use crate::input::value::{counted, quoted};
@@ -117,28 +117,33 @@ impl Framer {
         }
         file.boundaries = Boundaries::Lines(scanner);
         if self.columns.has_document || (!self.spelling.is_mark_named && self.columns.is_numeric.contains(&true)) {
-            table.samples = self.samples(file, &table)?;
+            self.sample(file, &mut table)?;
         }
         Ok(Some((Syntax::Csv(table), constants)))
     }
 
     /// A pipe whose logical times can be seen must not hold its rows back, so its sample is what comes at once.
-    fn samples(&mut self, file: &mut Pending, table: &Table) -> Result<Vec<Sample>> {
+    fn sample(&mut self, file: &mut Pending, table: &mut Table) -> Result<()> {
         let patience = (file.source.size.is_none() && self.outbox.cuts).then_some(Duration::ZERO);
         let (mut boundaries, mut records) = (file.boundaries.clone(), Vec::new());
-        while records.len() < SAMPLE_ROWS {
+        table.is_sampled_whole = loop {
             match boundaries.next(&file.bytes, file.is_all) {
-                Scan::Record { range, .. } if range.end <= SAMPLE_BYTES => records.push(range),
-                Scan::Exhausted
-                    if !file.is_all && file.bytes.len() <= SAMPLE_BYTES && self.receive(file, patience)? => {}
-                _ => break,
+                Scan::Record { range, .. } if range.end <= SAMPLE_BYTES && records.len() < SAMPLE_ROWS => {
+                    records.push(range)
+                }
+                Scan::Exhausted if file.is_all => break !file.is_cut_short && !self.options.follows,
+                Scan::Exhausted if file.bytes.len() <= SAMPLE_BYTES && self.receive(file, patience)? => {}
+                _ => break false,
             }
-        }
+        };
         // Between commas, only a quoted cell can have a decimal comma, and the job looks for nothing else.
         let is_plain = table.delimiter == b',' && !self.columns.has_document;
         let records = records.into_iter().map(|range| &file.bytes[range]);
         let shows_nothing = is_plain && !records.clone().any(|record| could_have_comma(record, table));
-        Ok(if shows_nothing { Vec::new() } else { table.sample(records, &self.spelling) })
+        if !shows_nothing {
+            table.samples = table.sample(records, &self.spelling);
+        }
+        Ok(())
     }
 
     fn json_syntax(&mut self, file: &mut Pending) -> Result<Syntax> {
