@@ -46,6 +46,9 @@ pub fn run(options: &Options) -> Result<()> {
     let [target, verdict] = GEOMETRIC_MEAN.judge(mean, "x");
     report::row(&["Geometric mean", "", "", &format!("{}x", report::figure(mean)), &target, &verdict]);
 
+    if options.job.is_some() {
+        return Ok(());
+    }
     let (load, mut laps) = (Load::standard(options.changes), Vec::new());
     for _ in 0..options.rounds {
         laps.push(corrected(&load)?);

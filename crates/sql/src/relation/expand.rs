@@ -177,8 +177,12 @@ impl Calculation for InWindows {
         let room = || (Vec::with_capacity(batch.len()), [(); 2].map(|()| Vec::with_capacity(batch.len())));
         // Most rows are in the pane of the row before, which saves the divisions.
         let ((mut indexes, mut bounds), mut pane, mut windows) = (room(), 0..0, Vec::new());
+        let times = match &batch.columns[self.time] {
+            Array::Integers(times) if times.null_count() == 0 => Some(times.values()),
+            _ => None,
+        };
         for (index, weight) in batch.changes() {
-            let Some(time) = batch.cell(self.time, index).integer() else {
+            let Some(time) = times.map(|times| times[index]).or_else(|| batch.cell(self.time, index).integer()) else {
                 failures.push(("a time is too large".to_owned(), weight));
                 continue;
             };
