@@ -112,12 +112,24 @@ impl Run {
         let [first, last] = [hashes[0], hashes[hashes.len() - 1]].map(|hash| self.page_of(hash));
         let is_dense = (last - first) * OFFSET_BYTES <= hashes.len() * PAGE_BYTES;
         let all = is_dense.then(|| offsets(&mut file, first..last + 1)).transpose()?;
+        let mut pages = Vec::new();
         for wanted in hashes.chunk_by(|&a, &b| self.page_of(a) == self.page_of(b)) {
             let page = self.page_of(wanted[0]);
             let ends = match &all {
                 Some(all) => all[page - first..][..2].to_vec(),
                 None => offsets(&mut file, page..page + 1)?,
             };
+            // Asked for together, the pages that are not in memory take the disk little longer than one of them.
+            #[cfg(target_os = "linux")]
+            rustix::fs::fadvise(
+                &file,
+                ends[0],
+                ends[1].saturating_sub(ends[0]).try_into().ok(),
+                rustix::fs::Advice::WillNeed,
+            )?;
+            pages.push((page, ends, wanted));
+        }
+        for (page, ends, wanted) in pages {
             let page = self.page(&mut file, page, &ends)?;
             entries(&page).filter(|it| wanted.binary_search(&it.hash).is_ok()).for_each(|it| each(it.hash, it.value));
         }
