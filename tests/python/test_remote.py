@@ -136,15 +136,14 @@ def test_damaged_arrow_and_half_a_transaction_change_nothing(tmp_path):
 
 
 def test_a_commit_past_the_memory_limit_does_not_hold_up_a_retraction(tmp_path):
-    rows = pyarrow.table({"n": range(50_000)})
     with Service(tmp_path, "--max-job-memory", "1") as service:
-        session = service.connect()
+        session, taken = service.connect(), 0
         session.execute(TABLE)
-        session.insert("t", rows)
+        with pytest.raises(recant.ServiceError, match="holds more than"):
+            while taken < 500_000:
+                session.insert("t", pyarrow.table({"n": range(taken, taken + 10_000)}))
+                session.commit()
+                taken += 10_000
+        session.retract("t", pyarrow.table({"n": range(10_000)}))
         session.commit()
-        session.insert("t", [{"n": -1}])
-        with pytest.raises(recant.ServiceError, match="max-job-memory"):
-            session.commit()
-        session.retract("t", rows)
-        session.commit()
-        assert session.view("total").result().to_dicts() == [{"n": 0}]
+        assert session.view("total").result().to_dicts() == [{"n": taken - 10_000}]
