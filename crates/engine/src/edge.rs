@@ -77,11 +77,7 @@ impl<'s> Edge<'s> {
     pub(crate) fn batches(self) -> Batches<'s> {
         match self.form {
             Form::Columns(batches) => batches,
-            Form::Packed(chunks, width) => chunks.map(move |rows| {
-                let mut batch = BatchBuilder::new(width, rows.len());
-                rows.iter().for_each(|(row, weight)| batch.push_row(row, weight));
-                batch.finish()
-            }),
+            Form::Packed(chunks, width) => chunks.map(move |rows| Batch::of_rows(&rows, width)),
         }
     }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Findings;
 use super::fingerprint::{Fingerprint, Fingerprinter};
 use crate::checkpoint::{Cache, SOURCE_SHELF, Writer};
-use crate::edge::{Batches, Level, Traced, retraced, worker_of};
+use crate::edge::{Batches, Level, worker_of};
 use crate::findings::Finding;
 
 const MOST_LISTED: usize = 1 << 16;
@@ -26,7 +26,6 @@ const MOST_LISTED: usize = 1 << 16;
 /// that has a `cache` has no cutoff.
 pub fn checked<'s>(
     batches: Batches<'s>,
-    width: usize,
     span: Option<(usize, i64)>,
     cutoff: Option<Level<'s>>,
     cache: Option<&Cache<'s>>,
@@ -42,32 +41,44 @@ pub fn checked<'s>(
     let kernel = Check { shift, stretches: BTreeMap::new(), retractions: Vec::new(), entries: 0, shelf };
     let shell = Shell::new("Check", mail).watermark(cutoff.as_ref().or(cache.map(|cache| &cache.seal)));
     let (matched, findings) = shell.routed(|mail| mail.worker as u64, kernel);
-    (batches.map(|batch| batch.masked(|_, weight| weight > 0)).concat(retraced(matched, width)), findings)
+    (batches.map(|batch| batch.masked(|_, weight| weight > 0)).concat(matched), findings)
 }
 
-/// What one batch has for one worker. Each change has its stretch, its fingerprint and its diff.
+/// What one batch has for one worker. Each insert has its stretch, its fingerprint and its diff.
 #[derive(Clone, Serialize, Deserialize)]
 struct Mail {
     worker: usize,
     inserts: Vec<(i64, Fingerprint, isize)>,
-    retractions: Vec<(Traced, i64, Fingerprint, isize)>,
+    retractions: Option<Retractions>,
+}
+
+/// They stay columns, since nearly all of them pass.
+#[derive(Clone, Serialize, Deserialize)]
+struct Retractions {
+    rows: Batch,
+    /// The stretch and the fingerprint of each.
+    prints: Vec<(i64, Fingerprint)>,
 }
 
 impl Mail {
     fn sort(batch: &Batch, time: Option<usize>, shift: u32, workers: usize, prints: &mut Fingerprinter) -> Vec<Self> {
         let capacity = batch.len() / workers * 9 / 8;
-        let empty = |worker| Self { worker, inserts: Vec::with_capacity(capacity), retractions: Vec::new() };
+        let empty = |worker| Self { worker, inserts: Vec::with_capacity(capacity), retractions: None };
         let (mut all, times): (Vec<_>, _) = ((0..workers).map(empty).collect(), time.map(|time| batch.times(time)));
-        let prints = prints.of(batch);
+        let (prints, mut retracted) = (prints.of(batch), vec![Vec::new(); workers]);
+        let stretch = |index: usize| times.as_ref().map_or(0, |times| times[index] >> shift);
         for (index, diff) in batch.changes() {
-            let (print, stretch) = (prints[index], times.as_ref().map_or(0, |times| times[index] >> shift));
-            let mail = &mut all[worker_of(print.0, workers)];
+            let worker = worker_of(prints[index].0, workers);
             match diff {
-                1.. => mail.inserts.push((stretch, print, diff)),
-                _ => mail.retractions.push((Traced::of(batch, index), stretch, print, diff)),
+                1.. => all[worker].inserts.push((stretch(index), prints[index], diff)),
+                _ => retracted[worker].push(index),
             }
         }
-        all.retain(|mail| !mail.inserts.is_empty() || !mail.retractions.is_empty());
+        for (mail, indexes) in all.iter_mut().zip(retracted).filter(|(_, indexes)| !indexes.is_empty()) {
+            let prints = indexes.iter().map(|&index| (stretch(index), prints[index])).collect();
+            mail.retractions = Some(Retractions { rows: batch.take(&indexes), prints });
+        }
+        all.retain(|mail| !mail.inserts.is_empty() || mail.retractions.is_some());
         all
     }
 }
@@ -169,7 +180,7 @@ struct Check {
     /// A stretch is the event times that are the same but for so many bits.
     shift: u32,
     stretches: BTreeMap<i64, Stretch>,
-    retractions: Vec<(Traced, i64, Fingerprint, isize)>,
+    retractions: Vec<Retractions>,
     /// Of all the stretches.
     entries: usize,
     shelf: Option<Shelf>,
@@ -190,7 +201,7 @@ impl Check {
 
 impl Kernel for Check {
     type In = Mail;
-    type Out = Traced;
+    type Out = Batch;
     type Side = (Origin, Finding);
 
     fn absorb(&mut self, mail: impl Iterator<Item = (Mail, isize)>) {
@@ -202,24 +213,28 @@ impl Kernel for Check {
         }
     }
 
-    fn commit(&mut self, cutoff: i64, matched: &mut impl Sink<Traced>, findings: &mut impl Sink<Self::Side>) {
-        let mut retractions = std::mem::take(&mut self.retractions);
-        retractions.sort_unstable_by_key(|(row, ..)| row.origin);
-        self.shelf
-            .iter_mut()
-            .filter(|shelf| shelf.is_read)
-            .for_each(|shelf| shelf.fetch(retractions.iter().map(|&(_, _, print, _)| print)));
-        for (row, number, print, diff) in retractions {
+    fn commit(&mut self, cutoff: i64, matched: &mut impl Sink<Batch>, findings: &mut impl Sink<Self::Side>) {
+        let parts = std::mem::take(&mut self.retractions);
+        if let Some(shelf) = self.shelf.as_mut().filter(|shelf| shelf.is_read) {
+            shelf.fetch(parts.iter().flat_map(|part| &part.prints).map(|&(_, print)| print));
+        }
+        let (mut order, mut weights) = (Vec::new(), Vec::from_iter(parts.iter().map(|it| it.rows.weights.to_vec())));
+        for (part, Retractions { rows, .. }) in parts.iter().enumerate() {
+            order.extend(rows.origins.iter().enumerate().map(|(index, &origin)| (origin, part, index)));
+        }
+        order.sort_unstable();
+        for (origin, part, index) in order {
+            let ((number, print), diff) = (parts[part].prints[index], weights[part][index]);
             let mut taken = self.edit(number, |stretch| stretch.take(print, diff.unsigned_abs()));
             taken += self.shelf.as_mut().map_or(0, |shelf| shelf.take(print, (diff + taken).unsigned_abs()));
             if diff + taken < 0 {
                 let refusals = [Finding::Rejected(Rejection::Unmatched), Finding::Unweighed];
-                findings.emit_all(refusals.map(|finding| ((row.origin, finding), diff + taken)));
+                findings.emit_all(refusals.map(|finding| ((origin, finding), diff + taken)));
             }
-            if taken > 0 {
-                matched.emit(row, -taken);
-            }
+            weights[part][index] = -taken;
         }
+        let passed = parts.into_iter().zip(weights).map(|(part, own)| Batch { weights: own.into(), ..part.rows });
+        matched.emit_all(passed.map(Batch::compacted).filter(|rows| !rows.is_empty()).map(|rows| (rows, 1)));
         if let Some(shelf) = self.shelf.take_if(|_| cutoff == i64::MAX) {
             shelf.seal(std::mem::take(&mut self.stretches).into_values().flat_map(Stretch::into_counts));
             self.entries = 0;

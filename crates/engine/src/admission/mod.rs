@@ -176,7 +176,7 @@ impl<'a, 's> Admission<'a, 's> {
             (time, length / self.source.timing.windows.as_ref().map_or(1, |windows| windows.overlap().cast_signed()))
         });
         let cutoff = cutoff.map(|(_, cutoff)| cutoff);
-        let (admitted, findings) = check::checked(rows, self.shape.width, span, cutoff, self.cache.as_ref());
+        let (admitted, findings) = check::checked(rows, span, cutoff, self.cache.as_ref());
         self.findings.push(findings);
         self.record(admitted.clone());
         admitted

@@ -39,7 +39,8 @@ impl From<u64> for Origin {
 }
 
 /// The columns, the weights and the origins all have one entry for each row. A clone shares them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Packed", from = "Packed")]
 pub struct Batch {
     pub columns: Vec<Array>,
     /// How many times each row is inserted, or retracted if it is negative. A row of weight 0 is not there.
@@ -51,6 +52,13 @@ impl Batch {
     /// Of rows that an operator has made.
     pub fn new(columns: Vec<Array>, weights: Arc<[isize]>) -> Self {
         Self { columns, origins: weights.iter().map(|_| Origin::NONE).collect(), weights }
+    }
+
+    /// As [`new`](Self::new), from packed rows with so many columns.
+    pub fn of_rows(rows: &Rows, width: usize) -> Self {
+        let mut batch = BatchBuilder::new(width, rows.len());
+        rows.iter().for_each(|(row, weight)| batch.push_row(row, weight));
+        batch.finish()
     }
 
     #[inline]
@@ -142,6 +150,28 @@ impl Batch {
     }
 }
 
+/// A batch as it crosses between processes, without its rows of weight 0.
+#[derive(Serialize, Deserialize)]
+struct Packed {
+    width: usize,
+    rows: Rows,
+    origins: Vec<Origin>,
+}
+
+impl From<Batch> for Packed {
+    fn from(batch: Batch) -> Self {
+        let (width, mut rows) = (batch.columns.len(), Rows::default());
+        batch.pack(&Vec::from_iter(0..width), &mut rows);
+        Self { width, rows, origins: batch.changes().map(|(index, _)| batch.origins[index]).collect() }
+    }
+}
+
+impl From<Packed> for Batch {
+    fn from(Packed { width, rows, origins }: Packed) -> Self {
+        Self { origins: origins.into(), ..Self::of_rows(&rows, width) }
+    }
+}
+
 /// Makes a [`Batch`] of rows.
 #[derive(Debug)]
 pub struct BatchBuilder {
@@ -172,7 +202,7 @@ impl BatchBuilder {
 
     /// As [`push`](Self::push), for a row that has no origin.
     #[inline]
-    pub fn push_row(&mut self, Row(mut rest): RowRef, weight: isize) {
+    fn push_row(&mut self, Row(mut rest): RowRef, weight: isize) {
         for column in &mut self.columns {
             rest = match packing::split_integer(rest) {
                 Some((integer, rest)) => {

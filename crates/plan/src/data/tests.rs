@@ -76,10 +76,9 @@ fn integers() -> Vec<i64> {
 fn a_column_of_numbers_packs_as_its_cells_do() {
     let amounts = integers().into_iter().chain([1_230_000, 7_000_050]).collect();
     for array in [Array::Integers(integers().into()), Array::Decimals(amounts)] {
-        let (mut rows, mut again) = (Rows::default(), BatchBuilder::new(1, 0));
+        let mut rows = Rows::default();
         Batch::new(vec![array.clone()], vec![1; array.len()].into()).pack(&[0], &mut rows);
-        rows.iter().for_each(|(row, weight)| again.push_row(row, weight));
-        let again = again.finish();
+        let again = Batch::of_rows(&rows, 1);
         for index in 0..array.len() {
             assert_eq!(rows.get(index).0.to_row(), Row::from_iter([array.cell(index)]));
             assert_eq!(again.cell(0, index), array.cell(index));
@@ -141,6 +140,20 @@ fn a_column_holds_any_mixture_of_cells() {
         let taken = array.take(&[5, 0]);
         assert_eq!([taken.cell(0), taken.cell(1)], [cells[5].clone(), cells[0].clone()]);
     }
+}
+
+#[test]
+fn a_batch_crosses_between_processes_with_its_weights_and_origins() {
+    let mut batch = BatchBuilder::new(2, 0);
+    for (record, cell) in (0..).zip(samples()) {
+        batch.push([cell, i64::from(record).into()], record as isize % 4 - 2, Origin { block: 7, record });
+    }
+    let rows = |batch: &Batch| {
+        Vec::from_iter(batch.changes().map(|(at, weight)| (batch.row(&[0, 1], at), weight, batch.origins[at])))
+    };
+    let batch = batch.finish();
+    let crossed = postcard::from_bytes(&postcard::to_allocvec(&batch).unwrap()).unwrap();
+    assert_eq!(rows(&crossed), rows(&batch));
 }
 
 #[test]
