@@ -15,7 +15,8 @@ const HEAD_TEXT: usize = 14;
 pub(super) struct Label<Tail = Box<[u8]>> {
     /// Big-endian: the kind, the start of the text padded with zeros, and the length of that start.
     head: (u64, u64),
-    tail: Tail,
+    /// Never empty: on some processors, `memcmp` is very slow for the dangling pointer of an empty box.
+    tail: Option<Tail>,
 }
 
 impl<'a> Label<&'a [u8]> {
@@ -34,18 +35,18 @@ impl<'a> Label<&'a [u8]> {
         let (start, tail) = text.split_at(text.len().min(HEAD_TEXT));
         let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word >> 8 | u64::from(byte) << 56);
         let (first, second) = start.split_at(start.len().min(HEAD_TEXT / 2));
+        let tail = (!tail.is_empty()).then_some(tail);
         Self { head: (u64::from(kind) << 56 | word(first) >> 8, word(second) | start.len() as u64), tail }
     }
 
     #[inline]
     pub(super) fn is(&self, other: &Label) -> bool {
-        // Most tails are empty, and on some processors `memcmp` is slow for an empty box's dangling pointer.
-        self.head == other.head && if other.tail.is_empty() { self.tail.is_empty() } else { *self.tail == *other.tail }
+        self.head == other.head && self.tail == other.tail.as_deref()
     }
 
     #[inline]
     pub(super) fn to_owned(&self) -> Label {
-        Label { head: self.head, tail: self.tail.into() }
+        Label { head: self.head, tail: self.tail.map(Box::from) }
     }
 }
 
@@ -60,8 +61,9 @@ impl Label {
 impl From<&Label> for Scalar {
     fn from(label: &Label) -> Self {
         let [kind, start @ .., length] = (u128::from(label.head.0) << 64 | u128::from(label.head.1)).to_be_bytes();
+        let tail = label.tail.as_deref().unwrap_or_default();
         match kind {
-            TEXT => Self::Text(String::from_utf8_lossy(&[&start[..length.into()], &label.tail].concat()).into()),
+            TEXT => Self::Text(String::from_utf8_lossy(&[&start[..length.into()], tail].concat()).into()),
             _ => Self::Bool(kind == TRUE),
         }
     }
