@@ -84,11 +84,7 @@ impl<'s> Edge<'s> {
     pub(crate) fn chunks(self) -> Chunks<'s> {
         match self.form {
             Form::Packed(chunks, _) => chunks,
-            Form::Columns(batches) => batches.map(|batch| {
-                let mut rows = Rows::with_capacity(batch.len(), 8 * batch.len() * batch.columns.len());
-                batch.pack(&Vec::from_iter(0..batch.columns.len()), &mut rows);
-                rows
-            }),
+            Form::Columns(batches) => batches.map(|batch| batch.to_rows()),
         }
     }
 }

@@ -91,6 +91,13 @@ impl Batch {
         }
     }
 
+    /// All its rows, packed.
+    pub fn to_rows(&self) -> Rows {
+        let mut rows = Rows::with_capacity(self.len(), 8 * self.len() * self.columns.len());
+        self.pack(&Vec::from_iter(0..self.columns.len()), &mut rows);
+        rows
+    }
+
     /// A column of event times. A cell that is no time, as a delete has, counts as 0.
     pub fn times(&self, column: usize) -> Cow<'_, [i64]> {
         match &self.columns[column] {
@@ -160,9 +167,8 @@ struct Packed {
 
 impl From<Batch> for Packed {
     fn from(batch: Batch) -> Self {
-        let (width, mut rows) = (batch.columns.len(), Rows::default());
-        batch.pack(&Vec::from_iter(0..width), &mut rows);
-        Self { width, rows, origins: batch.changes().map(|(index, _)| batch.origins[index]).collect() }
+        let origins = batch.changes().map(|(index, _)| batch.origins[index]).collect();
+        Self { width: batch.columns.len(), rows: batch.to_rows(), origins }
     }
 }
 
