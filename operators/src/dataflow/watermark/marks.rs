@@ -9,16 +9,18 @@ use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 
 use super::Rows;
 use super::stretches::Mark;
+use super::tracker::{Addressed, News};
 use crate::LogicalTime;
 
-type Marked<'s, T, K, V> = (Rows<'s, T, K, V>, VecCollection<'s, T, Mark>, VecCollection<'s, T, ()>);
+type Marked<'s, T, K, V> = (Rows<'s, T, K, V>, VecCollection<'s, T, Mark>, VecCollection<'s, T, Addressed>);
 type Update<K, V, T> = ((K, (i64, V)), T, isize);
 
-/// The same rows, a mark for each, and one row from each worker once they have ended, at or after the logical time of
+/// The same rows, a mark for each, and news from each worker once they have ended, at or after the logical time of
 /// its last change.
 pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
     rows: Rows<'_, T, K, V>,
 ) -> Marked<'_, T, K, V> {
+    let workers = rows.scope().peers();
     let mut builder = OperatorBuilder::new("WatermarkMarks".to_owned(), rows.scope());
     let mut input = builder.new_input(rows.inner, Pipeline);
     let (mut passed, passed_stream) = builder.new_output();
@@ -42,7 +44,8 @@ pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
             match (frontiers[0].frontier().first(), &mut for_end) {
                 (Some(open), Some(capability)) => capability.downgrade(open),
                 _ => for_end.take().into_iter().for_each(|capability| {
-                    ends.activate().give(&capability, &mut vec![((), capability.time().max(&latest).clone(), 1)]);
+                    let last = |news| (news, capability.time().max(&latest).clone(), 1);
+                    ends.activate().give(&capability, &mut Vec::from_iter(News::Ended.to_each(workers).map(last)));
                 }),
             }
         }

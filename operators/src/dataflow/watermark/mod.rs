@@ -190,9 +190,10 @@ pub(crate) fn follow<'s, T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
 ) -> (Rows<'s, T, K, V>, Watermark<'s, T>, VecCollection<'s, T, WatermarkState>) {
     let (is_first_worker, workers) = (rows.scope().index() == 0, rows.scope().peers());
     let (rows, marks, ends) = marks::marked(rows);
-    let (stretches, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, stretches::Find::new(&lateness));
-    let news = stretches.map(News::Inserts).concatenate([earlier.map(News::Earlier), ends.map(|()| News::Ended)]);
-    let shell = Shell::new("Watermark", news.inner.broadcast().as_collection()).parameters(&lateness);
-    let (levels, state) = shell.in_place(Tracker::new(&lateness, workers));
-    (rows, Watermark { levels }, state.filter(move |_| is_first_worker))
+    let find = stretches::Find::new(&lateness, workers);
+    let (inserts, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, find);
+    let earlier = earlier.flat_map(move |state| News::Earlier(state).to_each(workers));
+    let shell = Shell::new("Watermark", inserts.concatenate([earlier, ends])).parameters(&lateness);
+    let (levels, state) = shell.routed(|(worker, _)| *worker, Tracker::new(&lateness, workers, is_first_worker));
+    (rows, Watermark { levels }, state)
 }

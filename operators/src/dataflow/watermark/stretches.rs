@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Lateness;
+use super::tracker::{Addressed, News};
 use crate::dataflow::shell::{Kernel, Sink};
 
 /// Inserts whose event times follow each other within the maximum jump, so that all are trusted or none is.
@@ -47,18 +48,19 @@ pub(super) struct Find {
     /// Few as a rule, so that looking inserts up here is far cheaper than consolidating them all.
     retractions: HashMap<Mark, usize>,
     stretches: Vec<Stretch>,
+    workers: usize,
 }
 
 impl Find {
-    pub(super) fn new(lateness: &Lateness) -> Self {
+    pub(super) fn new(lateness: &Lateness, workers: usize) -> Self {
         let (jump, times) = (lateness.max_jump, lateness.times.clone());
-        Self { jump, times, inserts: Vec::new(), retractions: HashMap::default(), stretches: Vec::new() }
+        Self { jump, times, inserts: Vec::new(), retractions: HashMap::default(), stretches: Vec::new(), workers }
     }
 }
 
 impl Kernel for Find {
     type In = Mark;
-    type Out = Stretch;
+    type Out = Addressed;
     type Side = ();
 
     fn absorb(&mut self, changes: impl Iterator<Item = (Mark, isize)>) {
@@ -72,7 +74,7 @@ impl Kernel for Find {
         }
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<Stretch>, _: &mut impl Sink<()>) {
+    fn commit(&mut self, _: i64, out: &mut impl Sink<Addressed>, _: &mut impl Sink<()>) {
         // With no maximum jump only the latest time counts, and that mostly comes last.
         let (is_guarded, mut latest) = (self.jump.is_some(), None);
         for (mark, mut count) in self.inserts.drain(..).rev() {
@@ -90,6 +92,7 @@ impl Kernel for Find {
         self.retractions.clear();
         self.stretches.reverse();
         join(&mut self.stretches, self.jump);
-        out.emit_all(self.stretches.drain(..).map(|stretch| (stretch, 1)));
+        let news = self.stretches.drain(..).flat_map(|stretch| News::Inserts(stretch).to_each(self.workers));
+        out.emit_all(news.map(|news| (news, 1)));
     }
 }

@@ -64,20 +64,32 @@ pub(super) enum News {
     Ended,
 }
 
+/// With the worker that it is for. A broadcast would be three more operators, each of which every logical time pays for.
+pub(super) type Addressed = (u64, News);
+
+impl News {
+    pub(super) fn to_each(self, workers: usize) -> impl Iterator<Item = Addressed> {
+        (0..).zip(std::iter::repeat_n(self, workers))
+    }
+}
+
 pub(super) struct Tracker {
     lateness: Lateness,
     /// The workers that may yet have rows.
     open: usize,
+    /// Only one worker does.
+    reports_state: bool,
     state: WatermarkState,
     stretches: Vec<Stretch>,
     earlier: Vec<(WatermarkState, isize)>,
 }
 
 impl Tracker {
-    pub(super) fn new(lateness: &Lateness, workers: usize) -> Self {
+    pub(super) fn new(lateness: &Lateness, workers: usize, reports_state: bool) -> Self {
         Self {
             lateness: lateness.clone(),
             open: workers,
+            reports_state,
             state: WatermarkState::default(),
             stretches: Vec::new(),
             earlier: Vec::new(),
@@ -86,12 +98,12 @@ impl Tracker {
 }
 
 impl Kernel for Tracker {
-    type In = News;
+    type In = Addressed;
     type Out = i64;
     type Side = WatermarkState;
 
-    fn absorb(&mut self, changes: impl Iterator<Item = (News, isize)>) {
-        for (news, diff) in changes {
+    fn absorb(&mut self, changes: impl Iterator<Item = (Addressed, isize)>) {
+        for ((_, news), diff) in changes {
             match news {
                 News::Inserts(stretch) => self.stretches.push(stretch),
                 News::Earlier(state) => self.earlier.push((state, diff)),
@@ -115,7 +127,7 @@ impl Kernel for Tracker {
             // No row can end the input.
             out.emit(trusted.saturating_sub(self.lateness.allowed).min(END - 1), 1);
         }
-        if self.state != before {
+        if self.reports_state && self.state != before {
             let changes = [(before, -1), (self.state.clone(), 1)];
             states.emit_all(changes.into_iter().filter(|(state, _)| *state != WatermarkState::default()));
         }
