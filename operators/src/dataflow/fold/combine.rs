@@ -1,13 +1,14 @@
 //! Folds each logical time's rows into one partial state for each group.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
 
 use super::Partial;
 use crate::Rejection;
 use crate::aggregate::Aggregate;
 use crate::base::event_time::BEGINNING;
+use crate::dataflow::keyed::Table;
 use crate::dataflow::shell::{Kernel, Sink};
 
 /// Where a row goes.
@@ -24,7 +25,9 @@ pub(crate) struct Combine<R, G, V, A: Aggregate<V>, P> {
     aggregate: A,
     place: P,
     watermark: i64,
-    partials: HashMap<G, Partial<A::State>>,
+    hasher: RandomState,
+    table: Table,
+    partials: Vec<(G, Partial<A::State>)>,
     rejected: Vec<((R, Rejection), isize)>,
 }
 
@@ -34,14 +37,25 @@ where
     P: FnMut(R, i64) -> Placed<R, G, V>,
 {
     pub(crate) fn new(aggregate: A, place: P) -> Self {
-        Self { aggregate, place, watermark: BEGINNING, partials: HashMap::default(), rejected: Vec::new() }
+        let (hasher, partials, rejected) = Default::default();
+        Self { aggregate, place, watermark: BEGINNING, hasher, table: Table::with_capacity(0), partials, rejected }
     }
 
     #[inline(always)]
     fn update(&mut self, group: G, value: &V, diff: isize) {
-        let partial = self.partials.entry(group).or_insert_with(|| Partial::new(&self.aggregate));
+        let hash = self.hasher.hash_one(&group) as u32;
+        let position =
+            self.table.find(hash, |at| self.partials[at].0 == group).unwrap_or_else(|| self.insert(hash, group));
+        let partial = &mut self.partials[position].1;
         partial.rows = partial.rows.wrapping_add(diff as i64);
         self.aggregate.update(&mut partial.state, value, diff);
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, hash: u32, group: G) -> usize {
+        self.table.insert(hash, self.partials.len());
+        self.partials.push((group, Partial::new(&self.aggregate)));
+        self.partials.len() - 1
     }
 
     #[cold]
@@ -79,9 +93,10 @@ where
     fn commit(&mut self, watermark: i64, out: &mut impl Sink<Self::Out>, side: &mut impl Sink<Self::Side>) {
         self.watermark = watermark;
         let groups = self.partials.len();
-        out.emit_all(self.partials.drain().map(|partial| (partial, 1)));
+        out.emit_all(self.partials.drain(..).map(|partial| (partial, 1)));
         side.emit_all(self.rejected.drain(..));
-        // Draining costs the table's capacity, which one large time must not make every later one pay.
+        // One large time must not make every later one pay.
+        self.table = Table::with_capacity(groups);
         self.partials.shrink_to(4 * groups + 256);
     }
 }

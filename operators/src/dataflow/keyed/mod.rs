@@ -15,7 +15,7 @@ use super::changes::SCRATCH;
 use crate::base::heap::{MeanHeap, heap_of_all};
 use log::{Group, Log};
 use pages::Pages;
-use table::Table;
+pub(crate) use table::Table;
 
 /// Up to so many keys stay in the cache. Beyond that, [`LOOKUPS`] keys are looked up together, so that their misses overlap.
 const CACHED_KEYS: usize = 2048;

@@ -15,30 +15,30 @@ struct Slot {
 }
 
 /// It probes linearly, and holds no keys: the caller compares those.
-pub(super) struct Table {
+pub(crate) struct Table {
     /// A power of two of them, of which at least half are vacant.
     slots: Vec<Slot>,
     len: usize,
 }
 
 impl Table {
-    pub(super) fn with_capacity(keys: usize) -> Self {
+    pub(crate) fn with_capacity(keys: usize) -> Self {
         let slots = (2 * keys).max((8 * keys).min(SPARSE_SLOTS)).max(8);
         Self { slots: vec![VACANT; slots.next_power_of_two()], len: 0 }
     }
 
-    pub(super) fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
         self.slots.len() / if self.slots.len() < SPARSE_SLOTS { 8 } else { 2 }
     }
 
     #[inline(always)]
-    pub(super) fn prefetch(&self, hash: u32) {
+    pub(crate) fn prefetch(&self, hash: u32) {
         prefetch_index(&self.slots, self.wrap(hash as usize));
     }
 
     /// Mostly the position of the key, and otherwise any number. It takes no branch.
     #[inline(always)]
-    pub(super) fn guess(&self, hash: u32) -> usize {
+    pub(crate) fn guess(&self, hash: u32) -> usize {
         let [first, second] = [0, 1].map(|step| self.slots[self.wrap(hash as usize + step)]);
         let slot = select_unpredictable(second.hash == hash, second, first);
         select_unpredictable(slot.hash == hash, slot.position as usize, 0)
@@ -46,26 +46,26 @@ impl Table {
 
     /// The first position with this hash for which `is_key` holds.
     #[inline(always)]
-    pub(super) fn find(&self, hash: u32, is_key: impl Fn(usize) -> bool) -> Option<usize> {
+    pub(crate) fn find(&self, hash: u32, is_key: impl Fn(usize) -> bool) -> Option<usize> {
         let slot = self.slots[self.probe(hash, |slot| slot.hash == hash && is_key(slot.position as usize))];
         (slot.position != VACANT.position).then_some(slot.position as usize)
     }
 
     /// Adds a key that is not there.
     #[inline]
-    pub(super) fn insert(&mut self, hash: u32, position: usize) {
+    pub(crate) fn insert(&mut self, hash: u32, position: usize) {
         if self.len == self.capacity() {
             self.resize(self.len + 1);
         }
         self.fill(Slot { hash, position: u32::try_from(position).expect("memory ends before 2^32 keys do") });
     }
 
-    pub(super) fn relocate(&mut self, hash: u32, from: usize, to: usize) {
+    pub(crate) fn relocate(&mut self, hash: u32, from: usize, to: usize) {
         let at = self.probe(hash, |slot| slot.position as usize == from);
         self.slots[at].position = to as u32;
     }
 
-    pub(super) fn remove(&mut self, hash: u32, position: usize) {
+    pub(crate) fn remove(&mut self, hash: u32, position: usize) {
         let mut gap = self.probe(hash, |slot| slot.position as usize == position);
         let mut next = self.wrap(gap + 1);
         // A later slot moves into the gap if its probe passes through there.
@@ -80,7 +80,7 @@ impl Table {
     }
 
     #[cold]
-    pub(super) fn resize(&mut self, keys: usize) {
+    pub(crate) fn resize(&mut self, keys: usize) {
         let old = std::mem::replace(self, Self::with_capacity(keys));
         old.slots.into_iter().filter(|slot| *slot != VACANT).for_each(|slot| self.fill(slot));
     }

@@ -104,7 +104,7 @@ macro_rules! projection {
             type Output = A::Output;
             delegate!(aggregate, Aggregate);
 
-            #[inline]
+            #[inline(always)]
             fn update(&self, state: &mut A::State, row: &R, diff: isize) {
                 self.aggregate.update(state, &(self.field)(row), diff);
             }
@@ -123,7 +123,7 @@ impl<V: ?Sized, A: Aggregate<V>, F: Fn(&V) -> bool + Clone + 'static> Aggregate<
     type Output = A::Output;
     delegate!(aggregate, Aggregate);
 
-    #[inline]
+    #[inline(always)]
     fn update(&self, state: &mut A::State, value: &V, diff: isize) {
         if (self.keeps)(value) {
             self.aggregate.update(state, value, diff);
@@ -144,7 +144,7 @@ where
     type Output = O;
     delegate!(0, Aggregate);
 
-    #[inline]
+    #[inline(always)]
     fn update(&self, state: &mut A::State, value: &V, diff: isize) {
         self.0.update(state, value, diff);
     }
@@ -189,7 +189,7 @@ macro_rules! tuple {
                 ($(self.$index.make(),)+)
             }
 
-            #[inline]
+            #[inline(always)]
             fn update(&self, state: &mut Self::State, value: &V, diff: isize) {
                 $(self.$index.update(&mut state.$index, value, diff);)+
             }

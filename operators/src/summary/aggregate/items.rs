@@ -16,7 +16,7 @@ macro_rules! item_aggregate {
                 $state::default()
             }
 
-            #[inline]
+            #[inline(always)]
             fn update(&self, state: &mut Self::State, value: &V, diff: isize) {
                 if let Some(item) = value.item() {
                     state.update(item, diff);
