@@ -1,7 +1,8 @@
 //! `DdSketch` against exact quantiles, and against itself under other histories.
 
+use rand::RngExt;
 use recant_operators::sketch::{DdSketch, Sketch};
-use recant_operators::{Error, Number};
+use recant_operators::{Error, Number, Quantile};
 
 use super::{percentiles, value};
 use crate::generate::{changes, scattered, seeds, undo};
@@ -76,4 +77,34 @@ fn buckets_are_listed_by_their_opentelemetry_index() {
     assert_eq!((sketch.scale(), sketch.zero_count()), (0, 7));
     assert_eq!(sketch.positive_buckets().collect::<Vec<_>>(), [(-1, 2), (0, 1), (1, 5)]);
     assert_eq!(sketch.negative_buckets().collect::<Vec<_>>(), [(2, 3)]);
+}
+
+/// Retractions that wait for their inserts make some counts negative.
+#[test]
+fn a_quantile_is_the_first_bucket_that_its_rank_reaches_from_the_nearer_end() {
+    for (mut random, negative_share) in seeds(12).zip([0.0, 0.02, 0.3].repeat(4)) {
+        let mut sketch = DdSketch::default();
+        for _ in 0..600 {
+            let outlier = if random.random_bool(0.01) { random.random_range(-200.0..200.0) } else { 0.0 };
+            let value =
+                [-1.0, 0.0, 1.0, 1.0][random.random_range(0..4)] * 2_f64.powf(random.random_range(0.0..6.0) + outlier);
+            sketch.update(value.into(), if random.random_bool(negative_share) { -1 } else { 2 });
+        }
+        let negative = Vec::from_iter(sketch.negative_buckets().map(|(index, count)| (-1.0, index, count)));
+        let positive = sketch.positive_buckets().map(|(index, count)| (1.0, index, count));
+        let rising = Vec::from_iter(negative.into_iter().rev().chain([(0.0, 0, sketch.zero_count())]).chain(positive));
+        for percent in 1..=100 {
+            let rank = (sketch.count() * percent + 99) / 100 - 1;
+            let (from_top, mut passed) = (sketch.count() - 1 - rank, 0);
+            let reaches = |&&(_, _, count): &&(f64, i32, i64)| {
+                passed += count;
+                passed > rank.min(from_top)
+            };
+            let (sign, index, _) =
+                if from_top < rank { rising.iter().rfind(reaches) } else { rising.iter().find(reaches) }.unwrap();
+            let [low, high] = [0, 1].map(|end| 2_f64.powf(f64::from(index + end) / f64::from(1 << sketch.scale())));
+            let found = sketch.quantile(Quantile::new(percent as f64 / 100.0).unwrap()).unwrap().to_f64();
+            assert!(if *sign == 0.0 { found == 0.0 } else { (low..=high).contains(&(found * sign)) }, "p{percent}");
+        }
+    }
 }

@@ -10,6 +10,8 @@ const SHORTEST_BACKLOG: usize = 256;
 const SLOTS_PER_BUCKET: usize = 12;
 /// Below this many buckets a list is both smaller and quicker.
 const SMALLEST_ARRAY: usize = 32;
+/// A search for a rank passes over so many slots at once.
+const BLOCK: usize = 16;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Buckets {
@@ -109,6 +111,36 @@ impl Buckets {
         debug_assert_eq!(self.sorted, self.list.len(), "the backlog must be settled first");
         let (below, above) = self.list.split_at(self.list.partition_point(|bucket| bucket.0 < self.first));
         below.iter().copied().chain(self.in_array()).chain(above.iter().copied())
+    }
+
+    /// Takes one bucket's count after another from `left`, and returns the index of the first that makes it negative.
+    #[inline]
+    pub(super) fn count_off<const FALLS: bool>(&self, left: &mut i64) -> Option<i32> {
+        let (below, above) = self.list.split_at(self.list.partition_point(|bucket| bucket.0 < self.first));
+        let [before, after] = if FALLS { [above, below] } else { [below, above] };
+        let place = |length: usize, step: usize| if FALLS { length - 1 - step } else { step };
+        let reaches = |left: &mut i64, count: i64| {
+            *left = left.wrapping_sub(count);
+            *left < 0
+        };
+        let in_list = |list: &[(i32, i64)], left: &mut i64| {
+            (0..list.len()).map(|step| list[place(list.len(), step)]).find(|it| reaches(left, it.1)).map(|it| it.0)
+        };
+        let in_array = |left: &mut i64| {
+            let (length, mut passed) = (self.array.len(), 0);
+            while passed + BLOCK <= length {
+                let block = &self.array[if FALLS { length - passed - BLOCK } else { passed }..][..BLOCK];
+                let (sum, bits) = block.iter().fold((0_i64, 0), |(sum, bits), &it| (sum.wrapping_add(it), bits | it));
+                // Where no count is negative or huge, what is left only falls.
+                if bits >> 58 != 0 || sum > *left {
+                    break;
+                }
+                (*left, passed) = (*left - sum, passed + BLOCK);
+            }
+            let at = (passed..length).map(|step| place(length, step)).find(|&at| reaches(left, self.array[at]))?;
+            Some(self.first + at as i32)
+        };
+        in_list(before, left).or_else(|| in_array(left)).or_else(|| in_list(after, left))
     }
 
     /// The buckets whose count is not zero, in rising order.

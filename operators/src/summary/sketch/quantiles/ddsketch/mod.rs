@@ -98,17 +98,15 @@ impl DdSketch {
     pub fn quantile(&self, q: Quantile) -> Option<Number> {
         let rank = q.rank(self.count)?;
         let (negative, positive) = (self.negative.settled(), self.positive.settled());
-        let mut rising = (negative.iter().rev().map(|(index, count)| (-1.0, index, count)))
-            .chain([(0.0, 0, self.zeros)])
-            .chain(positive.iter().map(|(index, count)| (1.0, index, count)));
         // Counting from the nearer end makes the tails, which are what people ask for, cheap.
         let from_top = self.count - 1 - rank;
-        let mut left = rank.min(from_top);
-        let reached = |&(_, _, count): &(f64, i32, i64)| {
-            left = left.wrapping_sub(count);
-            left < 0
+        let (mut left, sign, [near, far]) =
+            if from_top < rank { (from_top, 1.0, [positive, negative]) } else { (rank, -1.0, [negative, positive]) };
+        let (sign, index) = match near.count_off::<true>(&mut left) {
+            Some(index) => (sign, index),
+            None if left.wrapping_sub(self.zeros) < 0 => (0.0, 0),
+            None => (-sign, far.count_off::<false>(&mut left.wrapping_sub(self.zeros))?),
         };
-        let (sign, index, _) = if from_top < rank { rising.rfind(reached) } else { rising.find(reached) }?;
         Some((sign * LogScale::get(self.scale).value(index)).into())
     }
 
