@@ -5,6 +5,9 @@ use timely::dataflow::operators::Capability;
 
 use super::{LogicalTime, Sink, Updates};
 
+/// Wide rows fill a message of the usual size too soon to pay for it, so after the first, each has room for so many.
+const LEAST_CHANGES: usize = 256;
+
 type OnUnread<'a, D> = Option<&'a dyn Fn(&D, isize)>;
 
 /// Stamps a kernel's changes with the time being committed, and sends them on in messages of a cache-friendly size.
@@ -47,8 +50,9 @@ impl<T: LogicalTime, D> Sink<D> for Outlet<'_, T, D> {
     #[inline]
     fn emit(&mut self, data: D, diff: isize) {
         if self.buffer.len() == self.buffer.capacity() {
+            let least = if self.buffer.is_empty() { 0 } else { LEAST_CHANGES };
             self.send();
-            self.buffer.reserve(timely::container::buffer::default_capacity::<(D, T, isize)>());
+            self.buffer.reserve(timely::container::buffer::default_capacity::<(D, T, isize)>().max(least));
         }
         self.buffer.push((data, self.time.clone(), diff));
     }
