@@ -13,6 +13,11 @@ impl SpinWait {
         Self(Instant::now() + LENGTH)
     }
 
+    /// Whether the wait has been too long to spin through, even allowing for the time that it took to wake.
+    pub(crate) fn was_long(&self) -> bool {
+        Instant::now() >= self.0 + LENGTH
+    }
+
     /// Whether to look again. The thread that is awaited may need this core, so it is offered first.
     pub(crate) fn goes_on(&self) -> bool {
         thread::yield_now();

@@ -30,6 +30,8 @@ struct Status {
     order: Order,
     /// The number of the latest order that has been carried out.
     done: u64,
+    /// How many waits in a row have been long. After two the next will be too, and spinning would only burn a core.
+    long_waits: u8,
     stopped: bool,
     failure: Option<RunError>,
 }
@@ -168,8 +170,11 @@ impl Shared {
 
     fn wait(&self, ready: impl Fn(&Status) -> bool) -> Result<(), RunError> {
         let (is_pending, spin) = (|status: &mut Status| status.failure.is_none() && !ready(status), SpinWait::begin());
-        while spin.goes_on() && is_pending(&mut lock(&self.status)) {}
+        let spins = lock(&self.status).long_waits < 2;
+        while spins && spin.goes_on() && is_pending(&mut lock(&self.status)) {}
         let status = self.status_changed.wait_while(lock(&self.status), is_pending);
-        status.unwrap_or_else(PoisonError::into_inner).failure.clone().map_or(Ok(()), Err)
+        let mut status = status.unwrap_or_else(PoisonError::into_inner);
+        status.long_waits = if spin.was_long() { status.long_waits.saturating_add(1) } else { 0 };
+        status.failure.clone().map_or(Ok(()), Err)
     }
 }
