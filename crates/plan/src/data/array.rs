@@ -80,6 +80,15 @@ impl Array {
         }
     }
 
+    /// All the cells, if it holds them as integers and none is null.
+    #[inline]
+    pub fn integers(&self) -> Option<&[i64]> {
+        match self {
+            Self::Integers(array) if array.null_count() == 0 => Some(array.values()),
+            _ => None,
+        }
+    }
+
     /// All the cells, if they are numbers that 64 bits of millionths hold.
     pub fn millionths(&self) -> Option<Cow<'_, [i64]>> {
         match self {
@@ -179,7 +188,8 @@ impl Array {
 
 fn taken<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>, indexes: &[usize]) -> PrimitiveArray<T> {
     let nulls = array.nulls().map(|nulls| indexes.iter().map(|&index| nulls.is_valid(index)).collect());
-    PrimitiveArray::new(indexes.iter().map(|&index| array.value(index)).collect(), nulls)
+    let values = &array.values()[..];
+    PrimitiveArray::new(Vec::from_iter(indexes.iter().map(|&index| values[index])).into(), nulls)
         .with_data_type(array.data_type().clone())
 }
 

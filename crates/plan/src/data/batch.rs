@@ -51,7 +51,7 @@ pub struct Batch {
 impl Batch {
     /// Of rows that an operator has made.
     pub fn new(columns: Vec<Array>, weights: Arc<[isize]>) -> Self {
-        Self { columns, origins: weights.iter().map(|_| Origin::NONE).collect(), weights }
+        Self { columns, origins: vec![Origin::NONE; weights.len()].into(), weights }
     }
 
     /// As [`new`](Self::new), from packed rows with so many columns.
@@ -93,6 +93,11 @@ impl Batch {
 
     /// All its rows, packed.
     pub fn to_rows(&self) -> Rows {
+        let is_natural = |integers: &&[i64]| integers.iter().fold(0, |bits, integer| bits | integer) >= 0;
+        let naturals: Option<Vec<_>> = self.columns.iter().map(|column| column.integers().filter(is_natural)).collect();
+        if let Some(columns) = naturals.filter(|_| !self.weights.contains(&0)) {
+            return Rows::of_naturals(&columns, &self.weights);
+        }
         let mut rows = Rows::with_capacity(self.len(), 8 * self.len() * self.columns.len());
         self.pack(&Vec::from_iter(0..self.columns.len()), &mut rows);
         rows
@@ -135,8 +140,11 @@ impl Batch {
 
     /// Without the rows of weight 0.
     pub fn compacted(self) -> Self {
-        let weights = self.weights.clone();
-        self.filter(|index| weights[index] != 0)
+        if self.weights.contains(&0) {
+            self.take(&Vec::from_iter(self.changes().map(|(index, _)| index)))
+        } else {
+            self
+        }
     }
 
     /// Only the rows whose indexes pass `keeps`.

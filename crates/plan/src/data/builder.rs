@@ -195,6 +195,6 @@ impl ArrayBuilder {
 
 /// Of a number that has a fraction of at most six places.
 #[inline]
-fn millionths(number: Number) -> Option<i64> {
+pub(super) fn millionths(number: Number) -> Option<i64> {
     number.to_decimal().filter(|&(_, exponent)| exponent == -i32::from(Array::SCALE))?.0.try_into().ok()
 }

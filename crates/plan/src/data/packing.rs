@@ -10,6 +10,7 @@ use compact_str::CompactString;
 use recant_operators::Number;
 
 use super::array::MILLION;
+use super::builder::millionths;
 use super::cell::Cell;
 
 pub const NULL: u8 = 1;
@@ -32,6 +33,9 @@ const TEXT: u8 = 100;
 const JSON: u8 = 101;
 const DOCUMENT: u8 = 102;
 const OPAQUE: u8 = 103;
+
+/// The most bytes that an integer has if it is not negative. The last is [`EXACT`].
+pub const NATURAL_ROOM: usize = 10;
 
 /// It ends text. A zero byte within text is followed by `ESCAPE`, which is no tag.
 const END: u8 = 0;
@@ -56,6 +60,9 @@ pub fn pack(cell: &Cell, out: &mut Vec<u8>) {
     match cell {
         Cell::Null => out.push(NULL),
         Cell::Number(number) if let Some(integer) = number.to_i64() => pack_integer(integer, out),
+        Cell::Number(number) if let Some(millionths @ MILLION..) = millionths(*number) => {
+            pack_millionths(millionths, out)
+        }
         Cell::Number(number) => pack_number(*number, out),
         Cell::Text(text) => pack_text(text, out),
         Cell::Json(json) => pack_bytes(JSON, json.as_bytes(), out),
@@ -102,26 +109,44 @@ fn whole_part(digits: &[u8], point: i32) -> Option<i64> {
     digits.try_fold(0_i64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into())).filter(|&it| it > 0)
 }
 
-/// By a copy of a fixed size.
+/// Of a number from 1 up.
 #[inline(always)]
 fn pack_whole(whole: i64, out: &mut Vec<u8>) {
-    let (length, start) = (8 - whole.leading_zeros() / 8, out.len());
-    let mut bytes = [WHOLE + length as u8; 9];
-    bytes[1..].copy_from_slice(&(whole << (64 - 8 * length)).to_be_bytes());
-    out.extend_from_slice(&bytes);
-    out.truncate(start + 1 + length as usize);
+    pack_natural(whole, out);
+    out.pop();
 }
 
 #[inline(always)]
 pub fn pack_integer(integer: i64, out: &mut Vec<u8>) {
-    match integer {
-        ..0 => pack_number(integer.into(), out),
-        0 => out.push(ZERO),
-        _ => {
-            pack_whole(integer, out);
-            out.push(EXACT);
+    if integer < 0 { pack_number(integer.into(), out) } else { pack_natural(integer, out) }
+}
+
+#[inline(always)]
+fn pack_natural(natural: i64, out: &mut Vec<u8>) {
+    let start = out.len();
+    out.extend_from_slice(&[0; NATURAL_ROOM]);
+    let length = put_natural(natural, &mut out[start..]);
+    out.truncate(start + length);
+}
+
+/// Packs an integer that is not negative at the start of some `zeros`, and returns the number of its bytes.
+#[inline(always)]
+pub fn put_natural(natural: i64, zeros: &mut [u8]) -> usize {
+    /// By the number of bits: the tag, the shift that brings the bytes to the top, and the length with the end.
+    const FORMS: [[u8; 4]; 64] = {
+        let (mut forms, mut bits) = ([[ZERO, 0, 1, 0]; 64], 1_u8);
+        while bits < 64 {
+            let bytes = bits.div_ceil(8);
+            forms[bits as usize] = [WHOLE + bytes, 64 - 8 * bytes, 2 + bytes, 0];
+            bits += 1;
         }
-    }
+        forms
+    };
+    let ([tag, shift, length, _], place) =
+        (FORMS[((natural as u64) << 1 | 1).ilog2() as usize], &mut zeros[..NATURAL_ROOM]);
+    place[0] = tag;
+    place[1..9].copy_from_slice(&natural.wrapping_shl(shift.into()).to_be_bytes());
+    length.into()
 }
 
 #[inline(always)]
@@ -151,9 +176,12 @@ fn split_whole(bytes: &[u8]) -> Option<(i64, &[u8])> {
     Some((whole.cast_signed(), &rest[length..]))
 }
 
-/// The first cell in `bytes` if it is a positive integer, and the bytes after it.
+/// The first cell in `bytes` if it is an integer and not negative, and the bytes after it.
 #[inline(always)]
 pub fn split_integer(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    if let [ZERO, rest @ ..] = bytes {
+        return Some((0, rest));
+    }
     let (integer, [EXACT, rest @ ..]) = split_whole(bytes)? else { return None };
     Some((integer, rest))
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::array::Array;
 use super::cell::Cell;
 use super::order::SortKey;
-use super::packing;
+use super::packing::{self, NATURAL_ROOM};
 use super::row::{Row, RowRef};
 
 /// Rows, each with a weight: its count in a table, or its diff among changes.
@@ -24,6 +24,19 @@ pub struct Rows {
 impl Rows {
     pub fn with_capacity(rows: usize, bytes: usize) -> Self {
         Self { bytes: Vec::with_capacity(bytes), ends: Vec::with_capacity(rows), weights: Vec::new() }
+    }
+
+    /// From `columns` that have no negative integer, and `weights` that have no 0.
+    pub(super) fn of_naturals(columns: &[&[i64]], weights: &[isize]) -> Self {
+        let (mut bytes, mut end) = (vec![0; NATURAL_ROOM * columns.len() * weights.len()], 0);
+        let row = |index: usize| {
+            end = columns.iter().fold(end, |end, column| end + packing::put_natural(column[index], &mut bytes[end..]));
+            end
+        };
+        let ends = (0..weights.len()).map(row).collect();
+        bytes.truncate(end);
+        let weighed = weights.iter().rposition(|&weight| weight != 1).map_or(0, |last| last + 1);
+        Self { bytes, ends, weights: weights[..weighed].to_vec() }
     }
 
     #[inline]
@@ -62,6 +75,11 @@ impl Rows {
     #[inline]
     pub fn push_cell(&mut self, cell: &Cell) {
         packing::pack(cell, &mut self.bytes);
+    }
+
+    #[inline(always)]
+    pub fn push_integer(&mut self, integer: i64) {
+        packing::pack_integer(integer, &mut self.bytes);
     }
 
     #[inline]

@@ -1,9 +1,9 @@
-//! Sorts packed rows: first into buckets that fit the cache, and then each bucket by the first bytes of its rows.
+//! Sorts packed rows: first into buckets that fit the cache, and then each bucket by the first bits in which its rows differ.
 
 use std::cmp::Ordering;
 
 use super::RowList;
-use crate::data::row::RowRef;
+use crate::data::row::{Row, RowRef};
 use crate::data::rows::Rows;
 
 const BUCKET_BYTES: usize = 512 << 10;
@@ -11,9 +11,9 @@ const BUCKET_BYTES: usize = 512 << 10;
 const MOST_BUCKETS: usize = 512;
 const SAMPLES_PER_BUCKET: usize = 8;
 const HEAD_BYTES: usize = 16;
-
-/// Some bytes of a row, the index of its chunk, and its index in that.
-type Entry = ([u64; 2], u32, u32);
+/// So few rows, and those that still tie after so many rounds, are compared whole.
+const FEW_ROWS: usize = 8;
+const MOST_ROUNDS: usize = 8;
 
 /// The same rows in groups, each of which sorts before the next.
 pub fn buckets(parts: Vec<Rows>) -> Vec<Vec<Rows>> {
@@ -65,30 +65,40 @@ fn splitters_below(splitters: &Rows, mut least: usize, mut most: usize, row: Row
 
 /// Each row once, with the sum of its weights, unless that is zero.
 pub fn in_order(chunks: &[Rows]) -> impl Iterator<Item = (RowRef<'_>, isize)> {
-    let mut order = Vec::with_capacity(chunks.iter().map(Rows::len).sum());
-    let halves = |head: u128| [(head >> 64) as u64, head as u64];
-    for (chunk, rows) in (0_u32..).zip(chunks) {
-        order.extend((0_u32..).zip(rows.iter()).map(|(index, (row, _))| (halves(head(row.0)), chunk, index)));
-    }
-    let row = |&(_, chunk, index): &Entry| chunks[chunk as usize].get(index as usize);
-    let by_head = |&([high, low], ..): &Entry| u128::from(high) << 64 | u128::from(low);
-    order.sort_unstable_by_key(by_head);
-    for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-        let tail = |entry: &Entry| row(entry).0.0.get(HEAD_BYTES..).unwrap_or_default();
-        alike.iter_mut().for_each(|entry| entry.0 = halves(head(tail(entry))));
-        alike.sort_unstable_by(|a, b| by_head(a).cmp(&by_head(b)).then_with(|| row(a).0.cmp(&row(b).0)));
-    }
-    let mut order = order.into_iter().peekable();
+    let mut rows = Vec::with_capacity(chunks.iter().map(Rows::len).sum());
+    chunks.iter().for_each(|chunk| rows.extend(chunk.iter()));
+    let (mut order, mask) = (Vec::from_iter(0..rows.len() as u64), rows.len().next_power_of_two() as u64 - 1);
+    sort(&mut order, &|entry| rows[(entry & mask) as usize].0.0, mask, 0, MOST_ROUNDS);
+    let (mut order, row) = (order.into_iter().peekable(), move |entry: u64| rows[(entry & mask) as usize]);
     let net = std::iter::from_fn(move || {
         let entry = order.next()?;
-        let (first, weight) = row(&entry);
+        let (first, weight) = row(entry);
         let mut total = weight as i128;
-        while let Some(equal) = order.next_if(|next| next.0 == entry.0 && row(next).0 == first) {
-            total += row(&equal).1 as i128;
+        while let Some(equal) = order.next_if(|&next| next ^ entry <= mask && row(next).0 == first) {
+            total += row(equal).1 as i128;
         }
         Some((first, total.clamp(-isize::MAX as i128, isize::MAX as i128) as isize))
     });
     net.filter(|(_, weight)| *weight != 0)
+}
+
+/// An entry has the index of its row in the bits of the `mask`, and gets some of the row's own bits above those. Plain
+/// words sort several times as fast as anything larger. The rows are alike in the bytes before `start`.
+fn sort<'a>(entries: &mut [u64], row: &impl Fn(u64) -> &'a [u8], mask: u64, start: usize, rounds: usize) {
+    if entries.len() <= FEW_ROWS || rounds == 0 {
+        return entries.sort_unstable_by(|&a, &b| compare(Row(row(a)), Row(row(b))));
+    }
+    let head_of = |entry: u64| head(row(entry).get(start..).unwrap_or_default());
+    let first = head_of(entries[0]);
+    let shared = entries.iter().fold(0, |bits, &entry| bits | (head_of(entry) ^ first)).leading_zeros();
+    if shared == u128::BITS {
+        return sort(entries, row, mask, start + HEAD_BYTES, rounds - 1);
+    }
+    entries.iter_mut().for_each(|entry| *entry = (head_of(*entry) << shared >> 64) as u64 & !mask | *entry & mask);
+    entries.sort_unstable();
+    for alike in entries.chunk_by_mut(|a, b| a ^ b <= mask).filter(|alike| alike.len() > 1) {
+        sort(alike, row, mask, start + shared as usize / 8, rounds - 1);
+    }
 }
 
 /// As `cmp`, and mostly without a call.
