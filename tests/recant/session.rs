@@ -175,3 +175,22 @@ fn a_bad_row_and_a_missing_column_are_errors_with_their_places() {
     assert!(session.commit().unwrap_err().to_string().starts_with("sales:3: column \"price\": \"x\""));
     assert!(sales("sales").group(&["shop"], &["sum:shop"]).is_err());
 }
+
+#[test]
+fn later_arrow_batches_go_by_their_own_columns_and_name_their_own_rows() {
+    let plan =
+        recant::sql::Sql::new().plan("CREATE TABLE t (a BIGINT NOT NULL, b BIGINT); SELECT a - b FROM t").unwrap();
+    let mut session = Session::builder(plan).skip_bad_rows().build().unwrap();
+    for names in [["a", "b"], ["a", "b"], ["b", "a"], ["b", "a"], ["a", "b"]] {
+        let column = |name| -> ArrayRef {
+            Arc::new(Int64Array::from_iter(
+                (1..=5000).map(|row| if name == "a" { (row != 4500).then_some(7) } else { Some(2) }),
+            ))
+        };
+        session.push_arrow("t", &RecordBatch::try_from_iter(names.map(|name| (name, column(name)))).unwrap()).unwrap();
+        let [bad] = &session.commit().unwrap()[..] else { panic!("one row is null") };
+        assert!(bad.to_string().starts_with("t:4500: "), "{bad}");
+        let changes = session.changes().unwrap();
+        assert_eq!(Vec::from_iter(changes.iter().map(|(row, diff)| (row.to_string(), diff))), [("5".into(), 4999)]);
+    }
+}

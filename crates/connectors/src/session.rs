@@ -60,11 +60,14 @@ impl SessionIo for Session {
         if format == InputFormat::Parquet {
             return Err(Error::usage("Parquet is no text; read it from a file"));
         }
-        push(self, source, format, |reader| reader.read(text.as_ref()))
+        let framed = batch_reader(self, source, format)?.read(text.as_ref())?;
+        push(self, self.source(source)?, framed)
     }
 
     fn push_arrow(&mut self, source: &str, batch: &RecordBatch) -> Result<()> {
-        push(self, source, InputFormat::Parquet, |reader| reader.read_arrow(batch))
+        let index = self.source(source)?;
+        let reader = self.reader(index, |session| batch_reader(session, source, InputFormat::Parquet))?;
+        push(self, index, reader.read_arrow(batch)?)
     }
 
     fn push_rows(&mut self, source: &str, changes: impl IntoIterator<Item = (Vec<Cell>, isize)>) -> Result<()> {
@@ -89,17 +92,15 @@ fn named(session: &Session, name: &str) -> Result<(usize, Source)> {
     }
 }
 
-fn push(
-    session: &mut Session,
-    name: &str,
-    format: InputFormat,
-    read: impl FnOnce(&BatchReader) -> Result<Framed>,
-) -> Result<()> {
-    let (index, source) = named(session, name)?;
+fn batch_reader(session: &Session, name: &str, format: InputFormat) -> Result<BatchReader> {
+    let (_, source) = named(session, name)?;
     if format == InputFormat::Debezium && !source.rules.has_events {
         return Err(Error::Usage(format!("the rules of the source {name:?} do not say that it has events")));
     }
-    let framed = read(&BatchReader::new(name, ReadOptions { input: Some(format), ..ReadOptions::default() }, source)?)?;
+    BatchReader::new(name, ReadOptions { input: Some(format), ..ReadOptions::default() }, source)
+}
+
+fn push(session: &mut Session, index: usize, framed: Framed) -> Result<()> {
     framed.time_style.into_iter().for_each(|style| session.set_time_style(style));
     framed.blocks.into_iter().try_for_each(|block| session.push(index, block, None))
 }

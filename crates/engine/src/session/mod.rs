@@ -5,6 +5,7 @@ mod rejected;
 mod replacing;
 mod resuming;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use recant_operators::{Change, NetCounts};
@@ -29,6 +30,8 @@ pub struct Session {
     checkpoint: Option<Arc<Checkpoint>>,
     /// The blocks of the open logical time, which reports quote from, each with the index of its source.
     open: Vec<(usize, Arc<dyn Block>)>,
+    /// For each source, its [reader](Self::reader).
+    readers: Vec<Option<Arc<dyn Any + Send + Sync>>>,
     /// For each output, the rows that are to come with its next changes.
     owed: Vec<RowList>,
     /// For each output, what its changes add up to, if the session keeps that.
@@ -68,6 +71,7 @@ impl Session {
             ports.results.iter().filter(|_| options.emit == Emit::Standing).map(|_| Tally::default()).collect();
         let weights = options.storage.as_ref().map_or([0; 2], |storage| storage.weights);
         Self {
+            readers: vec![None; ports.sources.len()],
             plan,
             options,
             runner,
@@ -108,6 +112,18 @@ impl Session {
         input.insert(Parcel { number, feed, block: block.clone() });
         self.open.push((source, block));
         Ok(())
+    }
+
+    /// Keeps whatever makes the blocks of one `source` from one push to the next. It is made when first asked for.
+    pub fn reader<R: Any + Send + Sync>(
+        &mut self,
+        source: usize,
+        make: impl FnOnce(&Self) -> Result<R>,
+    ) -> Result<Arc<R>> {
+        let kept = self.readers.get(source).cloned().flatten().and_then(|reader| reader.downcast().ok());
+        let reader = kept.map_or_else(|| make(self).map(Arc::new), Ok)?;
+        self.readers.get_mut(source).into_iter().for_each(|place| *place = Some(reader.clone()));
+        Ok(reader)
     }
 
     /// Counts a block that another process pushes. The blocks that all of them count first keep their order.

@@ -5,13 +5,15 @@ use std::slice;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use arrow_array::{RecordBatch, new_null_array};
-use arrow_schema::{DataType, Field, Schema};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Result, Source, TimeStyle};
 
 use super::debezium::TableName;
+use super::decode::Body;
 use super::file::{Chunk, InputFile, Shape};
-use super::framer::Framer;
+use super::framer::{Framer, block_rows};
+use super::layout::Layout;
 use super::outbox::{Message, Outbox};
 use super::value::Spelling;
 use super::{Block, Bookmark, Event, ReadOptions, arrow};
@@ -22,6 +24,8 @@ pub struct BatchReader {
     source: Source,
     file: InputFile,
     tables: Mutex<Vec<TableName>>,
+    /// That of the last Arrow batch whose types left nothing to check. Working it out costs as much as a thousand rows.
+    layout: Mutex<Option<(SchemaRef, Arc<Layout>)>>,
 }
 
 /// One batch, ready to be decoded.
@@ -35,7 +39,8 @@ pub struct Framed {
 impl BatchReader {
     /// `name` stands in messages where a file's would.
     pub fn new(name: &str, options: ReadOptions, source: Source) -> Result<Self> {
-        Ok(Self { file: InputFile::named(name, &options, &source)?, tables: Mutex::default(), options, source })
+        let (tables, layout) = Default::default();
+        Ok(Self { file: InputFile::named(name, &options, &source)?, tables, layout, options, source })
     }
 
     /// The tables whose events the batches have had.
@@ -47,13 +52,28 @@ impl BatchReader {
         let mut text = Vec::with_capacity(bytes.len());
         let decoded = self.file.decoded(bytes).and_then(|mut decoded| decoded.read_to_end(&mut text));
         decoded.map_err(|error| self.file.failure(&error))?;
-        self.frame(&self.file, [Chunk::Bytes(text)])
+        Ok(self.frame(&self.file, [Chunk::Bytes(text)])?.0)
     }
 
     pub fn read_arrow(&self, batch: &RecordBatch) -> Result<Framed> {
+        let known = || self.layout.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, layout)) = known().as_ref().filter(|(schema, _)| schema == batch.schema_ref()) {
+            let (rows, length) = (batch.num_rows(), block_rows(batch, true));
+            let block = |first: usize| {
+                let (first_row, rows) = (first as u64, batch.slice(first, length.min(rows - first)));
+                let (layout, body) = (Arc::clone(layout), Body::Arrow(rows, first_row + 1));
+                Arc::new(Block { first_row, file_index: 0, is_retraction: false, layout, body })
+            };
+            return Ok(Framed { blocks: (0..rows).step_by(length).map(block).collect(), ..Framed::default() });
+        }
         let mut file = self.file.clone();
         file.shape = Shape::Parquet;
-        self.frame(&file, [Chunk::Header(arrow::Header::of(batch.schema())), Chunk::Rows(batch.clone())])
+        let chunks = [Chunk::Header(arrow::Header::of(batch.schema())), Chunk::Rows(batch.clone())];
+        let (framed, has_checked_rows) = self.frame(&file, chunks)?;
+        if let Some(block) = framed.blocks.first().filter(|_| !has_checked_rows && framed.warnings.is_empty()) {
+            *known() = Some((batch.schema(), Arc::clone(&block.layout)));
+        }
+        Ok(framed)
     }
 
     /// A part of what a program gives in several `batch`es, which has so many rows `before` it. If it `retracts` by key,
@@ -82,7 +102,8 @@ impl BatchReader {
         Ok(framed)
     }
 
-    fn frame(&self, file: &InputFile, chunks: impl IntoIterator<Item = Chunk>) -> Result<Framed> {
+    /// Also says whether a check has looked at any row of typed columns.
+    fn frame(&self, file: &InputFile, chunks: impl IntoIterator<Item = Chunk>) -> Result<(Framed, bool)> {
         let ((chunk_sender, queued), (sender, messages)) = (mpsc::channel(), mpsc::channel());
         chunks.into_iter().chain([Chunk::Bytes(Vec::new())]).for_each(|chunk| drop(chunk_sender.send(Ok(chunk))));
         let spelling = Arc::new(Spelling::new(&self.source.rules, None)?);
@@ -93,14 +114,15 @@ impl BatchReader {
         framer.run(slice::from_ref(file));
 
         let mut framed = Framed { time_style: spelling.time_style.get().copied(), ..Framed::default() };
+        let mut has_checked_rows = false;
         for message in messages {
             match message? {
                 Message::Event(Event::Block(block)) => framed.blocks.push(block),
                 Message::Event(Event::Note(warning)) => framed.warnings.push(warning),
-                Message::End(ending) => *self.tables() = ending.tables,
+                Message::End(ending) => (*self.tables(), has_checked_rows) = (ending.tables, ending.has_checked_rows),
                 Message::Event(_) | Message::Outline(_) => {}
             }
         }
-        Ok(framed)
+        Ok((framed, has_checked_rows))
     }
 }

@@ -45,6 +45,8 @@ pub struct Ending {
     pub tables: Vec<super::debezium::TableName>,
     /// Whether no file had anything in it but white space.
     pub is_blank: bool,
+    /// Whether any check had to look at a row of typed columns.
+    pub has_checked_rows: bool,
     /// The columns that no row has had, each with the error for that if there have been rows. Only a share of the
     /// files ends with any, since the other processes may have found them.
     pub lacking: Vec<(String, Option<String>)>,

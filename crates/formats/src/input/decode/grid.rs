@@ -84,8 +84,9 @@ impl Listing {
 impl Listed {
     /// One for each of so many `records` of a block.
     pub fn inserts(block: u32, records: usize) -> Self {
-        let origins = (0..records as u32).map(|record| Origin { block, record }).collect();
-        Self { origins, weights: iter::repeat_n(1, records).collect(), stamps: Vec::new(), bad: Vec::new() }
+        // A vector is filled with wide stores, which more than pays for its copy.
+        let origins = Vec::from_iter((0..records as u32).map(|record| Origin { block, record })).into();
+        Self { origins, weights: vec![1; records].into(), stamps: Vec::new(), bad: Vec::new() }
     }
 
     /// `first_row` is the number of the block's first record among all those of the input.
@@ -136,10 +137,10 @@ impl Listed {
         }
         if let Some(column) = columns.diff {
             let (diffs, weights) = (read(column, &Kind::Integer, &mut faults), Arc::make_mut(&mut self.weights));
-            diffs.for_each(
-                #[inline(always)]
-                |row, diff| weights[row] = diff.integer().unwrap_or(0) as isize,
-            );
+            match diffs.integers() {
+                Some(diffs) => weights.iter_mut().zip(diffs).for_each(|(weight, &diff)| *weight = diff as isize),
+                None => diffs.for_each(|row, diff| weights[row] = diff.integer().unwrap_or(0) as isize),
+            }
         }
         arrays.extend(versions);
         self.finish(arrays, columns, faults)

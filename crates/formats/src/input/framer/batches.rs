@@ -17,7 +17,11 @@ use crate::input::{arrow, json};
 const BLOCKS_PER_BATCH: usize = 16;
 const LEAST_BLOCK_ROWS: usize = 16;
 /// A batch that a program pushes is small because it has few rows, and not because they are wide.
-const LEAST_PUSHED_ROWS: usize = 1024;
+const LEAST_PUSHED_ROWS: usize = 2048;
+
+pub fn block_rows(batch: &RecordBatch, is_pushed: bool) -> usize {
+    batch.num_rows().div_ceil(BLOCKS_PER_BATCH).max(if is_pushed { LEAST_PUSHED_ROWS } else { LEAST_BLOCK_ROWS })
+}
 
 impl Framer {
     pub(super) fn arrow_syntax(&mut self, file: &mut Pending) -> Result<Option<(Syntax, Constants)>> {
@@ -45,8 +49,7 @@ impl Framer {
 
     fn read_batch(&mut self, batch: &RecordBatch, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         let (first_line, mut done) = (file.boundaries.start().1, 0);
-        let least_rows = if self.is_part { LEAST_PUSHED_ROWS } else { LEAST_BLOCK_ROWS };
-        let block_rows = batch.num_rows().div_ceil(BLOCKS_PER_BATCH).max(least_rows);
+        let block_rows = block_rows(batch, self.is_part);
         self.outbox.batch = Some((batch.clone(), first_line));
         while done < batch.num_rows() && !self.has_stopped {
             let is_plain = self.known.is_none() && layout.columns.epoch.is_none();
@@ -59,6 +62,7 @@ impl Framer {
                     self.cut(ended, file, layout)?;
                 }
             } else {
+                self.has_checked_rows = true;
                 // The first row settles most checks, so the pieces start small.
                 let piece = batch.slice(0, batch.num_rows().min(8 * done + 1));
                 done = arrow::write_lines(&piece, done, &mut file.bytes);

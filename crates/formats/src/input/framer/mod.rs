@@ -14,6 +14,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, mem};
 
+pub use batches::block_rows;
+
 use super::columns::{Columns, needs_header};
 use super::decoding::BYTE_ORDER_MARK;
 use super::doubts::Doubts;
@@ -69,6 +71,7 @@ pub struct Framer {
     grace_ends: Option<Instant>,
     /// Whether a signal has ended the input.
     has_stopped: bool,
+    has_checked_rows: bool,
 }
 
 impl Framer {
@@ -104,6 +107,7 @@ impl Framer {
             idle_at: idle_deadline(options),
             grace_ends: None,
             has_stopped: false,
+            has_checked_rows: false,
         }
     }
 
@@ -173,7 +177,8 @@ impl Framer {
         if self.has_stopped {
             self.outbox.interrupted()?;
         }
-        Ok(Ending { bookmark: self.bookmark(), tables: mem::take(&mut self.doubts.tables.taken), is_blank, lacking })
+        let (bookmark, tables) = (self.bookmark(), mem::take(&mut self.doubts.tables.taken));
+        Ok(Ending { bookmark, tables, is_blank, has_checked_rows: self.has_checked_rows, lacking })
     }
 
     /// The columns that no row has had, in this run or before.
