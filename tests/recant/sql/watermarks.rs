@@ -19,6 +19,8 @@ const CLOSING: &[&str] = &[
     "SELECT DISTINCT at, k FROM t",
     "SELECT at, k FROM t UNION ALL SELECT at, v FROM u",
     "SELECT t.at, u.at, t.v + u.v FROM t JOIN u ON t.k = u.k AND u.at BETWEEN t.at - 3 AND t.at + 5",
+    "SELECT t.at, u.at FROM t JOIN u ON t.k = u.k AND u.at > t.at - 3 AND u.at >= t.at - 4 AND t.at + 5 > u.at",
+    "SELECT t.at, u.at FROM t JOIN u ON t.at = u.at AND u.at <= t.at + 1 AND u.k <= t.k",
     "SELECT t.at, u.v FROM t LEFT JOIN u ON t.k = u.k AND u.at BETWEEN t.at AND t.at + 2 AND u.v > t.v",
     "SELECT * FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE t.k = u.k AND u.at > t.at AND u.at <= t.at + 3)",
     "SELECT a.window_start, a.v, b.v FROM tumble(t, at, 10) a JOIN tumble(u, at, 10) b ON a.k = b.k AND a.window_start = b.window_start",

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use datafusion_common::arrow::datatypes::Field;
 use datafusion_common::{DFSchema, DFSchemaRef, Result};
 use datafusion_expr::expr::Sort;
-use datafusion_expr::{Expr, ExprSchemable, Extension, LogicalPlan, UserDefinedLogicalNodeCore};
+use datafusion_expr::{Expr, ExprSchemable, Extension, LogicalPlan, Projection, UserDefinedLogicalNodeCore};
 use recant_plan::RowList;
 use recant_plan::operators::Windowing;
 
@@ -51,6 +51,8 @@ impl Node {
 
     pub fn top(input: LogicalPlan, keys: &[Expr], order: &[Sort], count: usize, has_ties: bool) -> Result<LogicalPlan> {
         let kind = Kind::Top { directions: order.iter().map(|it| (it.asc, it.nulls_first)).collect(), count, has_ties };
+        // The optimiser narrows a projection to the columns that are read above it, but adds none below a node of ours.
+        let input = LogicalPlan::Projection(Projection::new_from_schema(input.clone().into(), input.schema().clone()));
         Self::plan(kind, keys.iter().chain(order.iter().map(|it| &it.expr)).cloned().collect(), vec![input])
     }
 

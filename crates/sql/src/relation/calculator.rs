@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use datafusion_common::arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
+use datafusion_common::arrow::array::{Array as _, ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
 use datafusion_common::arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use datafusion_common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion_common::{Column, DFSchema, Result, ScalarValue, exec_err};
@@ -98,8 +98,12 @@ impl Calculator {
             Step::Filter(formula) => {
                 let passes = formula.evaluate(&rows).and_then(|passes| cast(&passes, &DataType::Boolean));
                 let passes = passes.map_err(|error| (cause(&error), Some(formula)))?;
-                let mut passes = passes.as_boolean().iter();
-                Ok(batch.clone().filter(|_| passes.next() == Some(Some(true))))
+                let passes = passes.as_boolean();
+                if passes.true_count() == batch.len() {
+                    return Ok(batch.clone());
+                }
+                let are_true = passes.nulls().map_or(passes.values().clone(), |nulls| passes.values() & nulls.inner());
+                Ok(batch.take(&Vec::from_iter(are_true.set_indices())))
             }
             Step::Project(columns) => {
                 let columns = columns.iter().map(|(_, column)| match column {

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use datafusion_common::Result;
-use datafusion_common::arrow::array::Array as _;
 use datafusion_common::arrow::datatypes::DataType;
 use recant_operators::{Window, Windows};
 use recant_plan::operators::{Calculation, Lineage};
@@ -175,34 +174,34 @@ impl Calculation for InWindows {
             out.push_mut(rows).columns.extend(bounds.map(|bounds| Array::Integers(bounds.into())));
         };
         let room = || (Vec::with_capacity(batch.len()), [(); 2].map(|()| Vec::with_capacity(batch.len())));
-        // Most rows are in the pane of the row before, which saves the divisions.
-        let ((mut indexes, mut bounds), mut pane, mut windows) = (room(), 0..0, Vec::new());
-        let times = match &batch.columns[self.time] {
-            Array::Integers(times) if times.null_count() == 0 => Some(times.values()),
-            _ => None,
-        };
-        for (index, weight) in batch.changes() {
-            let Some(time) = times.map(|times| times[index]).or_else(|| batch.cell(self.time, index).integer()) else {
-                failures.push(("a time is too large".to_owned(), weight));
-                continue;
+        let ((mut indexes, mut bounds), times, mut next) = (room(), batch.columns[self.time].integers(), 0);
+        let time_of =
+            |index: usize| times.map_or_else(|| batch.cell(self.time, index).integer(), |all| Some(all[index]));
+        while let Some(&weight) = batch.weights.get(next) {
+            let first = next;
+            next += 1;
+            let place = |time| {
+                let found = self.windows.pane(time).and_then(|pane| Ok((pane, self.windows.holding(time)?)));
+                found.map_err(|why| format!("the time {time} has no window: {why}"))
             };
-            if !pane.contains(&time) {
-                match self.windows.pane(time).and_then(|pane| Ok((pane, self.windows.holding(time)?))) {
-                    Ok((own, holding)) => (pane, windows) = (own, holding.collect()),
-                    Err(why) => {
-                        failures.push((format!("the time {time} has no window: {why}"), weight));
-                        continue;
-                    }
+            let (pane, windows) = match time_of(first).map_or_else(|| Err("a time is too large".to_owned()), place) {
+                _ if weight == 0 => continue,
+                Ok(found) => found,
+                Err(why) => {
+                    failures.push((why, weight));
+                    continue;
                 }
-            }
-            for &Window { start, end } in &windows {
-                indexes.push(index);
-                bounds[0].push(start);
-                bounds[1].push(end);
-            }
-            if indexes.len() >= BATCH_ROWS {
-                emit(indexes, bounds);
-                (indexes, bounds) = room();
+            };
+            // Most rows are in the pane of the row before, which saves the divisions.
+            next += (next..batch.len()).take_while(|&it| time_of(it).is_some_and(|time| pane.contains(&time))).count();
+            for Window { start, end } in windows {
+                indexes.extend(first..next);
+                bounds[0].resize(indexes.len(), start);
+                bounds[1].resize(indexes.len(), end);
+                if indexes.len() >= BATCH_ROWS {
+                    emit(indexes, bounds);
+                    (indexes, bounds) = room();
+                }
             }
         }
         emit(indexes, bounds);
@@ -217,7 +216,7 @@ impl fmt::Display for InWindows {
 
 impl Calculation for Require {
     fn apply(&self, batch: Batch, out: &mut Vec<Batch>, failures: &mut Vec<(String, isize)>) {
-        if matches!(&batch.columns[self.column], Array::Integers(integers) if integers.null_count() == 0) {
+        if batch.columns[self.column].integers().is_some() {
             return out.push(batch);
         }
         let Self { column, name, purpose } = self;

@@ -1,7 +1,7 @@
 //! Joins. The engine matches on keys, so any further condition is a filter, and tells which rows have had a match.
 
 use datafusion_common::{Result, ScalarValue};
-use datafusion_expr::utils::split_conjunction;
+use datafusion_expr::utils::{conjunction, split_conjunction};
 use datafusion_expr::{BinaryExpr, Expr, Operator as Op, lit};
 use recant_plan::Operator;
 use recant_plan::operators::{Asof, Band, Join, JoinKind, Matching, Ties};
@@ -30,7 +30,10 @@ impl Pairing {
         let [left, right] = &self.sides;
         match (kind, &self.condition) {
             (JoinKind::Inner, _) => {
-                self.by_keys(kind, self.equal_times().or_else(|| self.band()))?.filter(self.condition.clone())
+                let band = self.equal_times().or_else(|| self.band());
+                let conditions = self.condition.iter().flat_map(split_conjunction);
+                let rest = conjunction(conditions.filter(|it| !self.is_ensured(it, band.as_ref())).cloned());
+                self.by_keys(kind, band)?.filter(rest)
             }
             (JoinKind::Semi | JoinKind::Anti, None) => {
                 let (sides, keys) = (
@@ -136,6 +139,19 @@ impl Pairing {
             let of = |is_upper| limits.iter().filter(move |it| (it.0, it.1) == (times, is_upper)).map(|it| it.2);
             Some(Band { times, apart: of(false).max()?..=of(true).min()? })
         })
+    }
+
+    /// Whether every pair within the `band` passes the `comparison`.
+    fn is_ensured(&self, comparison: &Expr, band: Option<&Band>) -> bool {
+        let (Expr::BinaryExpr(BinaryExpr { op: Op::LtEq | Op::GtEq, .. }), Some(band), [(times, is_upper, limit)]) =
+            (comparison, band, &self.limits(comparison)[..])
+        else {
+            return false;
+        };
+        // Where the clocks change, a limit may be wider than its comparison.
+        self.sides[0].settings.is_steady()
+            && *times == band.times
+            && if *is_upper { band.apart.end() <= limit } else { band.apart.start() >= limit }
     }
 
     /// What a comparison says of a right time less a left time: the columns, whether it is an upper limit, and the limit.
