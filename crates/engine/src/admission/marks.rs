@@ -3,11 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use recant_operators::Lateness;
 use recant_operators::kernel::{Kernel, Shell, Sink};
-use recant_plan::{Batch, Decoded, Row};
-use timely::dataflow::operators::vec::{Broadcast, Map};
-use twox_hash::XxHash3_128;
+use recant_plan::{Batch, Decoded};
+use serde::{Deserialize, Serialize};
+use timely::dataflow::operators::vec::Map;
 
-use crate::edge::{Batches, Changes};
+use super::fingerprint::Fingerprinter;
+use crate::edge::{Batches, Changes, by_message};
 
 /// Batches, each with the feed that it came from if that is known.
 pub type Offered<'s> = Changes<'s, (Option<u64>, Decoded)>;
@@ -21,93 +22,105 @@ pub fn of_rows<'s>(batches: Batches<'s>, time: usize, lateness: &Lateness, cance
     let jump = lateness.jump();
     if !cancels {
         return Changes::new(batches.inner.flat_map(move |(batch, at, _)| {
-            thinned(&batch, time, jump).map(move |(time, inserts)| (((), (time, 0)), at, inserts))
+            thinned(&batch.times(time), &batch.weights, jump).map(move |(time, inserts)| (((), (time, 0)), at, inserts))
         }));
     }
-    let retracted = batches.clone().flat_map(move |batch| {
-        let times = batch.times(time);
-        let times: Vec<_> = batch.changes().filter(|change| change.1 < 0).map(|(index, _)| times[index]).collect();
-        (!times.is_empty()).then_some(times)
+    let (own, workers) = (batches.scope().index() as u64, batches.scope().peers() as u64);
+    let news = by_message("Offer", batches, move |batches, out| {
+        for (batch, at, _) in batches {
+            let times = batch.times(time);
+            let retractions = times.iter().zip(&*batch.weights).filter(|(_, weight)| **weight < 0);
+            let times = Vec::from_iter(retractions.map(|(time, _)| *time));
+            let told = (0..workers).filter(|_| !times.is_empty());
+            out.extend(told.map(|worker| ((worker, News::Retracted(times.clone())), *at, 1)));
+            out.push(((own, News::Rows(batch.clone())), *at, 1));
+        }
     });
-    let news = batches.map(News::Rows).concat(Changes::new(retracted.inner.broadcast()).map(News::Retracted));
-    Shell::new("Marks", news).in_place(Sift { time, jump, batches: Vec::new(), retracted: HashSet::default() }).0
+    Shell::new("Marks", news).routed(|(worker, _)| *worker, Sift { time, jump, ..Sift::default() }).0
 }
 
 /// The event times that each feed has reached.
 pub fn of_feeds<'s>(offered: Offered<'s>, time: usize, lateness: &Lateness) -> Changes<'s, (u64, i64)> {
     let jump = lateness.jump();
     Changes::new(offered.inner.flat_map(move |((feed, Decoded { batch, .. }), at, _)| {
-        let marks =
-            feed.map(|feed| thinned(&batch, time, jump).map(move |(time, inserts)| ((feed, time), at, inserts)));
-        marks.into_iter().flatten()
+        let marks = |feed| {
+            thinned(&batch.times(time), &batch.weights, jump).map(move |(time, inserts)| ((feed, time), at, inserts))
+        };
+        feed.map(marks).into_iter().flatten()
     }))
 }
 
 /// The first and the last insert of each stretch that is no longer than the `jump`, with the weight of all between.
 /// Those are within reach of both, so the watermark sees the same gaps and the same majorities.
-fn thinned(batch: &Batch, time: usize, jump: Option<u64>) -> impl Iterator<Item = (i64, isize)> + use<> {
-    let (times, shift) = (batch.times(time), jump.map_or(i64::BITS, |jump| jump.saturating_add(1).ilog2()));
-    let (mut stretches, mut current) = (HashMap::default(), None);
-    let mut close = |stretch: Option<(i64, (i64, i64, isize))>| {
-        let Some((number, (first, last, inserts))) = stretch else { return };
-        let known = stretches.entry(number).or_insert((first, last, 0_isize));
-        *known = (known.0.min(first), known.1.max(last), known.2.saturating_add(inserts));
-    };
-    for (index, weight) in batch.changes().filter(|change| change.1 > 0) {
-        let (time, number) = (times[index], times[index].checked_shr(shift).unwrap_or(0));
-        match &mut current {
-            Some((own, (first, last, inserts))) if *own == number => {
-                (*first, *last, *inserts) = (time.min(*first), time.max(*last), weight.saturating_add(*inserts));
+fn thinned(times: &[i64], weights: &[isize], jump: Option<u64>) -> impl Iterator<Item = (i64, isize)> + use<> {
+    let shift = jump.map_or(i64::BITS, |jump| jump.saturating_add(1).ilog2());
+    let (mut stretches, mut next) = (HashMap::default(), 0);
+    let number = |time: i64| time.checked_shr(shift).unwrap_or(0);
+    while let Some(skipped) = weights[next..].iter().position(|&weight| weight > 0) {
+        next += skipped;
+        let (own, mut first, mut last, mut inserts) = (number(times[next]), i64::MAX, i64::MIN, 0_isize);
+        for (&time, &weight) in times[next..].iter().zip(&weights[next..]) {
+            if weight > 0 {
+                if number(time) != own {
+                    break;
+                }
+                (first, last, inserts) = (first.min(time), last.max(time), inserts.saturating_add(weight));
             }
-            _ => close(current.replace((number, (time, time, weight)))),
+            next += 1;
         }
+        let known = stretches.entry(own).or_insert((first, last, 0_isize));
+        *known = (known.0.min(first), known.1.max(last), known.2.saturating_add(inserts));
     }
-    close(current);
     stretches
         .into_values()
         .flat_map(|(first, last, inserts)| [(first, 1), (last, inserts - 1)])
         .filter(|mark| mark.1 > 0)
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 enum News {
+    /// They stay on their worker.
     Rows(Batch),
     /// The event times of some retractions, on any worker.
     Retracted(Vec<i64>),
 }
 
+#[derive(Default)]
 struct Sift {
     time: usize,
     jump: Option<u64>,
     batches: Vec<Batch>,
     retracted: HashSet<i64>,
+    fingerprinter: Fingerprinter,
 }
 
 impl Kernel for Sift {
-    type In = News;
+    type In = (u64, News);
     type Out = Mark;
     type Side = ();
 
-    fn absorb(&mut self, news: impl Iterator<Item = (News, isize)>) {
-        news.for_each(|(news, _)| match news {
+    fn absorb(&mut self, news: impl Iterator<Item = (Self::In, isize)>) {
+        news.for_each(|((_, news), _)| match news {
             News::Rows(batch) => self.batches.push(batch),
             News::Retracted(times) => self.retracted.extend(times),
         });
     }
 
     fn commit(&mut self, _: i64, out: &mut impl Sink<Mark>, _: &mut impl Sink<()>) {
-        let retracted = std::mem::take(&mut self.retracted);
+        // A look at this table is a fraction of one at the set, and most rows need no more.
+        let (retracted, mut may_be_retracted) = (std::mem::take(&mut self.retracted), [false; 1 << 12]);
+        let slot = |time: i64| ((time as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - 12)) as usize;
+        retracted.iter().for_each(|&time| may_be_retracted[slot(time)] = true);
         for batch in self.batches.drain(..) {
-            let times = batch.times(self.time);
-            let others = batch.masked(|index, weight| {
-                let is_doubtful = weight != 0 && retracted.contains(&times[index]);
-                if is_doubtful {
-                    let row: Row = batch.cells(index).collect();
-                    out.emit(((), (times[index], XxHash3_128::oneshot(row.as_ref().as_bytes()) as u64)), weight);
+            let (times, mut weights) = (batch.times(self.time), batch.weights.to_vec());
+            let is_doubtful = |(_, time): &(usize, &i64)| may_be_retracted[slot(**time)] && retracted.contains(time);
+            let doubtful = Vec::from_iter(times.iter().enumerate().filter(is_doubtful).map(|(index, _)| index));
+            if !doubtful.is_empty() {
+                for (&index, (print, _)) in doubtful.iter().zip(self.fingerprinter.of(&batch.take(&doubtful))) {
+                    out.emit(((), (times[index], print)), std::mem::take(&mut weights[index]));
                 }
-                !is_doubtful
-            });
-            out.emit_all(thinned(&others, self.time, self.jump).map(|(time, inserts)| (((), (time, 0)), inserts)));
+            }
+            out.emit_all(thinned(&times, &weights, self.jump).map(|(time, inserts)| (((), (time, 0)), inserts)));
         }
     }
 }
