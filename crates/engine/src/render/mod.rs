@@ -59,6 +59,8 @@ pub struct Setting<'a, 's> {
     /// Those of the first source that has a watermark.
     pub holds: Option<Holds<'s>>,
     pub cache: Option<Cache<'s>>,
+    /// Whether the windows that have [closed](Rendered::closed) are wanted.
+    pub reports_closed: bool,
     /// Whether the rows that [cause](Rendered::causes) the changes are wanted.
     pub has_causes: bool,
     /// Whether any source may be corrected, although none says so.
@@ -72,6 +74,7 @@ pub struct Renderer<'a, 's> {
     shown: Emit,
     storage: Option<&'a Storage>,
     cache: Option<Cache<'s>>,
+    reports_closed: bool,
     has_causes: bool,
     has_corrections: bool,
     journals: Option<Journals<'s>>,
@@ -113,7 +116,7 @@ struct Windowed<'s> {
 
 impl<'a, 's> Renderer<'a, 's> {
     pub fn new(flow: &'a mut Flow<'s>, setting: Setting<'a, 's>) -> Self {
-        let Setting { emit: shown, storage, holds, cache, has_causes, has_corrections } = setting;
+        let Setting { emit: shown, storage, holds, cache, reports_closed, has_causes, has_corrections } = setting;
         let is_live = shown == Emit::Standing || cache.as_ref().is_some_and(Cache::is_read);
         let (journals, sources, inputs, edges, barriers, findings, notices, closed, watermark) = Default::default();
         Self {
@@ -122,6 +125,7 @@ impl<'a, 's> Renderer<'a, 's> {
             shown,
             storage,
             cache,
+            reports_closed,
             has_causes,
             has_corrections: has_corrections || storage.is_some_and(|storage| storage.has_corrections),
             journals,
@@ -269,15 +273,24 @@ impl<'a, 's> Renderer<'a, 's> {
         input.watermark.clone().into_iter().fold(self.flow.end_of_input(), Watermark::max)
     }
 
-    /// The output of windows over an `input`. A store keeps the closed ones in place of their rows.
+    /// The output of windows over an `input`.
     fn window_results(&mut self, input: &Plan, windowed: Windowed<'s>) -> Changes<'s, WindowResult> {
         let Windowed { standing, closed, expiry } = windowed;
-        self.closed = Some(closed.clone());
-        let source = input.as_source().filter(|it| it.timing.lateness.is_some() && it.timing.barrier.is_none());
-        let index = source.and_then(|source| self.sources.iter().position(|name| *name == source.name));
-        let Some((journals, index)) = self.journals.as_mut().zip(index) else { return standing.unwrap_or(closed) };
-        let kept = journals.keep_closed(index, closed.clone(), expiry);
+        let Some(kept) = self.keep_closed(input, closed.clone(), || expiry) else { return standing.unwrap_or(closed) };
         kept.concatenate(standing.map(|standing| standing.concat(closed.negate())))
+    }
+
+    /// A store may keep the `closed` windows over an `input` in place of their rows. If so, these are all that it has.
+    fn keep_closed(
+        &mut self,
+        input: &Plan,
+        closed: Changes<'s, WindowResult>,
+        expiry: impl FnOnce() -> Expiry<'s>,
+    ) -> Option<Changes<'s, WindowResult>> {
+        self.closed = Some(closed.clone());
+        let source = input.as_source().filter(|it| it.timing.lateness.is_some() && it.timing.barrier.is_none())?;
+        let index = self.sources.iter().position(|name| *name == source.name)?;
+        Some(self.journals.as_mut()?.keep_closed(index, closed, expiry()))
     }
 
     /// Reports what windows have turned away of their `input`. With each row is whether it still counts in some window.

@@ -127,10 +127,18 @@ fn ports<'s>(
         let (seal, levels) = flow.input();
         (seal, Cache { checkpoint, seal: Watermark::from_levels(levels), first_time: flow.first_time() })
     });
-    let ((seal, cache), &Options { emit, has_causes, has_corrections, .. }) = (cache.unzip(), options);
-    let setting = Setting { emit, storage: options.storage.as_ref(), holds: held, cache, has_causes, has_corrections };
+    let ((seal, cache), &Options { emit, reports_closed, has_causes, has_corrections, .. }) = (cache.unzip(), options);
+    let setting = Setting {
+        emit,
+        storage: options.storage.as_ref(),
+        holds: held,
+        cache,
+        reports_closed,
+        has_causes,
+        has_corrections,
+    };
     let (rendered, scope) = (Renderer::new(flow, setting).render(plan, processes), flow.scope());
-    let closing = options.reports_closed.then(|| {
+    let closing = reports_closed.then(|| {
         let closed = sorted(window_rows(concatenate(scope, rendered.closed), plan.schema().bounds));
         (flow.output(closed), flow.output(concatenate(scope, rendered.watermark.as_ref().map(Level::levels))))
     });

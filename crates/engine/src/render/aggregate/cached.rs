@@ -12,7 +12,7 @@ use timely::dataflow::operators::ToStream;
 use super::combine::Partials;
 use super::keys::Keys;
 use super::measures::Measures;
-use super::part::{Accumulator, State};
+use super::part::{Accumulator, Merge, State};
 use crate::checkpoint::{Cache, Checkpoint, Step, Writer, hash_of};
 use crate::edge::{Changes, Chunks, Level, worker_of_key};
 use crate::render::pile::Pile;
@@ -121,9 +121,10 @@ impl Kernel for Gather {
                 placed.push(key, rows);
             }
             let (groups, width) = (self.keys.count(&placed), self.accumulators.len());
+            let merges = Merge::in_turn(&groups);
             for (index, accumulator) in self.accumulators.iter_mut().enumerate() {
                 accumulator.resize(self.keys.entries().len());
-                accumulator.merge(&groups, &states[index..], width);
+                accumulator.merge(&merges, &states[index..], width);
                 accumulator.settle(&groups);
             }
         }

@@ -2,13 +2,14 @@
 
 use std::mem;
 
+use recant_operators::aggregate::Context;
 use recant_operators::kernel::{Kernel, Sink};
 use recant_plan::{Row, RowList, Rows};
 
 use super::combine::Partials;
 use super::keys::Keys;
 use super::measures::Measures;
-use super::part::Accumulator;
+use super::part::{Accumulator, Merge};
 
 /// There is a result for each key that has more inserts than retractions.
 pub struct Groups {
@@ -35,9 +36,11 @@ impl Groups {
     fn refresh(&mut self, groups: &[u32], changes: &mut Rows) {
         let Some(emitted) = &mut self.emitted else { return };
         emitted.resize(self.keys.entries().len(), None);
+        let (context, mut values) = (Context::default(), Rows::default());
         for group in groups.iter().map(|&group| group as usize) {
             let (key, rows) = &self.keys.entries()[group];
-            let new: Option<Row> = (*rows > 0).then(|| self.measures.read_group(&self.accumulators, group).collect());
+            let new = (*rows > 0)
+                .then(|| self.measures.read_group(&self.accumulators, group, &context, &mut values).to_row());
             let old = mem::replace(&mut emitted[group], new.clone());
             for (values, diff) in [(&old, -1), (&new, 1)].into_iter().filter(|_| old != new) {
                 let Some(values) = values else { continue };
@@ -58,7 +61,11 @@ impl Groups {
         for group in groups.into_iter().rev().map(|group| group as usize) {
             self.keys.swap_remove(group);
             self.is_touched.pop();
-            self.accumulators.iter_mut().for_each(|accumulator| accumulator.swap_remove(group));
+            for accumulator in &mut self.accumulators {
+                accumulator.reset(&[group as u32]);
+                accumulator.swap(group, self.is_touched.len());
+                accumulator.resize(self.is_touched.len());
+            }
             self.emitted.iter_mut().for_each(|emitted| drop(emitted.swap_remove(group)));
         }
     }
@@ -69,7 +76,7 @@ impl Groups {
         for (group, (key, _)) in entries.iter().enumerate().filter(|(_, (_, rows))| *rows > 0) {
             results.push_with(1, |row| {
                 row.push_cells(key.as_ref());
-                measures.read_group(&accumulators, group).for_each(|cell| row.push_cell(&cell));
+                measures.push_group(&accumulators, group, &Context::default(), row);
             });
         }
         out.emit_all(results.into_chunks().map(|chunk| (chunk, 1)));
@@ -84,11 +91,11 @@ impl Kernel for Groups {
     fn absorb(&mut self, partials: impl Iterator<Item = (Partials, isize)>) {
         for (Partials { keys, states, .. }, _) in partials {
             let (groups, width) = (self.keys.count(&keys), self.accumulators.len());
-            let entries = self.keys.entries();
+            let (entries, merges) = (self.keys.entries(), Merge::in_turn(&groups));
             self.emptied.extend(groups.iter().filter(|&&group| entries[group as usize].1 == 0));
             for (index, accumulator) in self.accumulators.iter_mut().enumerate() {
                 accumulator.resize(entries.len());
-                accumulator.merge(&groups, &states[index..], width);
+                accumulator.merge(&merges, &states[index..], width);
             }
             self.is_touched.resize(entries.len(), false);
             self.touched

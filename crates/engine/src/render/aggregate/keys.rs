@@ -1,12 +1,14 @@
 //! The keys of the groups that are kept, numbered from 0 without gaps.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use prefetch_index::prefetch_index;
 use recant_plan::{RowRef, Rows, ShortRow};
 
-use super::part::room_for;
+use super::part::{AHEAD, room_for};
 
 const NONE: u32 = u32::MAX;
 
@@ -37,15 +39,13 @@ impl Keys {
         let hashes: Vec<_> = keys.iter().map(|(key, _)| self.hash(key)).collect();
         let guess = |&hash: &u32| self.table.find(spread(hash), |it| it.0 == hash).map_or(NONE, |it| it.1);
         let mut numbers: Vec<_> = hashes.iter().map(guess).collect();
-        // This only draws the entries into the cache.
-        let rows = |&number: &u32| {
-            self.entries.get(number as usize).map_or(0, |(key, rows)| key.as_ref().as_bytes().len() ^ *rows as usize)
-        };
-        std::hint::black_box(numbers.iter().map(rows).fold(0, usize::wrapping_add));
 
         let len = self.entries.len();
         self.entries.reserve(room_for(len, len + keys.len(), self.entries.capacity()));
-        for ((number, hash), (key, weight)) in numbers.iter_mut().zip(hashes).zip(keys.iter()) {
+        for (at, (hash, (key, weight))) in hashes.into_iter().zip(keys.iter()).enumerate() {
+            let later = numbers.get(at + AHEAD).copied().unwrap_or(NONE);
+            prefetch_index(&self.entries, select_unpredictable(later == NONE, 0, later as usize));
+            let number = &mut numbers[at];
             if self.entries.get(*number as usize).is_none_or(|entry| entry.0.as_ref() != key) {
                 *number = self.number(key, hash);
             }
@@ -89,6 +89,6 @@ impl Keys {
 
 /// The table reads both ends of a hash.
 #[inline]
-fn spread(hash: u32) -> u64 {
+pub fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

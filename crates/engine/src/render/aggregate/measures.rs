@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use recant_operators::aggregate::{Aggregate, Context};
 use recant_plan::operators::{self, Function};
-use recant_plan::{Cell, Row};
+use recant_plan::{Cell, Row, RowRef, Rows};
 use smallvec::SmallVec;
 
 use super::catalog::{self, Settings};
@@ -75,8 +75,25 @@ impl Measures {
         self.outputs.iter().map(|(part, index)| part.read(&states[*index], context))
     }
 
-    pub fn read_group(&self, accumulators: &[Box<dyn Accumulator>], group: usize) -> impl Iterator<Item = Cell> {
-        self.outputs.iter().map(move |(part, index)| part.read_group(&*accumulators[*index], group))
+    /// Adds the values of one `group` to the open row.
+    pub fn push_group(&self, accumulators: &[Box<dyn Accumulator>], group: usize, context: &Context, row: &mut Rows) {
+        for (part, index) in &self.outputs {
+            row.push_cell(&part.read_group(&*accumulators[*index], group, context));
+        }
+    }
+
+    /// The values of one `group`, which take the place of all that the `scratch` had.
+    pub fn read_group<'a>(
+        &self,
+        accumulators: &[Box<dyn Accumulator>],
+        group: usize,
+        context: &Context,
+        scratch: &'a mut Rows,
+    ) -> RowRef<'a> {
+        scratch.clear();
+        self.push_group(accumulators, group, context, scratch);
+        scratch.end_row(1);
+        scratch.get(0).0
     }
 
     /// `cell` gives that of each of its [`columns`](Self::columns), by its place among them.

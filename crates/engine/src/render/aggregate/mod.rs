@@ -12,6 +12,7 @@ mod measures;
 mod numbering;
 mod part;
 mod total;
+mod windows;
 
 use recant_operators::aggregate::{Aggregate as _, Context};
 use recant_operators::kernel::{Partial, Shell, merge_panes};
@@ -29,6 +30,7 @@ use combine::{Combine, Partials};
 use groups::Groups;
 pub(super) use measures::{Measures, States};
 pub(super) use part::State;
+use windows::OpenWindows;
 
 impl<'s> Renderer<'_, 's> {
     /// `plan` is the operator's own.
@@ -49,8 +51,9 @@ impl<'s> Renderer<'_, 's> {
         let partials = self.combine(aggregate, &measures, below, input, &watermark);
         let partials = cached.iter().fold(partials, |partials, cached| cached.states(partials, aggregate, &watermark));
         let chunks = match aggregate.windowing.as_ref().and_then(Windowing::fixed) {
+            Some(windows) if is_live => self.open_windows(partials, windows, measures.clone(), below, &watermark),
             Some(windows) => {
-                let windowed = self.windows(partials, windows, measures.clone(), &watermark);
+                let windowed = closed_windows(partials, windows, measures.clone(), &watermark);
                 window_rows(self.window_results(below, windowed), 2)
             }
             None => {
@@ -91,27 +94,21 @@ impl<'s> Renderer<'_, 's> {
         partials
     }
 
-    fn windows(
-        &self,
+    /// The results as they stand, over the plan `below`.
+    fn open_windows(
+        &mut self,
         partials: Changes<'s, Partials>,
         windows: &Windows,
         measures: Measures,
+        below: &Plan,
         watermark: &Level<'s>,
-    ) -> Windowed<'s> {
-        let (width, is_live) = (measures.width(), self.emit == Emit::Changes);
-        let panes = partials.flat_map(move |Partials { keys, panes, states, .. }| {
-            let mut states = states.into_iter();
-            panes.into_iter().enumerate().map(move |(index, pane)| {
-                let ((key, rows), state) = (keys.get(index), states.by_ref().take(width).collect());
-                ((key.to_row(), pane), Partial { rows: rows as i64, state })
-            })
-        });
-        let (standing, closed) = merge_panes(panes, windows, measures, Some(watermark), is_live);
-        Windowed {
-            standing: is_live.then_some(standing),
-            closed,
-            expiry: Expiry::Before(windows.earliest_open(watermark)),
-        }
+    ) -> Chunks<'s> {
+        let kernel = OpenWindows::new(windows.clone(), measures, self.reports_closed || self.journals.is_some());
+        let shell = Shell::new("OpenWindows", partials).watermark(watermark);
+        let (standing, closed) = shell.routed(|partials| partials.worker as u64, kernel);
+        let kept = self.keep_closed(below, closed.clone(), || Expiry::Before(windows.earliest_open(watermark)));
+        kept.into_iter()
+            .fold(standing, |standing, kept| standing.concat(window_rows(kept.concat(closed.clone().negate()), 2)))
     }
 
     /// Sessions keep their rows, since a retraction may split one.
@@ -133,6 +130,24 @@ impl<'s> Renderer<'_, 's> {
         self.reject(plan, rejected.map(|((_, (_, traced)), why)| (traced.origin, why, false)));
         Windowed { standing, closed, expiry: Expiry::Sessions(watermark, gap) }
     }
+}
+
+fn closed_windows<'s>(
+    partials: Changes<'s, Partials>,
+    windows: &Windows,
+    measures: Measures,
+    watermark: &Level<'s>,
+) -> Windowed<'s> {
+    let width = measures.width();
+    let panes = partials.flat_map(move |Partials { keys, panes, states, .. }| {
+        let mut states = states.into_iter();
+        panes.into_iter().enumerate().map(move |(index, pane)| {
+            let ((key, rows), state) = (keys.get(index), states.by_ref().take(width).collect());
+            ((key.to_row(), pane), Partial { rows: rows as i64, state })
+        })
+    });
+    let (_, closed) = merge_panes(panes, windows, measures, Some(watermark), false);
+    Windowed { standing: None, closed, expiry: Expiry::Before(windows.earliest_open(watermark)) }
 }
 
 fn session_rows<'s>(

@@ -5,6 +5,7 @@ use std::borrow::{Borrow, BorrowMut};
 use std::marker::PhantomData;
 use std::mem;
 
+use prefetch_index::prefetch_index;
 use recant_operators::aggregate::*;
 use recant_operators::exact::*;
 use recant_operators::sketch::{CountingHyperLogLog, DdSketch, HdrHistogram, HyperLogLog, SpaceSaving, TDigest};
@@ -16,6 +17,9 @@ use super::amounts::Amounts;
 use super::bag::Bag;
 use super::custom::AnyState;
 use super::total::Total;
+
+/// How many places ahead of its turn a key or a state is prefetched.
+pub const AHEAD: usize = 16;
 
 /// An [`Aggregate`] that can be a trait object.
 pub trait Part: Send + Sync {
@@ -32,7 +36,7 @@ pub trait Part: Send + Sync {
 
     fn accumulator(&self) -> Box<dyn Accumulator>;
     /// From the accumulator of any part that has the same type of state.
-    fn read_group(&self, accumulator: &dyn Accumulator, group: usize) -> Cell;
+    fn read_group(&self, accumulator: &dyn Accumulator, group: usize, context: &Context) -> Cell;
 }
 
 /// One aggregate's states for many groups, side by side.
@@ -40,16 +44,31 @@ pub trait Accumulator {
     fn resize(&mut self, groups: usize);
     /// Each row has its group, its weight and, in windows, its time. Without a `column`, every row counts.
     fn update(&mut self, groups: &[u32], column: Option<&Array>, times: &[i64], weights: &[isize]);
-    /// Merges every `stride`th of the `states` into the next of the `groups`.
-    fn merge(&mut self, groups: &[u32], states: &[State], stride: usize);
+    /// Its partial states are every `stride`th of the `states`.
+    fn merge(&mut self, merges: &[Merge], states: &[State], stride: usize);
     fn settle(&mut self, groups: &[u32]);
     fn take(&mut self, group: usize) -> State;
     fn is_zero(&self, group: usize) -> bool;
-    /// The last group takes its place.
-    fn swap_remove(&mut self, group: usize);
+    /// Empties their states.
+    fn reset(&mut self, groups: &[u32]);
+    fn swap(&mut self, first: usize, second: usize);
     /// What updates have added is not counted.
     fn bytes(&self) -> usize;
     fn states(&self) -> &dyn Any;
+}
+
+/// The number of a group, and that of a partial state which goes into it.
+#[derive(Clone, Copy)]
+pub struct Merge {
+    pub group: u32,
+    pub partial: u32,
+}
+
+impl Merge {
+    /// Each partial state goes into the next of the `groups`.
+    pub fn in_turn(groups: &[u32]) -> Vec<Self> {
+        groups.iter().zip(0..).map(|(&group, partial)| Self { group, partial }).collect()
+    }
 }
 
 /// How much to reserve for a list of this `len` to reach the `wanted` one. Room that is not used takes no memory, but what
@@ -140,9 +159,9 @@ impl<A: Aggregate<V, State: Variant> + Send + Sync, V: Value> Part for Shown<A, 
         })
     }
 
-    fn read_group(&self, accumulator: &dyn Accumulator, group: usize) -> Cell {
+    fn read_group(&self, accumulator: &dyn Accumulator, group: usize, context: &Context) -> Cell {
         let states: &Vec<A::State> = accumulator.states().downcast_ref().expect("the states are of one type");
-        (self.show)(self.aggregate.read(&states[group], &Context::default()))
+        (self.show)(self.aggregate.read(&states[group], context))
     }
 }
 
@@ -196,9 +215,11 @@ impl<A: Aggregate<V, State: Variant>, V: Value> Accumulator for States<A, V> {
         );
     }
 
-    fn merge(&mut self, groups: &[u32], states: &[State], stride: usize) {
-        for (&group, other) in groups.iter().zip(states.iter().step_by(stride)) {
-            self.edit(group as usize, |aggregate, state| aggregate.merge(state, Variant::of(other)));
+    fn merge(&mut self, merges: &[Merge], states: &[State], stride: usize) {
+        for (at, &Merge { group, partial }) in merges.iter().enumerate() {
+            merges.get(at + AHEAD).iter().for_each(|later| prefetch_index(&self.states, later.group as usize));
+            let other = Variant::of(&states[partial as usize * stride]);
+            self.edit(group as usize, |aggregate, state| aggregate.merge(state, other));
         }
     }
 
@@ -214,8 +235,12 @@ impl<A: Aggregate<V, State: Variant>, V: Value> Accumulator for States<A, V> {
         self.aggregate.is_zero(&self.states[group])
     }
 
-    fn swap_remove(&mut self, group: usize) {
-        self.heap_bytes = self.heap_bytes.saturating_sub(self.aggregate.heap_bytes(&self.states.swap_remove(group)));
+    fn reset(&mut self, groups: &[u32]) {
+        groups.iter().for_each(|&group| self.edit(group as usize, |aggregate, state| *state = aggregate.make()));
+    }
+
+    fn swap(&mut self, first: usize, second: usize) {
+        self.states.swap(first, second);
     }
 
     fn bytes(&self) -> usize {
