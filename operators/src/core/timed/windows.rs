@@ -93,7 +93,26 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
 
     /// As [`top_by`](Self::top_by), and with the rows that tie with the last.
     pub fn top_with_ties_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        self.top((count, Form::WithTies), order, |_, value| value)
+        self.top((count, Form::tied_by_order()), order, |_, value| value)
+    }
+
+    /// As [`top_with_ties_by`](Self::top_with_ties_by), for values that sort as they should already, so that nothing is
+    /// kept beside them. Those that `are_tied` must be neighbours in that order.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::prelude::*;
+    ///
+    /// let lateness = Lateness::new(5)?;
+    /// recant_operators::timely::example(move |scope| {
+    ///     let laps = |laps: &[(u32, char)]| scope.new_collection_from(laps.to_vec()).1.map(|lap| ((), (0, lap)));
+    ///     let fastest = laps(&[(61, 'a'), (58, 'b'), (58, 'c')]).timed(lateness).top_with_ties(1, |a, b| a.0 == b.0);
+    ///     fastest.rows().assert_eq(laps(&[(58, 'b'), (58, 'c')]));
+    /// });
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    pub fn top_with_ties(self, count: usize, are_tied: impl Fn(&V, &V) -> bool + 'static) -> Self {
+        self.top((count, Form::WithTies(Box::new(move |a, b| are_tied(&a.1, &b.1)))), |_| (), |_, value| value)
     }
 
     /// The one row of each key and event time for which `order` gives the least.
@@ -103,7 +122,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> Timed<'s, T, K
 
     fn top<O: Clone + Ord + 'static, W: Clone + 'static>(
         self,
-        wanted: (usize, Form),
+        wanted: (usize, Form<O, V>),
         order: impl Fn(&V) -> O + 'static,
         shape: impl Fn(usize, V) -> W + 'static,
     ) -> Timed<'s, T, K, W> {

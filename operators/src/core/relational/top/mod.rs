@@ -15,7 +15,7 @@ use crate::dataflow::shell::{Kernel, Shell, Sink, by_key};
 use crate::dataflow::sweeps::Sweeps;
 use crate::sealed::Sealed;
 use crate::{LogicalTime, Rejection, Watermark};
-use ranking::{Cutoff, Ranking};
+use ranking::{Cutoff, Ranking, Ties};
 
 /// Keeps the first rows of each key, of the form (key, value).
 pub trait TopRows<'s, T: LogicalTime, K: 'static, V: 'static>: Sealed {
@@ -80,7 +80,7 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
     }
 
     fn top_with_ties_by<O: Clone + Ord + 'static>(self, count: usize, order: impl Fn(&V) -> O + 'static) -> Self {
-        top(self, (count, Form::WithTies), order, None, |key, _, value| (key, value)).0
+        top(self, (count, Form::tied_by_order()), order, None, |key, _, value| (key, value)).0
     }
 
     fn dedup_by<O: Clone + Ord + 'static>(self, order: impl Fn(&V) -> O + 'static) -> Self {
@@ -88,11 +88,17 @@ impl<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData> TopRows<'s, T,
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+/// For values `V` that go by an order `O`.
+pub(crate) enum Form<O, V> {
     Plain,
     Ranked,
-    WithTies,
+    WithTies(Ties<(O, V)>),
+}
+
+impl<O: Eq, V> Form<O, V> {
+    pub(crate) fn tied_by_order() -> Self {
+        Self::WithTies(Box::new(|a, b| a.0 == b.0))
+    }
 }
 
 type Late<'s, T, K, V> = VecCollection<'s, T, ((K, V), Rejection)>;
@@ -102,16 +108,18 @@ type EventTime<K> = fn(&K) -> i64;
 /// is freed once its event time is late, and later changes to it are returned.
 pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O: Clone + Ord + 'static, R: 'static>(
     rows: VecCollection<'s, T, (K, V)>,
-    (count, form): (usize, Form),
+    (count, form): (usize, Form<O, V>),
     order: impl Fn(&V) -> O + 'static,
     watermark: Option<(&Watermark<'s, T>, EventTime<K>)>,
     shape: impl Fn(K, usize, V) -> R + 'static,
 ) -> (VecCollection<'s, T, R>, Late<'s, T, K, V>) {
     let (watermark, event_time) = watermark.unzip();
-    let ties = (form == Form::WithTies).then_some((|a, b| a.0 == b.0) as fn(&(O, V), &(O, V)) -> bool);
+    let is_ranked = matches!(form, Form::Ranked);
+    let ties = if let Form::WithTies(ties) = form { Some(ties) } else { None };
+    let shell = Shell::new("Top", rows).watermark(watermark).parameters((count, is_ranked, ties.is_some()));
     let kernel = Top {
         cutoff: Cutoff { copies: count.try_into().unwrap_or(isize::MAX), ties },
-        is_ranked: form == Form::Ranked,
+        is_ranked,
         order,
         shape,
         event_time,
@@ -122,7 +130,7 @@ pub(crate) fn top<'s, T: LogicalTime, K: ExchangeData + Hash, V: ExchangeData, O
         contenders: Vec::new(),
         moves: Vec::new(),
     };
-    Shell::new("Top", rows).watermark(watermark).parameters((count, form)).routed(by_key, kernel)
+    shell.routed(by_key, kernel)
 }
 
 struct Top<K, V, O, F, S> {

@@ -9,13 +9,15 @@ use crate::dataflow::keyed::KeyState;
 pub(super) struct Cutoff<R> {
     pub(super) copies: isize,
     /// Tells the rows that tie, if those that tie with the last are wanted too.
-    pub(super) ties: Option<fn(&R, &R) -> bool>,
+    pub(super) ties: Option<Ties<R>>,
 }
+
+pub(crate) type Ties<R> = Box<dyn Fn(&R, &R) -> bool>;
 
 impl<R> Cutoff<R> {
     #[inline]
     fn tie(&self, a: &R, b: &R) -> bool {
-        self.ties.is_some_and(|ties| ties(a, b))
+        self.ties.as_ref().is_some_and(|ties| ties(a, b))
     }
 }
 
@@ -94,7 +96,8 @@ impl<R: Ord + Clone> Ranking<R> {
                 self.update_front(row, diff, moves);
             } else {
                 self.update_front(row, diff, moves);
-                let last_wanted = cutoff.ties.and_then(|_| self.first(cutoff).last()).map(|(row, _)| row.clone());
+                let last_wanted =
+                    cutoff.ties.as_ref().and_then(|_| self.first(cutoff).last()).map(|(row, _)| row.clone());
                 let is_tied = |last: &R| last_wanted.as_ref().is_some_and(|wanted| cutoff.tie(wanted, last));
                 self.demote(|last, others| others >= cutoff.copies && !is_tied(last), moves);
             }
