@@ -27,6 +27,8 @@ const BATCH_ROWS: usize = 1024;
 #[derive(Clone)]
 pub struct Edge<'s> {
     form: Form<'s>,
+    /// Those that it has of the form's, unless that is all. Its reader picks them, which saves an operator.
+    columns: Option<Vec<usize>>,
     /// That of a source whose late rows are left to the windows over it.
     pub(crate) watermark: Option<Level<'s>>,
 }
@@ -40,11 +42,11 @@ enum Form<'s> {
 
 impl<'s> Edge<'s> {
     pub(crate) fn of_batches(batches: Batches<'s>) -> Self {
-        Self { form: Form::Columns(batches), watermark: None }
+        Self { form: Form::Columns(batches), columns: None, watermark: None }
     }
 
     pub(crate) fn of_chunks(chunks: Chunks<'s>, width: usize) -> Self {
-        Self { form: Form::Packed(chunks, width), watermark: None }
+        Self { form: Form::Packed(chunks, width), columns: None, watermark: None }
     }
 
     /// The rows one by one, for operators of your own.
@@ -52,21 +54,20 @@ impl<'s> Edge<'s> {
         unpacked(self.chunks(), |row| row.to_row())
     }
 
-    /// These columns, in the form that it has.
-    pub(crate) fn project(self, columns: Vec<usize>) -> Self {
-        let width = columns.len();
-        match self.form {
-            Form::Packed(chunks, own) if columns.iter().copied().eq(0..own) => Self::of_chunks(chunks, width),
-            Form::Packed(chunks, _) => Self::of_chunks(chunks.map(move |rows| rows.project(&columns)), width),
-            Form::Columns(batches) => Self::of_batches(batches.map(move |batch| batch.project(&columns))),
-        }
+    pub(crate) fn project(self, mut columns: Vec<usize>) -> Self {
+        self.columns.iter().for_each(|own| columns.iter_mut().for_each(|column| *column = own[*column]));
+        let is_all = matches!(self.form, Form::Packed(_, width) if columns.iter().copied().eq(0..width));
+        Self { form: self.form, columns: (!is_all).then_some(columns), watermark: None }
     }
 
     /// The rows of both, in the form that this one has.
     pub(crate) fn concat(self, other: Self) -> Self {
         match self.form {
-            Form::Packed(chunks, width) => Self::of_chunks(chunks.concat(other.chunks()), width),
-            Form::Columns(batches) => Self::of_batches(batches.concat(other.batches())),
+            Form::Packed(_, width) => {
+                let width = self.columns.as_ref().map_or(width, Vec::len);
+                Self::of_chunks(self.chunks().concat(other.chunks()), width)
+            }
+            Form::Columns(_) => Self::of_batches(self.batches().concat(other.batches())),
         }
     }
 
@@ -75,16 +76,28 @@ impl<'s> Edge<'s> {
     }
 
     pub(crate) fn batches(self) -> Batches<'s> {
-        match self.form {
+        let is_finished = self.columns.is_none();
+        let (batches, finish) = self.unfinished();
+        if is_finished { batches } else { batches.map(finish) }
+    }
+
+    /// Batches, and what makes each of them one of its [own](Self::batches).
+    pub(crate) fn unfinished(self) -> (Batches<'s>, impl Fn(Batch) -> Batch + 'static) {
+        let batches = match self.form {
             Form::Columns(batches) => batches,
             Form::Packed(chunks, width) => chunks.map(move |rows| Batch::of_rows(&rows, width)),
-        }
+        };
+        (batches, move |batch| self.columns.iter().fold(batch, |batch, columns| batch.project(columns)))
     }
 
     pub(crate) fn chunks(self) -> Chunks<'s> {
-        match self.form {
-            Form::Packed(chunks, _) => chunks,
-            Form::Columns(batches) => batches.map(|batch| batch.to_rows()),
+        match (&self.form, self.columns.clone()) {
+            (Form::Packed(chunks, _), None) => chunks.clone(),
+            (Form::Packed(chunks, _), Some(columns)) => chunks.clone().map(move |rows| rows.project(&columns)),
+            (Form::Columns(_), _) => {
+                let (batches, finish) = self.unfinished();
+                batches.map(move |batch| finish(batch).to_rows())
+            }
         }
     }
 }

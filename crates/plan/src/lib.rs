@@ -32,7 +32,7 @@ pub use data::list::tally::Tally;
 pub use data::order::SortKey;
 pub use data::row::{Row, RowRef, ShortRow};
 pub use data::rows::Rows;
-pub use data::tuple::{Key, Layout, Tuple};
+pub use data::tuple::{Key, Layout, Tuple, TupleOf};
 pub use error::{Error, Result};
 pub use host::{Host, Options};
 pub use plan::{Bound, Operator, Plan};

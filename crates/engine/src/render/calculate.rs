@@ -11,10 +11,10 @@ use crate::findings::Notice;
 
 impl<'s> Renderer<'_, 's> {
     pub(super) fn calculate(&mut self, calculate: &Calculate, input: Edge<'s>) -> Edge<'s> {
-        let calculation = calculate.calculation.clone();
-        let (batches, notices) = reporting("Calculate", input.batches(), move |batch, notices| {
+        let (calculation, (batches, finish)) = (calculate.calculation.clone(), input.unfinished());
+        let (batches, notices) = reporting("Calculate", batches, move |batch, notices| {
             let (mut batches, mut failures) = (Vec::new(), Vec::new());
-            calculation.apply(batch, &mut batches, &mut failures);
+            calculation.apply(finish(batch), &mut batches, &mut failures);
             notices.extend(failures.into_iter().map(|(why, weight)| (Notice::Failure(why), weight)));
             batches.into_iter().filter(|batch| !batch.is_empty())
         });

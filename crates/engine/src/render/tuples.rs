@@ -1,8 +1,8 @@
 //! From batches to the keys and the values that the library's operators keep, and back.
 
-use recant_plan::{Array, Batch, Layout, Tuple};
+use recant_plan::{Array, Batch, Key, Layout, TupleOf};
 
-use crate::edge::{Batches, Changes, Update, by_message, gathered};
+use crate::edge::{Batches, Changes, Edge, Update, by_message, gathered};
 
 /// How a row becomes a key, an event time and a value.
 #[derive(Clone)]
@@ -17,29 +17,34 @@ pub struct Parts {
 
 impl Parts {
     /// What `item` makes of each row's parts.
-    pub fn split<'s, const N: usize, D: 'static>(
+    pub fn split<'s, const N: usize, const H: usize, D: 'static>(
         &self,
-        batches: Batches<'s>,
-        item: impl Fn(Tuple<[u64; N]>, i64, Tuple) -> D + 'static,
+        rows: Edge<'s>,
+        item: impl Fn(Key, i64, TupleOf<N, H>) -> D + 'static,
     ) -> Changes<'s, D> {
-        let Self { key, time, value, null_mark } = self.clone();
+        let (Self { key, time, value, null_mark }, (batches, finish)) = (self.clone(), rows.unfinished());
         by_message("Split", batches, move |batches, out| {
             for (batch, at, _) in batches {
+                let batch = &finish(batch.clone());
                 let (mut keys, mut values) = (key.writer(batch, null_mark), value.writer(batch, None));
                 let times = time.map(|column| batch.times(column)).unwrap_or_default();
                 out.reserve(batch.len());
                 for (index, weight) in batch.changes() {
-                    let time = times.get(index).copied().unwrap_or(0);
-                    out.push((item(keys.tuple(index), time, values.tuple(index)), *at, weight));
+                    let (key, time, value) =
+                        (keys.row(index), times.get(index).copied().unwrap_or(0), values.row(index));
+                    match (key.short(), value.short()) {
+                        (Some(key), Some(value)) => out.push((item(key, time, value), *at, weight)),
+                        _ => out.push((item(key.tuple(), time, value.tuple()), *at, weight)),
+                    }
                 }
             }
         })
     }
 
     /// Fills the `columns` in from the key, the event time and the value of each row. A missing row has nulls.
-    pub fn join<'a, const N: usize>(
+    pub fn join<'a, const N: usize, const H: usize>(
         &self,
-        rows: impl ExactSizeIterator<Item = Option<(&'a Tuple<[u64; N]>, i64, &'a Tuple)>> + Clone,
+        rows: impl ExactSizeIterator<Item = Option<(&'a Key, i64, &'a TupleOf<N, H>)>> + Clone,
         columns: &mut [Option<Array>],
     ) {
         self.key.read(rows.clone().map(|row| Some(row?.0)), columns);

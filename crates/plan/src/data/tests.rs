@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use recant_operators::Number;
 
 use crate::{
-    Array, Batch, BatchBuilder, Cell, Field, Layout, Origin, Row, RowList, Rows, Schema, SortKey, Tuple, Type,
+    Array, Batch, BatchBuilder, Cell, Field, Key, Layout, Origin, Row, RowList, Rows, Schema, SortKey, Tuple, Type,
 };
 
 /// In the order in which they sort.
@@ -87,6 +87,24 @@ fn a_column_of_numbers_packs_as_its_cells_do() {
 }
 
 #[test]
+fn a_batch_of_naturals_packs_as_its_cells_do() {
+    let naturals = Vec::from_iter((0..63).flat_map(|bits| [(1 << bits) - 1, 1 << bits]).chain([i64::MAX]));
+    let weights = Vec::from_iter((0..naturals.len()).map(|row| if row % 50 == 3 { -2 } else { 1 }));
+    let columns = [naturals.clone(), naturals.into_iter().rev().collect()].map(|it| Array::Integers(it.into()));
+    let (batch, mut rows) = (Batch::new(columns.into(), weights.into()), Rows::default());
+    let spelled = |cell: Cell| {
+        let mut bytes = Vec::new();
+        super::packing::pack_number(cell.integer().unwrap().into(), &mut bytes);
+        bytes
+    };
+    batch.changes().for_each(|(index, weight)| {
+        rows.push(super::row::Row(&batch.cells(index).flat_map(spelled).collect::<Vec<_>>()), weight)
+    });
+    assert_eq!(batch.to_rows(), rows);
+    assert!(rows.iter().zip(0..).all(|((row, _), index)| row.cells().eq(batch.cells(index))));
+}
+
+#[test]
 fn tuples_sort_in_either_direction_and_read_back() {
     let texts = ["", "\0", "\0a", "10", "9", "a", "a\0", "a text that is longer than the head", "é"].map(Cell::from);
     let numbers = samples().into_iter().filter(|cell| matches!(cell, Cell::Number(_))).collect();
@@ -113,15 +131,20 @@ fn tuples_sort_in_either_direction_and_read_back() {
         // Without nulls, integers are written a column at a time.
         for batch in [batch.clone().filter(|index| !pairs[index].contains(&Cell::Null)), batch] {
             let mut writer = layout.writer(&batch, None);
-            let tuples: Vec<Tuple> = (0..batch.len()).map(|index| writer.tuple(index)).collect();
+            let tuples: Vec<Tuple> = (0..batch.len()).map(|index| writer.row(index).tuple()).collect();
             assert!(tuples.is_sorted_by(|a, b| a < b), "{kind} {flags}");
             let mut read = [None, None];
             layout.read(tuples.iter().map(Some), &mut read);
-            let (read, first) = (read.map(Option::unwrap), Layout::new(&schema, [key(0)]));
+            let read = read.map(Option::unwrap);
+            let keys: Vec<Key> = (0..batch.len()).map(|index| writer.row(index).tuple()).collect();
+            assert!(keys.is_sorted_by(|a, b| a < b), "{kind} {flags}");
             for (index, tuple) in tuples.iter().enumerate() {
                 assert!(read.iter().map(|column| column.cell(index)).eq(batch.cells(index)));
-                assert_eq!(layout.prefix(tuple, 1), first.writer(&batch.take(&[index]), None).tuple(0));
-                assert_eq!(layout.prefix(tuple, 2), writer.tuple(index));
+                for (other, columns) in (index.saturating_sub(9)..=index).flat_map(|other| [(other, 1), (other, 2)]) {
+                    let are_alike = batch.cells(index).take(columns).eq(batch.cells(other).take(columns));
+                    assert_eq!(layout.are_tied([tuple, &tuples[other]], columns), are_alike);
+                    assert_eq!(layout.are_tied([&keys[other], &keys[index]], columns), are_alike);
+                }
             }
         }
     }
@@ -159,11 +182,13 @@ fn a_batch_crosses_between_processes_with_its_weights_and_origins() {
 #[test]
 fn consolidating_and_merging_give_the_net_counts() {
     let (samples, mut random) = (samples(), Xoshiro256PlusPlus::seed_from_u64(3));
+    // Rows that begin with this still tie after all the rounds of the sort.
+    let long = "x".repeat(200);
     // The larger size is sorted in buckets.
     for (size, spread) in [(3000, 1), (100_000, 300)] {
         let (mut parts, mut counts) = (vec![Rows::default(); 5], BTreeMap::new());
         for _ in 0..size {
-            let first = Cell::from(["", "a", "sixteen bytes and some more"][random.random_range(0..3)]);
+            let first = Cell::from(["", "a", "sixteen bytes and some more", &long][random.random_range(0..4)]);
             let cells = [first, samples.choose(&mut random).unwrap().clone(), random.random_range(0..spread).into()];
             let (row, diff) = (Row::from_iter(cells), random.random_range(-1..=1_i8));
             parts[random.random_range(0..5)].push(row.as_ref(), diff.into());
@@ -220,7 +245,7 @@ fn tuples_of_many_integers_are_the_same_whatever_else_their_batch_has() {
             (0..nulls).for_each(|_| batch.push([], 1, Origin::NONE));
             let batch = batch.finish();
             let mut writer = layout.writer(&batch, None);
-            Vec::from_iter((0..81).map(|index| (writer.tuple::<2>(index), writer.tuple::<3>(index))))
+            Vec::from_iter((0..81).map(|index| (writer.row(index).tuple::<1, 0>(), writer.row(index).tuple::<3, 2>())))
         });
         assert_eq!(plain, with_null, "{width} columns");
     }

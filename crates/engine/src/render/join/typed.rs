@@ -1,8 +1,9 @@
 //! A join of SQL's whose changes are seen at each logical time. It takes columns and gives columns.
 
+use differential_dataflow::ExchangeData;
 use recant_operators::{JoinKind, JoinRows, Timed};
 use recant_plan::operators::Join;
-use recant_plan::{Key, Layout, Plan, Tuple};
+use recant_plan::{Key, Layout, Plan, TupleOf};
 
 use crate::edge::{Batches, Changes, Edge, Level};
 use crate::render::tuples::{Parts, filled};
@@ -24,15 +25,33 @@ pub(super) fn join<'s>(
         let value = Layout::ascending(plans[side].schema(), (0..widths[side]).filter(is_value));
         Parts { key: keys[side].clone(), time, value, null_mark: (!join.nulls_match).then_some(1 + side as u8) }
     });
-    let batches = |side: usize| sides[side].clone().batches();
+    let is_narrow = (0..2).all(|side| parts[side].value.is_narrow(plans[side].schema()));
+    (if is_narrow { pairs::<1, 0> } else { pairs::<3, 2> })(join, kind, (parts, widths), sides, levels)
+}
+
+fn pairs<'s, const N: usize, const H: usize>(
+    join: &Join,
+    kind: JoinKind,
+    (parts, widths): ([Parts; 2], [usize; 2]),
+    sides: [Edge<'s>; 2],
+    levels: &[Level<'s>],
+) -> Batches<'s>
+where
+    TupleOf<N, H>: ExchangeData,
+{
+    let rows = |side: usize| sides[side].clone();
     let Some(band) = &join.band else {
-        let [left, right] = [0, 1].map(|side| parts[side].split(batches(side), |key: Key, _, value| (key, value)));
+        let [left, right] =
+            [0, 1].map(|side| parts[side].split(rows(side), |key, _, value: TupleOf<N, H>| (key, value)));
         return joined(left.join_as(kind, right), parts, widths, |(left, right)| {
             [left, right].map(|side| Some((0, side.as_ref()?)))
         });
     };
     let [left, right] = [0, 1].map(|side| {
-        Timed::new(parts[side].split(batches(side), |key: Key, time, value| (key, (time, value))), levels[side].clone())
+        Timed::new(
+            parts[side].split(rows(side), |key, time, value: TupleOf<N, H>| (key, (time, value))),
+            levels[side].clone(),
+        )
     });
     joined(left.interval_join_as(kind, right, band.apart.clone()).rows(), parts, widths, |(time, (left, right))| {
         [left.as_ref().map(|left| (*time, left)), right.as_ref().map(|(time, right)| (*time, right))]
@@ -40,11 +59,11 @@ pub(super) fn join<'s>(
 }
 
 /// `sides` finds the event time and the value of each side that a pair has.
-fn joined<'s, Pair: 'static>(
+fn joined<'s, const N: usize, const H: usize, Pair: 'static>(
     pairs: Changes<'s, (Key, Pair)>,
     parts: [Parts; 2],
     widths: [usize; 2],
-    sides: impl Fn(&Pair) -> [Option<(i64, &Tuple)>; 2] + 'static,
+    sides: impl Fn(&Pair) -> [Option<(i64, &TupleOf<N, H>)>; 2] + 'static,
 ) -> Batches<'s> {
     filled(pairs, widths[0] + widths[1], move |pairs, columns| {
         let (left, right) = columns.split_at_mut(widths[0]);
