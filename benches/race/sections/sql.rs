@@ -30,8 +30,9 @@ pub fn run(options: &Options) -> Result<()> {
     report::line(format_args!("## SQL, over {} changes\n", options.changes));
     let (load, mut heats) = (Load::nexmark(options.changes), Vec::new());
     for query in QUERIES.iter().filter(|query| query.is_raced && options.wants(query.name)) {
+        let in_sql = in_sql(query.name[1..].parse()?, &load)?;
         let laps = interleave(options.rounds, [true, false], |&is_sql| match is_sql {
-            true => in_sql(query.name[1..].parse()?, &load),
+            true => in_sql(),
             false => drive(query.dataflow, &load, 1),
         })?;
         report::agreement(query.name, agreed(query.name, laps.iter().flatten().map(|lap| lap.checksum))?);
@@ -59,8 +60,8 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The events are Arrow batches before the clock starts, as those for Rust are structs.
-fn in_sql(number: u8, load: &Load<Event>) -> Result<Lap> {
+/// What runs one lap. The events are made Arrow batches once for all the laps, as those for Rust are made structs.
+fn in_sql(number: u8, load: &Load<Event>) -> Result<impl Fn() -> Result<Lap>> {
     let plan = Sql::new().plan(&format!("{}; {}", nexmark_sql::TABLES, nexmark_sql::query(number)))?;
     let batches = |changes: &[Change<Event>]| {
         let batch = |source: &recant::engine::Source| {
@@ -77,21 +78,24 @@ fn in_sql(number: u8, load: &Load<Event>) -> Result<Lap> {
         plan.sources().into_iter().map(batch).collect::<Result<Vec<_>>>()
     };
     let times = load.batches().map(batches).collect::<Result<Vec<_>>>()?;
-    let (mut times, mut session, mut output) = (times.iter(), Session::builder(plan).build()?, Output::default());
-    Lap::run(load, |_| {
-        times.next().into_iter().flatten().try_for_each(|(table, batch)| session.push_arrow(table, batch))?;
-        session.commit()?;
-        for (row, diff) in session.changes()?.iter() {
-            let mut cells = [0; 13];
-            let whole = |cell: Cell| cell.integer().or_else(|| Some(cell.number()?.to_f64() as i64)).unwrap_or(0);
-            cells.iter_mut().zip(row.cells()).for_each(|(place, cell)| *place = whole(cell));
-            output.take(answer(number, cells), diff);
-        }
-        Ok(output)
+    Ok(move || {
+        let (mut times, mut session, mut output) =
+            (times.iter(), Session::builder(plan.clone()).build()?, Output::default());
+        Lap::run(load, |_| {
+            times.next().into_iter().flatten().try_for_each(|(table, batch)| session.push_arrow(table, batch))?;
+            session.commit()?;
+            for (row, diff) in session.changes()?.iter() {
+                let mut cells = [0; 13];
+                let whole = |cell: Cell| cell.integer().or_else(|| Some(cell.number()?.to_f64() as i64)).unwrap_or(0);
+                cells.iter_mut().zip(row.cells()).for_each(|(place, cell)| *place = whole(cell));
+                output.take(answer(number, &cells), diff);
+            }
+            Ok(output)
+        })
     })
 }
 
-fn answer(number: u8, cells: [i64; 13]) -> Answer {
+fn answer(number: u8, cells: &[i64; 13]) -> Answer {
     let bid = |time: usize| [cells[time + 1], cells[time + 2], cells[time + 3], cells[time]];
     let four = |at: usize| packed((cells[at], cells[at + 1], cells[at + 2], cells[at + 3]));
     match number {
