@@ -22,6 +22,9 @@ fn a_percentile_is_within_the_accuracy() {
         assert!((run.rows()[0].parse::<f64>().unwrap() / 290.0 - 1.0).abs() <= accuracy, "{}", run.stdout);
     }
     assert_eq!(recant("group --agg exact-p29:v,exact-p5.7:v", &input).rows(), ["290,57"]);
+    // As floats, 0.07 and 0.55 of 100 are just above 7 and 55.
+    let input: String = (1..=100).fold("v\n".into(), |text, value| format!("{text}{value}\n"));
+    assert_eq!(recant("group --agg exact-p7:v,exact-p55:v", &input).rows(), ["7,55"]);
 }
 
 #[test]
@@ -37,12 +40,6 @@ fn sums_are_exact_past_64_bits_and_rounded_once() {
 fn keys_are_text_and_null_is_a_group() {
     let run = recant("group --key a,b --agg count", "a,b\n007,x\n7,x\nNA,x\n,x\n7,\n7,x\n");
     assert_eq!(run.rows(), [",x,1", "7,,1", "7,x,2", "007,x,1", "NA,x,1"]);
-}
-
-#[test]
-fn each_file_has_its_own_header_and_format() {
-    let folder = Folder::new().with("1.csv", "a,b\n1,10\n").with("2.csv", "b,a\n20,2\n").with("3.jsonl", "{\"a\":4}\n");
-    assert_eq!(folder.run("group 1.csv 2.csv 3.jsonl - --agg sum:a", "A\n8\n").rows(), ["15"]);
 }
 
 #[test]

@@ -78,6 +78,10 @@ impl Folder {
     }
 }
 
+pub fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+}
+
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
@@ -109,13 +113,7 @@ impl Running {
     /// Ends it with SIGTERM.
     #[track_caller]
     pub fn stop(self) -> Run {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill {}", self.0.as_ref().unwrap().id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(self.0.as_ref().unwrap(), "TERM");
         let run = self.end();
         run.fails(143, &["stopped by a signal"]);
         run
@@ -150,6 +148,13 @@ impl Run {
     pub fn rows(&self) -> Vec<&str> {
         assert_eq!(self.code, Some(0), "{}", self.stderr);
         self.stdout.lines().skip(1).collect()
+    }
+
+    /// All that a successful run has written.
+    #[track_caller]
+    pub fn output(self) -> String {
+        self.rows();
+        self.stdout
     }
 
     #[track_caller]

@@ -63,12 +63,10 @@ fn a_table_gives_one_result_however_it_was_saved() {
 #[test]
 fn each_file_has_its_own_header_and_format() {
     let folder = Folder::new().with("1.csv", "a,b\n1,10\n").with("2.csv", "b,a\n20,2\n").with("3.json", r#"[{"a":4}]"#);
-    assert_eq!(folder.with("4.json", " [ ] ").run("group 1.csv 2.csv 3.json 4.json --agg sum:a", "").rows(), ["7"]);
-}
-
-#[test]
-fn gzip_is_read_to_its_last_member() {
-    assert_eq!(run("a.csv.gz", [gzip("v\n1\n"), gzip("2\n")].concat(), "group --agg sum:v").rows(), ["3"]);
+    assert_eq!(
+        folder.with("4.json", " [ ] ").run("group 1.csv 2.csv 3.json 4.json - --agg sum:a", "A\n8\n").rows(),
+        ["15"]
+    );
 }
 
 #[test]

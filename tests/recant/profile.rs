@@ -81,8 +81,8 @@ fn large_integers_are_told_apart() {
 
 #[test]
 fn a_percentile_is_the_decimal_that_was_written() {
-    let numbers: String = (0..=100).map(|n| format!("{n}\n")).collect();
-    assert_eq!(columns(&of_json("--percentiles 29,57 --output jsonl", &numbers), "p29 p57"), json!([[29, 57]]));
+    let numbers: String = (1..=100).map(|n| format!("{n}\n")).collect();
+    assert_eq!(columns(&of_json("--percentiles 7,55 --output jsonl", &numbers), "p7 p55"), json!([[7, 55]]));
 }
 
 #[test]

@@ -84,29 +84,6 @@ fn influenza_changes_add_up_to_a_fresh_sum_at_every_release() {
 
 #[test]
 #[ignore = "needs the public data sets"]
-fn the_influenza_releases_as_snapshots_emit_the_changes_of_their_log() {
-    let (mut folder, log) = load("revisions/influenza_changes.csv");
-    let header = folder.read("influenza_changes.csv").lines().next().unwrap().replace("epoch,diff,", "");
-    let job = "group --key region --agg count,sum:cases,p95:cases --emit changes";
-    let logged = folder.run(&format!("{job} influenza_changes.csv --epoch epoch --diff diff"), "");
-    let logged: Vec<_> = logged.rows().into_iter().map(|line| line.split_once(',').unwrap()).collect();
-
-    let mut table = BTreeMap::<String, isize>::new();
-    for release in log.chunk_by(|a, b| a[0] == b[0]) {
-        release
-            .iter()
-            .for_each(|row| *table.entry(row[2..].join(",")).or_default() += row[1].parse::<isize>().unwrap());
-        let rows: String = table.iter().map(|(row, &count)| format!("{row}\n").repeat(count as usize)).collect();
-        folder = folder.with("export.csv", format!("{header}\n{rows}"));
-        let run = folder.run(&format!("{job} export.csv --state state --snapshot"), "");
-        let emitted: Vec<_> = run.rows().into_iter().map(|line| line.split_once(',').unwrap().1).collect();
-        let expected: Vec<_> = logged.iter().filter(|(epoch, _)| *epoch == release[0][0]).map(|row| row.1).collect();
-        assert_eq!(emitted, expected, "epoch {}", release[0][0]);
-    }
-}
-
-#[test]
-#[ignore = "needs the public data sets"]
 fn the_influenza_log_gives_the_bytes_of_its_final_table_for_every_aggregate() {
     let names = "sum mean var min max median mad entropy p99 exact-p99 hdr-p99 tdigest-p99 distinct exact-distinct top3 \
                  heavy3 ewma ddsketch hll hdr tdigest";

@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Command};
+use std::process::Child;
 
 use crate::command::{Folder, Run};
 use crate::streams::spawn;
@@ -12,7 +12,7 @@ fn interrupt(mut child: Child, signal: &str, lines: usize) -> Run {
     let (input, mut output, mut stdout) =
         (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()), String::new());
     (0..lines).for_each(|_| assert_ne!(output.read_line(&mut stdout).unwrap(), 0));
-    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+    crate::command::signal(&child, signal);
     output.read_to_string(&mut stdout).unwrap();
     let run = Run { stdout, ..child.wait_with_output().unwrap().into() };
     drop(input);

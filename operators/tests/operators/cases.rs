@@ -1,6 +1,6 @@
 //! Small inputs on which streaming systems tend to go wrong, with the answers written out.
 
-use recant_operators::exact::{Moments, ValueCounts};
+use recant_operators::exact::Moments;
 use recant_operators::prelude::*;
 use recant_operators::{Quantile, sketch::DdSketch};
 
@@ -182,11 +182,4 @@ fn a_window_emptied_by_retractions_has_no_row() {
     let row = (0, (3, 7));
     let result = Output::Result((0, (Window { start: 0, end: 10 }, (1, number(7.0)))));
     tumbling().dataflow().expect(&[vec![(row, 1)], vec![(row, -1)]], &[vec![result], vec![]]);
-}
-
-#[test]
-fn a_rank_comes_from_the_decimal_not_the_float() {
-    let mut counts = ValueCounts::default();
-    (0..=100).for_each(|value| counts.update(value.into(), 1));
-    assert_eq!(counts.quantile(Quantile::new(0.29).unwrap()), number(29.0));
 }

@@ -54,6 +54,14 @@ impl<I: Data, O: Data> Dataflow<I, O> {
         Self(Arc::new(build))
     }
 
+    /// It must have held something on the way.
+    #[track_caller]
+    pub fn assert_ends_empty(&self, history: &[Batch<I>]) {
+        let run = self.run(SETUPS[0], history);
+        assert!(run.peak_bytes > 0);
+        assert_eq!(run.bytes.last(), Some(&0));
+    }
+
     pub fn run(&self, setup: Setup, history: &[Batch<I>]) -> Run<O> {
         let communication = match setup {
             Setup { serialized: true, workers, .. } => CommunicationConfig::ProcessBinary(workers),

@@ -10,7 +10,7 @@ use recant_operators::prelude::*;
 use crate::generate::{history, pick, seeds, undo};
 use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
 use crate::model::time::{Grid, Row, is_late, watermark};
-use crate::windows::{self, FINISH, LEVEL, Operator, Output, drifting_row};
+use crate::windows::{self, FINISH, LEVEL, OPERATORS, Operator, Output, drifting_row};
 
 /// Each session's key, window and rows, whatever their counts.
 fn runs(rows: &Batch<Row>, gap: i64) -> impl Iterator<Item = (u8, Window, Batch<Row>)> {
@@ -117,8 +117,7 @@ fn totals(start: i64, end: i64, count: i64) -> (u8, (Window, (i64, Option<Number
 
 #[test]
 fn results_closings_and_rejections_match_a_scan() {
-    let operators = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
-    for (mut random, operator) in seeds(12).zip(operators.repeat(4)) {
+    for (mut random, operator) in seeds(12).zip(OPERATORS.repeat(4)) {
         let mut history = history(&mut random, drifting_row);
         history.insert(9, inserts([FINISH]));
         Job { operator, gap: pick(&mut random, &[1, 3, 5, 9]), lateness: random.random_range(0..14) }.check(&history);
@@ -221,13 +220,13 @@ fn a_second_window_takes_all_that_sessions_emit() {
 fn state_is_freed_by_retractions_and_by_the_watermark() {
     let mut history = history(&mut seeds(1).next().unwrap(), drifting_row);
     history.push(undo(&history));
-    let run = Job::unbounded(4).dataflow().run(SETUPS[0], &history);
-    assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+    Job::unbounded(4).dataflow().assert_ends_empty(&history);
 
     let batch = |time| vec![(((time % 250) as u8, (time, 1)), 1), ((251, (time / 10 * 10, 2)), -1)];
     let dataflow = Job { operator: Operator::WindowWith, gap: 4, lateness: 5 }.dataflow();
     let peak = |times| dataflow.run(SETUPS[0], &(0..times).map(batch).collect::<Vec<_>>()).peak_bytes;
-    assert_eq!(peak(30), peak(300));
+    let (short, long) = (peak(30), peak(300));
+    assert!(0 < short && short == long, "{short} bytes grew to {long}");
 }
 
 /// A count that tallies its updates and merges.

@@ -11,13 +11,6 @@ use crate::windows::{FINISH, Job, Operator, drifting_row};
 const GRID: Grid = Grid { size: 7, slide: 3, offset: 0 };
 
 #[track_caller]
-fn assert_ends_empty<O: Data>(dataflow: &Dataflow<Row, O>, history: &[Batch<Row>]) {
-    let run = dataflow.run(SETUPS[0], history);
-    assert!(run.peak_bytes > 0);
-    assert_eq!(run.bytes.last(), Some(&0));
-}
-
-#[track_caller]
 fn assert_bounded<O: Data>(dataflow: &Dataflow<Row, O>, batch: fn(i64) -> Batch<Row>) {
     let peak = |times| dataflow.run(SETUPS[0], &(0..times).map(batch).collect::<Vec<_>>()).peak_bytes;
     let (short, long) = (peak(30), peak(300));
@@ -30,10 +23,10 @@ fn retracting_everything_frees_groups_and_windows() {
     for mut random in seeds(4) {
         let mut history = history(&mut random, drifting_row);
         history.push(undo(&history));
-        assert_ends_empty(&groups, &history);
-        assert_ends_empty(&Job { operator: Operator::Window, ..Job::new(GRID, 0) }.dataflow(), &history);
-        assert_ends_empty(&Job::new(GRID, 1000).dataflow(), &history);
-        assert_ends_empty(&Job { operator: Operator::WindowFinal, ..Job::new(GRID, 1000) }.dataflow(), &history);
+        groups.assert_ends_empty(&history);
+        Job { operator: Operator::Window, ..Job::new(GRID, 0) }.dataflow().assert_ends_empty(&history);
+        Job::new(GRID, 1000).dataflow().assert_ends_empty(&history);
+        Job { operator: Operator::WindowFinal, ..Job::new(GRID, 1000) }.dataflow().assert_ends_empty(&history);
     }
 }
 
@@ -41,7 +34,7 @@ fn retracting_everything_frees_groups_and_windows() {
 fn retracting_everything_frees_the_check() {
     let rows = inserts((0..100).map(|time| (0, (time, 0))));
     for lateness in [None, Some(1000)] {
-        assert_ends_empty(&checked::dataflow(lateness), &[rows.clone(), undo(std::slice::from_ref(&rows))]);
+        checked::dataflow(lateness).assert_ends_empty(&[rows.clone(), undo(std::slice::from_ref(&rows))]);
     }
 }
 
@@ -49,7 +42,7 @@ fn retracting_everything_frees_the_check() {
 fn the_end_of_the_input_frees_every_window() {
     for operator in [Operator::WindowWith, Operator::WindowFinal] {
         let history = [vec![((0, (1, 1)), 1), ((1, (1, 1)), -1)], inserts([FINISH])];
-        assert_ends_empty(&Job { operator, ..Job::new(GRID, 5) }.dataflow(), &history);
+        Job { operator, ..Job::new(GRID, 5) }.dataflow().assert_ends_empty(&history);
     }
 }
 

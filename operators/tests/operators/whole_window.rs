@@ -10,7 +10,7 @@ use crate::generate::{history, seeds};
 use crate::harness::{Batch, Dataflow, Rows, net};
 use crate::model::time::{Grid, Row, is_late, watermark};
 use crate::sessions::scan;
-use crate::windows::{Operator, Output, drifting_row};
+use crate::windows::{OPERATORS, Operator, Output, drifting_row};
 
 const LATENESS: i64 = 6;
 
@@ -83,10 +83,9 @@ fn model(past: &[Batch<Row>], operator: Operator, assign: Assign) -> Batch<Outpu
 
 #[test]
 fn only_changed_items_are_emitted_in_every_kind_of_window() {
-    let operators = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
     let (sliding, days) = (Grid { size: 14, slide: 6, offset: 1 }, Grid::tumbling(86_400_000));
     let minimal = |out: &Output| !matches!(out, Output::Rejected(_));
-    for (mut random, operator) in seeds(6).zip(operators.repeat(2)) {
+    for (mut random, operator) in seeds(6).zip(OPERATORS.repeat(2)) {
         let history = history(&mut random, drifting_row);
         let check = |dataflow: Dataflow<Row, Output>, assign: Assign| {
             dataflow.check_where(&history, |past| model(past, operator, assign), minimal);

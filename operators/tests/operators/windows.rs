@@ -110,7 +110,7 @@ pub fn drifting_row(random: &mut Random, position: i64) -> Row {
     (random.random_range(0..3), (position - 30 + random.random_range(-6..6), random.random_range(0..3)))
 }
 
-const OPERATORS: [Operator; 3] = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
+pub const OPERATORS: [Operator; 3] = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
 
 #[test]
 fn results_closings_and_rejections_match_enumeration() {
@@ -178,7 +178,7 @@ fn times_share_their_windows_within_a_pane() {
 
 #[test]
 fn logical_times_with_thousands_of_results_match_enumeration() {
-    for (mut random, operator) in seeds(2).zip(OPERATORS) {
+    for (mut random, operator) in seeds(3).zip(OPERATORS) {
         let changes = changes(&mut random, 900, |random, position| (random.random_range(0..200), (position / 9, 1)));
         let job = Job::new(Grid { size: 40, slide: 1, offset: 0 }, 50);
         Job { operator, ..job }.check(&changes.chunks(300).map(<[_]>::to_vec).collect::<Vec<_>>());

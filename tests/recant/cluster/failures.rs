@@ -2,12 +2,12 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::thread::sleep;
 use std::time::Duration;
 
 use super::{free_addresses, run, start};
-use crate::command::{Folder, Run, recant};
+use crate::command::{Folder, Run, recant, signal};
 
 const LIVE: &str = "group --agg sum:v --epoch e --emit changes --linger 10ms -w 1";
 
@@ -34,11 +34,6 @@ fn under_way(folder: &Folder, flags: &str) -> Vec<Child> {
 fn finish_with_open_input(mut child: Child) -> Run {
     let _input = child.stdin.take();
     child.wait_with_output().unwrap().into()
-}
-
-#[cfg(unix)]
-fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
 }
 
 #[test]

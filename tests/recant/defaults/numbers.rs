@@ -57,13 +57,6 @@ fn equal_sums_of_decimals_compare_as_stable() {
 }
 
 #[test]
-fn the_99th_percentile_of_three_rows_is_the_slowest() {
-    assert_eq!(row_of("group --agg exact-p99:v,hdr-p99:v", &["12", "15", "900"]), "900,900");
-    let estimate: f64 = row_of("group --agg p99:v --accuracy 0.01", &["12", "15", "900"]).parse().unwrap();
-    assert!((891.0..=909.0).contains(&estimate), "{estimate}");
-}
-
-#[test]
 fn a_fraction_is_a_bad_row_for_hdr() {
     recant("group --agg hdr-p99:v", "v\n0.12\n0.25\n0.31\n").fails(1, &["0.12", "HDR"]);
     assert_eq!(row_of("group --agg hdr-p99:v", &["12.0"]), "12");

@@ -19,7 +19,7 @@ fn a_percentile_is_one_of_the_values() {
 #[test]
 fn a_high_percentile_names_the_slowest_row() {
     let input = column([12, 15, 900]);
-    assert_eq!(recant("group --agg p99:v,exact-p99:v", &input).rows(), ["900,900"]);
+    assert_eq!(recant("group --agg p99:v,exact-p99:v,hdr-p99:v", &input).rows(), ["900,900,900"]);
     let [estimate, exact] = numbers("group --agg p99:v,exact-p99:v --accuracy 0.01", &input)[..] else { panic!() };
     assert!(estimate != 900.0 && (estimate - 900.0).abs() <= 9.0 && exact == 900.0, "{estimate} and {exact}");
 }

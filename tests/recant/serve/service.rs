@@ -16,7 +16,7 @@ use tonic::{Code, Response, Status, Streaming};
 use super::api::aggregator_service_client::AggregatorServiceClient;
 use super::api::*;
 pub use crate::command::eventually;
-use crate::command::{PATIENCE, RECANT};
+use crate::command::{PATIENCE, RECANT, signal};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
@@ -72,7 +72,7 @@ impl Service {
 
     /// Ends it with SIGTERM, and returns what it has logged.
     pub fn stop(mut self) -> String {
-        assert!(Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success());
+        signal(&self.child, "TERM");
         assert!(self.child.wait().unwrap().success());
         self.log.take().unwrap().join().unwrap()
     }

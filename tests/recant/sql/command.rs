@@ -74,7 +74,7 @@ fn explain_says_what_is_kept_and_what_bounds_it() {
             ),
             "",
         )
-        .stdout
+        .output()
     };
     let (open, bounded) = (explain(""), explain(", time = 'at', lateness = '1h'"));
     assert!(open.contains("for ever") && !bounded.contains("for ever"), "{open}{bounded}");
@@ -136,7 +136,7 @@ fn a_recursion_that_does_not_end_is_stopped() {
 #[test]
 fn expressions_that_differ_are_explained_differently() {
     let folder = Folder::new().with("t.csv", "a,b,c,p,q\n1,2,3,true,false\n");
-    let explain = |expr: &str| sql(&folder, &format!("EXPLAIN SELECT {expr} AS x FROM 't.csv'"), "").stdout;
+    let explain = |expr: &str| sql(&folder, &format!("EXPLAIN SELECT {expr} AS x FROM 't.csv'"), "").output();
     for (left, right) in
         [("a - (b - c)", "(a - b) - c"), ("a * (b / c)", "(a * b) / c"), ("(p OR q) IS NULL", "p OR (q IS NULL)")]
     {

@@ -12,28 +12,19 @@ use sqllogictest::{DB, DBOutput, DefaultColumnType};
 
 const PIECES: usize = 4;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Arrival {
-    /// As the statements left them.
-    AtOnce,
-    /// Over several logical times, among rows that later times retract.
-    InPieces,
-}
-
 pub struct Database {
     /// It has seen every statement.
     filled: Sql,
     /// It has the same tables and views, and no rows.
     empty: Sql,
     workers: usize,
-    arrival: Arrival,
     random: Xoshiro256PlusPlus,
 }
 
 impl Database {
-    pub fn new(workers: usize, arrival: Arrival) -> Self {
+    pub fn new(workers: usize) -> Self {
         let random = Xoshiro256PlusPlus::seed_from_u64(workers as u64);
-        Self { filled: Sql::new(), empty: Sql::new(), workers, arrival, random }
+        Self { filled: Sql::new(), empty: Sql::new(), workers, random }
     }
 
     fn at_once(&self, plan: Plan) -> Result<RowList, Error> {
@@ -42,6 +33,7 @@ impl Database {
         session.changes()
     }
 
+    /// Over several logical times, among rows that later times retract.
     fn in_pieces(&mut self, query: &str) -> Result<BTreeMap<Row, isize>, Error> {
         let plan = self.empty.plan(query)?;
         let mut tables = Vec::new();
@@ -97,12 +89,10 @@ impl DB for Database {
         }
         let plan = self.filled.plan(sql)?;
         let (fields, rows) = (plan.schema().fields.clone(), self.at_once(plan)?);
-        if self.arrival == Arrival::InPieces {
-            // Changes add up to a set of rows with no order, so the order is checked on the rows above.
-            let mut whole = BTreeMap::new();
-            rows.iter().for_each(|(row, count)| *whole.entry(row.to_row()).or_default() += count);
-            assert_eq!(self.in_pieces(sql)?, whole, "{sql}");
-        }
+        // Changes add up to a set of rows with no order, so the order is checked on the rows above.
+        let mut whole = BTreeMap::new();
+        rows.iter().for_each(|(row, count)| *whole.entry(row.to_row()).or_default() += count);
+        assert_eq!(self.in_pieces(sql)?, whole, "{sql}");
         let lines = rows.iter().flat_map(|(row, count)| {
             vec![row.cells().zip(&fields).map(|(cell, field)| shown(&cell, field.kind)).collect(); count as usize]
         });

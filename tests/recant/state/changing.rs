@@ -12,7 +12,8 @@ fn another_aggregate_is_computed_again_and_the_store_keeps_all_its_columns() {
     folder.run(&job("--agg max:w,distinct:k"), "k,w\nb,5\n").fails(1, &["no column \"v\""]);
     let back = folder.run(&job("--key k --agg sum:v --emit changes"), "k,v,w\na,100,0\n");
     assert_eq!(back.says(&[AGAIN]).rows(), ["1,1,a,1", "1,1,b,6", "2,-1,a,1", "2,1,a,101"]);
-    assert!(!folder.run(&job("--key k --agg sum:v"), "k,v,w\n").stderr.contains(AGAIN));
+    let same = folder.run(&job("--key k --agg sum:v"), "k,v,w\n");
+    assert!(same.rows() == ["a,101", "b,6"] && !same.stderr.contains(AGAIN), "{}{}", same.stdout, same.stderr);
 }
 
 #[test]

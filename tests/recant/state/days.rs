@@ -8,9 +8,9 @@ use std::{fs, mem, thread};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::files::gzip;
 use super::workload::random;
 use crate::command::{Folder, RECANT};
+use crate::formats::gzip;
 
 const JOB: &str = "group --key k --agg count,sum:v,max:v --batch 2 --state state";
 const HEADER: &str = "id,k,v\n";

@@ -1,21 +1,12 @@
 //! What a state makes of files that have grown, changed, been rotated or been copied.
 
 use std::fs;
-use std::io::Write;
-
-use flate2::Compression;
-use flate2::write::GzEncoder;
 
 use crate::command::Folder;
+use crate::formats::gzip;
 
 const SUM: &str = "group --agg sum:v --state state";
 const FLAGS: [&str; 2] = ["--snapshot", "--append"];
-
-pub fn gzip(text: &str) -> Vec<u8> {
-    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-    packed.write_all(text.as_bytes()).unwrap();
-    packed.finish().unwrap()
-}
 
 #[track_caller]
 fn sum(folder: &Folder, rest: &str) -> String {

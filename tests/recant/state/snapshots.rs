@@ -95,7 +95,7 @@ fn only_the_changes_to_closed_windows_are_late() {
 #[ignore = "needs the public data sets"]
 fn influenza_releases_as_whole_files_emit_what_their_change_log_does() {
     let (mut folder, log) = load("revisions/influenza_changes.csv");
-    let job = "group --key region,week --agg count,sum:cases,max:cases --emit changes";
+    let job = "group --key region,week --agg count,sum:cases,max:cases,p95:cases --emit changes";
     let mut live = BTreeMap::<String, i64>::new();
     let releases: Vec<_> = log.chunk_by(|a, b| a[0] == b[0]).collect();
     for epoch in 0..131 {

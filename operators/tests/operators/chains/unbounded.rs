@@ -40,7 +40,7 @@ fn the_first_rows_are_those_of_a_sort_whatever_their_counts() {
             }
             first
         });
-        assert_eq!(dataflow.run(SETUPS[0], &history).bytes.last(), Some(&0));
+        dataflow.assert_ends_empty(&history);
     }
 }
 
@@ -50,7 +50,8 @@ fn rows_that_come_and_go_below_the_first_do_not_pile_up() {
     let history = |times| {
         (0..times).map(|time| vec![((0, (0, 0)), 1), ((0, (time, 5)), 1), ((0, (time - 1, 5)), -1)]).collect::<Vec<_>>()
     };
-    assert_eq!(latest.run(SETUPS[0], &history(400)).peak_bytes, latest.run(SETUPS[0], &history(40)).peak_bytes);
+    let [short, long] = [40, 400].map(|times| latest.run(SETUPS[0], &history(times)).peak_bytes);
+    assert!(0 < short && short == long, "{short} bytes grew to {long}");
 }
 
 /// The median doubled, the number of distinct values, and the 90th percentile.
@@ -104,7 +105,7 @@ fn a_rolling_median_distinct_count_and_percentile_take_corrections() {
             })
         });
         exact.check(&history, |past| rolled(past, count, span, ranks));
-        assert_eq!(exact.run(SETUPS[0], &history).bytes.last(), Some(&0));
+        exact.assert_ends_empty(&history);
 
         let append_only = Dataflow::new(move |rows: Rows<Row>| {
             let results = rows.rolling(frame, AppendOnly(Extremes));

@@ -62,7 +62,7 @@ fn every_logical_time_is_a_fresh_run() {
             let history = history(&mut random, if on_change { 1 + support % 2 } else { 1 });
             dataflow(model).check(&history, |past| expected(model, past));
             let run = dataflow(model).run(SETUPS[0], &history);
-            assert_eq!(run.bytes.last(), Some(&0));
+            assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
             marks.extend(run.changes.concat().into_iter().map(|((_, (_, mark)), _)| mark));
         }
         assert!(marks.iter().any(|mark| matches!(mark, Marked::Repaired { .. })));

@@ -8,7 +8,7 @@ use rand::RngExt;
 use recant_operators::prelude::*;
 
 use crate::generate::{Random, batched, changes, history, pick, seeds, undo};
-use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
+use crate::harness::{Batch, Dataflow, Rows, inserts, net};
 use model::{Figures, figures, unpack};
 
 /// (side, (key, value)). Side 2 ends the input.
@@ -75,7 +75,6 @@ fn retracting_everything_frees_the_state() {
     for mut random in seeds(4) {
         let mut history = history(&mut random, row);
         history.push(undo(&history));
-        let run = live().run(SETUPS[0], &history);
-        assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+        live().assert_ends_empty(&history);
     }
 }

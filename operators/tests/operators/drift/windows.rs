@@ -11,7 +11,7 @@ use super::value;
 use crate::generate::{Random, history, seeds, undo};
 use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
 use crate::model::time::Grid;
-use crate::windows::{LEVEL, Operator};
+use crate::windows::{LEVEL, OPERATORS, Operator};
 
 type Row = (u8, (i64, Value));
 /// The key, the previous window and this one.
@@ -89,9 +89,8 @@ fn row(random: &mut Random, position: i64) -> Row {
 
 #[test]
 fn late_rows_and_retractions_repair_both_neighbours() {
-    let operators = [Operator::Window, Operator::WindowWith, Operator::WindowFinal];
     let grids = [Grid::tumbling(4), Grid::tumbling(20), Grid { size: 7, slide: 3, offset: 1 }, Grid::tumbling(9)];
-    for ((mut random, operator), grid) in seeds(12).zip(operators.repeat(4)).zip(grids.repeat(3)) {
+    for ((mut random, operator), grid) in seeds(12).zip(OPERATORS.repeat(4)).zip(grids.repeat(3)) {
         let mut history = history(&mut random, row);
         (0..).zip(&mut history).for_each(|(time, batch)| batch.push(level(time * 10 - 30)));
         history.extend([vec![level(i64::MAX)], inserts([row(&mut random, 500)])]);
@@ -134,7 +133,6 @@ fn retracting_everything_frees_the_state() {
     for mut random in seeds(4) {
         let mut history = history(&mut random, row);
         history.push(undo(&history));
-        let run = dataflow(Operator::Window, Grid::tumbling(9)).run(SETUPS[0], &history);
-        assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+        dataflow(Operator::Window, Grid::tumbling(9)).assert_ends_empty(&history);
     }
 }

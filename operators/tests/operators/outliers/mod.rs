@@ -151,7 +151,6 @@ fn a_change_that_leaves_the_median_and_the_mad_touches_one_outlier() {
 fn retracting_everything_frees_the_state() {
     for mut history in histories(4) {
         history.push(undo(&history));
-        let run = operator(1.0).run(SETUPS[0], &history);
-        assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+        operator(1.0).assert_ends_empty(&history);
     }
 }

@@ -165,8 +165,7 @@ fn the_final_form_reads_once_and_rejects_what_follows() {
 fn retracting_everything_frees_the_state() {
     for (mut history, profiler) in histories(4).zip([exact(), Profiler::approximate()].iter().cycle()) {
         history.push(undo(&history));
-        let run = operator(profiler, true).run(SETUPS[0], &history);
-        assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+        operator(profiler, true).assert_ends_empty(&history);
     }
 }
 

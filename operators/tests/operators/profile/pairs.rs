@@ -110,8 +110,7 @@ fn the_final_form_reads_once_and_rejects_what_follows() {
 fn retracting_everything_frees_the_state() {
     for mut history in histories(3) {
         history.push(undo(&history));
-        let run = operator(4, true).run(SETUPS[0], &history);
-        assert!(run.peak_bytes > 0 && run.bytes.last() == Some(&0));
+        operator(4, true).assert_ends_empty(&history);
     }
 }
 

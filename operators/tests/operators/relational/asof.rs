@@ -4,7 +4,7 @@ use rand::RngExt;
 use recant_operators::prelude::*;
 
 use crate::generate::{history, seeds, undo};
-use crate::harness::{Batch, Dataflow, Rows, SETUPS, inserts, net};
+use crate::harness::{Batch, Dataflow, Rows, inserts, net};
 
 const L: bool = true;
 const R: bool = false;
@@ -38,7 +38,7 @@ fn each_left_row_has_the_last_right_row_at_or_before_it() {
         });
         history.push(undo(&history));
         dataflow().check(&history, model);
-        assert_eq!(dataflow().run(SETUPS[0], &history).bytes.last(), Some(&0));
+        dataflow().assert_ends_empty(&history);
     }
 }
 

@@ -76,9 +76,7 @@ fn retracting_everything_or_ending_the_input_frees_every_key() {
     for mut random in seeds(4) {
         let history = history(&mut random, |_, position| ((position % 5) as u8, (position, 0)));
         for (lateness, last) in [(None, undo(&history)), (Some(1000), undo(&history)), (Some(3), inserts([FINISH]))] {
-            let run = Job { lateness, ..LAG }.dataflow().run(SETUPS[0], &[&history[..], &[last]].concat());
-            assert!(run.peak_bytes > 0);
-            assert_eq!(run.bytes.last(), Some(&0));
+            Job { lateness, ..LAG }.dataflow().assert_ends_empty(&[&history[..], &[last]].concat());
         }
     }
 }

@@ -124,7 +124,7 @@ fn edits_give_the_network_of_a_fresh_run() {
         let mut history = batched(&mut random, &changes, 20);
         history.push(undo(&history));
         dataflow.check(&history, model);
-        assert_eq!(dataflow.run(SETUPS[0], &history).bytes.last(), Some(&0));
+        dataflow.assert_ends_empty(&history);
     }
 }
 
@@ -143,7 +143,7 @@ fn a_watermark_rejects_late_pixels_and_closes_components() {
         }
         history.extend([inserts([In::Level(i64::MAX)]), inserts([In::Pixel(0, i64::MAX, 0)])]);
         dataflow.check_where(&history, model, |(_, row)| !matches!(row, Out::Late(..)));
-        assert_eq!(dataflow.run(SETUPS[0], &history).bytes.last(), Some(&0));
+        dataflow.assert_ends_empty(&history);
     }
 }
 

@@ -29,8 +29,7 @@ fn wait_for_problem(service: &Service, part: &str) {
 #[test]
 fn the_source_applies_each_message_once_through_kills_and_an_outage() {
     let (kafka, folder) = (Kafka::with_topics(&["in"]), Folder::new());
-    let kafka_source = Some(KafkaSource { topic: "in".into() });
-    let options = JobOptions { input: InputFormat::Jsonl.into(), kafka_source, ..groups("count,sum:v") };
+    let options = from_topic(groups("count,sum:v"));
     let values = |round: u64| (500 * round..500 * round + 500).map(|v| format!("{{\"k\": \"a\",\n \"v\": {v}}}"));
     for round in 0..4 {
         kafka.produce("in", values(round));
@@ -64,7 +63,7 @@ fn a_filled_topic_gives_the_same_on_every_run_whatever_its_partitions_hold() {
             service.client.create("j", from_topic(options)).unwrap();
             (wait_for_rows(&service, messages.len() as u64).late_rows, service.client.get("j"))
         });
-        assert!(first == second && (first.0 == 0 || most_behind > 0), "{} and {} late rows", first.0, second.0);
+        assert!(first == second && (first.0 > 0) == (most_behind > 0), "{} and {} late rows", first.0, second.0);
     }
 }
 
