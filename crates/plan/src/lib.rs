@@ -33,6 +33,7 @@ pub use data::order::SortKey;
 pub use data::row::{Row, RowRef, ShortRow};
 pub use data::rows::Rows;
 pub use data::tuple::layout::Layout;
+pub use data::tuple::writer::BLOCK_ROWS;
 pub use data::tuple::{Key, Tuple, TupleOf};
 pub use error::{Error, Result};
 pub use host::{Host, Options};

@@ -1,6 +1,6 @@
 //! From batches to the keys and the values that the library's operators keep, and back.
 
-use recant_plan::{Array, Batch, Key, Layout, TupleOf};
+use recant_plan::{Array, BLOCK_ROWS, Batch, Key, Layout, TupleOf};
 
 use crate::edge::{Batches, Changes, Edge, Update, by_message, gathered};
 
@@ -25,17 +25,22 @@ impl Parts {
         let (Self { key, time, value, null_mark }, (batches, finish)) = (self.clone(), rows.unfinished());
         by_message("Split", batches, move |batches, out| {
             for (batch, at, _) in batches {
-                let batch = &finish(batch.clone());
+                let (batch, at) = (&finish(batch.clone()).compacted(), *at);
                 let (mut keys, mut values) = (key.writer(batch, null_mark), value.writer(batch, None));
-                let times = time.map(|column| batch.times(column)).unwrap_or_default();
+                let times = time.map_or_else(|| vec![0; batch.len()].into(), |column| batch.times(column));
                 out.reserve(batch.len());
-                for (index, weight) in batch.changes() {
-                    let (key, time, value) =
-                        (keys.row(index), times.get(index).copied().unwrap_or(0), values.row(index));
-                    match (key.short(), value.short()) {
-                        (Some(key), Some(value)) => out.push((item(key, time, value), *at, weight)),
-                        _ => out.push((item(key.tuple(), time, value.tuple()), *at, weight)),
+                for (block, (times, weights)) in
+                    times.chunks(BLOCK_ROWS).zip(batch.weights.chunks(BLOCK_ROWS)).enumerate()
+                {
+                    let rows = times.iter().zip(weights);
+                    if let Some(tuples) = keys.short_tuples(block).zip(values.short_tuples(block)) {
+                        let rows = tuples.0.zip(tuples.1).zip(rows);
+                        out.extend(rows.map(|((key, value), (&time, &weight))| (item(key, time, value), at, weight)));
+                        continue;
                     }
+                    out.extend(rows.zip(block * BLOCK_ROWS..).map(|((&time, &weight), index)| {
+                        (item(keys.tuple(index), time, values.tuple(index)), at, weight)
+                    }));
                 }
             }
         })
@@ -50,7 +55,13 @@ impl Parts {
         self.key.read(rows.clone().map(|row| Some(row?.0)), columns);
         self.value.read(rows.clone().map(|row| Some(row?.2)), columns);
         if let Some(column) = self.time.map(|time| &mut columns[time]) {
-            column.get_or_insert_with(|| Array::Integers(rows.map(|row| Some(row?.1)).collect()));
+            column.get_or_insert_with(|| {
+                let times = rows.map(|row| Some(row?.1));
+                Array::Integers(match times.clone().all(|time| time.is_some()) {
+                    true => Vec::from_iter(times.map(Option::unwrap_or_default)).into(),
+                    false => times.collect(),
+                })
+            });
         }
     }
 }

@@ -169,11 +169,16 @@ pub fn pack_millionths(millionths: i64, out: &mut Vec<u8>) {
 fn split_whole(bytes: &[u8]) -> Option<(i64, &[u8])> {
     let [tag @ SHORTEST_WHOLE..=LONGEST_WHOLE, rest @ ..] = bytes else { return None };
     let length = usize::from(tag - WHOLE);
-    let whole = match rest.first_chunk() {
-        Some(&word) => u64::from_be_bytes(word) >> (64 - 8 * length),
-        None => rest[..length].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)),
+    // Near the end of a row, overlapping reads spare a loop whose length nothing predicts.
+    let word = match (rest.first_chunk(), rest.first_chunk().zip(rest.last_chunk())) {
+        (Some(&word), _) => u64::from_be_bytes(word),
+        (None, Some((&first, &last))) => {
+            let [first, last] = [first, last].map(|four| u64::from(u32::from_be_bytes(four)));
+            first << 32 | last << (64 - 8 * rest.len())
+        }
+        (None, None) => u64::from(u16::from_be_bytes(*rest.first_chunk()?)) << 48,
     };
-    Some((whole.cast_signed(), &rest[length..]))
+    Some(((word >> (64 - 8 * length)).cast_signed(), &rest[length..]))
 }
 
 /// The first cell in `bytes` if it is an integer and not negative, and the bytes after it.

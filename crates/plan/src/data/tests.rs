@@ -131,12 +131,12 @@ fn tuples_sort_in_either_direction_and_read_back() {
         // Without nulls, integers are written a column at a time.
         for batch in [batch.clone().filter(|index| !pairs[index].contains(&Cell::Null)), batch] {
             let mut writer = layout.writer(&batch, None);
-            let tuples: Vec<Tuple> = (0..batch.len()).map(|index| writer.row(index).tuple()).collect();
+            let tuples: Vec<Tuple> = (0..batch.len()).map(|index| writer.tuple(index)).collect();
             assert!(tuples.is_sorted_by(|a, b| a < b), "{kind} {flags}");
             let mut read = [None, None];
             layout.read(tuples.iter().map(Some), &mut read);
             let read = read.map(Option::unwrap);
-            let keys: Vec<Key> = (0..batch.len()).map(|index| writer.row(index).tuple()).collect();
+            let keys: Vec<Key> = (0..batch.len()).map(|index| writer.tuple(index)).collect();
             assert!(keys.is_sorted_by(|a, b| a < b), "{kind} {flags}");
             for (index, tuple) in tuples.iter().enumerate() {
                 assert!(read.iter().map(|column| column.cell(index)).eq(batch.cells(index)));
@@ -245,7 +245,12 @@ fn tuples_of_many_integers_are_the_same_whatever_else_their_batch_has() {
             (0..nulls).for_each(|_| batch.push([], 1, Origin::NONE));
             let batch = batch.finish();
             let mut writer = layout.writer(&batch, None);
-            Vec::from_iter((0..81).map(|index| (writer.row(index).tuple::<1, 0>(), writer.row(index).tuple::<3, 2>())))
+            for (block, rows) in [0..64, 64..81].into_iter().enumerate() {
+                let each: Vec<Tuple> = rows.map(|index| writer.tuple(index)).collect();
+                let are_short = nulls == 0 && each.iter().all(|tuple| matches!(tuple, Tuple::Short(..)));
+                assert_eq!(writer.short_tuples(block).map(Vec::from_iter), are_short.then_some(each));
+            }
+            Vec::from_iter((0..81).map(|index| (writer.tuple::<1, 0>(index), writer.tuple::<3, 2>(index))))
         });
         assert_eq!(plain, with_null, "{width} columns");
     }

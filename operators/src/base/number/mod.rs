@@ -80,10 +80,9 @@ impl Number {
     /// The value as an `i64`, if it is whole and in range.
     #[inline]
     pub fn to_i64(self) -> Option<i64> {
-        match self.form() {
-            Form::Integer(integer) => integer.try_into().ok(),
-            Form::Decimal(_) | Form::Float(_) => None,
-        }
+        // In halves, the test folds away for a number that has just been made of an `i64`.
+        let (tag, low) = (self.tag, self.low.cast_signed());
+        (tag == INTEGER && self.high == low >> 63).then_some(low)
     }
 
     /// The value as an `i128`, if it is whole and in range.

@@ -2,7 +2,7 @@
 
 mod integer;
 pub mod layout;
-mod writer;
+pub mod writer;
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};

@@ -14,7 +14,7 @@ use crate::data::order::SortKey;
 /// So many zeros after a tuple's bytes fill up the words of any.
 const PADDING: usize = 32;
 /// The integers of so many rows are written together, a column at a time.
-const BLOCK_ROWS: usize = 64;
+pub const BLOCK_ROWS: usize = 64;
 
 /// The tuples of one batch. It is fastest if they are asked for in order.
 pub struct TupleWriter<'a> {
@@ -32,25 +32,12 @@ pub struct TupleWriter<'a> {
     starts: [usize; BLOCK_ROWS],
 }
 
-/// The bytes of a tuple, with the padding after them.
-#[derive(Clone, Copy)]
-pub struct Written<'a>(&'a [u8]);
-
-impl Written<'_> {
-    /// The tuple, if it is short. One that is known to be so stays in registers, since nothing may have to drop it.
-    #[inline(always)]
-    pub fn short<const N: usize, const H: usize>(self) -> Option<TupleOf<N, H>> {
-        let words = self.0[..PADDING].as_chunks().0;
-        let word = |at: usize| u64::from_be_bytes(words[at]);
-        (self.0.len() - PADDING < 8 * (N + 1))
-            .then(|| Tuple::Short(std::array::from_fn(word), NonZeroU64::MIN | word(N)))
-    }
-
-    pub fn tuple<const N: usize, const H: usize>(self) -> TupleOf<N, H> {
-        let words = &self.0.as_chunks().0[..(self.0.len() - PADDING).div_ceil(8)];
-        let word = |at: usize| u64::from_be_bytes(words[at]);
-        self.short().unwrap_or_else(|| Tuple::Long(std::array::from_fn(word), (H..words.len()).map(word).collect()))
-    }
+/// From `bytes` that begin with a short tuple and the padding.
+#[inline(always)]
+fn short<const N: usize, const H: usize>(bytes: &[u8]) -> TupleOf<N, H> {
+    let words = bytes.first_chunk().unwrap_or(&[0; PADDING]).as_chunks().0;
+    let word = |at: usize| u64::from_be_bytes(words[at]);
+    Tuple::Short(std::array::from_fn(word), NonZeroU64::MIN | word(N))
 }
 
 impl<'a> TupleWriter<'a> {
@@ -65,21 +52,46 @@ impl<'a> TupleWriter<'a> {
         Self { columns, batch, null_mark, integers, scratch, block, stride, starts }
     }
 
-    #[inline(always)]
-    pub fn row(&mut self, index: usize) -> Written<'_> {
-        if self.block != index / BLOCK_ROWS {
-            if self.integers.is_none() {
-                return self.write(index);
-            }
+    /// That of one row.
+    #[inline]
+    pub fn tuple<const N: usize, const H: usize>(&mut self, index: usize) -> TupleOf<N, H> {
+        let bytes = if self.integers.is_some() {
             self.write_block(index / BLOCK_ROWS);
+            let row = index % BLOCK_ROWS;
+            &self.scratch[row * self.stride + self.starts[row]..(row + 1) * self.stride]
+        } else {
+            self.write(index)
+        };
+        let (length, word) = (bytes.len() - PADDING, |at: usize| u64::from_be_bytes(bytes.as_chunks().0[at]));
+        match length < 8 * (N + 1) {
+            true => short(bytes),
+            false => Tuple::Long(std::array::from_fn(word), (H..length.div_ceil(8)).map(word).collect()),
         }
-        let row = index % BLOCK_ROWS;
-        Written(&self.scratch[row * self.stride + self.starts[row]..(row + 1) * self.stride])
+    }
+
+    /// Those of the [`BLOCK_ROWS`] of one `block`, if they are all integers and short.
+    ///
+    /// Nothing here can unwind, so each is made where it is to go. Any other tuple is made on the stack, and its copy then
+    /// waits for its words to be stored.
+    #[inline(always)]
+    pub fn short_tuples<const N: usize, const H: usize>(
+        &mut self,
+        block: usize,
+    ) -> Option<impl Iterator<Item = TupleOf<N, H>>> {
+        self.integers.as_ref()?;
+        self.write_block(block);
+        let starts = &self.starts[..(self.batch.len() - block * BLOCK_ROWS).min(BLOCK_ROWS)];
+        let are_short = starts.iter().all(|start| self.stride - PADDING - start < 8 * (N + 1));
+        let rows = self.scratch.chunks_exact(self.stride).zip(starts);
+        are_short.then(|| rows.map(|(row, &start)| short(row.get(start..).unwrap_or_default())))
     }
 
     /// From the last column to the first, so that each integer is a whole word, of which the next overwrites the rest.
     fn write_block(&mut self, block: usize) {
-        (self.block, self.starts) = (block, [self.stride - PADDING; BLOCK_ROWS]);
+        if std::mem::replace(&mut self.block, block) == block {
+            return;
+        }
+        self.starts.fill(self.stride - PADDING);
         for &(key, integers) in self.integers.iter().flatten().rev() {
             let rows = self.scratch.chunks_exact_mut(self.stride).zip(&mut self.starts);
             for ((row, start), &integer) in rows.zip(&integers[block * BLOCK_ROWS..]) {
@@ -88,7 +100,8 @@ impl<'a> TupleWriter<'a> {
         }
     }
 
-    fn write(&mut self, index: usize) -> Written<'_> {
+    /// With the padding.
+    fn write(&mut self, index: usize) -> &[u8] {
         let (out, mut has_null) = (&mut self.scratch, false);
         out.clear();
         for &(key, is_whole) in self.columns {
@@ -107,6 +120,6 @@ impl<'a> TupleWriter<'a> {
         }
         out.extend(self.null_mark.filter(|_| has_null));
         out.extend_from_slice(&[0; PADDING]);
-        Written(out)
+        out
     }
 }
