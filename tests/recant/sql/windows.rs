@@ -32,7 +32,8 @@ fn windows_of_keys_that_come_and_go_match_a_count_and_end_empty() {
     for (seed, (workers, (size, slide))) in (0..).zip([1, 3].into_iter().flat_map(|it| shapes.map(|shape| (it, shape))))
     {
         let script = format!(
-            "CREATE TABLE t (at BIGINT, k BIGINT, v BIGINT) WITH (time = 'at', lateness = {LATENESS}, max_jump = 1000);
+            "CREATE TABLE t (at BIGINT, k BIGINT, v BIGINT)
+             WITH (time = 'at', lateness = {LATENESS}, max_jump = 1000, diff = 'diff', trust_diffs = true);
              SELECT k, window_start, count(*), sum(v) FROM hop(t, at, {slide}, {size}) GROUP BY ALL"
         );
         let mut session = Session::builder(Sql::new().plan(&script).unwrap()).workers(workers).build().unwrap();
