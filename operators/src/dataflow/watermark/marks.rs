@@ -45,7 +45,7 @@ pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
                 (Some(open), Some(capability)) => capability.downgrade(open),
                 _ => for_end.take().into_iter().for_each(|capability| {
                     let last = |news| (news, capability.time().max(&latest).clone(), 1);
-                    ends.activate().give(&capability, &mut Vec::from_iter(News::Ended.to_each(workers).map(last)));
+                    ends.activate().give(&capability, &mut Vec::from_iter(News::Ended.for_each_of(workers).map(last)));
                 }),
             }
         }

@@ -192,7 +192,7 @@ pub(crate) fn follow<'s, T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
     let (rows, marks, ends) = marks::marked(rows);
     let find = stretches::Find::new(&lateness, workers);
     let (inserts, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, find);
-    let earlier = earlier.flat_map(move |state| News::Earlier(state).to_each(workers));
+    let earlier = earlier.flat_map(move |state| News::Earlier(state).for_each_of(workers));
     let shell = Shell::new("Watermark", inserts.concatenate([earlier, ends])).parameters(&lateness);
     let (levels, state) = shell.routed(|(worker, _)| *worker, Tracker::new(&lateness, workers, is_first_worker));
     (rows, Watermark { levels }, state)

@@ -92,7 +92,7 @@ impl Kernel for Find {
         self.retractions.clear();
         self.stretches.reverse();
         join(&mut self.stretches, self.jump);
-        let news = self.stretches.drain(..).flat_map(|stretch| News::Inserts(stretch).to_each(self.workers));
+        let news = self.stretches.drain(..).flat_map(|stretch| News::Inserts(stretch).for_each_of(self.workers));
         out.emit_all(news.map(|news| (news, 1)));
     }
 }

@@ -68,7 +68,7 @@ pub(super) enum News {
 pub(super) type Addressed = (u64, News);
 
 impl News {
-    pub(super) fn to_each(self, workers: usize) -> impl Iterator<Item = Addressed> {
+    pub(super) fn for_each_of(self, workers: usize) -> impl Iterator<Item = Addressed> {
         (0..).zip(std::iter::repeat_n(self, workers))
     }
 }
