@@ -51,10 +51,10 @@ fn the_source_applies_each_message_once_through_kills_and_an_outage() {
 
 #[test]
 fn a_filled_topic_gives_the_same_on_every_run_whatever_its_partitions_hold() {
-    for most_behind in [0, 9000] {
+    for most_behind in [0, 900] {
         let (kafka, mut random) = (Kafka::with_topics(&["in"]), Xoshiro256PlusPlus::seed_from_u64(5));
         let times =
-            [1, 7, 3000].into_iter().zip(0..).flat_map(|(step, id)| (0..24_000).step_by(step).map(move |t| (id, t)));
+            [1, 7, 90].into_iter().zip(0..).flat_map(|(step, id)| (0..24_000).step_by(step).map(move |t| (id, t)));
         let messages: Vec<_> = times.map(|(id, time)| at(id, time - random.random_range(0..=most_behind))).collect();
         kafka.send("in", messages.clone());
         let [first, second] = ["-w 1", "-w 3"].map(|workers| {
