@@ -251,9 +251,9 @@ def test_faults_are_named(tmp_path):
     path = save(tmp_path, {"v": ["1", "2", "x"]})
     assert 'a.parquet:3: column "v"' in refusal("group --agg sum:v", path)
     assert 'no column "w" among "v", "x"' in refusal("group --agg sum:w", path)
-    path = save(tmp_path, {"v": ["x" * (65 << 20)]}, compression="zstd")
-    assert "64 MiB" in refusal("group --agg count:v", path)
-    assert run("group --agg count", path) == "count\n1\n"
+    path = save(tmp_path, {"v": ["a", "b", "x" * (65 << 20)]}, compression="zstd")
+    assert "a.parquet:3: a row is longer" in refusal("group --agg count:v", path)
+    assert run("group --agg count", path) == "count\n3\n"
 
 
 def test_a_schema_nested_too_deep_is_refused(tmp_path):

@@ -177,6 +177,20 @@ fn a_bad_row_and_a_missing_column_are_errors_with_their_places() {
 }
 
 #[test]
+fn a_row_past_the_limit_is_refused_in_any_arrow_batch() {
+    let plan = recant::sql::Sql::new().plan("CREATE TABLE t (a TEXT, b TEXT); SELECT count(a), count(b) FROM t");
+    let (mut session, half) = (Session::builder(plan.unwrap()).build().unwrap(), "x".repeat(33 << 20));
+    let mut push = |a: [&str; 2], b: [&str; 2]| {
+        let columns =
+            [("a", a), ("b", b)].map(|(name, texts)| (name, Arc::new(StringArray::from(texts.to_vec())) as ArrayRef));
+        session.push_arrow("t", &RecordBatch::try_from_iter(columns).unwrap())
+    };
+    push([&half, ""], ["", &half]).unwrap();
+    let error = push(["", &half], ["", &half]).unwrap_err().to_string();
+    assert!(error.starts_with("t:2: a row is longer than 64 MiB"), "{error}");
+}
+
+#[test]
 fn later_arrow_batches_go_by_their_own_columns_and_name_their_own_rows() {
     let plan =
         recant::sql::Sql::new().plan("CREATE TABLE t (a BIGINT NOT NULL, b BIGINT); SELECT a - b FROM t").unwrap();

@@ -184,6 +184,21 @@ fn change_events_apply_by_key_across_a_restart() {
 }
 
 #[test]
+fn only_an_add_that_is_taken_binds_a_job_to_its_table() {
+    let (folder, service) = start();
+    let options = JobOptions { input: InputFormat::Debezium.into(), upsert: vec!["id".into()], ..groups("sum:v") };
+    service.client.create("j", options).unwrap();
+    let put = |table, v| format!(r#"{{"op":"c","after":{{"id":1,"k":"a","v":{v}}},"source":{{"table":"{table}"}}}}"#);
+    refused(service.client.add("j", &put("refunds", r#""none""#)), Code::InvalidArgument, "None of this add's rows");
+    service.client.add("j", &put("orders", "5")).unwrap();
+    refused(service.client.add("j", &put("refunds", "7")), Code::InvalidArgument, "choose one");
+    drop(service);
+    let Service { client, .. } = &Service::start(&folder.path("state"), "");
+    assert_eq!(client.get("j"), ["a,5"]);
+    refused(client.add("j", &put("refunds", "7")), Code::InvalidArgument, "choose one");
+}
+
+#[test]
 fn a_dropped_job_leaves_nothing_and_its_name_starts_afresh() {
     let (folder, Service { ref client, .. }) = start();
     let old = client.create("j", groups("count")).unwrap();

@@ -9,7 +9,7 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use recant_plan::names::same_name;
 use recant_plan::{Error, Result, Source, TimeStyle};
 
-use super::debezium::TableName;
+use super::debezium::{TableName, Tables};
 use super::decode::Body;
 use super::file::{Chunk, InputFile, Shape};
 use super::framer::{Framer, block_rows};
@@ -34,6 +34,8 @@ pub struct Framed {
     pub blocks: Vec<Arc<Block>>,
     pub warnings: Vec<String>,
     pub time_style: Option<TimeStyle>,
+    /// Those whose events it has, and those that were admitted before it.
+    pub tables: Vec<TableName>,
 }
 
 impl BatchReader {
@@ -43,21 +45,38 @@ impl BatchReader {
         Ok(Self { file: InputFile::named(name, &options, &source)?, tables, layout, options, source })
     }
 
-    /// The tables whose events the batches have had.
+    /// The tables that have been admitted.
     pub fn tables(&self) -> MutexGuard<'_, Vec<TableName>> {
         self.tables.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Takes in a batch's [tables](Framed::tables), unless the keys cannot tell their rows from those of earlier ones.
+    pub fn admit(&self, tables: &[TableName]) -> Result<()> {
+        let (mut admitted, identity) = (self.tables(), Vec::from_iter(self.source.identity()));
+        let mut all = Tables::new(admitted.clone());
+        let refusal = |why| Error::Run(format!("{}: {why}", self.file.name));
+        tables.iter().try_for_each(|table| all.admit(table, &identity)).map_err(refusal)?;
+        *admitted = all.taken;
+        Ok(())
+    }
+
     pub fn read(&self, bytes: &[u8]) -> Result<Framed> {
+        self.read_offered(bytes).and_then(|framed| self.admit(&framed.tables).map(|()| framed))
+    }
+
+    /// As [`read`](Self::read), for a batch that may yet be refused, and so is left to be [admitted](Self::admit).
+    pub fn read_offered(&self, bytes: &[u8]) -> Result<Framed> {
         let mut text = Vec::with_capacity(bytes.len());
         let decoded = self.file.decoded(bytes).and_then(|mut decoded| decoded.read_to_end(&mut text));
         decoded.map_err(|error| self.file.failure(&error))?;
-        Ok(self.frame(&self.file, [Chunk::Bytes(text)])?.0)
+        Ok(self.frame(&self.file, text.len(), [Chunk::Bytes(text)])?.0)
     }
 
     pub fn read_arrow(&self, batch: &RecordBatch) -> Result<Framed> {
         let known = || self.layout.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, layout)) = known().as_ref().filter(|(schema, _)| schema == batch.schema_ref()) {
+        if let Some((_, layout)) = known().as_ref().filter(|(schema, _)| schema == batch.schema_ref())
+            && arrow::first_too_long(batch).is_none()
+        {
             let (rows, length) = (batch.num_rows(), block_rows(batch, true));
             let block = |first: usize| {
                 let (first_row, rows) = (first as u64, batch.slice(first, length.min(rows - first)));
@@ -69,7 +88,7 @@ impl BatchReader {
         let mut file = self.file.clone();
         file.shape = Shape::Parquet;
         let chunks = [Chunk::Header(arrow::Header::of(batch.schema())), Chunk::Rows(batch.clone())];
-        let (framed, has_checked_rows) = self.frame(&file, chunks)?;
+        let (framed, has_checked_rows) = self.frame(&file, usize::MAX, chunks)?;
         if let Some(block) = framed.blocks.first().filter(|_| !has_checked_rows && framed.warnings.is_empty()) {
             *known() = Some((batch.schema(), Arc::clone(&block.layout)));
         }
@@ -103,12 +122,12 @@ impl BatchReader {
     }
 
     /// Also says whether a check has looked at any row of typed columns.
-    fn frame(&self, file: &InputFile, chunks: impl IntoIterator<Item = Chunk>) -> Result<(Framed, bool)> {
+    fn frame(&self, file: &InputFile, bytes: usize, chunks: impl IntoIterator<Item = Chunk>) -> Result<(Framed, bool)> {
         let ((chunk_sender, queued), (sender, messages)) = (mpsc::channel(), mpsc::channel());
         chunks.into_iter().chain([Chunk::Bytes(Vec::new())]).for_each(|chunk| drop(chunk_sender.send(Ok(chunk))));
         let spelling = Arc::new(Spelling::new(&self.source.rules, None)?);
         let bookmark = Bookmark { tables: self.tables().clone(), ..Bookmark::default() };
-        let outbox = Outbox::new(move |message| sender.send(message).is_ok(), false, 0);
+        let outbox = Outbox::new(move |message| sender.send(message).is_ok(), false, 0).sized_for(bytes);
         let mut framer = Framer::new(&self.options, &self.source, spelling.clone(), None, bookmark, queued, outbox);
         (framer.is_part, framer.heeds_signals) = (true, false);
         framer.run(slice::from_ref(file));
@@ -119,7 +138,7 @@ impl BatchReader {
             match message? {
                 Message::Event(Event::Block(block)) => framed.blocks.push(block),
                 Message::Event(Event::Note(warning)) => framed.warnings.push(warning),
-                Message::End(ending) => (*self.tables(), has_checked_rows) = (ending.tables, ending.has_checked_rows),
+                Message::End(ending) => (framed.tables, has_checked_rows) = (ending.tables, ending.has_checked_rows),
                 Message::Event(_) | Message::Outline(_) => {}
             }
         }

@@ -22,7 +22,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::arrow::{EXTENSION, Header, JSON, TEXT, UUID};
 use super::columns::is_in;
 use super::json::{MOST_LEVELS, TOO_DEEP};
-use super::scanner::MOST_RECORD_BYTES;
+use super::scanner::{MOST_RECORD_BYTES, ROW_TOO_LONG};
 
 /// A batch is about this large, or has so many rows. Smaller ones would wake the next thread too often.
 const BATCH_BYTES: usize = 2 << 20;
@@ -99,7 +99,7 @@ fn batch_rows(metadata: &ParquetMetaData, leaves: &[usize]) -> Result<usize> {
         for chunk in leaves.iter().map(|&leaf| group.column(leaf)) {
             let values = usize::try_from(chunk.num_values())?;
             if values / rows > MOST_RECORD_BYTES {
-                return Err(ParquetError::NYI("a row is longer than 64 MiB; leave out its largest column".into()));
+                return Err(ParquetError::NYI(ROW_TOO_LONG.into()));
             }
             bytes = bytes.saturating_add(usize::try_from(chunk.uncompressed_size())?.max(values.saturating_mul(8)));
         }

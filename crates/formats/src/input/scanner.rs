@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::{memchr2, memchr3};
 
 pub const MOST_RECORD_BYTES: usize = 64 << 20;
+pub const ROW_TOO_LONG: &str = "a row is longer than 64 MiB; leave out its largest column";
 pub const UNCLOSED_QUOTE: &str = "a quote opens here and is never properly closed; close it, and double each quote inside, or pass \
     --quote none";
 /// How far past a closing quote the end of its field is looked for.

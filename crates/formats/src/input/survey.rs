@@ -37,11 +37,10 @@ impl Survey {
         }
     }
 
-    /// A part of an input that has all its columns is spared the look at its first row.
-    pub fn start_file(&mut self, layout: &Layout, is_part: bool) {
+    pub fn start_file(&mut self, layout: &Layout) {
         self.has_header = !matches!(layout.syntax, Syntax::Json(_) | Syntax::Debezium(_));
         self.unseen.retain(|&(column, _)| layout.constant(column).map_or(!self.has_header, str::is_empty));
-        self.awaits_document = layout.table().is_none() && !(is_part && self.has_header && self.unseen.is_empty());
+        self.awaits_document = layout.table().is_none() && !(self.has_header && self.unseen.is_empty());
         if let Some(table) = layout.table().filter(|_| !self.unseen.is_empty()) {
             self.first_document.get_or_insert((format!("{}:1", layout.file), table.names.clone()));
         }

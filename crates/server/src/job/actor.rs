@@ -101,7 +101,9 @@ impl<'j> Actor<'j> {
         let (engine, mut view, producers) = Engine::open(&job.folder, definition, job.settings.workers)?;
         let mut progress = view.progress.clone();
         zone::keep_rules(&mut progress.origins.zone_rules, definition.plan.clock().zone(), progress.rows > 0)?;
-        definition.readers.first().iter().for_each(|reader| reader.tables().clone_from(&progress.origins.tables));
+        for (source, reader) in definition.plan.sources().into_iter().zip(&definition.readers) {
+            *reader.tables() = progress.origins.tables.get(&source.name).cloned().unwrap_or_default();
+        }
         for cursor in &job.cursors {
             cursor.delivered.fetch_max(progress.delivered.get(&cursor.sink).copied().unwrap_or(progress.time), Relaxed);
         }
@@ -213,6 +215,7 @@ impl<'j> Actor<'j> {
         if !fits(weights) {
             return Err(Status::invalid_argument("the job's diffs would add up past 2^63; use smaller ones"));
         }
+        add.admit_tables(self.definition)?;
         self.progress.weights = weights;
         if let Sender::Topic(delivery) = &add.sender {
             self.progress.offsets.clone_from(&delivery.to);
@@ -304,8 +307,9 @@ impl<'j> Actor<'j> {
         let is_news = finishes || outcome.watermark > self.progress.watermark || !round.iter().all(is_note);
         self.progress.time += u64::from(is_news);
         self.progress.watermark = self.progress.watermark.max(outcome.watermark);
-        self.progress.origins.tables =
-            self.definition.readers.first().map(|it| it.tables().clone()).unwrap_or_default();
+        let readers = self.definition.plan.sources().into_iter().zip(&self.definition.readers);
+        let tables = readers.map(|(source, reader)| (source.name.clone(), reader.tables().clone()));
+        self.progress.origins.tables = tables.filter(|(_, tables)| !tables.is_empty()).collect();
         let answers: Vec<_> = round.iter_mut().map(|waiting| self.answer(&mut waiting.add)).collect();
         let (time, watermark) = (self.progress.time, if finishes { Some(i64::MAX) } else { self.progress.watermark });
         let entries = outcome.rows.map(|rows| Arc::new(Entry { time, watermark, rows }));

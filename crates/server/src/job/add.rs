@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use recant_connectors::{LastMessages, Offsets};
 use recant_engine::{Cause, Weights, weigh};
-use recant_formats::input::{self, BatchReader, Framed};
+use recant_formats::input::{self, BatchReader, Framed, TableName};
 use recant_operators::Rejection;
 use recant_plan::names::same_name;
 use recant_plan::{Block, Decoded, Origin};
@@ -61,6 +61,8 @@ pub struct Add {
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
     pub(super) work: Work,
+    /// The tables whose events each of its parts has, with the index of that part's source.
+    tables: Vec<(usize, Vec<TableName>)>,
     rows: usize,
     rejected: Vec<RejectedRow>,
     /// So many of those could not be read.
@@ -72,7 +74,9 @@ impl Add {
     /// The rows of a job that is no script.
     pub fn read(definition: &Definition, rows: &[u8]) -> Result<Self, Status> {
         match definition.script {
-            None => Self::read_all(definition, [Ok((0, definition.readers[0].read(rows)))], definition.most_rows),
+            None => {
+                Self::read_all(definition, [Ok((0, definition.readers[0].read_offered(rows)))], definition.most_rows)
+            }
             Some(_) => Err(Status::invalid_argument("this job is a script; give each table its rows in `tables`")),
         }
     }
@@ -126,6 +130,7 @@ impl Add {
             blocks,
             weights,
             work,
+            tables: Vec::new(),
             rows,
             rejected,
             unread,
@@ -142,6 +147,7 @@ impl Add {
                 )));
             }
             add.warnings.extend(framed.warnings.into_iter().take(MOST_REASONS.saturating_sub(add.warnings.len())));
+            add.tables.push((source, framed.tables));
             for block in framed.blocks {
                 let (mut decoded, table) = (block.decode(0), table_of(definition, &*block));
                 decoded.bad.drain(..).for_each(|(origin, reason)| add.refuse(table, block.line(origin.record), reason));
@@ -164,6 +170,12 @@ impl Add {
     /// Refuses it if applying it would take too much memory.
     pub fn check_work(&self) -> Result<(), Status> {
         self.work.check()
+    }
+
+    /// From now on, the job refuses the events of any table whose rows could be taken for this add's.
+    pub fn admit_tables(&self, definition: &Definition) -> Result<(), Status> {
+        let mut all = self.tables.iter().map(|(source, tables)| definition.readers[*source].admit(tables));
+        all.find_map(Result::err).map_or(Ok(()), |error| Err(Status::invalid_argument(error.to_string())))
     }
 
     /// The line and the event time of each row that is inserted. `time` is the column with those.
@@ -243,7 +255,7 @@ fn frame(reader: &BatchReader, part: &TableRows) -> Result<Vec<recant_plan::Resu
     match (&part.rows[..], &part.arrow[..]) {
         ([], []) => Ok(Vec::new()),
         ([], arrow) => Ok(ipc::read(arrow).map_err(|why| format!("arrow: {why}"))?.into_iter().map(read).collect()),
-        (rows, []) if !retracts => Ok(vec![reader.read(rows)]),
+        (rows, []) if !retracts => Ok(vec![reader.read_offered(rows)]),
         _ => Err("a part has rows or arrow, and one that retracts has arrow".into()),
     }
 }

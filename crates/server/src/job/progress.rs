@@ -32,7 +32,8 @@ pub struct Progress {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Origins {
     pub last_messages: LastMessages,
-    pub(super) tables: Vec<TableName>,
+    /// By the name of each source that has had change events.
+    pub(super) tables: BTreeMap<String, Vec<TableName>>,
     pub(super) zone_rules: Option<String>,
     /// The first logical time whose results this version computed. A subscriber cannot go on from an earlier one.
     pub(super) first_time: u64,

@@ -1,11 +1,13 @@
 //! Typed columns: their types, where a source has them, and their text.
 
+mod length;
 mod text;
 
 use arrow_schema::{DataType, Field, SchemaRef};
 use recant_plan::names::{Names, same_name};
 use recant_plan::{Error, Result, Type};
 
+pub use length::first_too_long;
 pub use text::{EXTENSION, JSON, Lines, TEXT, UUID, cell, instants, nanos_in, object, write_lines};
 
 use super::columns::Columns;

@@ -10,7 +10,7 @@ use crate::input::decode::Body;
 use crate::input::file::Chunk;
 use crate::input::layout::{Constants, Layout, Syntax};
 use crate::input::pending::{Boundaries, Pending};
-use crate::input::scanner::Scanner;
+use crate::input::scanner::{ROW_TOO_LONG, Scanner};
 use crate::input::{arrow, json};
 
 /// A block is this part of a batch, so that it fits the cache with all that is made of it.
@@ -49,6 +49,9 @@ impl Framer {
 
     fn read_batch(&mut self, batch: &RecordBatch, file: &mut Pending, layout: &Arc<Layout>) -> Result<()> {
         let (first_line, mut done) = (file.boundaries.start().1, 0);
+        if let Some(row) = arrow::first_too_long(batch) {
+            return Err(file.failure(first_line + row as u64, ROW_TOO_LONG));
+        }
         let block_rows = block_rows(batch, self.is_part);
         self.outbox.batch = Some((batch.clone(), first_line));
         while done < batch.num_rows() && !self.has_stopped {

@@ -44,7 +44,7 @@ impl Framer {
     }
 
     pub(super) fn start_checks(&mut self, layout: &Layout) {
-        self.survey.start_file(layout, self.is_part);
+        self.survey.start_file(layout);
         self.doubts.start_file(&self.options, layout);
         self.repeats = layout.table().map(|table| Repeats::new(table, &layout.columns, self.options.footer));
     }

@@ -31,7 +31,7 @@ impl Reading for Definition {
 pub fn read(definition: &Definition, messages: &mut [Message]) -> Result<Add, Status> {
     let read_all = |messages: &[Message]| {
         let lines: Vec<_> = messages.iter().map(|message| message.line.as_deref().unwrap_or(b"\n")).collect();
-        Add::read(definition, &lines.concat())
+        Add::read(definition, &lines.concat()).and_then(|add| add.admit_tables(definition).map(|()| add))
     };
     let mut add = read_all(messages).or_else(|_| {
         for message in &mut *messages {
