@@ -91,6 +91,32 @@ def test_kills_repeat_no_commit_and_no_change(tmp_path, backlog):
             read()
 
 
+@pytest.mark.parametrize("backlog", ["16", "0"])
+def test_a_subscription_follows_a_sum_past_64_bits_and_back(tmp_path, backlog):
+    with (
+        Service(tmp_path, "--backlog", backlog) as service,
+        service.connect() as session,
+    ):
+        session.execute("CREATE TABLE t (n BIGINT)")
+        subscription = session.view("SELECT sum(n) AS total FROM t").subscribe()
+        next(subscription)
+        old = None
+        for n, new in [
+            (2**62, 2**62),
+            (2**62, 2**63),
+            (-1, 2**63 - 1),
+            (-1, 2**63 - 2),
+        ]:
+            session.insert("t", [{"n": n}])
+            session.commit()
+            rows = next(subscription).to_dicts()
+            assert [(row["total"], row["diff"]) for row in rows] == [
+                (old, -1),
+                (new, 1),
+            ]
+            old = new
+
+
 def test_a_commit_in_doubt_is_completed_by_the_next(tmp_path):
     with Service(tmp_path) as service, service.connect(patience=0) as session:
         session.execute(TABLE)

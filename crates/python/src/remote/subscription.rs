@@ -34,7 +34,7 @@ pub struct Subscription {
     /// The last logical time that has come whole.
     time: u64,
     job_id: String,
-    /// That of the messages, with `diff` last.
+    /// The widest that the messages have had, with `diff` last.
     schema: SchemaRef,
     converter: RowConverter,
     /// What the changes add up to. When the job no longer has those that follow, a snapshot is set against this.
@@ -47,9 +47,7 @@ impl Subscription {
     pub fn begin(channel: Channel, view: String, watch: &Watch) -> Result<Self> {
         let snapshot = snapshot(&channel, &view, watch).map_err(Failure::of_usage)?;
         let schema = snapshot.batches[0].schema();
-        let fields = schema.fields().iter().take(schema.fields().len() - 1);
-        let converter = RowConverter::new(fields.map(|field| SortField::new(field.data_type().clone())).collect())?;
-        let (time, job_id, counts, untaken) = Default::default();
+        let (converter, (time, job_id, counts, untaken)) = (converter(&schema)?, Default::default());
         let mut subscription = Self { channel, view, time, job_id, schema, converter, counts, untaken };
         subscription.take(snapshot).map(|()| subscription)
     }
@@ -78,6 +76,7 @@ impl Subscription {
         match epochs(&self.channel, request, watch) {
             Err(Failure::Service(status)) if status.code() == Code::OutOfRange => {
                 let Epoch { time, job_id, batches } = snapshot(&self.channel, &self.view, watch)?;
+                let batches = self.widen(batches)?;
                 let mut difference = Counts::from_iter(self.counts.iter().map(|(row, count)| (row.clone(), -count)));
                 batches.iter().try_for_each(|batch| count(&self.converter, batch, &mut difference))?;
                 self.take(Epoch { time, job_id, batches: vec![self.batch_of(difference)?] })
@@ -87,12 +86,25 @@ impl Subscription {
     }
 
     fn take(&mut self, Epoch { time, job_id, batches }: Epoch) -> Result<()> {
-        for batch in batches.into_iter().filter(|batch| batch.num_rows() > 0) {
+        for batch in self.widen(batches)?.into_iter().filter(|batch| batch.num_rows() > 0) {
             count(&self.converter, &batch, &mut self.counts)?;
             self.untaken.push((time, batch));
         }
         (self.time, self.job_id) = (time, job_id);
         Ok(())
+    }
+
+    /// Brings these `batches` and the counts to the same types, so that equal rows match.
+    fn widen(&mut self, mut batches: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
+        batches.push(RecordBatch::new_empty(self.schema.clone()));
+        let Batches { schema, batches } = Batches::widened(batches)?;
+        if schema != self.schema {
+            let counts = std::mem::take(&mut self.counts);
+            let counted = Batches::widened(vec![self.batch_of(counts)?, RecordBatch::new_empty(schema.clone())])?;
+            (self.converter, self.schema) = (converter(&schema)?, schema);
+            count(&self.converter, &counted.batches[0], &mut self.counts)?;
+        }
+        Ok(batches)
     }
 
     /// With the retractions first.
@@ -158,6 +170,12 @@ fn batches_in(arrow: &[u8]) -> Result<Vec<RecordBatch>, Status> {
         |batch: &RecordBatch| batch.columns().last().is_some_and(|it| it.as_primitive_opt::<Int64Type>().is_some());
     let batches = ipc::read(arrow).ok().filter(|all| !all.is_empty() && all.iter().all(has_diffs));
     batches.ok_or_else(|| Status::unimplemented("the service does not answer in Arrow; upgrade it"))
+}
+
+/// For all the columns but the diff.
+fn converter(schema: &SchemaRef) -> Result<RowConverter> {
+    let fields = schema.fields().iter().take(schema.fields().len() - 1);
+    Ok(RowConverter::new(fields.map(|field| SortField::new(field.data_type().clone())).collect())?)
 }
 
 fn split(batch: &RecordBatch) -> (&[i64], &[ArrayRef]) {
