@@ -54,6 +54,7 @@ pub mod kernel {
     pub use crate::core::window::merge_panes;
     pub use crate::dataflow::fold::Partial;
     pub use crate::dataflow::shell::{Kernel, Outline, Shell, Sink, Unread, UnreadHandler};
+    pub use crate::dataflow::watermark::WatermarkNews;
 }
 
 /// The operators' traits and the types that most dataflows name.

@@ -2,41 +2,52 @@
 
 use foldhash::{HashMap, HashSet};
 use recant_operators::Lateness;
-use recant_operators::kernel::{Kernel, Shell, Sink};
+use recant_operators::kernel::{Kernel, Shell, Sink, WatermarkNews};
 use recant_plan::{Batch, Decoded};
 use serde::{Deserialize, Serialize};
 use timely::dataflow::operators::vec::Map;
 
+use super::decode::Offered;
 use super::fingerprint::Fingerprinter;
 use crate::edge::{Batches, Changes, by_message};
 
-/// Batches, each with the feed that it came from if that is known.
-pub type Offered<'s> = Changes<'s, (Option<u64>, Decoded)>;
-/// An event time, and what tells a row apart if a retraction may cancel it.
-type Mark = ((), (i64, u64));
-
-/// Rows whose watermark is that of the batches. `time` is the column with their event times.
+/// News of rows whose watermark is that of the batches. `time` is the column with their event times.
 ///
 /// If a retraction `cancels` an insert of its own logical time, the inserts that have its event time keep their own marks.
-pub fn of_rows<'s>(batches: Batches<'s>, time: usize, lateness: &Lateness, cancels: bool) -> Changes<'s, Mark> {
-    let jump = lateness.jump();
+pub fn of_rows<'s>(
+    batches: Batches<'s>,
+    time: usize,
+    lateness: &Lateness,
+    cancels: bool,
+) -> Changes<'s, WatermarkNews> {
+    let (jump, own, workers) = (lateness.jump(), batches.scope().index() as u64, batches.scope().peers());
     if !cancels {
-        return Changes::new(batches.inner.flat_map(move |(batch, at, _)| {
-            thinned(&batch.times(time), &batch.weights, jump).map(move |(time, inserts)| (((), (time, 0)), at, inserts))
-        }));
+        return by_message("Marks", batches, move |batches, out| {
+            for (batch, at, _) in batches {
+                let marks = thinned(&batch.times(time), &batch.weights, jump);
+                out.extend(
+                    marks
+                        .flat_map(|(time, inserts)| told(time, 0, inserts, workers))
+                        .map(|(news, diff)| (news, *at, diff)),
+                );
+            }
+        });
     }
-    let (own, workers) = (batches.scope().index() as u64, batches.scope().peers() as u64);
     let news = by_message("Offer", batches, move |batches, out| {
         for (batch, at, _) in batches {
             let times = batch.times(time);
             let retractions = times.iter().zip(&*batch.weights).filter(|(_, weight)| **weight < 0);
             let times = Vec::from_iter(retractions.map(|(time, _)| *time));
-            let told = (0..workers).filter(|_| !times.is_empty());
-            out.extend(told.map(|worker| ((worker, News::Retracted(times.clone())), *at, 1)));
+            let all = (0..workers as u64).filter(|_| !times.is_empty());
+            out.extend(all.map(|worker| ((worker, News::Retracted(times.clone())), *at, 1)));
             out.push(((own, News::Rows(batch.clone())), *at, 1));
         }
     });
-    Shell::new("Marks", news).routed(|(worker, _)| *worker, Sift { time, jump, ..Sift::default() }).0
+    Shell::new("Marks", news).routed(|(worker, _)| *worker, Sift { time, jump, workers, ..Sift::default() }).0
+}
+
+fn told(time: i64, print: u64, diff: isize, workers: usize) -> impl Iterator<Item = (WatermarkNews, isize)> {
+    WatermarkNews::of_row(time, print, workers).map(move |news| (news, diff))
 }
 
 /// The event times that each feed has reached.
@@ -53,27 +64,26 @@ pub fn of_feeds<'s>(offered: Offered<'s>, time: usize, lateness: &Lateness) -> C
 /// The first and the last insert of each stretch that is no longer than the `jump`, with the weight of all between.
 /// Those are within reach of both, so the watermark sees the same gaps and the same majorities.
 fn thinned(times: &[i64], weights: &[isize], jump: Option<u64>) -> impl Iterator<Item = (i64, isize)> + use<> {
-    let shift = jump.map_or(i64::BITS, |jump| jump.saturating_add(1).ilog2());
+    let shared_bits = jump.map_or(0, |jump| -1_i64 << jump.saturating_add(1).ilog2());
     let (mut stretches, mut next) = (HashMap::default(), 0);
-    let number = |time: i64| time.checked_shr(shift).unwrap_or(0);
     while let Some(skipped) = weights[next..].iter().position(|&weight| weight > 0) {
         next += skipped;
-        let (own, mut first, mut last, mut inserts) = (number(times[next]), i64::MAX, i64::MIN, 0_isize);
+        let (own, mut first, mut last, mut inserts) = (times[next] & shared_bits, i64::MAX, i64::MIN, 0);
         for (&time, &weight) in times[next..].iter().zip(&weights[next..]) {
             if weight > 0 {
-                if number(time) != own {
+                if time & shared_bits != own {
                     break;
                 }
-                (first, last, inserts) = (first.min(time), last.max(time), inserts.saturating_add(weight));
+                (first, last, inserts) = (first.min(time), last.max(time), inserts + weight as u128);
             }
             next += 1;
         }
-        let known = stretches.entry(own).or_insert((first, last, 0_isize));
-        *known = (known.0.min(first), known.1.max(last), known.2.saturating_add(inserts));
+        let known = stretches.entry(own).or_insert((first, last, 0));
+        *known = (known.0.min(first), known.1.max(last), known.2 + inserts);
     }
     stretches
         .into_values()
-        .flat_map(|(first, last, inserts)| [(first, 1), (last, inserts - 1)])
+        .flat_map(|(first, last, inserts)| [(first, 1), (last, isize::try_from(inserts - 1).unwrap_or(isize::MAX))])
         .filter(|mark| mark.1 > 0)
 }
 
@@ -89,6 +99,7 @@ enum News {
 struct Sift {
     time: usize,
     jump: Option<u64>,
+    workers: usize,
     batches: Vec<Batch>,
     retracted: HashSet<i64>,
     fingerprinter: Fingerprinter,
@@ -96,7 +107,7 @@ struct Sift {
 
 impl Kernel for Sift {
     type In = (u64, News);
-    type Out = Mark;
+    type Out = WatermarkNews;
     type Side = ();
 
     fn absorb(&mut self, news: impl Iterator<Item = (Self::In, isize)>) {
@@ -106,7 +117,7 @@ impl Kernel for Sift {
         });
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<Mark>, _: &mut impl Sink<()>) {
+    fn commit(&mut self, _: i64, out: &mut impl Sink<WatermarkNews>, _: &mut impl Sink<()>) {
         // A look at this table is a fraction of one at the set, and most rows need no more.
         let (retracted, mut may_be_retracted) = (std::mem::take(&mut self.retracted), [false; 1 << 12]);
         let slot = |time: i64| ((time as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - 12)) as usize;
@@ -117,10 +128,12 @@ impl Kernel for Sift {
             let doubtful = Vec::from_iter(times.iter().enumerate().filter(is_doubtful).map(|(index, _)| index));
             if !doubtful.is_empty() {
                 for (&index, (print, _)) in doubtful.iter().zip(self.fingerprinter.of(&batch.take(&doubtful))) {
-                    out.emit(((), (times[index], print)), std::mem::take(&mut weights[index]));
+                    out.emit_all(told(times[index], print, std::mem::take(&mut weights[index]), self.workers));
                 }
             }
-            out.emit_all(thinned(&times, &weights, self.jump).map(|(time, inserts)| (((), (time, 0)), inserts)));
+            out.emit_all(
+                thinned(&times, &weights, self.jump).flat_map(|(time, inserts)| told(time, 0, inserts, self.workers)),
+            );
         }
     }
 }

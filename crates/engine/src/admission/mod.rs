@@ -1,35 +1,29 @@
 //! From a source's blocks to its changes: decoding, the watermark, upserts or the check on retractions, and the store.
 
 mod check;
+mod decode;
 mod fingerprint;
 mod late;
 mod marks;
 mod snapshot;
 mod upsert;
 
-use std::sync::Arc;
-
 use differential_dataflow::collection::concatenate;
-use recant_operators::{Rejection, WatermarkRows};
-use recant_plan::{Batch, Block, Decoded, Origin, Plan, Source};
+use recant_operators::Rejection;
+use recant_operators::kernel::WatermarkNews;
+use recant_plan::{Batch, Origin, Plan, Source};
+
+pub use decode::Parcel;
 
 use crate::checkpoint::Cache;
-use crate::edge::{Batches, Changes, Level, reporting, unbatched};
-use crate::findings::{Finding, weigh};
+use crate::edge::{Batches, Changes, Level, unbatched};
+use crate::findings::Finding;
 use crate::store::RowShape;
 use crate::store::journals::SourceJournals;
+use decode::Offered;
 use late::split_late;
 
 pub type Findings<'s> = Changes<'s, (Origin, Finding)>;
-
-#[derive(Clone)]
-pub struct Parcel {
-    /// Its number within the logical time.
-    pub number: u32,
-    /// Whose hold on the watermark its rows move, if several feeds share its source.
-    pub feed: Option<u64>,
-    pub block: Arc<dyn Block>,
-}
 
 /// The feeds of a source, such as files or partitions, as [`held_by_slowest`](Level::held_by_slowest) takes them.
 #[derive(Clone)]
@@ -66,22 +60,14 @@ impl<'a, 's> Admission<'a, 's> {
 
     /// The changes that reach the plan, and their watermark.
     pub fn admit(mut self, parcels: Changes<'s, Parcel>, holds: Option<Holds<'s>>) -> (Batches<'s>, Option<Level<'s>>) {
-        let (mut offered, findings) = reporting("Decode", parcels, |Parcel { number, feed, block }, findings| {
-            let mut decoded = block.decode(number);
-            let weights = (Origin { block: number, record: u32::MAX }, Finding::Weights(weigh(&decoded.batch.weights)));
-            let bad = decoded.bad.drain(..).map(|(origin, reason)| (origin, Finding::Bad(reason)));
-            findings.extend(bad.chain([weights]).map(|finding| (finding, 1)));
-            [(feed, decoded)]
-        });
+        let (mut batches, offered, findings) = decode::decoded(parcels);
         self.findings.push(findings);
-        let decoded = offered.clone();
         if self.source.is_append_only {
-            offered = self.refuse_retractions(offered);
+            batches = self.refuse_retractions(batches);
         }
-        let batches = offered.clone().map(|(_, decoded)| decoded.batch);
-        self.follow(offered, batches.clone(), holds);
+        self.follow(offered.clone(), batches.clone(), holds);
         let admitted = match self.source.identity() {
-            [_, ..] => self.upsert(decoded.map(|(_, decoded)| decoded)),
+            [_, ..] => self.upsert(offered.map(|(_, decoded)| decoded)),
             [] if self.source.is_checked() => self.check(self.changes(batches)),
             [] => self.trust(self.changes(batches)),
         };
@@ -100,22 +86,24 @@ impl<'a, 's> Admission<'a, 's> {
     }
 
     /// The operators would let a retraction cancel a row of its own logical time, and so of its own batch.
-    fn refuse_retractions(&mut self, offered: marks::Offered<'s>) -> marks::Offered<'s> {
-        let retractions = offered.clone().map(|(_, decoded)| decoded.batch.masked(|_, weight| weight < 0));
+    fn refuse_retractions(&mut self, batches: Batches<'s>) -> Batches<'s> {
+        let retractions = batches.clone().map(|batch| batch.masked(|_, weight| weight < 0));
         self.findings.push(refuse_all(retractions, |_, _| Rejection::Retraction));
         self.journals.iter_mut().for_each(|journals| journals.is_ordered = true);
-        offered.map(|(feed, own)| (feed, Decoded { batch: own.batch.masked(|_, weight| weight > 0), ..own }))
+        batches.map(|batch| batch.masked(|_, weight| weight > 0))
     }
 
     /// Derives the watermark, if the source has one, from its rows as they were read.
-    fn follow(&mut self, offered: marks::Offered<'s>, batches: Batches<'s>, holds: Option<Holds<'s>>) {
+    fn follow(&mut self, offered: Offered<'s>, batches: Batches<'s>, holds: Option<Holds<'s>>) {
         let Some((time, lateness)) = self.shape.time.zip(self.source.timing.lateness.as_ref()) else { return };
         let scope = offered.scope();
         let cancels = self.source.has_diff() && self.source.can_retract();
-        let marks = marks::of_rows(batches, time, lateness, cancels);
         let journals = self.journals.as_ref().and_then(|journals| journals.watermark.as_ref());
-        let earlier = concatenate(scope, journals.map(|(levels, _)| levels.replayed()));
-        let (mut watermark, state) = marks.watermark_from(lateness.clone(), earlier);
+        let workers = scope.peers();
+        let earlier =
+            journals.map(|(levels, _)| levels.replayed().flat_map(move |it| WatermarkNews::of_earlier(it, workers)));
+        let news = earlier.into_iter().fold(marks::of_rows(batches, time, lateness, cancels), Changes::concat);
+        let (mut watermark, state) = Level::from_news(news, lateness);
         journals.into_iter().for_each(|(levels, _)| levels.record(state.clone()));
 
         // An earlier run may have had holds, even if this one has none.

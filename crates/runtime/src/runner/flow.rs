@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use differential_dataflow::{AsCollection, VecCollection};
 use recant_operators::{Lateness, Timed, TimedRows, Watermark};
-use timely::dataflow::operators::Probe;
-use timely::dataflow::{ProbeHandle, Scope};
+use timely::dataflow::Scope;
 
 use super::Input;
+use super::drains::Drains;
 use super::input::{ChunkFeeder, Feeder, Handle, Queue};
 use super::shared::Shared;
 
@@ -21,12 +21,17 @@ pub struct Flow<'s> {
     ports: usize,
     pub(super) feeders: Vec<Box<dyn Feeder>>,
     pub(super) end: Handle<i64>,
-    pub(super) probe: ProbeHandle<u64>,
+    end_levels: VecCollection<'s, u64, i64>,
+    pub(super) drains: Drains,
 }
 
 impl<'s> Flow<'s> {
     pub(super) fn new(scope: Scope<'s, u64>, shared: Arc<Shared>) -> Self {
-        Self { scope, shared, ports: 0, feeders: Vec::new(), end: Handle::new(), probe: ProbeHandle::new() }
+        let (mut end, drains) = (Handle::new(), Drains::default());
+        let end_levels = end.to_stream(scope).as_collection();
+        // So a commit waits until every worker has fed its inputs, even where no output depends on them.
+        drains.add(end_levels.clone(), Vec::clear);
+        Self { scope, shared, ports: 0, feeders: Vec::new(), end, end_levels, drains }
     }
 
     /// timely's own scope, for whatever else the dataflow needs.
@@ -46,8 +51,7 @@ impl<'s> Flow<'s> {
             let (queue, workers) = (queue.clone(), self.shared.workers);
             self.shared.on_hand_over(move || queue.hand_over(workers));
         }
-        // Probing the inputs too makes a commit wait for every worker, even where no output depends on them.
-        let rows = handle.to_stream(self.scope).probe_with(&self.probe).as_collection();
+        let rows = handle.to_stream(self.scope).as_collection();
         let input = Input(Arc::clone(&queue));
         self.feeders.push(Box::new(ChunkFeeder { queue, handle }));
         (input, rows)
@@ -67,7 +71,7 @@ impl<'s> Flow<'s> {
     ///
     /// Use it alone, or with another: `rows.watermark(lateness).max(flow.end_of_input())`.
     pub fn end_of_input(&mut self) -> Watermark<'s, u64> {
-        Watermark::from_levels(self.end.to_stream(self.scope).as_collection())
+        Watermark::from_levels_on_each_worker(self.end_levels.clone())
     }
 
     pub(super) fn port<P: Default + Send + Sync + 'static>(&mut self) -> Arc<P> {

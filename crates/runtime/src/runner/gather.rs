@@ -5,15 +5,11 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 
 use differential_dataflow::{AsCollection, ExchangeData, VecCollection};
-use timely::container::CapacityContainerBuilder;
-use timely::dataflow::ProbeHandle;
-use timely::dataflow::channels::pact::Pipeline;
-use timely::dataflow::operators::{Exchange, Operator, Probe};
+use timely::dataflow::operators::Exchange;
 
 use super::Flow;
+use super::drains::Updates;
 use super::shared::{Publish, lock};
-
-pub(super) type Updates<D> = Vec<(D, u64, isize)>;
 
 /// The caller's side of an output.
 pub(super) trait Reader<D>: Default + Send + 'static {
@@ -70,19 +66,7 @@ impl<'s> Flow<'s> {
             self.shared.add_output(port.clone());
         }
         let reader = port.reader.clone();
-        drain(rows, &self.probe, move |updates| lock(&port.arrived).append(updates));
+        self.drains.add(rows, move |updates| lock(&port.arrived).append(updates));
         reader
     }
-}
-
-/// Hands each message to `keep`. The probe passes a logical time only once all of its messages have been kept.
-pub(super) fn drain<D: 'static>(
-    rows: VecCollection<'_, u64, D>,
-    probe: &ProbeHandle<u64>,
-    mut keep: impl FnMut(&mut Updates<D>) + 'static,
-) {
-    let done = rows.inner.unary::<CapacityContainerBuilder<Vec<()>>, _, _, _>(Pipeline, "Output", |_, _| {
-        move |input, _| input.for_each(|_, updates| keep(updates))
-    });
-    done.probe_with(probe);
 }

@@ -6,10 +6,9 @@ use differential_dataflow::{AsCollection, Data, VecCollection};
 use recant_operators::{Change, Watermark};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use timely::dataflow::ProbeHandle;
 use timely::dataflow::operators::vec::Filter;
 
-use super::gather::drain;
+use super::drains::Drains;
 use super::shared::lock;
 use super::{Flow, Input};
 use crate::store::{Compaction, Encoding, Forget, Log, Pack, Packing, Segment, Segments, Upgrade};
@@ -29,7 +28,7 @@ pub struct Journal<'s, D: 'static> {
     replayed: VecCollection<'s, u64, D>,
     /// The first logical time after the replay, if there is a store.
     resumed_at: Option<u64>,
-    probe: ProbeHandle<u64>,
+    drains: Drains,
 }
 
 impl<'s> Flow<'s> {
@@ -51,8 +50,8 @@ impl<'s> Flow<'s> {
     fn journal_of<D: Data + Send + Serialize + DeserializeOwned>(&mut self, encoding: Encoding<D>) -> Journal<'s, D> {
         let (log, (input, replayed)) = (self.port::<Mutex<Log>>(), self.input());
         lock(&log).terms.name.clone_from(&encoding.journal);
-        let (encoding, resumed_at, probe) = (Arc::new(encoding), self.shared.resumed_at, self.probe.clone());
-        let journal = Journal { log, encoding, input, replayed, resumed_at, probe };
+        let (encoding, resumed_at, drains) = (Arc::new(encoding), self.shared.resumed_at, self.drains.clone());
+        let journal = Journal { log, encoding, input, replayed, resumed_at, drains };
         journal.compact_by(Forget::Nothing);
         journal
     }
@@ -85,7 +84,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     pub fn record(&self, rows: VecCollection<'s, u64, D>) {
         let Some(resumed_at) = self.resumed_at else { return };
         let (log, encoding) = (self.log.clone(), self.encoding.clone());
-        drain(rows, &self.probe, move |updates| {
+        self.drains.add(rows, move |updates| {
             let (fresh, mut encoded) = (updates.drain(..).filter(|update| update.1 >= resumed_at), Segments::default());
             let outcome = encoding.encode_all(fresh.map(Change::from).collect(), &mut encoded);
             let mut log = lock(&log);
@@ -98,7 +97,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
     pub fn record_packs(&self, packs: VecCollection<'s, u64, Pack>) {
         let Some(resumed_at) = self.resumed_at else { return };
         let log = self.log.clone();
-        drain(packs, &self.probe, move |updates| {
+        self.drains.add(packs, move |updates| {
             for (pack, time, _) in updates.drain(..).filter(|update| update.1 >= resumed_at) {
                 let segment = Segment::of_pack(&pack, time);
                 lock(&log).unsaved.add(segment);
@@ -168,7 +167,7 @@ impl<'s, D: Data + Send + Serialize + DeserializeOwned> Journal<'s, D> {
 
     fn follow(&self, watermark: &Watermark<'s, u64>) {
         let log = self.log.clone();
-        drain(watermark.levels_on_each_worker(), &self.probe, move |levels| {
+        self.drains.add(watermark.levels_on_each_worker(), move |levels| {
             let mut log = lock(&log);
             log.watermark = log.watermark.max(levels.drain(..).map(|(level, ..)| level).max());
         });

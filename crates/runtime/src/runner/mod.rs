@@ -1,6 +1,7 @@
 //! Runs a dataflow on a number of threads, one logical time after another.
 
 mod builder;
+mod drains;
 #[cfg(feature = "store")]
 mod durable;
 mod flow;

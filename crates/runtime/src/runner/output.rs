@@ -9,7 +9,8 @@ use recant_operators::Change;
 use timely::progress::ChangeBatch;
 
 use super::Flow;
-use super::gather::{Reader, Updates};
+use super::drains::Updates;
+use super::gather::Reader;
 use super::shared::lock;
 
 /// The changes to a collection that the caller has not taken yet.

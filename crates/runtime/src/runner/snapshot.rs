@@ -9,7 +9,8 @@ use differential_dataflow::{Data, ExchangeData, VecCollection};
 use recant_operators::{Change, NetCounts};
 
 use super::Flow;
-use super::gather::{Reader, Updates};
+use super::drains::Updates;
+use super::gather::Reader;
 use super::output::in_order;
 use super::shared::lock;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use timely::dataflow::ProbeHandle;
 use timely::worker::Worker;
 
 use super::Flow;
+use super::drains::Drains;
 use super::input::{Feeder, Handle};
 use super::shared::{Order, Shared};
 use crate::spin_wait::SpinWait;
@@ -14,7 +14,7 @@ use crate::spin_wait::SpinWait;
 pub(super) struct WorkerLoop<'w> {
     feeders: Vec<Box<dyn Feeder>>,
     end: Handle<i64>,
-    probe: ProbeHandle<u64>,
+    drains: Drains,
     worker: &'w mut Worker,
 }
 
@@ -24,12 +24,12 @@ impl<'w> WorkerLoop<'w> {
         shared: &Arc<Shared>,
         dataflow: &impl for<'s> Fn(&mut Flow<'s>) -> H,
     ) -> (Self, H) {
-        let (feeders, end, probe, handles) = worker.dataflow(|scope| {
+        let (feeders, end, drains, handles) = worker.dataflow(|scope| {
             let mut flow = Flow::new(scope, shared.clone());
             let handles = dataflow(&mut flow);
-            (flow.feeders, flow.end, flow.probe, handles)
+            (flow.feeders, flow.end, flow.drains, handles)
         });
-        (Self { feeders, end, probe, worker }, handles)
+        (Self { feeders, end, drains, worker }, handles)
     }
 
     /// Whichever worker first sees an order carried out reports it.
@@ -43,7 +43,7 @@ impl<'w> WorkerLoop<'w> {
             if order != obeyed {
                 self.obey(order, obeyed);
                 (obeyed, reported) = (order, false);
-            } else if !reported && !self.probe.less_than(&order.time) {
+            } else if !reported && self.drains.have_reached(order.time) {
                 shared.report_done(order);
                 reported = true;
             } else if self.is_busy() || spin.goes_on() {

@@ -8,11 +8,12 @@ use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 
 use super::Rows;
-use super::stretches::Mark;
-use super::tracker::{Addressed, News};
+use super::news::{News, WatermarkNews};
+use super::stretches::{Find, Mark};
 use crate::LogicalTime;
+use crate::dataflow::shell::{Kernel, Sink};
 
-type Marked<'s, T, K, V> = (Rows<'s, T, K, V>, VecCollection<'s, T, Mark>, VecCollection<'s, T, Addressed>);
+type Marked<'s, T, K, V> = (Rows<'s, T, K, V>, VecCollection<'s, T, Mark>, VecCollection<'s, T, WatermarkNews>);
 type Update<K, V, T> = ((K, (i64, V)), T, isize);
 
 /// The same rows, a mark for each, and news from each worker once they have ended, at or after the logical time of
@@ -51,4 +52,25 @@ pub(super) fn marked<T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
         }
     });
     (passed_stream.as_collection(), marks_stream.as_collection(), ends_stream.as_collection())
+}
+
+/// Tells all the `workers` of the stretches among this one's share of the marks.
+pub(super) struct Tell {
+    pub(super) find: Find,
+    pub(super) workers: usize,
+}
+
+impl Kernel for Tell {
+    type In = Mark;
+    type Out = WatermarkNews;
+    type Side = ();
+
+    fn absorb(&mut self, changes: impl Iterator<Item = (Mark, isize)>) {
+        changes.for_each(|(mark, diff)| self.find.count(mark, diff));
+    }
+
+    fn commit(&mut self, _: i64, out: &mut impl Sink<WatermarkNews>, _: &mut impl Sink<()>) {
+        let news = self.find.drain().flat_map(|stretch| News::Inserts(stretch).for_each_of(self.workers));
+        out.emit_all(news.map(|news| (news, 1)));
+    }
 }

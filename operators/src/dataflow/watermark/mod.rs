@@ -3,6 +3,7 @@
 mod combine;
 mod lateness;
 mod marks;
+mod news;
 mod sources;
 mod stretches;
 mod tracker;
@@ -15,11 +16,12 @@ use timely::dataflow::operators::generic::operator::empty;
 use timely::dataflow::operators::vec::{Broadcast, Filter};
 
 pub use lateness::Lateness;
+pub use news::WatermarkNews;
 pub use sources::SourcesState;
 pub use tracker::WatermarkState;
 
 use combine::{Cap, Capped};
-use tracker::{News, Tracker};
+use tracker::Tracker;
 
 use crate::base::event_time::{BEGINNING, END, earlier};
 use crate::dataflow::shell::Shell;
@@ -44,6 +46,36 @@ impl<'s, T: LogicalTime> Watermark<'s, T> {
     /// The greatest level inserted so far, on any worker. A retraction does not lower it, even in the same logical time.
     pub fn from_levels(levels: VecCollection<'s, T, i64>) -> Self {
         Self { levels: levels.inner.filter(|update| update.2 > 0).broadcast().as_collection() }
+    }
+
+    /// As [`from_levels`](Self::from_levels), where every worker has all the `levels` already, and none is retracted.
+    pub fn from_levels_on_each_worker(levels: VecCollection<'s, T, i64>) -> Self {
+        Self { levels }
+    }
+
+    /// As [`WatermarkRows::watermark_from`], for an operator that picks a few rows to stand for all of its own. Every
+    /// worker weighs each of those, which saves a round among them. It does not rise to the end when the `news` ends.
+    ///
+    /// ```
+    /// use recant_operators::differential_dataflow::input::Input;
+    /// use recant_operators::kernel::WatermarkNews;
+    /// use recant_operators::prelude::*;
+    ///
+    /// let lateness = Lateness::new(5)?;
+    /// recant_operators::timely::example(move |scope| {
+    ///     let workers = scope.peers();
+    ///     let news = scope.new_collection_from([20, 30]).1.flat_map(move |time| WatermarkNews::of_row(time, 0, workers));
+    ///     Watermark::from_news(news, &lateness).0.levels().assert_eq(scope.new_collection_from([25]).1);
+    /// });
+    /// # Ok::<(), recant_operators::Error>(())
+    /// ```
+    pub fn from_news(
+        news: VecCollection<'s, T, WatermarkNews>,
+        lateness: &Lateness,
+    ) -> (Self, VecCollection<'s, T, WatermarkState>) {
+        let tracker = Tracker::new(lateness, news.scope().peers(), news.scope().index() == 0);
+        let (levels, state) = Shell::new("Watermark", news).parameters(lateness).routed(|news| news.worker, tracker);
+        (Self { levels }, state)
     }
 
     /// At each logical time, the greater of the two.
@@ -188,12 +220,11 @@ pub(crate) fn follow<'s, T: LogicalTime, K: Hash + 'static, V: Hash + 'static>(
     lateness: Lateness,
     earlier: VecCollection<'s, T, WatermarkState>,
 ) -> (Rows<'s, T, K, V>, Watermark<'s, T>, VecCollection<'s, T, WatermarkState>) {
-    let (is_first_worker, workers) = (rows.scope().index() == 0, rows.scope().peers());
+    let workers = rows.scope().peers();
     let (rows, marks, ends) = marks::marked(rows);
-    let find = stretches::Find::new(&lateness, workers);
-    let (inserts, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, find);
-    let earlier = earlier.flat_map(move |state| News::Earlier(state).for_each_of(workers));
-    let shell = Shell::new("Watermark", inserts.concatenate([earlier, ends])).parameters(&lateness);
-    let (levels, state) = shell.routed(|(worker, _)| *worker, Tracker::new(&lateness, workers, is_first_worker));
-    (rows, Watermark { levels }, state)
+    let tell = marks::Tell { find: stretches::Find::new(&lateness), workers };
+    let (inserts, _) = Shell::new("WatermarkStretches", marks).routed(|mark| mark.1, tell);
+    let earlier = earlier.flat_map(move |state| WatermarkNews::of_earlier(state, workers));
+    let (watermark, state) = Watermark::from_news(inserts.concatenate([earlier, ends]), &lateness);
+    (rows, watermark, state)
 }

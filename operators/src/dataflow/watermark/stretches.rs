@@ -1,4 +1,4 @@
-//! Boils one worker's share of a logical time down to the little that the watermark needs.
+//! Boils the rows of a logical time down to the little that the watermark needs.
 
 use std::ops::RangeInclusive;
 
@@ -6,8 +6,6 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Lateness;
-use super::tracker::{Addressed, News};
-use crate::dataflow::shell::{Kernel, Sink};
 
 /// Inserts whose event times follow each other within the maximum jump, so that all are trusted or none is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,7 +38,7 @@ pub(super) fn join(stretches: &mut Vec<Stretch>, jump: Option<u64>) {
 /// A row's event time and hash.
 pub(super) type Mark = (i64, u64);
 
-/// Nets out each logical time's rows, and emits the stretches of those that were inserted.
+/// Nets out each logical time's rows, and finds the stretches of those that were inserted.
 pub(super) struct Find {
     jump: Option<u64>,
     times: RangeInclusive<i64>,
@@ -48,33 +46,29 @@ pub(super) struct Find {
     /// Few as a rule, so that looking inserts up here is far cheaper than consolidating them all.
     retractions: HashMap<Mark, usize>,
     stretches: Vec<Stretch>,
-    workers: usize,
 }
 
 impl Find {
-    pub(super) fn new(lateness: &Lateness, workers: usize) -> Self {
+    pub(super) fn new(lateness: &Lateness) -> Self {
         let (jump, times) = (lateness.max_jump, lateness.times.clone());
-        Self { jump, times, inserts: Vec::new(), retractions: HashMap::default(), stretches: Vec::new(), workers }
+        Self { jump, times, inserts: Vec::new(), retractions: HashMap::default(), stretches: Vec::new() }
     }
-}
 
-impl Kernel for Find {
-    type In = Mark;
-    type Out = Addressed;
-    type Side = ();
-
-    fn absorb(&mut self, changes: impl Iterator<Item = (Mark, isize)>) {
-        for (mark, diff) in changes.filter(|(mark, _)| self.times.contains(&mark.0)) {
-            if diff > 0 {
-                self.inserts.push((mark, diff.unsigned_abs()));
-            } else {
-                let retracted = self.retractions.entry(mark).or_default();
-                *retracted = retracted.saturating_add(diff.unsigned_abs());
-            }
+    #[inline]
+    pub(super) fn count(&mut self, mark: Mark, diff: isize) {
+        if !self.times.contains(&mark.0) {
+            return;
+        }
+        if diff > 0 {
+            self.inserts.push((mark, diff.unsigned_abs()));
+        } else {
+            let retracted = self.retractions.entry(mark).or_default();
+            *retracted = retracted.saturating_add(diff.unsigned_abs());
         }
     }
 
-    fn commit(&mut self, _: i64, out: &mut impl Sink<Addressed>, _: &mut impl Sink<()>) {
+    /// Ends the logical time.
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Stretch> {
         // With no maximum jump only the latest time counts, and that mostly comes last.
         let (is_guarded, mut latest) = (self.jump.is_some(), None);
         for (mark, mut count) in self.inserts.drain(..).rev() {
@@ -92,7 +86,6 @@ impl Kernel for Find {
         self.retractions.clear();
         self.stretches.reverse();
         join(&mut self.stretches, self.jump);
-        let news = self.stretches.drain(..).flat_map(|stretch| News::Inserts(stretch).for_each_of(self.workers));
-        out.emit_all(news.map(|news| (news, 1)));
+        self.stretches.drain(..)
     }
 }

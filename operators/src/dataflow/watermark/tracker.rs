@@ -6,7 +6,8 @@ use differential_dataflow::consolidation::consolidate;
 use serde::{Deserialize, Serialize};
 
 use super::Lateness;
-use super::stretches::{Stretch, join, within_reach};
+use super::news::{News, WatermarkNews};
+use super::stretches::{Find, Stretch, join, within_reach};
 use crate::base::event_time::END;
 use crate::dataflow::shell::{Kernel, Sink};
 
@@ -56,23 +57,6 @@ impl WatermarkState {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) enum News {
-    Inserts(Stretch),
-    Earlier(WatermarkState),
-    /// One more worker has had its last row.
-    Ended,
-}
-
-/// With the worker that it is for. A broadcast would be three more operators, each of which every logical time pays for.
-pub(super) type Addressed = (u64, News);
-
-impl News {
-    pub(super) fn for_each_of(self, workers: usize) -> impl Iterator<Item = Addressed> {
-        (0..).zip(std::iter::repeat_n(self, workers))
-    }
-}
-
 pub(super) struct Tracker {
     lateness: Lateness,
     /// The workers that may yet have rows.
@@ -80,6 +64,7 @@ pub(super) struct Tracker {
     /// Only one worker does.
     reports_state: bool,
     state: WatermarkState,
+    rows: Find,
     stretches: Vec<Stretch>,
     earlier: Vec<(WatermarkState, isize)>,
 }
@@ -91,6 +76,7 @@ impl Tracker {
             open: workers,
             reports_state,
             state: WatermarkState::default(),
+            rows: Find::new(lateness),
             stretches: Vec::new(),
             earlier: Vec::new(),
         }
@@ -98,13 +84,14 @@ impl Tracker {
 }
 
 impl Kernel for Tracker {
-    type In = Addressed;
+    type In = WatermarkNews;
     type Out = i64;
     type Side = WatermarkState;
 
-    fn absorb(&mut self, changes: impl Iterator<Item = (Addressed, isize)>) {
-        for ((_, news), diff) in changes {
+    fn absorb(&mut self, changes: impl Iterator<Item = (WatermarkNews, isize)>) {
+        for (WatermarkNews { news, .. }, diff) in changes {
             match news {
+                News::Row(mark) => self.rows.count(mark, diff),
                 News::Inserts(stretch) => self.stretches.push(stretch),
                 News::Earlier(state) => self.earlier.push((state, diff)),
                 News::Ended => self.open -= 1,
@@ -118,6 +105,7 @@ impl Kernel for Tracker {
         if let Some((state, _)) = mem::take(&mut self.earlier).into_iter().rfind(|&(_, count)| count > 0) {
             self.state = state;
         }
+        self.stretches.extend(self.rows.drain());
         if !self.stretches.is_empty() {
             self.state.weigh(&mut self.stretches, &self.lateness);
         }

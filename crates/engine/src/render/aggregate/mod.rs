@@ -90,7 +90,9 @@ impl<'s> Renderer<'_, 's> {
         let can_wait = self.emit != Emit::Changes && !measures.order_matters();
         let kernel = Combine::new(aggregate, measures, can_wait, self.flow.scope().peers());
         let (partials, rejected) = Shell::new("Combine", input.batches()).watermark(watermark).in_place(kernel);
-        self.reject(plan, rejected);
+        if aggregate.windowing.is_some() {
+            self.reject(plan, rejected);
+        }
         partials
     }
 
