@@ -4,7 +4,7 @@ mod log;
 mod pages;
 mod table;
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::mem;
 use std::num::NonZeroIsize;
 
@@ -48,8 +48,10 @@ pub(crate) struct Keyed<K, S, R> {
     table: Table,
     states: Pages<Entry<K, S>>,
     log: Log<R>,
-    /// The keys of the log's last changes, which have no group yet, with their hashes.
-    waiting: Vec<(u32, K)>,
+    /// The keys of the log's last changes, which have no group yet, and their hashes. A pair would be put together on the
+    /// stack, and its copy would wait for that.
+    waiting: Vec<K>,
+    hashes: [u32; LOOKUPS],
     /// The position of each group's state.
     touched: Vec<u32>,
     /// How many of the groups have been applied, and the positions of the states that they left empty.
@@ -67,6 +69,7 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
             states: Pages::new(),
             log: Log::new(),
             waiting: Vec::new(),
+            hashes: [0; LOOKUPS],
             touched: Vec::new(),
             applied: 0,
             emptied: Vec::new(),
@@ -78,13 +81,13 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
     #[inline(always)]
     pub(crate) fn push(&mut self, key: K, row: R, diff: isize) {
         let Some(diff) = NonZeroIsize::new(diff) else { return };
-        let hash = self.hash(&key);
         self.log.push(row, diff);
         if self.states.len() <= CACHED_KEYS {
-            return self.assign(hash, key);
+            return self.assign(self.hash(&key), key);
         }
-        self.table.prefetch(hash);
-        self.waiting.push((hash, key));
+        let place = self.waiting.len() % LOOKUPS;
+        self.hashes[place] = hash(&self.hasher, self.waiting.push_mut(key));
+        self.table.prefetch(self.hashes[place]);
         if self.waiting.len() == LOOKUPS {
             self.assign_waiting();
         }
@@ -92,9 +95,9 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
 
     #[inline(never)]
     fn assign_waiting(&mut self) {
-        let mut waiting = mem::take(&mut self.waiting);
-        waiting.iter().for_each(|(hash, _)| self.states.prefetch(self.table.guess(*hash)));
-        waiting.drain(..).for_each(|(hash, key)| self.assign(hash, key));
+        let (mut waiting, hashes) = (mem::take(&mut self.waiting), self.hashes);
+        hashes[..waiting.len()].iter().for_each(|&hash| self.states.prefetch(self.table.guess(hash)));
+        waiting.drain(..).zip(hashes).for_each(|(key, hash)| self.assign(hash, key));
         self.waiting = waiting;
     }
 
@@ -212,7 +215,7 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
 
     #[inline(always)]
     fn hash(&self, key: &K) -> u32 {
-        self.hasher.hash_one(key) as u32
+        hash(&self.hasher, key)
     }
 
     #[inline(always)]
@@ -233,4 +236,12 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
             self.table.resize(2 * self.states.len());
         }
     }
+}
+
+#[inline(always)]
+#[expect(clippy::manual_hash_one, reason = "that is not inlined for a key of several words")]
+fn hash(hasher: &RandomState, key: &impl Hash) -> u32 {
+    let mut state = hasher.build_hasher();
+    key.hash(&mut state);
+    state.finish() as u32
 }

@@ -27,18 +27,18 @@ impl Table {
         Self { slots: vec![VACANT; slots.next_power_of_two()], len: 0 }
     }
 
-    pub(crate) fn capacity(&self) -> usize {
+    pub(super) fn capacity(&self) -> usize {
         self.slots.len() / if self.slots.len() < SPARSE_SLOTS { 8 } else { 2 }
     }
 
     #[inline(always)]
-    pub(crate) fn prefetch(&self, hash: u32) {
+    pub(super) fn prefetch(&self, hash: u32) {
         prefetch_index(&self.slots, self.wrap(hash as usize));
     }
 
     /// Mostly the position of the key, and otherwise any number. It takes no branch.
     #[inline(always)]
-    pub(crate) fn guess(&self, hash: u32) -> usize {
+    pub(super) fn guess(&self, hash: u32) -> usize {
         let [first, second] = [0, 1].map(|step| self.slots[self.wrap(hash as usize + step)]);
         let slot = select_unpredictable(second.hash == hash, second, first);
         select_unpredictable(slot.hash == hash, slot.position as usize, 0)
@@ -60,12 +60,12 @@ impl Table {
         self.fill(Slot { hash, position: u32::try_from(position).expect("memory ends before 2^32 keys do") });
     }
 
-    pub(crate) fn relocate(&mut self, hash: u32, from: usize, to: usize) {
+    pub(super) fn relocate(&mut self, hash: u32, from: usize, to: usize) {
         let at = self.probe(hash, |slot| slot.position as usize == from);
         self.slots[at].position = to as u32;
     }
 
-    pub(crate) fn remove(&mut self, hash: u32, position: usize) {
+    pub(super) fn remove(&mut self, hash: u32, position: usize) {
         let mut gap = self.probe(hash, |slot| slot.position as usize == position);
         let mut next = self.wrap(gap + 1);
         // A later slot moves into the gap if its probe passes through there.
@@ -80,7 +80,7 @@ impl Table {
     }
 
     #[cold]
-    pub(crate) fn resize(&mut self, keys: usize) {
+    pub(super) fn resize(&mut self, keys: usize) {
         let old = std::mem::replace(self, Self::with_capacity(keys));
         old.slots.into_iter().filter(|slot| *slot != VACANT).for_each(|slot| self.fill(slot));
     }
