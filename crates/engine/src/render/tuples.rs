@@ -25,7 +25,7 @@ impl Parts {
         let (Self { key, time, value, null_mark }, (batches, finish)) = (self.clone(), rows.unfinished());
         by_message("Split", batches, move |batches, out| {
             for (batch, at, _) in batches {
-                let (batch, at) = (&finish(batch.clone()).compacted(), *at);
+                let (batch, at) = (&finish(batch.clone()), *at);
                 let (mut keys, mut values) = (key.writer(batch, null_mark), value.writer(batch, None));
                 let times = time.map_or_else(|| vec![0; batch.len()].into(), |column| batch.times(column));
                 out.reserve(batch.len());
@@ -43,10 +43,14 @@ impl Parts {
                     }));
                 }
             }
+            // Making a tuple too many costs less than copying all the columns without it.
+            if batches.iter().any(|(batch, ..)| batch.weights.contains(&0)) {
+                out.retain(|update| update.2 != 0);
+            }
         })
     }
 
-    /// Fills the `columns` in from the key, the event time and the value of each row. A missing row has nulls.
+    /// Fills the `columns` that are still missing in from the key, the event time and the value of each row. A missing row has nulls.
     pub fn join<'a, const N: usize, const H: usize>(
         &self,
         rows: impl ExactSizeIterator<Item = Option<(&'a Key, i64, &'a TupleOf<N, H>)>> + Clone,

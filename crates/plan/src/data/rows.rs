@@ -91,9 +91,7 @@ impl Rows {
     pub fn push_from(&mut self, array: &Array, index: usize) {
         match (array, array.text(index)) {
             (_, Some(text)) => packing::pack_text(text, &mut self.bytes),
-            (Array::Integers(all), _) if all.is_valid(index) => {
-                packing::pack_integer(all.value(index), &mut self.bytes)
-            }
+            (Array::Integers(all), _) if all.is_valid(index) => self.push_integer(all.value(index)),
             (Array::Decimals(all), _) if all.is_valid(index) => {
                 packing::pack_millionths(all.value(index), &mut self.bytes)
             }

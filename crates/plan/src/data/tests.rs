@@ -255,3 +255,20 @@ fn tuples_of_many_integers_are_the_same_whatever_else_their_batch_has() {
         assert_eq!(plain, with_null, "{width} columns");
     }
 }
+
+#[test]
+fn an_integer_has_the_same_tuple_beside_any_other() {
+    let (schema, integers) = (Schema::of(Field::all(Type::Integer, &["n"])), integers());
+    for is_descending in [false, true] {
+        let layout = Layout::new(&schema, [SortKey { is_descending, ..SortKey::ascending(0) }]);
+        let tuples = |cells: [Cell; 2]| -> [Key; 2] {
+            let batch = Batch::new(vec![cells.into_iter().collect()], [1, 1].into());
+            let mut writer = layout.writer(&batch, None);
+            [0, 1].map(|index| writer.tuple(index))
+        };
+        let alone = |integer: i64| tuples([integer.into(), Cell::Null])[0].clone();
+        for (&first, &second) in integers.iter().flat_map(|first| integers.iter().map(move |second| (first, second))) {
+            assert_eq!(tuples([first.into(), second.into()]), [first, second].map(alone), "{first} and {second}");
+        }
+    }
+}

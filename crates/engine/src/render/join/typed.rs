@@ -40,10 +40,12 @@ where
     TupleOf<N, H>: ExchangeData,
 {
     let rows = |side: usize| sides[side].clone();
+    let same_keys = join.keys[0].iter().copied().zip(join.keys[1].iter().copied());
+    let same_keys = Vec::from_iter(same_keys.filter(|_| kind == JoinKind::Inner));
     let Some(band) = &join.band else {
         let [left, right] =
             [0, 1].map(|side| parts[side].split(rows(side), |key, _, value: TupleOf<N, H>| (key, value)));
-        return joined(left.join_as(kind, right), parts, widths, |(left, right)| {
+        return joined(left.join_as(kind, right), (parts, widths), same_keys, |(left, right)| {
             [left, right].map(|side| Some((0, side.as_ref()?)))
         });
     };
@@ -53,23 +55,34 @@ where
             levels[side].clone(),
         )
     });
-    joined(left.interval_join_as(kind, right, band.apart.clone()).rows(), parts, widths, |(time, (left, right))| {
-        [left.as_ref().map(|left| (*time, left)), right.as_ref().map(|(time, right)| (*time, right))]
-    })
+    joined(
+        left.interval_join_as(kind, right, band.apart.clone()).rows(),
+        (parts, widths),
+        same_keys,
+        |(time, (left, right))| {
+            [left.as_ref().map(|left| (*time, left)), right.as_ref().map(|(time, right)| (*time, right))]
+        },
+    )
 }
 
-/// `sides` finds the event time and the value of each side that a pair has.
+/// `sides` finds the event time and the value of each side that a pair has. The `same_keys` are the left and the
+/// right columns that are equal in every pair.
 fn joined<'s, const N: usize, const H: usize, Pair: 'static>(
     pairs: Changes<'s, (Key, Pair)>,
-    parts: [Parts; 2],
-    widths: [usize; 2],
+    (parts, widths): ([Parts; 2], [usize; 2]),
+    same_keys: Vec<(usize, usize)>,
     sides: impl Fn(&Pair) -> [Option<(i64, &TupleOf<N, H>)>; 2] + 'static,
 ) -> Batches<'s> {
     filled(pairs, widths[0] + widths[1], move |pairs, columns| {
         let (left, right) = columns.split_at_mut(widths[0]);
-        for (side, columns) in [left, right].into_iter().enumerate().filter(|(_, columns)| !columns.is_empty()) {
-            let rows = pairs.iter().map(|((key, pair), ..)| sides(pair)[side].map(|(time, value)| (key, time, value)));
-            parts[side].join(rows, columns);
+        let rows = |side: usize| {
+            let sides = &sides;
+            pairs.iter().map(move |((key, pair), ..)| sides(pair)[side].map(|(time, value)| (key, time, value)))
+        };
+        parts[0].join(rows(0), left);
+        if !right.is_empty() {
+            same_keys.iter().for_each(|&(own, other)| right[other] = left[own].clone());
+            parts[1].join(rows(1), right);
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::integer::{LEAD, length_after, read_integer};
+use super::integer::{LONGEST_INTEGER, length_after, read_integer};
 use super::writer::TupleWriter;
 use super::{Key, Tuple, TupleOf};
 use crate::data::array::Array;
@@ -11,6 +11,9 @@ use crate::data::builder::ArrayBuilder;
 use crate::data::cell::Cell;
 use crate::data::order::SortKey;
 use crate::schema::{Schema, Type};
+
+/// The bytes of a tuple that is not there.
+const MISSING: Range<usize> = usize::MAX..usize::MAX;
 
 /// Some columns in an order, each with whether its type is one of integers.
 #[derive(Clone, Debug)]
@@ -50,23 +53,23 @@ impl Layout {
         self.0.iter().map(bytes).sum::<usize>() < size_of::<Key>()
     }
 
-    /// Puts the cells of the `tuples` in their places among the `columns`. A tuple that is missing has nulls.
+    /// Puts the cells of the `tuples` in their places among the `columns`, unless all are filled. A tuple that is missing
+    /// has nulls.
     pub fn read<'a, const N: usize, const H: usize>(
         &self,
         tuples: impl ExactSizeIterator<Item = Option<&'a TupleOf<N, H>>>,
         columns: &mut [Option<Array>],
     ) {
-        if self.0.is_empty() {
+        if self.0.iter().all(|(key, _)| columns[key.column].is_some()) {
             return;
         }
-        // A missing tuple has an empty range, at these zeros.
-        let mut bytes = Vec::with_capacity(LEAD + 8 * (N + 1) * tuples.len());
-        bytes.resize(LEAD, 0);
+        let mut bytes = Vec::with_capacity(8 * (N + 1) * tuples.len() + LONGEST_INTEGER);
         let write = |tuple: Option<&TupleOf<N, H>>| {
             let start = bytes.len();
-            tuple.map(|tuple| tuple.write_to(&mut bytes)).map_or(0..0, |()| start..bytes.len())
+            tuple.map(|tuple| tuple.write_to(&mut bytes)).map_or(MISSING, |()| start..bytes.len())
         };
         let mut unread = Vec::from_iter(tuples.map(write));
+        bytes.extend([0; LONGEST_INTEGER]);
         self.0.iter().for_each(|&(key, _)| columns[key.column] = Some(read_column(key, &mut bytes, &mut unread)));
     }
 
@@ -82,13 +85,13 @@ impl Layout {
 
     #[inline(never)]
     fn begin_alike<const N: usize, const H: usize>(&self, tuples: [&TupleOf<N, H>; 2], columns: usize) -> bool {
-        let mut bytes = Vec::with_capacity(LEAD + size_of::<Tuple>());
-        bytes.resize(LEAD, 0);
+        let mut bytes = Vec::with_capacity(size_of::<Tuple>() + LONGEST_INTEGER);
         tuples[0].write_to(&mut bytes);
-        let end = self.0[..columns].iter().fold(LEAD, |start, &(key, _)| {
+        bytes.extend([0; LONGEST_INTEGER]);
+        let end = self.0[..columns].iter().fold(0, |start, &(key, _)| {
             read_integer(key, &bytes, start).map_or_else(|| start + key.read(&mut bytes[start..]).1, |found| found.1)
         });
-        let [first, second] = tuples.map(|tuple| tuple.words().flat_map(u64::to_be_bytes).take(end - LEAD));
+        let [first, second] = tuples.map(|tuple| tuple.words().flat_map(u64::to_be_bytes).take(end));
         first.eq(second)
     }
 }

@@ -5,9 +5,10 @@ pub mod layout;
 pub mod writer;
 
 use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::num::NonZeroU64;
 
+use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
@@ -58,6 +59,13 @@ impl<const N: usize, const H: usize> TupleOf<N, H> {
     }
 
     #[inline(never)]
+    fn digest(&self) -> u64 {
+        let mut state = FixedState::default().build_hasher();
+        self.words().for_each(|word| state.write_u64(word));
+        state.finish()
+    }
+
+    #[inline(never)]
     fn cmp_words(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Long(head, tail), Self::Long(other_head, other_tail)) => (head, tail).cmp(&(other_head, other_tail)),
@@ -86,10 +94,13 @@ impl<const N: usize, const H: usize> PartialOrd for TupleOf<N, H> {
 impl<const N: usize, const H: usize> Hash for TupleOf<N, H> {
     #[inline(always)]
     fn hash<S: Hasher>(&self, state: &mut S) {
-        match self {
-            Self::Short(words, last) => words.iter().chain([&last.get()]).for_each(|&word| state.write_u64(word)),
-            Self::Long(..) => self.words().for_each(|word| state.write_u64(word)),
-        }
+        // Both forms write as many words, so that the hasher stays in registers.
+        let (words, last) = match self {
+            Self::Short(words, last) => (*words, last.get()),
+            Self::Long(..) => ([0; N], self.digest()),
+        };
+        words.into_iter().for_each(|word| state.write_u64(word));
+        state.write_u64(last);
     }
 }
 

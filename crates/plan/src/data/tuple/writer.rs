@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use arrow_array::Array as _;
 
-use super::integer::{LONGEST_INTEGER, put_integer, write_integer};
+use super::integer::{LONGEST_INTEGER, put_integer, shared_form, write_integer};
 use super::{Tuple, TupleOf};
 use crate::data::array::Array;
 use crate::data::batch::Batch;
@@ -93,9 +93,16 @@ impl<'a> TupleWriter<'a> {
         }
         self.starts.fill(self.stride - PADDING);
         for &(key, integers) in self.integers.iter().flatten().rev() {
-            let rows = self.scratch.chunks_exact_mut(self.stride).zip(&mut self.starts);
-            for ((row, start), &integer) in rows.zip(&integers[block * BLOCK_ROWS..]) {
-                *start -= put_integer(key, integer, &mut row[*start - LONGEST_INTEGER..*start]);
+            let integers = &integers[block * BLOCK_ROWS..integers.len().min((block + 1) * BLOCK_ROWS)];
+            let rows = self.scratch.chunks_exact_mut(self.stride).zip(&mut self.starts).zip(integers);
+            match shared_form(key, integers) {
+                Some((flip, length)) => rows.for_each(|((row, start), &integer)| {
+                    row[*start - 8..*start].copy_from_slice(&(integer as u64 ^ flip).to_be_bytes());
+                    *start -= length;
+                }),
+                None => rows.for_each(|((row, start), &integer)| {
+                    *start -= put_integer(key, integer, &mut row[*start - LONGEST_INTEGER..*start]);
+                }),
             }
         }
     }
