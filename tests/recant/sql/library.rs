@@ -52,6 +52,17 @@ fn a_program_adds_functions_and_aggregates() {
 }
 
 #[test]
+fn an_aggregate_never_sees_a_row_that_is_filtered_out() {
+    let mut sql = Sql::new();
+    let shares = ExactDistinct.of(|cell: &Cell| cell.integer().map(|number| 100 / number));
+    sql.aggregate("shares", Type::Integer, Type::Integer, shares).unwrap();
+    let plan = sql.plan("CREATE TABLE t (n BIGINT); SELECT shares(n) FROM t WHERE n > 0").unwrap();
+    let mut session = Session::builder(plan).build().unwrap();
+    session.push_rows("t", (0..=10_i64).map(|n| (vec![n.into()], 1))).unwrap();
+    assert_eq!(changes(&mut session), [("10".into(), 1)]);
+}
+
+#[test]
 fn the_retraction_of_a_row_that_is_not_there_is_an_error() {
     let plan = Sql::new().plan("CREATE TABLE t (n BIGINT); SELECT sum(n) FROM t").unwrap();
     let mut session = Session::builder(plan).build().unwrap();

@@ -4,13 +4,15 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use datafusion_common::arrow::array::{Array as _, ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
+use datafusion_common::arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
+use datafusion_common::arrow::buffer::BooleanBuffer;
+use datafusion_common::arrow::compute::nullif;
 use datafusion_common::arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use datafusion_common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion_common::{Column, DFSchema, Result, ScalarValue, exec_err};
 use datafusion_expr::execution_props::ExecutionProps;
 use datafusion_expr::physical_planning_context::PhysicalPlanningContext;
-use datafusion_expr::{BinaryExpr, Expr, binary_expr};
+use datafusion_expr::{BinaryExpr, Case, Expr, binary_expr};
 use datafusion_physical_expr::{PhysicalExpr, create_physical_expr};
 use recant_plan::operators::Calculation;
 use recant_plan::{Batch, Cell, Field};
@@ -24,6 +26,8 @@ use crate::values::{Settings, cast, type_name};
 
 /// The stack that one level of an expression may need, in a build that is not optimised.
 const LEVEL_BYTES: usize = 48 << 10;
+/// A filter that drops at most one in so many rows copies no column, and gives those rows a weight of 0.
+const MASKED_PART: usize = 8;
 /// A message shows so much of an expression.
 const MOST_CHARACTERS: usize = 120;
 
@@ -38,13 +42,14 @@ pub struct Calculator {
 
 enum Step {
     Filter(Formula),
-    /// Each column with its name.
-    Project(Vec<(String, Made)>),
+    /// Each column with its name, and the conditions that some of them have.
+    Project(Vec<(String, Made)>, Vec<Formula>),
 }
 
 enum Made {
     Copied(usize),
-    By(Formula),
+    /// It is null unless the condition with this index holds, if there is one. Aggregates often share a `FILTER`.
+    By(Formula, Option<usize>),
 }
 
 struct Formula {
@@ -60,17 +65,23 @@ impl Calculator {
 
     pub fn projection(input: &Relation, exprs: &[Expr], names: &[&str]) -> Result<Self> {
         Self::new(input, &Vec::from_iter(exprs.iter().filter(|expr| index_of(expr).is_none())), |schema| {
-            let column = |(expr, name): (&Expr, &&str)| {
-                Ok((
-                    name.to_string(),
-                    if let Some(copied) = index_of(expr) {
-                        Made::Copied(copied)
-                    } else {
-                        Made::By(Formula::new(expr, input, schema)?)
-                    },
-                ))
+            let mut conditions = Vec::new();
+            let mut made = |expr| match (index_of(expr), filtered(expr)) {
+                (Some(copied), _) => Ok(Made::Copied(copied)),
+                (_, None) => Ok(Made::By(Formula::new(expr, input, schema)?, None)),
+                (_, Some((value, condition))) => {
+                    let index = conditions.iter().position(|known| *known == condition).unwrap_or(conditions.len());
+                    conditions.extend((index == conditions.len()).then_some(condition));
+                    Ok(Made::By(
+                        Formula { text: text(expr, input)?, ..Formula::new(value, input, schema)? },
+                        Some(index),
+                    ))
+                }
             };
-            exprs.iter().zip(names).map(column).collect::<Result<_>>().map(Step::Project)
+            let columns = exprs.iter().zip(names).map(|(expr, name)| made(expr).map(|made| (name.to_string(), made)));
+            let columns = columns.collect::<Result<_>>()?;
+            let conditions = conditions.into_iter().map(|condition| Formula::new(condition, input, schema));
+            Ok(Step::Project(columns, conditions.collect::<Result<_>>()?))
         })
     }
 
@@ -94,22 +105,25 @@ impl Calculator {
         let arrays = self.reads.iter().zip(self.schema.fields()).map(array).collect::<Result<_>>();
         let rows = arrays.and_then(|arrays| record_batch(self.schema.clone(), arrays, batch.len()));
         let rows = rows.map_err(|error| (cause(&error), None))?;
+        let holds = |formula| Formula::holds(formula, &rows).map_err(|error| (cause(&error), Some(formula)));
         match &self.step {
             Step::Filter(formula) => {
-                let passes = formula.evaluate(&rows).and_then(|passes| cast(&passes, &DataType::Boolean));
-                let passes = passes.map_err(|error| (cause(&error), Some(formula)))?;
-                let passes = passes.as_boolean();
-                if passes.true_count() == batch.len() {
-                    return Ok(batch.clone());
-                }
-                let are_true = passes.nulls().map_or(passes.values().clone(), |nulls| passes.values() & nulls.inner());
-                Ok(batch.take(&Vec::from_iter(are_true.set_indices())))
+                let passes = holds(formula)?;
+                Ok(match batch.len() - passes.count_set_bits() {
+                    0 => batch.clone(),
+                    gone if gone <= batch.len() / MASKED_PART => batch.masked(|index, _| passes.value(index)),
+                    _ => batch.take(&Vec::from_iter(passes.set_indices())),
+                })
             }
-            Step::Project(columns) => {
+            Step::Project(columns, conditions) => {
+                let fails = conditions.iter().map(|it| holds(it).map(|holds| BooleanArray::from(!&holds)));
+                let fails: Vec<_> = fails.collect::<Result<_, _>>()?;
                 let columns = columns.iter().map(|(_, column)| match column {
                     Made::Copied(copied) => Ok(batch.columns[*copied].clone()),
-                    Made::By(formula) => {
-                        let cells = formula.evaluate(&rows).and_then(|array| self.settings.to_cells(&array));
+                    Made::By(formula, condition) => {
+                        let kept =
+                            |all: ArrayRef| condition.map_or(Ok(all.clone()), |at| Ok(nullif(&all, &fails[at])?));
+                        let cells = formula.evaluate(&rows).and_then(kept).and_then(|it| self.settings.to_cells(&it));
                         cells.map_err(|error| (cause(&error), Some(formula)))
                     }
                 });
@@ -159,9 +173,9 @@ impl fmt::Display for Calculator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.step {
             Step::Filter(formula) => write!(f, "where {}", formula.text),
-            Step::Project(columns) => {
+            Step::Project(columns, _) => {
                 let column = |(name, column): &(String, Made)| match column {
-                    Made::By(formula) if formula.text != *name => format!("{} as {name}", formula.text),
+                    Made::By(formula, _) if formula.text != *name => format!("{} as {name}", formula.text),
                     _ => name.clone(),
                 };
                 write!(f, "calculate {}", Vec::from_iter(columns.iter().map(column)).join(", "))
@@ -183,6 +197,20 @@ impl Formula {
         let values = catch_unwind(AssertUnwindSafe(|| self.physical.evaluate(rows)?.into_array(rows.num_rows())));
         values.unwrap_or_else(|_| exec_err!("a function cannot take its arguments"))
     }
+
+    /// For each row, whether it is true, and neither false nor null.
+    fn holds(&self, rows: &RecordBatch) -> Result<BooleanBuffer> {
+        let truths = cast(&self.evaluate(rows)?, &DataType::Boolean)?;
+        let values = truths.as_boolean().values();
+        Ok(truths.nulls().map_or(values.clone(), |nulls| values & nulls.inner()))
+    }
+}
+
+/// The value and the condition of a `CASE` with one branch, if that value cannot fail where the condition is false.
+fn filtered(expr: &Expr) -> Option<(&Expr, &Expr)> {
+    let Expr::Case(Case { expr: None, when_then_expr, else_expr: None }) = expr else { return None };
+    let [(condition, value)] = &when_then_expr[..] else { return None };
+    matches!(**value, Expr::Column(_) | Expr::Literal(..)).then_some((value, condition))
 }
 
 /// The value of an expression that reads no column.

@@ -46,7 +46,10 @@ impl Aggregate<Cell> for Erased {
     }
 
     fn update(&self, state: &mut AnyState, value: &Cell, diff: isize) {
-        self.live(state).update(value, diff);
+        // A row that a filter has masked may be one that the program's code cannot take.
+        if diff != 0 {
+            self.live(state).update(value, diff);
+        }
     }
 
     fn merge(&self, state: &mut AnyState, other: &AnyState) {
