@@ -32,13 +32,13 @@ impl Names {
     }
 
     pub fn push(&mut self, name: &str) {
-        self.positions.entry(folded(name).collect()).or_default().push(self.len);
+        self.positions.entry(key(name)).or_default().push(self.len);
         self.len += 1;
     }
 
     /// Of all those that are the [same](same_name) as `name`, in order.
     pub fn positions(&self, name: &str) -> &[usize] {
-        self.positions.get(&folded(name).collect::<String>()).map_or(&[], |positions| positions)
+        self.positions.get(&key(name)).map_or(&[], |positions| positions)
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -48,6 +48,11 @@ impl Names {
     pub fn contains(&self, name: &str) -> bool {
         self.position(name).is_some()
     }
+}
+
+/// A small batch spends more time on its header than on its rows, so plain names take a shorter way.
+fn key(name: &str) -> String {
+    if name.is_ascii() { name.trim().to_ascii_lowercase() } else { folded(name).collect() }
 }
 
 /// A name or a value in a plan's text, in quotes unless it is one plain word.

@@ -12,6 +12,7 @@ use super::layout::Layout;
 use super::{Block, Bookmark};
 
 const BLOCK_BYTES: usize = 64 << 10;
+const LEAST_BLOCK_BYTES: usize = BLOCK_BYTES / 4;
 
 pub enum Event {
     Block(Arc<Block>),
@@ -65,6 +66,7 @@ pub struct Outbox {
     rows_sent: u64,
     /// The number of the last row that was sent.
     last_row: u64,
+    block_bytes: usize,
     block_start: usize,
     records: Vec<Record>,
 }
@@ -72,7 +74,22 @@ pub struct Outbox {
 impl Outbox {
     pub fn new(send: impl Fn(Result<Message>) -> bool + Send + 'static, cuts: bool, rows_sent: u64) -> Self {
         let (file_index, batch, last_row, block_start, records) = Default::default();
-        Self { send: Box::new(send), cuts, file_index, batch, rows_sent, last_row, block_start, records }
+        Self {
+            send: Box::new(send),
+            cuts,
+            file_index,
+            batch,
+            rows_sent,
+            last_row,
+            block_bytes: BLOCK_BYTES,
+            block_start,
+            records,
+        }
+    }
+
+    /// For an input of so many `bytes` in all. A small one has smaller blocks, so that several workers decode it.
+    pub fn sized_for(self, bytes: usize) -> Self {
+        Self { block_bytes: (bytes / 4).clamp(LEAST_BLOCK_BYTES, BLOCK_BYTES), ..self }
     }
 
     pub fn rows_sent(&self) -> u64 {
@@ -85,7 +102,7 @@ impl Outbox {
 
     #[inline(always)]
     pub fn gather(&mut self, bytes: &[u8], range: Range<usize>, line: u64, layout: &Arc<Layout>) -> Result<()> {
-        if !self.records.is_empty() && range.end - self.block_start > BLOCK_BYTES {
+        if !self.records.is_empty() && range.end - self.block_start > self.block_bytes {
             self.flush(bytes, layout)?;
         }
         if self.records.is_empty() {
