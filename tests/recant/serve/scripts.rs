@@ -6,17 +6,17 @@ use super::api::*;
 use super::service::{Client, Service, Subscription, refused, wait};
 use crate::command::Folder;
 
-const SCRIPT: &str = "
+pub const SCRIPT: &str = "
     CREATE TABLE orders (id BIGINT PRIMARY KEY, shop BIGINT, total DECIMAL(12, 2));
     CREATE TABLE shops (shop BIGINT, region BIGINT) WITH (diff = 'd');
     CREATE VIEW regions AS SELECT region, sum(total) AS revenue FROM orders JOIN shops USING (shop) GROUP BY region;
     SELECT max(100 / revenue) AS most FROM regions";
 
-fn script(sql: &str) -> JobOptions {
+pub fn script(sql: &str) -> JobOptions {
     JobOptions { sql: sql.into(), ..Default::default() }
 }
 
-fn add(client: &Client, tables: &[(&str, &'static str)]) -> Result<u64, tonic::Status> {
+pub fn add(client: &Client, tables: &[(&str, &'static str)]) -> Result<u64, tonic::Status> {
     let tables = tables
         .iter()
         .map(|&(table, rows)| TableRows { table: table.into(), rows: rows.into(), ..Default::default() })
@@ -25,7 +25,7 @@ fn add(client: &Client, tables: &[(&str, &'static str)]) -> Result<u64, tonic::S
     Ok(answer.into_inner().logical_time)
 }
 
-fn view(client: &Client, view: &str) -> Vec<String> {
+pub fn view(client: &Client, view: &str) -> Vec<String> {
     client.select(GetWindowsRequest { job: "j".into(), view: view.into(), ..Default::default() }).unwrap()
 }
 
@@ -60,6 +60,19 @@ fn several_tables_change_in_one_logical_time_and_the_views_outlive_a_restart() {
     assert_eq!(view(&service.client, "regions"), ["2,2"]);
     add(&service.client, &[("orders", "id,shop,total\n1,7,0.50\n")]).unwrap();
     assert_eq!(view(&service.client, "result"), ["100"]);
+}
+
+#[test]
+fn an_add_that_is_refused_binds_none_of_its_parts_to_a_table() {
+    let folder = Folder::new();
+    let Service { client, .. } = &Service::start(&folder.path("state"), "");
+    let table = |name| format!("CREATE TABLE {name} (id BIGINT PRIMARY KEY) WITH (input = 'debezium');");
+    client.create("j", script(&(table("a") + &table("b") + "SELECT count(*) FROM a JOIN b USING (id)"))).unwrap();
+    let orders = r#"{"op":"c","after":{"id":1},"source":{"table":"orders"}}"#;
+    let refunds = r#"{"op":"c","after":{"id":1},"source":{"table":"refunds"}}"#;
+    refused(add(client, &[("a", orders), ("b", orders), ("b", refunds)]), Code::InvalidArgument, "choose one");
+    add(client, &[("a", refunds), ("b", refunds)]).unwrap();
+    assert_eq!(view(client, ""), ["1"]);
 }
 
 #[test]

@@ -50,18 +50,24 @@ impl BatchReader {
         self.tables.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes in a batch's [tables](Framed::tables), unless the keys cannot tell their rows from those of earlier ones.
-    pub fn admit(&self, tables: &[TableName]) -> Result<()> {
-        let (mut admitted, identity) = (self.tables(), Vec::from_iter(self.source.identity()));
-        let mut all = Tables::new(admitted.clone());
-        let refusal = |why| Error::Run(format!("{}: {why}", self.file.name));
-        tables.iter().try_for_each(|table| all.admit(table, &identity)).map_err(refusal)?;
-        *admitted = all.taken;
+    /// Each reader takes in the [tables](Framed::tables) that it is offered. None does if the keys of one cannot tell their
+    /// rows from those of earlier tables. The readers must differ, and come in the same order on every thread.
+    pub fn admit<'a>(offers: impl IntoIterator<Item = (&'a Self, &'a [TableName])>) -> Result<()> {
+        let mut checked = Vec::new();
+        for (reader, tables) in offers {
+            let (admitted, identity) = (reader.tables(), Vec::from_iter(reader.source.identity()));
+            let mut all = Tables::new(admitted.clone());
+            let refusal = |why| Error::Run(format!("{}: {why}", reader.file.name));
+            tables.iter().try_for_each(|table| all.admit(table, &identity)).map_err(refusal)?;
+            checked.push((admitted, all.taken));
+        }
+        checked.into_iter().for_each(|(mut admitted, all)| *admitted = all);
         Ok(())
     }
 
     pub fn read(&self, bytes: &[u8]) -> Result<Framed> {
-        self.read_offered(bytes).and_then(|framed| self.admit(&framed.tables).map(|()| framed))
+        let framed = self.read_offered(bytes)?;
+        Self::admit([(self, &framed.tables[..])]).map(|()| framed)
     }
 
     /// As [`read`](Self::read), for a batch that may yet be refused, and so is left to be [admitted](Self::admit).

@@ -1,6 +1,6 @@
 //! One add, from its bytes to rows, and from what became of them to its answer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -61,8 +61,8 @@ pub struct Add {
     pub(super) blocks: Vec<Arc<Ready>>,
     pub(super) weights: Weights,
     pub(super) work: Work,
-    /// The tables whose events each of its parts has, with the index of that part's source.
-    tables: Vec<(usize, Vec<TableName>)>,
+    /// The tables whose events it has, by the index of their source.
+    tables: BTreeMap<usize, Vec<TableName>>,
     rows: usize,
     rejected: Vec<RejectedRow>,
     /// So many of those could not be read.
@@ -130,7 +130,7 @@ impl Add {
             blocks,
             weights,
             work,
-            tables: Vec::new(),
+            tables: BTreeMap::new(),
             rows,
             rejected,
             unread,
@@ -147,7 +147,7 @@ impl Add {
                 )));
             }
             add.warnings.extend(framed.warnings.into_iter().take(MOST_REASONS.saturating_sub(add.warnings.len())));
-            add.tables.push((source, framed.tables));
+            add.tables.entry(source).or_default().extend(framed.tables);
             for block in framed.blocks {
                 let (mut decoded, table) = (block.decode(0), table_of(definition, &*block));
                 decoded.bad.drain(..).for_each(|(origin, reason)| add.refuse(table, block.line(origin.record), reason));
@@ -174,8 +174,8 @@ impl Add {
 
     /// From now on, the job refuses the events of any table whose rows could be taken for this add's.
     pub fn admit_tables(&self, definition: &Definition) -> Result<(), Status> {
-        let mut all = self.tables.iter().map(|(source, tables)| definition.readers[*source].admit(tables));
-        all.find_map(Result::err).map_or(Ok(()), |error| Err(Status::invalid_argument(error.to_string())))
+        let offers = self.tables.iter().map(|(&source, tables)| (&definition.readers[source], &tables[..]));
+        BatchReader::admit(offers).map_err(|error| Status::invalid_argument(error.to_string()))
     }
 
     /// The line and the event time of each row that is inserted. `time` is the column with those.
