@@ -50,7 +50,8 @@ impl Parts {
         })
     }
 
-    /// Fills the `columns` that are still missing in from the key, the event time and the value of each row. A missing row has nulls.
+    /// Fills the `columns` that are still missing in from the key, the event time and the value of each row. A missing
+    /// row has nulls.
     pub fn join<'a, const N: usize, const H: usize>(
         &self,
         rows: impl ExactSizeIterator<Item = Option<(&'a Key, i64, &'a TupleOf<N, H>)>> + Clone,

@@ -83,7 +83,7 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
         let Some(diff) = NonZeroIsize::new(diff) else { return };
         self.log.push(row, diff);
         if self.states.len() <= CACHED_KEYS {
-            return self.assign(self.hash(&key), key);
+            return self.assign(hash(&self.hasher, &key), key);
         }
         let place = self.waiting.len() % LOOKUPS;
         self.hashes[place] = hash(&self.hasher, self.waiting.push_mut(key));
@@ -174,7 +174,7 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
 
     /// Runs `edit` on one key's state. No changes may be waiting.
     pub(crate) fn edit(&mut self, key: &K, edit: impl FnOnce(&mut S)) {
-        let Some(position) = self.position(self.hash(key), key) else { return };
+        let Some(position) = self.position(hash(&self.hasher, key), key) else { return };
         let state = &mut self.states[position].state;
         self.entries -= state.entries();
         edit(state);
@@ -214,20 +214,15 @@ impl<K: Hash + Eq + Serialize, S: KeyState, R: Serialize> Keyed<K, S, R> {
     }
 
     #[inline(always)]
-    fn hash(&self, key: &K) -> u32 {
-        hash(&self.hasher, key)
-    }
-
-    #[inline(always)]
     fn position(&self, hash: u32, key: &K) -> Option<usize> {
         self.table.find(hash, |position| self.states[position].key == *key)
     }
 
     fn remove(&mut self, position: usize) {
         let removed = self.states.swap_remove(position);
-        self.table.remove(self.hash(&removed.key), position);
+        self.table.remove(hash(&self.hasher, &removed.key), position);
         if position < self.states.len() {
-            self.table.relocate(self.hash(&self.states[position].key), self.states.len(), position);
+            self.table.relocate(hash(&self.hasher, &self.states[position].key), self.states.len(), position);
         }
     }
 
