@@ -1,15 +1,16 @@
 //! A service's folder that an earlier release wrote still opens, whole.
 //!
-//! `fixtures/version-N` is never written again: a new format gets a folder of its own from `todays_version`.
+//! `fixtures/version-N` and `script-N` are never written again: a new format gets folders of its own from `todays_*`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use tonic::Code;
 use walkdir::WalkDir;
 
 use super::api::*;
-use super::service::{Service, refused, windows};
+use super::scripts::{SCRIPT, add, script, view};
+use super::service::{Client, Service, refused, windows};
 use crate::command::Folder;
 
 const ADDS: [&str; 3] =
@@ -24,10 +25,26 @@ fn copy(from: &Path, to: &Path, code: fn(&[u8]) -> Vec<u8>) {
     }
 }
 
-/// `check_feeds` sees the job before it gets one more add.
-fn assert_goes_on(version: &Path, check_feeds: fn(&Service)) {
+fn unpacked(version: &Path) -> Folder {
     let folder = Folder::new();
     copy(version, &folder.path("jobs"), |packed| zstd::decode_all(packed).unwrap());
+    folder
+}
+
+/// Where the jobs that `fill` makes are, packed. `RECANT_FIXTURES=FOLDER cargo test --features serve fixture::todays` keeps them.
+fn packed(scratch: &Folder, name: &str, fill: impl FnOnce(&Client)) -> PathBuf {
+    let version = env::var_os("RECANT_FIXTURES").map_or(scratch.path(""), PathBuf::from).join(name);
+    assert!(!version.exists(), "fixtures are never written twice");
+    let service = Service::start(&scratch.path("state"), "");
+    fill(&service.client);
+    service.stop();
+    copy(&scratch.path("state/jobs"), &version, |bytes| zstd::encode_all(bytes, 9).unwrap());
+    version
+}
+
+/// `check_feeds` sees the job before it gets one more add.
+fn assert_goes_on(version: &Path, check_feeds: fn(&Service)) {
+    let folder = unpacked(version);
     for _ in 0..2 {
         let service = Service::start(&folder.path(""), "");
         assert_eq!(service.client.get("sales"), ["a,0,10,5", "b,10,20,3"]);
@@ -63,19 +80,41 @@ fn version_2() {
     assert_goes_on("tests/recant/serve/fixtures/version-2".as_ref(), feeds_go_on);
 }
 
-/// `RECANT_FIXTURES=FOLDER cargo test --features serve serve::fixture::todays` keeps what this writes.
 #[test]
 fn todays_version() {
-    let folder = Folder::new();
-    let version = env::var_os("RECANT_FIXTURES").map_or(folder.path("fixture"), Into::into);
-    fs::create_dir(&version).expect("fixtures are never written twice");
-    let service = Service::start(&folder.path("state"), "");
-    let options = JobOptions { diff: "d".into(), ..windows("sum:v", |window| window.lateness = "5".into()) };
-    service.client.create("sales", options).unwrap();
-    (1..)
-        .zip(ADDS)
-        .for_each(|(sequence, rows)| drop(service.client.add_as(("till", sequence), "sales", rows).unwrap()));
-    service.stop();
-    copy(&folder.path("state/jobs"), &version, |bytes| zstd::encode_all(bytes, 9).unwrap());
+    let scratch = Folder::new();
+    let version = packed(&scratch, "version", |client| {
+        let options = JobOptions { diff: "d".into(), ..windows("sum:v", |window| window.lateness = "5".into()) };
+        client.create("sales", options).unwrap();
+        (1..).zip(ADDS).for_each(|(sequence, rows)| drop(client.add_as(("till", sequence), "sales", rows).unwrap()));
+    });
     assert_goes_on(&version, feeds_go_on);
+}
+
+fn assert_script_goes_on(version: &Path) {
+    let folder = unpacked(version);
+    let Service { client, .. } = &Service::start(&folder.path(""), "");
+    assert_eq!((view(client, "regions"), view(client, "")), (vec!["1,4".to_owned()], vec!["25".to_owned()]));
+    let refund = r#"{"op":"c","after":{"id":1},"source":{"table":"refunds"}}"#;
+    refused(add(client, &[("events", refund)]), Code::InvalidArgument, "choose one");
+    add(client, &[("shops", "shop,region,d\n7,1,-1\n7,2,1\n"), ("orders", "id,shop,total\n2,7,0.50\n")]).unwrap();
+    assert_eq!(view(client, "regions"), ["2,2"]);
+    assert_eq!(view(client, "seen"), ["1"]);
+}
+
+#[test]
+fn script_2() {
+    assert_script_goes_on("tests/recant/serve/fixtures/script-2".as_ref());
+}
+
+#[test]
+fn todays_script() {
+    let scratch = Folder::new();
+    let events = "CREATE TABLE events (id BIGINT PRIMARY KEY) WITH (input = 'debezium');
+        CREATE VIEW seen AS SELECT count(*) FROM events;";
+    assert_script_goes_on(&packed(&scratch, "script", |client| {
+        client.create("j", script(&(events.to_owned() + SCRIPT))).unwrap();
+        add(client, &[("orders", "id,shop,total\n1,7,1.50\n2,7,2.50\n"), ("shops", "shop,region,d\n7,1,1\n")]).unwrap();
+        add(client, &[("events", r#"{"op":"c","after":{"id":1},"source":{"table":"orders"}}"#)]).unwrap();
+    }));
 }

@@ -1,6 +1,6 @@
 //! Stores that earlier releases wrote still open, whole.
 //!
-//! Each folder of `fixtures/version-N` is the state of one job after the first 12 epochs of the CSV files beside it.
+//! Each folder of `fixtures/version-N` is the state of one job after the first 12 epochs of the files beside it.
 //! They are never written again: a new format version gets a folder of its own from `todays_version`.
 
 use std::fs;
@@ -9,7 +9,37 @@ use std::path::Path;
 use super::workload::{JOBS, NAMES, csv, epochs, net};
 use crate::command::Folder;
 
-const INPUTS: [&str; 3] = ["rows.csv", "inserts.csv", "names.csv"];
+/// Jobs that store what none of [`JOBS`] does.
+const MORE_JOBS: [&str; 4] = [
+    "repair rows.csv --diff diff --order time --value key --ties value --width 2 --emit changes",
+    "trajectory rows.csv --diff diff --time time --position id --emit changes",
+    "sql -f types.sql --diff diff --emit changes",
+    "sql -f windows.sql --emit changes",
+];
+
+/// The files that do not grow.
+const FIXED: [(&str, &str); 4] = [
+    ("names.csv", NAMES),
+    (
+        "types.csv",
+        "key,count,price,ratio,is_open,day,seen,note\n\
+        k0,-3,1.25,1e-300,true,2026-01-05,2026-01-05T09:00:00.000001Z,\"a, é\"\n\
+        k1,,,,,,,\n\
+        k2,9223372036854775807,-0.05,2.5e300,false,1969-12-31,1969-12-31T23:59:59Z,b\n",
+    ),
+    (
+        "types.sql",
+        "SELECT types.*, total FROM 'types.csv' AS types\n\
+        LEFT JOIN (SELECT key, sum(value) AS total FROM 'rows.csv' GROUP BY key) AS totals USING (key)\n",
+    ),
+    (
+        "windows.sql",
+        "CREATE TABLE latest (id BIGINT PRIMARY KEY, key TEXT) WITH (path = 'inserts.csv');\n\
+        CREATE TABLE events (id BIGINT, time BIGINT, value DOUBLE)\n\
+        WITH (path = 'rows.csv', diff = 'diff', time = 'time', lateness = '40');\n\
+        SELECT key, window_start, median(value) AS middle FROM tumble(events, time, 50) JOIN latest USING (id) GROUP BY ALL\n",
+    ),
+];
 
 fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) {
     fs::create_dir_all(to.as_ref().parent().unwrap()).unwrap();
@@ -27,7 +57,8 @@ fn jobs(version: &Path) -> Vec<(String, Folder)> {
     let folder = |number: usize| {
         let saved = version.join(number.to_string());
         let folder = unpack(Folder::new(), &saved.join("state.sqlite.zst"));
-        INPUTS.iter().for_each(|name| copy(version.join(name), folder.path(name)));
+        let inputs = fs::read_dir(version).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
+        inputs.for_each(|input| copy(input.path(), folder.path("").join(input.file_name())));
         copy(saved.join("log"), folder.path("log"));
         folder
     };
@@ -106,8 +137,9 @@ fn todays_version() {
     let version = std::env::var_os("RECANT_FIXTURES").map_or(scratch.path("fixtures"), Into::into);
     fs::create_dir(&version).expect("fixtures are never written twice");
     let (rows, inserts) = (epochs(11, 16, 8, 0.2), epochs(12, 16, 8, 0.0));
-    let inputs = |end| INPUTS.into_iter().zip([csv(&rows[..end]), csv(&inserts[..end]), NAMES.into()]);
-    let jobs = JOBS.map(|job| format!("{job} --epoch epoch --on-error skip"));
+    let growing = |end| [("rows.csv", csv(&rows[..end])), ("inserts.csv", csv(&inserts[..end]))];
+    let inputs = |end| FIXED.map(|(name, text)| (name, text.to_owned())).into_iter().chain(growing(end));
+    let jobs = Vec::from_iter(JOBS.iter().chain(&MORE_JOBS).map(|job| format!("{job} --epoch epoch --on-error skip")));
     for (number, job) in jobs.iter().enumerate() {
         let folder = inputs(12).fold(Folder::new(), |folder, (name, text)| folder.with(name, text));
         folder.run(&format!("{job} --state state -o log"), "").rows();
