@@ -81,6 +81,12 @@ fn explain_says_what_is_kept_and_what_bounds_it() {
 }
 
 #[test]
+fn explain_says_that_a_join_has_no_key() {
+    let plan = sql(&sales(), "EXPLAIN SELECT a.shop, b.price FROM 'sales.csv' a, 'sales.csv' b", "").output();
+    assert!(plan.contains("join inner without a key"), "{plan}");
+}
+
+#[test]
 fn a_mistake_shows_its_place() {
     let run = sql(&sales(), "SELECT shop,\n  sum(prise) FROM 'sales.csv' GROUP BY shop", "");
     run.fails(2, &["query:2:7: there is no column \"prise\"; the nearest is \"price\"\n    sum(prise)", "\n        ^"]);

@@ -130,6 +130,10 @@ impl Join {
         let band = self.band.as_ref().map_or(String::new(), |Band { times, apart }| {
             format!(" with {} less {} in {apart:?}", listed(right, &times[1..]), listed(left, &times[..1]))
         });
-        format!("join {kind} on {}={}{nulls}{band}", listed(left, &self.keys[0]), listed(right, &self.keys[1]))
+        let on = match &self.keys {
+            [none, _] if none.is_empty() => "without a key".to_owned(),
+            [left_keys, right_keys] => format!("on {}={}", listed(left, left_keys), listed(right, right_keys)),
+        };
+        format!("join {kind} {on}{nulls}{band}")
     }
 }
