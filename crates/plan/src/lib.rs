@@ -37,6 +37,6 @@ pub use data::tuple::writer::BLOCK_ROWS;
 pub use data::tuple::{Key, Tuple, TupleOf};
 pub use error::{Error, Result};
 pub use host::{Host, Options};
-pub use plan::{Bound, Operator, Plan};
+pub use plan::{Bound, Operator, Plan, Stride};
 pub use schema::{Field, Schema, SketchKind, Type};
 pub use source::{Barrier, Column, DocumentPart, Kind, Outline, Rules, Source, Timing};

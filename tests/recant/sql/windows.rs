@@ -1,7 +1,9 @@
 //! Open windows, against a count of each window's rows.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use rand::RngExt;
 use recant::engine::{Cell, Session, SessionIo};
 use recant::sql::Sql;
@@ -60,4 +62,22 @@ fn windows_of_keys_that_come_and_go_match_a_count_and_end_empty() {
         assert!(session.changes().unwrap().is_empty());
         assert_eq!(session.runner().state().bytes(), 0);
     }
+}
+
+#[test]
+fn a_row_without_a_time_can_be_retracted_whatever_lay_under_its_null() {
+    let script = "CREATE TABLE t (at BIGINT) WITH (diff = 'diff');
+        WITH timed AS (SELECT * FROM t WHERE at IS NOT NULL)
+        SELECT (SELECT count(*) FROM t), count(*) FROM tumble(timed, at, 10) GROUP BY window_start";
+    let mut session = Session::builder(Sql::new().plan(script).unwrap()).workers(3).build().unwrap();
+    let mut change = |under: i64, diff: i64| {
+        let at = Int64Array::new(vec![under, 500].into(), Some(vec![false, true].into()));
+        let columns: [(_, ArrayRef); 2] = [("at", Arc::new(at)), ("diff", Arc::new(Int64Array::from(vec![diff, 1])))];
+        session.push_arrow("t", &RecordBatch::try_from_iter(columns).unwrap()).unwrap();
+        session.commit().unwrap();
+        let changes = session.changes().unwrap();
+        Vec::from_iter(changes.iter().filter(|(_, diff)| *diff > 0).map(|(row, _)| row.to_string()))
+    };
+    assert_eq!(change(1_000, 2), ["3,1"]);
+    assert_eq!(change(2_000, -2), ["2,2"]);
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use recant_operators::Rejection;
 use recant_operators::kernel::{Kernel, Shell, Sink};
-use recant_plan::{Batch, Origin};
+use recant_plan::{Batch, Origin, Stride};
 use serde::{Deserialize, Serialize};
 
 use super::Findings;
@@ -26,12 +26,12 @@ const MOST_LISTED: usize = 1 << 16;
 /// that has a `cache` has no cutoff.
 pub fn checked<'s>(
     batches: Batches<'s>,
-    span: Option<(usize, i64)>,
+    span: Option<Stride>,
     cutoff: Option<Level<'s>>,
     cache: Option<&Cache<'s>>,
 ) -> (Batches<'s>, Findings<'s>) {
     let (workers, mut fingerprinter) = (batches.scope().peers(), Fingerprinter::default());
-    let (time, shift) = span.map_or((None, 0), |(time, length)| (Some(time), length.max(1).ilog2()));
+    let (time, shift) = span.map_or((None, 0), |Stride { time, length }| (Some(time), length.max(1).ilog2()));
     let mail = batches.clone().flat_map(move |batch| Mail::sort(&batch, time, shift, workers, &mut fingerprinter));
     let shelf = cache.map(|cache| Shelf {
         writer: cache.writer(SOURCE_SHELF),

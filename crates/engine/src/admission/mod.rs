@@ -11,7 +11,7 @@ mod upsert;
 use differential_dataflow::collection::concatenate;
 use recant_operators::Rejection;
 use recant_operators::kernel::WatermarkNews;
-use recant_plan::{Batch, Origin, Plan, Source};
+use recant_plan::{Batch, Origin, Plan, Source, Stride};
 
 pub use decode::Parcel;
 
@@ -38,6 +38,8 @@ pub struct Admission<'a, 's> {
     shape: RowShape,
     /// How many of its columns the plan sees.
     shown: usize,
+    /// Of the windows above it.
+    stride: Option<Stride>,
     journals: Option<&'a mut SourceJournals<'s>>,
     /// If a checkpoint is to have what it keeps.
     cache: Option<Cache<'s>>,
@@ -49,13 +51,14 @@ pub struct Admission<'a, 's> {
 impl<'a, 's> Admission<'a, 's> {
     pub fn new(
         plan: &'a Plan,
+        stride: Option<Stride>,
         journals: Option<&'a mut SourceJournals<'s>>,
         cache: Option<Cache<'s>>,
         findings: &'a mut Vec<Findings<'s>>,
     ) -> Self {
         let shape = journals.as_ref().map_or_else(|| RowShape::of(plan, &[]), |journals| journals.shape.clone());
         let (source, shown) = (plan.sources()[0], plan.schema().fields.len());
-        Self { source, shape, shown, journals, cache, findings, watermark: None }
+        Self { source, shape, shown, stride, journals, cache, findings, watermark: None }
     }
 
     /// The changes that reach the plan, and their watermark.
@@ -160,9 +163,10 @@ impl<'a, 's> Admission<'a, 's> {
                 if is_between { Rejection::BetweenWindows } else { Rejection::Late }
             }));
         }
-        let span = self.source.timing.length.zip(self.shape.time).map(|(length, time)| {
-            (time, length / self.source.timing.windows.as_ref().map_or(1, |windows| windows.overlap().cast_signed()))
-        });
+        // Stretches are dropped as the cutoff passes, so the source's own event time comes first.
+        let overlap = self.source.timing.windows.as_ref().map_or(1, |windows| windows.overlap().cast_signed());
+        let own = self.shape.time.zip(self.source.timing.length);
+        let span = own.map(|(time, length)| Stride { time, length: length / overlap }).or(self.stride);
         let cutoff = cutoff.map(|(_, cutoff)| cutoff);
         let (admitted, findings) = check::checked(rows, span, cutoff, self.cache.as_ref());
         self.findings.push(findings);

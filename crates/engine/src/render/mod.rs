@@ -23,7 +23,7 @@ use std::collections::HashMap;
 use differential_dataflow::collection::concatenate;
 use recant_operators::document::Document;
 use recant_operators::{Number, Rejection, Watermark};
-use recant_plan::{Batch, Bound, Cell, Operator, Origin, Plan, Row};
+use recant_plan::{Batch, Bound, Cell, Operator, Origin, Plan, Row, Stride};
 use recant_runtime::{Flow, Input};
 
 pub use output::{is_ordered, unordered};
@@ -85,6 +85,7 @@ pub struct Renderer<'a, 's> {
     /// By the ids of their plans.
     edges: HashMap<usize, Edge<'s>>,
     readers: HashMap<usize, usize>,
+    strides: HashMap<usize, Stride>,
     /// The watermarks of the sources that have barriers, by their names.
     barriers: HashMap<String, Level<'s>>,
     findings: Vec<Findings<'s>>,
@@ -134,6 +135,7 @@ impl<'a, 's> Renderer<'a, 's> {
             inputs,
             edges,
             readers: HashMap::new(),
+            strides: HashMap::new(),
             barriers,
             findings,
             notices,
@@ -148,7 +150,7 @@ impl<'a, 's> Renderer<'a, 's> {
     }
 
     pub fn render(mut self, plan: &Plan, processes: usize) -> Rendered<'s> {
-        self.readers = plan.readers();
+        (self.readers, self.strides) = (plan.readers(), plan.strides());
         let cached = self.cache.as_ref().filter(|cache| cache.is_read()).map(|cache| cache.checkpoint.shelves.source());
         self.journals = self.storage.map(|storage| Journals::new(self.flow, plan, storage, cached, processes));
         plan.leaves().iter().for_each(|source| drop(self.edge(source)));
@@ -222,7 +224,9 @@ impl<'a, 's> Renderer<'a, 's> {
         let holds = self.holds.take_if(|_| source.timing.lateness.is_some());
         let journals = self.journals.as_mut().map(|journals| &mut journals.sources[index]);
         let cache = self.cache.clone().filter(|cache| cache.checkpoint.shelves.source() == index);
-        let (mut batches, watermark) = Admission::new(plan, journals, cache, &mut self.findings).admit(parcels, holds);
+        let admission =
+            Admission::new(plan, self.strides.get(&plan.id()).copied(), journals, cache, &mut self.findings);
+        let (mut batches, watermark) = admission.admit(parcels, holds);
         if let Some(cache) =
             self.cache.as_ref().filter(|it| it.is_read() && it.checkpoint.cover.tables.contains(&plan.id()))
         {

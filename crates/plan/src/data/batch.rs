@@ -106,6 +106,8 @@ impl Batch {
     /// A column of event times. A cell that is no time, as a delete has, counts as 0.
     pub fn times(&self, column: usize) -> Cow<'_, [i64]> {
         match &self.columns[column] {
+            // What lies under a null may be anything.
+            column @ Array::Integers(times) if column.has_nulls() => times.iter().map(|it| it.unwrap_or(0)).collect(),
             Array::Integers(times) => Cow::Borrowed(times.values()),
             other => (0..self.len()).map(|index| other.cell(index).integer().unwrap_or(0)).collect(),
         }

@@ -3,13 +3,15 @@
 mod bounds;
 mod key;
 mod operator;
+mod strides;
 mod text;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use bounds::Bound;
 pub use operator::Operator;
+pub use strides::Stride;
 
 use crate::clock::{Clock, TimeUnit};
 use crate::error::{Error, Result};
@@ -153,13 +155,19 @@ impl Plan {
 
     /// By the id of each of its parts, how often that is read.
     pub fn readers(&self) -> HashMap<usize, usize> {
-        let (mut readers, mut waiting) = (HashMap::new(), vec![self]);
-        while let Some(plan) = waiting.pop() {
-            let count = readers.entry(plan.id()).or_insert(0);
-            *count += 1;
-            waiting.extend(plan.inputs().iter().filter(|_| *count == 1));
-        }
+        let mut readers = HashMap::from([(self.id(), 1)]);
+        self.parts().flat_map(Self::inputs).for_each(|input| *readers.entry(input.id()).or_default() += 1);
         readers
+    }
+
+    /// Itself and all below it, each once, in an order that depends only on its shape.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (mut seen, mut waiting) = (HashSet::new(), vec![self]);
+        std::iter::from_fn(move || {
+            let plan = waiting.pop()?;
+            waiting.extend(plan.inputs().iter().filter(|input| seen.insert(input.id())));
+            Some(plan)
+        })
     }
 
     pub fn operator(&self) -> &Operator {
