@@ -47,17 +47,19 @@ pub fn run(options: &Options) -> Result<()> {
     let (mut results, mut queries) = (Vec::new(), Vec::new());
     for (name, title, words, target) in JOBS {
         let run = |program: &Program| race(*program, name, words, &input);
-        let mut runs: Vec<Vec<Run>> = match target >= POLARS_FROM {
-            true => interleave(options.rounds, [Program::Recant, Program::Sql, DUCKDB, POLARS], run)?.into(),
-            false => interleave(options.rounds, [Program::Recant, Program::Sql, DUCKDB], run)?.into(),
+        let runs: Vec<Vec<Run>> = match target >= POLARS_FROM {
+            true => interleave(options.rounds, [Program::Recant, DUCKDB, POLARS], run)?.into(),
+            false => interleave(options.rounds, [Program::Recant, DUCKDB], run)?.into(),
         };
-        report::agreement(title, agreed(title, runs.iter().flatten().map(|run| run.output.checksum))?);
-        queries.push(runs.remove(1));
+        // These two race alone, since whichever follows a peer is slowed by fresh pages.
+        let pair = interleave(options.rounds, [Program::Sql, Program::Recant], run)?;
+        report::agreement(title, agreed(title, runs.iter().chain(&pair).flatten().map(|run| run.output.checksum))?);
+        queries.push((title, pair));
         results.push((title, target, runs));
     }
     let table = Comparison::begin("The same in SQL", ["The query", "The command"], SECONDS);
-    for ((title, _, runs), query) in results.iter().zip(&queries) {
-        table.row(title, query, &runs[0], Target::AtMost(1.1));
+    for (title, [query, command]) in &queries {
+        table.row(title, query, command, Target::AtMost(1.1));
     }
     for (heading, measure) in [("Time", SECONDS), ("Peak RSS", PEAK_RSS)] {
         let table = Comparison::begin(heading, ["The peer", "Recant"], measure);
