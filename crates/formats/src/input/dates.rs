@@ -28,6 +28,8 @@ const MONTH_FIRST_DATES: [&str; 3] = ["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"];
 const TIMES_OF_DAY: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 /// RFC 2822's names of zones, and UTC. Its parser takes any other for UTC.
 const ZONE_NAMES: [&str; 12] = ["UT", "UTC", "GMT", "Z", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"];
+/// No spelling has fewer than `1 May 2024`.
+const LEAST_DIGITS: usize = 5;
 
 const UNKNOWN_ZONE: &str = "has a zone whose name is not one of RFC 2822's; write its offset, as +0900, or spell the \
                             name out in --time-format and pass --timezone";
@@ -115,6 +117,10 @@ fn iso_8601(text: &str, zone: &TimeZone) -> Option<Instant> {
 }
 
 fn other_spelling(text: &str, zone: &TimeZone) -> Result<Instant, &'static str> {
+    // A format that fails is slow to say so, and most words would try them all.
+    if text.bytes().filter(u8::is_ascii_digit).count() < LEAST_DIGITS {
+        return Err(UNKNOWN);
+    }
     let read = |formats: &[&str]| formats.iter().find_map(|format| date_then_time(format, text, zone));
     if let Some(instant) = read(&PLAIN_DATES) {
         return Ok(instant);
