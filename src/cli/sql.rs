@@ -23,7 +23,7 @@ Examples:
   recant sql \"SELECT host, median(latency_ms) FROM 'requests.csv' GROUP BY host\" --diff diff
   recant sql -f job.sql --state delays --path flights=fixes.csv --emit changes";
 
-/// Types come from so many rows, if the run can start again with better ones.
+/// Types come from at least so many rows, if the run can start again with better ones.
 const SAMPLE_ROWS: usize = 10_000;
 
 #[derive(clap::Args)]
@@ -64,16 +64,12 @@ impl SqlArgs {
         };
         let can_start_again =
             !run.is_live() && run.on_error == OnError::Fail && run.state.is_none() && !run.has_peers();
+        let attempt = |files: &mut Files| self.plan(&name, &sql, files).and_then(|script| self.start(script, files));
         let mut files = self.files(if can_start_again { SAMPLE_ROWS } else { usize::MAX });
-        let failure = match self.plan(&name, &sql, &mut files).and_then(|script| self.start(script, &files)) {
-            Err(failure @ (Error::Run(_) | Error::Usage(_))) if files.has_sampled => failure,
-            outcome => return outcome,
-        };
-        // A later row may have needed a wider type.
-        let mut whole = self.files(usize::MAX);
-        match self.plan(&name, &sql, &mut whole) {
-            Ok(script) if whole.found != files.found => self.start(script, &whole),
-            _ => Err(failure),
+        match attempt(&mut files) {
+            // A later row may have needed another type.
+            Err(Error::Run(_) | Error::Usage(_)) if files.has_sampled => attempt(&mut self.files(usize::MAX)),
+            outcome => outcome,
         }
     }
 

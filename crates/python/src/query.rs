@@ -29,16 +29,12 @@ pub fn query(
     patiently(py, move |watch| {
         let rules = Rules { timezone, ..Rules::default() };
         let tables = |sample_rows| Tables { files: Files { sample_rows, ..Files::default() }, frames: &frames };
+        let attempt = |tables: &mut Tables| tables.plan(&sql, &rules).and_then(|plan| tables.run(plan, workers, watch));
         let mut sampled = tables(SAMPLE_ROWS);
-        let failure = match sampled.plan(&sql, &rules).and_then(|plan| sampled.run(plan, workers, watch)) {
-            Err(failure @ (Failure::Data(..) | Failure::Usage(_))) if sampled.files.has_sampled => failure,
-            outcome => return outcome,
-        };
-        // A later row may have needed a wider type.
-        let mut whole = tables(usize::MAX);
-        match whole.plan(&sql, &rules) {
-            Ok(plan) if whole.files.found != sampled.files.found => whole.run(plan, workers, watch),
-            _ => Err(failure),
+        match attempt(&mut sampled) {
+            // A later row may have needed another type.
+            Err(Failure::Data(..) | Failure::Usage(_)) if sampled.files.has_sampled => attempt(&mut tables(usize::MAX)),
+            outcome => outcome,
         }
     })
 }

@@ -172,6 +172,7 @@ impl InputArgs {
             decimal_comma: self.decimal_comma,
             decimal_point: self.decimal_point,
             null: self.null.clone(),
+            has_sampled_types: false,
         }
     }
 

@@ -64,6 +64,46 @@ fn a_stored_script_takes_corrections_into_all_its_outputs() {
 }
 
 #[test]
+fn a_late_cell_has_as_much_say_in_the_type_as_an_early_one() {
+    for (early, late, shown, flags, expected) in [
+        ("", "9\n1,10", "max(x)", "", "10"),
+        ("7", "007", "count(DISTINCT x)", "", "2"),
+        ("7", "7E0", "count(DISTINCT x)", "", "2"),
+        ("7.5", "07.5", "count(DISTINCT x)", "", "2"),
+        ("7.5e-300", "07", "min(x)", "", "07"),
+        ("7", "3.0", "max(x / 2)", "", "3.5"),
+        ("7", "7.25", "max(x)", "", "7.25"),
+        ("true", "1", "count(DISTINCT x)", "", "2"),
+        ("true", "no", "min(x)", "", "false"),
+        ("2024-01-01", "2024-01-02 00:00", "max(x)", "", "2024-01-02T00:00:00Z"),
+        ("2024-01-01 10:00", "5", "max(x)", "--time-unit s", "5"),
+    ] {
+        let folder = Folder::new().with("t.csv", format!("n,x\n{}1,{late}\n", format!("1,{early}\n").repeat(12_000)));
+        let found = sql(&folder, &format!("SELECT {shown} FROM 't.csv'"), flags).rows().join("");
+        assert_eq!(found, expected, "{late} after {early}");
+    }
+}
+
+#[test]
+fn early_words_do_not_make_text_of_a_long_column_of_numbers() {
+    let folder =
+        Folder::new().with("t.csv", format!("x\n{}{}", "1\n2\n3\n4\nlost\n".repeat(2_000), "5\n".repeat(15_000)));
+    sql(&folder, "SELECT max(x) FROM 't.csv'", "").fails(1, &["t.csv:6", "not a number"]);
+}
+
+#[test]
+fn a_star_loses_no_key_that_comes_after_the_columns_are_settled() {
+    let folder = Folder::new().with("t.jsonl", "{\"a\":1,\"b\":2}\n").with("later.jsonl", "{\"a\":3,\"c\":4}\n");
+    let go_on = |shown: &str, state: &str| {
+        let script = format!("CREATE TABLE t WITH (path = 't.jsonl'); SELECT {shown} FROM t");
+        sql(&folder, &script, &format!("--state {state}")).rows();
+        sql(&folder, &script, &format!("--state {state} --path t=later.jsonl"))
+    };
+    go_on("*", "all").fails(1, &["later.jsonl:1", "a key that the first rows lack"]);
+    assert_eq!(go_on("a", "some").rows(), ["1", "3"]);
+}
+
+#[test]
 fn explain_says_what_is_kept_and_what_bounds_it() {
     let explain = |options| {
         let table = format!("CREATE TABLE sales WITH (path = 'sales.csv'{options})");

@@ -27,7 +27,7 @@ pub struct Files {
     pub shared: Rules,
     /// By the names of their tables, the files to read in place of those in the script.
     pub paths: Vec<(String, PathBuf)>,
-    /// The types come from about so many rows.
+    /// The types come from at least so many rows.
     pub sample_rows: usize,
     pub state: Option<PathBuf>,
 
@@ -99,7 +99,7 @@ impl Files {
         Ok(())
     }
 
-    fn columns(&mut self, table: &Source, reading: &ReadOptions) -> Result<Columns> {
+    fn columns(&mut self, table: &mut Source, reading: &ReadOptions) -> Result<Columns> {
         if let Some(columns) = self.saved_types()?.remove(&table.name) {
             return Ok(columns);
         }
@@ -111,6 +111,7 @@ impl Files {
         }
         let inferred = infer(reading, &table.rules, self.sample_rows)?;
         self.has_sampled |= inferred.is_sample;
+        table.rules.has_sampled_types = inferred.is_sample;
         Ok(inferred.columns.into_iter().map(|(name, kind)| (name, kind.unwrap_or(Type::Text))).collect())
     }
 
@@ -168,6 +169,7 @@ impl Host for Files {
         if table.columns.is_empty() {
             let columns = self.columns(table, &reading)?;
             self.add_columns(table, columns);
+            table.is_complete = true;
         }
         self.inputs.insert(table.name.clone(), reading);
         Ok(true)

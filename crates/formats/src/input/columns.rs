@@ -84,7 +84,7 @@ impl Columns {
             time: first(|kind| *kind == Kind::Time),
             order: first(|kind| matches!(kind, Kind::Position | Kind::PositionOrNull)),
             has_document: first(Kind::is_document).is_some(),
-            is_complete: source.keeps_all,
+            is_complete: source.keeps_all || source.is_complete,
             shares_rules: source.shares_rules,
             rules: rules.clone(),
             timing: source.timing.clone(),

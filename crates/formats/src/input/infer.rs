@@ -18,8 +18,9 @@ pub struct Inferred {
     pub is_sample: bool,
 }
 
-/// Looks at about `most_rows`. The columns of the diff and the epoch are left out. Bad rows are left to the run itself.
-pub fn infer(options: &ReadOptions, rules: &Rules, most_rows: usize) -> Result<Inferred> {
+/// Looks at `least_rows`, and then at each column until it is [telling](Tally::is_telling). The columns of the diff and
+/// the epoch are left out. Bad rows are left to the run itself.
+pub fn infer(options: &ReadOptions, rules: &Rules, least_rows: usize) -> Result<Inferred> {
     let source = Source { keeps_all: true, shares_rules: true, rules: rules.clone(), ..Source::default() };
     let (spelling, mut is_sample, mut rows) = (Spelling::new(rules, None)?, false, 0);
     let (mut names, mut tallies) = (Names::default(), Vec::new());
@@ -38,24 +39,26 @@ pub fn infer(options: &ReadOptions, rules: &Rules, most_rows: usize) -> Result<I
         for (name, kind) in &outline.types {
             names.position(name).into_iter().for_each(|place| widen(&mut tallies[place].1.kind, of_file(*kind)));
         }
-        // Each file is looked at, since it may be the first to have a column.
         let (typed, mut is_first) = (Names::new(outline.types.iter().map(|(name, _)| name)), true);
-        let untyped = Vec::from_iter((0..places.len()).filter(|&column| !typed.contains(&outline.kept[column])));
-        while !untyped.is_empty()
+        let mut open = Vec::from_iter((0..places.len()).filter(|&column| !typed.contains(&outline.kept[column])));
+        while !open.is_empty()
             && (is_first || outline.types.is_empty())
             && let Some(event) = reader.next_event()?
         {
             let Event::Block(block) = event else { continue };
-            if !std::mem::take(&mut is_first) && rows >= most_rows {
-                is_sample = true;
-                break;
-            }
             let batch = block.decode(0).batch;
-            rows += batch.len();
-            for &column in &untyped {
-                (0..batch.len())
-                    .for_each(|index| tallies[places[column]].1.add(&spelling, || batch.cell(column, index)));
-            }
+            open.retain(|&column| {
+                let tally = &mut tallies[places[column]].1;
+                for index in 0..batch.len() {
+                    if rows + index >= least_rows && tally.is_telling() {
+                        is_sample = true;
+                        return false;
+                    }
+                    tally.add(&spelling, || batch.cell(column, index));
+                }
+                true
+            });
+            (rows, is_first) = (rows + batch.len(), false);
         }
     }
     Ok(Inferred { columns: tallies.into_iter().map(|(name, tally)| (name, tally.kind())).collect(), is_sample })
@@ -73,7 +76,7 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, spelling: &Spelling, cell: impl FnOnce() -> Cell) {
-        if self.kind == Some(Type::Text) || (self.words >= ENOUGH_WORDS && self.words > self.others) {
+        if self.is_text_for_good() {
             return;
         }
         let cell = cell();
@@ -87,6 +90,15 @@ impl Tally {
             }
             None => {}
         }
+    }
+
+    fn is_text_for_good(&self) -> bool {
+        self.kind == Some(Type::Text) || (self.words >= ENOUGH_WORDS && self.words > self.others)
+    }
+
+    /// Whether a run would notice a later cell that changes its type. Text takes any cell, so there it would not.
+    fn is_telling(&self) -> bool {
+        self.is_text_for_good() || self.kind().is_some_and(|kind| kind != Type::Text)
     }
 
     fn kind(&self) -> Option<Type> {

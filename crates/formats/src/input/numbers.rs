@@ -151,6 +151,13 @@ pub fn places(number: Number) -> Option<i8> {
     i8::try_from(-exponent).ok().filter(|places| (0..=38).contains(places))
 }
 
+/// Whether this starts with a zero that no number needs.
+#[inline(always)]
+pub fn is_padded(text: &str) -> bool {
+    // One branch, which the many numbers below 1 do not upset.
+    text.as_bytes().first_chunk().is_some_and(|&[first, second]| (first == b'0') & second.is_ascii_digit())
+}
+
 /// Whether this has an exponent but no point or sign, as the well `3E2` and the hash `0e12345` have.
 pub fn could_be_code(text: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

@@ -44,6 +44,7 @@ pub struct Spelling {
     clock: Clock,
     time_format: Option<String>,
     has_time_unit: bool,
+    has_sampled_types: bool,
     decimal_mark: u8,
     /// Whether a flag has named the decimal mark, so that amounts of money can be read.
     pub is_mark_named: bool,
@@ -59,6 +60,7 @@ impl Spelling {
             clock,
             time_format: rules.time_format.clone(),
             has_time_unit: rules.time_unit.is_some(),
+            has_sampled_types: rules.has_sampled_types,
             decimal_mark,
             is_mark_named: rules.decimal_comma || rules.decimal_point,
             nulls: Vec::new(),
@@ -271,6 +273,7 @@ impl Spelling {
         let cell = match kind {
             Type::Text => return Ok(self.written(value).map_or(Cell::Null, Cell::from)),
             _ if self.is_missing(value) => return Ok(Cell::Null),
+            _ if self.has_sampled_types && self.is_coerced(value, kind) => None,
             Type::Integer => number()?.and_then(Number::to_i64).map(Cell::from),
             Type::Float => number()?.map(|number| Cell::Number(number.to_f64().into())),
             Type::Decimal(scale) => {
@@ -316,10 +319,9 @@ impl Spelling {
     /// The narrowest of SQL's types that holds this value, unless it is null in all but text.
     pub fn narrowest(&self, value: &Value) -> Option<Type> {
         let text = self.written(value).filter(|_| !self.is_missing(value))?.trim();
-        let is_code = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || numbers::could_be_code(text);
         Some(match self.number(value) {
-            _ if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)) => Type::Boolean,
-            Ok(Some(number)) if !is_code || !matches!(value, Value::Text(_)) => match numbers::places(number) {
+            _ if is_true_or_false(text) => Type::Boolean,
+            Ok(Some(number)) if !value.is_code() => match numbers::places(number) {
                 Some(0) if number.to_i64().is_some() && !text.contains(self.decimal_mark(value) as char) => {
                     Type::Integer
                 }
@@ -341,6 +343,19 @@ impl Spelling {
                 _ => Type::Text,
             },
         })
+    }
+
+    /// For a value that can be read as this type, whether the type does not hold its [narrowest](Self::narrowest).
+    fn is_coerced(&self, value: &Value, kind: Type) -> bool {
+        let text = self.written(value).unwrap_or_default().trim();
+        match kind {
+            Type::Boolean => !is_true_or_false(text),
+            Type::Day if text.contains(':') => true,
+            Type::Day | Type::Instant => self.has_time_unit && self.number(value).is_ok(),
+            Type::Integer if text.contains(self.decimal_mark(value) as char) => true,
+            Type::Decimal(scale) if scale > MOST_PLACES && self.narrowest(value) == Some(Type::Float) => true,
+            _ => value.is_code(),
+        }
     }
 
     pub fn rank(&self, value: &Value) -> Cell {
@@ -406,11 +421,20 @@ fn boolean(text: &str) -> Option<bool> {
     is_among(["true", "t", "yes", "1"]).then_some(true).or(is_among(["false", "f", "no", "0"]).then_some(false))
 }
 
+fn is_true_or_false(text: &str) -> bool {
+    ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
 fn is_null_word(text: &str) -> bool {
     NULL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 impl Value<'_> {
+    /// Whether it is text that would lose something as a number, as `007` and `3E2` would.
+    fn is_code(&self) -> bool {
+        matches!(self, Self::Text(text) if numbers::is_padded(text.trim()) || numbers::could_be_code(text.trim()))
+    }
+
     /// The value as a message shows it.
     pub fn shown(&self) -> String {
         match self {

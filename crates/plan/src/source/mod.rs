@@ -30,6 +30,8 @@ pub struct Source {
     pub required: Vec<String>,
     /// Whether every column but those of the diff and the epoch follows too, as it was typed.
     pub keeps_all: bool,
+    /// Whether its columns stand for all that the input has, so that a row with a further one is bad.
+    pub is_complete: bool,
     /// Columns that are read and stored after all those, for other jobs on the same store. No operator sees them.
     pub carried: Vec<Column>,
     pub rules: Rules,

@@ -44,6 +44,8 @@ pub struct Rules {
     pub decimal_point: bool,
     /// Further texts that mean null.
     pub null: Vec<String>,
+    /// Whether the types come from only some of the rows. A cell that would have led to another type is then bad.
+    pub has_sampled_types: bool,
 }
 
 impl Rules {

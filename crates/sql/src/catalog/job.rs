@@ -84,6 +84,7 @@ impl Catalog {
         let places: Vec<_> = (0..all.len()).map(|column| read.binary_search(&column).ok()).collect();
         let mut source =
             Source { columns: read.iter().map(|&column| all[column].clone()).collect(), ..table.source.clone() };
+        source.is_complete &= read.len() == all.len();
         if let Some((time, options)) = &table.watermark {
             let own =
                 demand.windows.iter().filter(|(_, kind)| *kind == table.types[*time]).map(|(windowing, _)| windowing);

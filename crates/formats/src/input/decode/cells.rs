@@ -30,6 +30,8 @@ impl ColumnReader<'_> {
             &Kind::Typed { kind: Type::Decimal(scale), .. } => &TO_MILLIONTHS[..=scale.clamp(0, Array::SCALE) as usize],
             _ => &TO_MILLIONTHS,
         };
+        // A padded number may show that its column is text.
+        let unpadded = |field: &str| (!numbers::is_padded(field)).then_some(());
         match self.kind {
             _ if spelling.names_nulls() || self.layout.is_double(self.column) => self.fill(fields, faults, |_, _| None),
             Kind::Number | Kind::Nested | Kind::Typed { kind: Type::Decimal(_), .. } => self.fill(
@@ -37,7 +39,7 @@ impl ColumnReader<'_> {
                 faults,
                 #[inline(always)]
                 |field, out| {
-                    match numbers::plain_digits(field, mark)? {
+                    match unpadded(field).and(numbers::plain_digits(field, mark))? {
                         (integer, 0) => out.push_integer(integer),
                         (digits, places) => out.push_millionths(digits.checked_mul(*to_millionths.get(places)?)?),
                     }
@@ -61,7 +63,7 @@ impl ColumnReader<'_> {
                 fields,
                 faults,
                 #[inline(always)]
-                |field, out| numbers::integer(field).map(|it| out.push_integer(it)),
+                |field, out| unpadded(field).and(numbers::integer(field)).map(|it| out.push_integer(it)),
             ),
             Kind::Position | Kind::PositionOrNull if spelling.reads_positions_as_numbers() => self.fill(
                 fields,
