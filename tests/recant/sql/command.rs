@@ -104,6 +104,12 @@ fn a_star_loses_no_key_that_comes_after_the_columns_are_settled() {
 }
 
 #[test]
+fn a_table_whose_diff_is_data_takes_an_upsert_key() {
+    let folder = Folder::new().with("t.csv", "id,diff\n1,1\n1,-1\n");
+    assert_eq!(sql(&folder, "SELECT * FROM 't.csv'", "--no-diff --upsert id").rows(), ["1,-1"]);
+}
+
+#[test]
 fn explain_says_what_is_kept_and_what_bounds_it() {
     let explain = |options| {
         let table = format!("CREATE TABLE sales WITH (path = 'sales.csv'{options})");

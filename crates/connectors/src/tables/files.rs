@@ -119,7 +119,7 @@ impl Files {
         let (own, shared) = (&mut table.rules, &self.shared);
         if own.diff.is_none()
             && own.upsert.is_empty()
-            && !own.no_diff
+            && (!own.no_diff || shared.no_diff)
             && (shared.diff.is_some() || !shared.upsert.is_empty())
         {
             (own.diff, own.trust_diffs, own.upsert) = (shared.diff.clone(), shared.trust_diffs, shared.upsert.clone());
