@@ -46,6 +46,13 @@ fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) {
     fs::copy(from, to).unwrap();
 }
 
+/// Only the state of a query has them.
+fn copy_types(from: &Path, to: &Path) {
+    if from.join("types.json").exists() {
+        copy(from.join("types.json"), to.join("types.json"));
+    }
+}
+
 /// Puts a packed store in the folder, as `state`.
 pub fn unpack(folder: Folder, packed: &Path) -> Folder {
     fs::create_dir(folder.path("state")).unwrap();
@@ -60,6 +67,7 @@ fn jobs(version: &Path) -> Vec<(String, Folder)> {
         let inputs = fs::read_dir(version).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
         inputs.for_each(|input| copy(input.path(), folder.path("").join(input.file_name())));
         copy(saved.join("log"), folder.path("log"));
+        copy_types(&saved, &folder.path("state"));
         folder
     };
     let jobs = fs::read_to_string(version.join("jobs.txt")).unwrap();
@@ -145,6 +153,7 @@ fn todays_version() {
         folder.run(&format!("{job} --state state -o log"), "").rows();
         let saved = version.join(number.to_string());
         copy(folder.path("log"), saved.join("log"));
+        copy_types(&folder.path("state"), &saved);
         let state = fs::File::open(folder.path("state/state.sqlite")).unwrap();
         fs::write(saved.join("state.sqlite.zst"), zstd::encode_all(state, 9).unwrap()).unwrap();
     }
