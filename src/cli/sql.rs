@@ -110,10 +110,11 @@ impl SqlArgs {
                  has a lateness; EXPLAIN shows where a watermark ends",
             ));
         }
+        files.check_types(&plan)?;
         let options = self.options(&plan, script.has_query, files)?;
         let job = Job::open(options, Arc::new(Terminal::new()), |_| Ok(plan.clone()))?;
         self.run.check_upsert(&job.plan().sources())?;
-        files.save_types()?;
+        files.save_types(&plan)?;
         let last = job.plan().outputs().last().map(Plan::id);
         job.run(|plan, options| {
             Report::open(plan, options, self.run.output.plot.as_deref().filter(|_| Some(plan.id()) == last))

@@ -110,6 +110,21 @@ fn a_table_whose_diff_is_data_takes_an_upsert_key() {
 }
 
 #[test]
+fn a_column_that_was_empty_is_never_taken_for_text_by_mistake() {
+    let go_on = |shown: &str, more: &str| {
+        let (folder, query) = (Folder::new().with("t.csv", "n,x\n1,\n"), format!("SELECT {shown} FROM 't.csv'"));
+        sql(&folder, &query, "--state state").rows();
+        sql(&folder.with("t.csv", format!("n,x\n1,\n{more}")), &query, "--state state")
+    };
+    go_on("max(x)", "2,9\n3,10\n").fails(1, &["x BIGINT", "x TEXT"]);
+    assert_eq!(go_on("max(x)", "2,9\n3,ash\n4,elm\n").rows(), ["elm"]);
+    assert_eq!(go_on("max(n)", "2,9\n3,10\n").rows(), ["3"]);
+    let follow =
+        sql(&Folder::new().with("t.csv", "n,x\n1,\n"), "SELECT max(x) FROM 't.csv'", "--follow --emit changes");
+    follow.fails(2, &["\"x\" has no value yet", "CREATE TABLE"]);
+}
+
+#[test]
 fn explain_says_what_is_kept_and_what_bounds_it() {
     let explain = |options| {
         let table = format!("CREATE TABLE sales WITH (path = 'sales.csv'{options})");

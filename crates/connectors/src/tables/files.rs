@@ -17,7 +17,8 @@ use crate::stream::{Origin, PostgresTable};
 /// rows keep theirs. This is part of the stored format.
 const TYPES: &str = "types.json";
 
-type Columns = Vec<(String, Type)>;
+/// A column has no type until it has had a value, and is read as text until then.
+type Columns = Vec<(String, Option<Type>)>;
 
 #[derive(Clone, Default)]
 pub struct Files {
@@ -41,14 +42,35 @@ pub struct Files {
 }
 
 impl Files {
-    /// Keeps the types for later runs. The state's store must be open.
-    pub fn save_types(&self) -> Result<()> {
-        let mut all = self.saved_types()?;
-        let is_news = self.found.keys().any(|table| !all.contains_key(table));
-        let Some(path) = self.state.as_ref().filter(|_| is_news).map(|folder| folder.join(TYPES)) else {
+    /// Refuses a `plan` that reads a column with no type from an input whose rows cannot be looked at first.
+    pub fn check_types(&self, plan: &Plan) -> Result<()> {
+        let is_unseen = |reading: &ReadOptions| reading.follows || pipe_in(reading).is_some();
+        for (table, columns) in self.found.iter().filter(|(table, _)| self.inputs.get(*table).is_some_and(is_unseen)) {
+            if let Some((column, _)) = columns.iter().find(|(name, kind)| kind.is_none() && reads(plan, table, name)) {
+                return Err(Error::Usage(format!(
+                    "{table}: column {column:?} has no value yet to show its type; declare the columns in CREATE TABLE"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the types for later runs of the `plan`. The state's store must be open.
+    pub fn save_types(&self, plan: &Plan) -> Result<()> {
+        let saved = self.saved_types()?;
+        let mut all = saved.clone();
+        for (table, columns) in &self.found {
+            // What is not read is not stored, so no later run need look for its type.
+            let settled = |(name, kind): &(String, Option<Type>)| {
+                (name.clone(), kind.or((!reads(plan, table, name)).then_some(Type::Text)))
+            };
+            let columns =
+                if saved.contains_key(table) { columns.clone() } else { columns.iter().map(settled).collect() };
+            all.insert(table.clone(), columns);
+        }
+        let Some(path) = self.state.as_ref().filter(|_| all != saved).map(|folder| folder.join(TYPES)) else {
             return Ok(());
         };
-        all.extend(self.found.clone());
         let (mut file, json) =
             (Destination::open(Some(&path), Purpose::Result)?, serde_json::to_vec(&all).map_err(Error::run)?);
         file.write_all(&json).map_err(|error| Error::io(path.display(), error))?;
@@ -66,7 +88,9 @@ impl Files {
     }
 
     fn add_columns(&mut self, table: &mut Source, columns: Columns) {
-        columns.iter().for_each(|&(ref name, kind)| _ = table.add(name, Kind::Typed { kind, is_required: false }));
+        for (name, kind) in &columns {
+            table.add(name, Kind::Typed { kind: kind.unwrap_or(Type::Text), is_required: false });
+        }
         self.found.insert(table.name.clone(), columns);
     }
 
@@ -86,6 +110,7 @@ impl Files {
             Origin::Postgres(database) => {
                 let columns = crate::postgres::describe(database, table)?;
                 if table.columns.is_empty() {
+                    let columns = columns.into_iter().map(|(name, kind)| (name, Some(kind))).collect();
                     self.add_columns(table, self.saved_types()?.remove(&table.name).unwrap_or(columns));
                 }
             }
@@ -100,10 +125,19 @@ impl Files {
     }
 
     fn columns(&mut self, table: &mut Source, reading: &ReadOptions) -> Result<Columns> {
-        if let Some(columns) = self.saved_types()?.remove(&table.name) {
-            return Ok(columns);
+        let Some(mut saved) = self.saved_types()?.remove(&table.name) else { return self.infer(table, reading) };
+        // If these files show that such a column is not text, the store refuses the job.
+        if saved.iter().any(|(_, kind)| kind.is_none()) && pipe_in(reading).is_none() {
+            let seen = self.infer(table, reading)?;
+            for (name, kind) in saved.iter_mut().filter(|(_, kind)| kind.is_none()) {
+                *kind = seen.iter().find(|(other, _)| same_name(name, other)).and_then(|&(_, kind)| kind);
+            }
         }
-        if let Some(pipe) = reading.files.iter().find(|file| listing::is_pipe(file)) {
+        Ok(saved)
+    }
+
+    fn infer(&mut self, table: &mut Source, reading: &ReadOptions) -> Result<Columns> {
+        if let Some(pipe) = pipe_in(reading) {
             return Err(Error::Usage(format!(
                 "{} can be read only once, so declare its columns, as in CREATE TABLE t (a BIGINT, b TEXT) WITH (path = '-')",
                 pipe.display()
@@ -112,7 +146,7 @@ impl Files {
         let inferred = infer(reading, &table.rules, self.sample_rows)?;
         self.has_sampled |= inferred.is_sample;
         table.rules.has_sampled_types = inferred.is_sample;
-        Ok(inferred.columns.into_iter().map(|(name, kind)| (name, kind.unwrap_or(Type::Text))).collect())
+        Ok(inferred.columns)
     }
 
     fn share_rules(&self, table: &mut Source) {
@@ -131,6 +165,14 @@ impl Files {
             (own.epoch, table.shares_rules) = (shared.epoch.clone(), true);
         }
     }
+}
+
+fn pipe_in(reading: &ReadOptions) -> Option<&PathBuf> {
+    reading.files.iter().find(|file| listing::is_pipe(file))
+}
+
+fn reads(plan: &Plan, table: &str, column: &str) -> bool {
+    plan.sources().iter().any(|source| source.name == table && source.columns.iter().any(|it| it.name == column))
 }
 
 /// Takes the options that name one.
