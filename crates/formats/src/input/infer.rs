@@ -18,8 +18,8 @@ pub struct Inferred {
     pub is_sample: bool,
 }
 
-/// Looks at `least_rows`, and then at each column until it is [telling](Tally::is_telling). The columns of the diff and
-/// the epoch are left out. Bad rows are left to the run itself.
+/// Looks at `least_rows`, and then at each column until a run would notice a cell that changes its type. The columns of
+/// the diff and the epoch are left out. Bad rows are left to the run itself.
 pub fn infer(options: &ReadOptions, rules: &Rules, least_rows: usize) -> Result<Inferred> {
     let source = Source { keeps_all: true, shares_rules: true, rules: rules.clone(), ..Source::default() };
     let (spelling, mut is_sample, mut rows) = (Spelling::new(rules, None)?, false, 0);
