@@ -28,15 +28,12 @@ impl Plan {
     }
 
     /// The source, and its column of which this one is a copy.
-    fn origin(&self, column: usize) -> Option<(&Self, usize)> {
-        match self.operator() {
-            Operator::Source(_) => Some((self, column)),
-            Operator::Project(columns) => self.inputs()[0].origin(columns[column]),
-            Operator::Calculate(calculate) => match calculate.columns[column].1 {
-                Lineage::Copy(column) => self.inputs()[0].origin(column),
-                _ => None,
-            },
-            _ => None,
-        }
+    pub fn origin(&self, column: usize) -> Option<(&Self, usize)> {
+        let below = match self.operator() {
+            Operator::Project(columns) => columns[column],
+            Operator::Calculate(calculate) if let Lineage::Copy(copied) = calculate.columns[column].1 => copied,
+            _ => return self.as_source().map(|_| (self, column)),
+        };
+        self.inputs()[0].origin(below)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recant_plan::operators::{Aggregate, Function, Lineage, Measure};
+use recant_plan::operators::{Aggregate, Function, Measure};
 use recant_plan::{Batch, Operator, Plan, RowRef, Rows};
 use tonic::Status;
 
@@ -100,12 +100,7 @@ impl Work {
 
 /// The column of a `source` that this one of a `plan` is a copy of.
 fn origin(plan: &Plan, column: usize, source: &Plan) -> Option<usize> {
-    let below = match plan.operator() {
-        Operator::Project(columns) => columns[column],
-        Operator::Calculate(calculate) if let Lineage::Copy(copied) = calculate.columns[column].1 => copied,
-        _ => return (plan.id() == source.id()).then_some(column),
-    };
-    origin(&plan.inputs()[0], below, source)
+    plan.origin(column).filter(|(found, _)| found.id() == source.id()).map(|(_, column)| column)
 }
 
 fn bytes_of(measure: &Measure) -> u64 {
