@@ -125,6 +125,16 @@ fn a_column_that_was_empty_is_never_taken_for_text_by_mistake() {
 }
 
 #[test]
+fn a_cell_that_would_change_a_stored_type_is_refused() {
+    for late in ["007", "3.0"] {
+        let (folder, query) = (Folder::new().with("t.csv", "x\n7\n"), "SELECT count(DISTINCT x) FROM 't.csv'");
+        sql(&folder, query, "--state state").rows();
+        let later = sql(&folder.with("t.csv", format!("x\n7\n{late}\n")), query, "--state state");
+        later.fails(1, &["t.csv:3", "does not fit its type", "CREATE TABLE"]);
+    }
+}
+
+#[test]
 fn explain_says_what_is_kept_and_what_bounds_it() {
     let explain = |options| {
         let table = format!("CREATE TABLE sales WITH (path = 'sales.csv'{options})");

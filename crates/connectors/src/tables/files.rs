@@ -133,6 +133,7 @@ impl Files {
                 *kind = seen.iter().find(|(other, _)| same_name(name, other)).and_then(|&(_, kind)| kind);
             }
         }
+        table.rules.has_sampled_types = true;
         Ok(saved)
     }
 
@@ -145,7 +146,7 @@ impl Files {
         }
         let inferred = infer(reading, &table.rules, self.sample_rows)?;
         self.has_sampled |= inferred.is_sample;
-        table.rules.has_sampled_types = inferred.is_sample;
+        table.rules.has_sampled_types = inferred.is_sample || reading.follows;
         Ok(inferred.columns)
     }
 
